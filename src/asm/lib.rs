@@ -1,0 +1,1 @@
+//! The Plan 9 amd64 assembler.

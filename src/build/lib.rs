@@ -1,0 +1,1 @@
+//! Schedules packages and keeps the cache.

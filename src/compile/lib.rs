@@ -1,0 +1,1 @@
+//! Takes one package from source to its artifact.

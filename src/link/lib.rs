@@ -1,0 +1,1 @@
+//! The in-process linker and the runtime's tables.

@@ -1,0 +1,1 @@
+//! The low-level IR and the Backend trait.

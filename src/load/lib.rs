@@ -1,0 +1,1 @@
+//! Finds modules, packages and their files.

@@ -1,0 +1,1 @@
+//! Lowers Go SSA to the low-level IR.

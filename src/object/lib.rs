@@ -1,0 +1,1 @@
+//! Machine code and data, ready to link.

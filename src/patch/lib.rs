@@ -1,0 +1,1 @@
+//! Source patches and alt patches.

@@ -1,0 +1,1 @@
+//! Links release builds with lld.

@@ -1,0 +1,1 @@
+//! The Go SSA IR.

@@ -1,0 +1,1 @@
+//! Builds Go SSA from checked syntax.

@@ -1,0 +1,1 @@
+//! Types, objects and constants.

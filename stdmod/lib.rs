@@ -1,0 +1,1 @@
+//! The embedded standard library and the module file system.
