@@ -2,9 +2,11 @@
 
 mod diagnostic;
 mod digest;
+mod site;
 mod symbol;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::{Digest, Hasher};
 pub use rustc_hash::{FxHashMap as Map, FxHashSet as Set};
+pub use site::{Frame, Site};
 pub use symbol::Symbol;

@@ -1,0 +1,50 @@
+package reflect
+
+import (
+	"internal/abi"
+	"sync"
+	"unsafe"
+)
+
+// Upstream assigns values to gc's registers. With none on offer it lays every call out as one frame in memory,
+// and a callPlan moves values between that frame and our calling convention.
+
+func (a *abiSeq) assignIntN(offset, size uintptr, n int, ptrMap uint8) bool { return false }
+func (a *abiSeq) assignFloatN(offset, size uintptr, n int) bool             { return false }
+
+//gantry:rename funcLayout frameLayout
+
+func funcLayout(t *funcType, rcvr *abi.Type) (*abi.Type, *sync.Pool, abiDesc) {
+	frame, pool, layout := frameLayout(t, rcvr)
+	if planOf(frame) == nil {
+		attachPlan(frame, newCallPlan(t, rcvr != nil, frame, &layout))
+	}
+	return frame, pool, layout
+}
+
+// The closure context has no fixed register, so a made function's code depends on its type.
+
+//gantry:extend
+type makeFuncCtxt struct {
+	plan     *callPlan
+	isMethod bool
+}
+
+//gantry:rename MakeFunc makeUnboundFunc
+//gantry:rename makeMethodValue makeUnboundMethodValue
+
+func MakeFunc(typ Type, fn func(args []Value) (results []Value)) Value {
+	return bindEntry(makeUnboundFunc(typ, fn), false)
+}
+
+func makeMethodValue(op string, v Value) Value {
+	return bindEntry(makeUnboundMethodValue(op, v), true)
+}
+
+func bindEntry(made Value, isMethod bool) Value {
+	frame, _, _ := funcLayout((*funcType)(unsafe.Pointer(made.typ())), nil)
+	context := (*makeFuncCtxt)(made.ptr)
+	context.plan, context.isMethod = planOf(frame), isMethod
+	context.fn = entryFor(context.plan.context)
+	return made
+}

@@ -1,0 +1,31 @@
+package runtime
+
+import "unsafe"
+
+// The offsets in a linked descriptor are absolute addresses. Those that reflect makes at run time are negative,
+// and upstream's lookups find them when the base is in no module.
+
+//gantry:rename resolveNameOff resolveRuntimeNameOff
+//gantry:rename resolveTypeOff resolveRuntimeTypeOff
+//gantry:rename rtype.textOff runtimeTextOff
+
+func resolveNameOff(_ unsafe.Pointer, off nameOff) name {
+	if off < 0 {
+		return resolveRuntimeNameOff(nil, off)
+	}
+	return name{Bytes: (*byte)(unsafe.Pointer(uintptr(off)))}
+}
+
+func resolveTypeOff(_ unsafe.Pointer, off typeOff) *_type {
+	if off < 0 {
+		return resolveRuntimeTypeOff(nil, off)
+	}
+	return (*_type)(unsafe.Pointer(uintptr(off)))
+}
+
+func (rtype) textOff(off textOff) unsafe.Pointer {
+	if off < 0 {
+		return rtype{}.runtimeTextOff(off)
+	}
+	return unsafe.Pointer(uintptr(off))
+}

@@ -1,0 +1,21 @@
+package runtime
+
+import "unsafe"
+
+// boot runs on the first thread's own stack, once m0 and g0 are current.
+func boot(argc int32, argv **byte) {
+	check()
+	args(argc, argv)
+	osinit()
+	schedinit()
+	// Upstream calls preemptM only when this is 0, and ours is the only way to ask a thread to stop.
+	debug.asyncpreemptoff = 0
+	entry := main
+	newproc(*(**funcval)(unsafe.Pointer(&entry)))
+	mstart()
+}
+
+// exitCurrentThread ends a thread whose locked goroutine has exited.
+func exitCurrentThread() {
+	mexit(false)
+}

@@ -1,0 +1,141 @@
+package runtime
+
+import (
+	"internal/abi"
+	"internal/goarch"
+	"unsafe"
+)
+
+// Tracebacks follow frame pointers. A frame's varp is its frame pointer, and its fp is its caller's stack pointer.
+
+// A frameLink is what a frame pointer points to.
+type frameLink struct {
+	callerFP, returnPC uintptr
+}
+
+// onSegment is where a function that was entered on the goroutine's segment returns to, after a call of two bytes.
+func onSegment()
+
+// linkToCaller returns the address of the link to the real caller of the frame at fp.
+//
+//go:nosplit
+func linkToCaller(fp uintptr) uintptr {
+	if link := (*frameLink)(unsafe.Pointer(fp)); link.returnPC == abi.FuncPCABI0(onSegment)+2 {
+		return link.callerFP
+	}
+	return fp
+}
+
+//go:nosplit
+func callerPC(fp uintptr) uintptr {
+	return (*frameLink)(unsafe.Pointer(linkToCaller(fp))).returnPC
+}
+
+//go:nosplit
+func callerSP(fp uintptr) uintptr {
+	return linkToCaller(fp) + unsafe.Sizeof(frameLink{})
+}
+
+// Upstream's counts on frames of its own that inlining removes.
+func getcallerfp() uintptr
+
+// Upstream passes a link register to initAt, and amd64 has none, so it carries the interrupted frame pointer.
+func (c *sigctxt) siglr() uintptr { return uintptr(c.rbp()) }
+
+// The pc table has no stack-pointer deltas.
+func funcspdelta(funcInfo, uintptr) int32 { return 0 }
+func funcMaxSPDelta(funcInfo) int32       { return 0 }
+
+func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
+	if pc == ^uintptr(0) && sp == ^uintptr(0) {
+		pc, sp, signalFP = gp.sched.pc, gp.sched.sp, 0
+		if gp.syscallsp != 0 {
+			pc, sp = gp.syscallpc, gp.syscallsp
+		}
+	}
+	var fp uintptr
+	switch inVDSO := gp.m != nil && sp == gp.m.vdsoSP; {
+	case sp == gp.syscallsp:
+		fp = gp.syscallbp
+	case signalFP != 0 && !inVDSO:
+		fp = signalFP
+	case sp == gp.sched.sp:
+		fp = gp.sched.bp
+	case flags&unwindTrap == 0:
+		// sp is from GetCallerSP, so the link of a frame that is still there lies just below.
+		fp = (*frameLink)(unsafe.Pointer(sp - unsafe.Sizeof(frameLink{}))).callerFP
+	}
+	if pc == 0 {
+		// A call of a nil function.
+		pc, sp = *(*uintptr)(unsafe.Pointer(sp)), sp+goarch.PtrSize
+	}
+	*u = unwinder{g: gp.guintptr(), cgoCtxt: -1, flags: flags}
+	u.enter(pc, sp, fp)
+}
+
+// enter makes this the current frame, or ends the traceback if pc is in no function.
+func (u *unwinder) enter(pc, sp, fp uintptr) {
+	fn := findfunc(pc)
+	gp := u.g.ptr()
+	if !fn.valid() {
+		if u.flags&unwindSilentErrors == 0 {
+			print("runtime: g ", gp.goid, ": unknown pc ", hex(pc), "\n")
+		}
+		u.frame = stkframe{}
+		return
+	}
+	if fn.funcID == abi.FuncID_systemstack && u.flags&unwindJumpStack != 0 && gp == gp.m.g0 && gp.m.curg != nil {
+		gp = gp.m.curg
+		u.g.set(gp)
+	}
+	u.frame = stkframe{fn: fn, pc: pc, continpc: pc, sp: sp, fp: sp, varp: sp, argp: sp}
+	if fn.flag&abi.FuncFlagTopFrame != 0 {
+		return
+	}
+	if pc == fn.entry() && gp.sched.pc == pc && fp == 0 {
+		// A goroutine that has not started.
+		u.frame.lr, u.frame.fp = *(*uintptr)(unsafe.Pointer(sp)), sp+goarch.PtrSize
+		u.frame.varp = 0
+		return
+	}
+	// Assembly may use the frame pointer for data.
+	if !holdsLink(gp, fp) || !holdsLink(gp, linkToCaller(fp)) {
+		return
+	}
+	u.frame.varp = linkToCaller(fp)
+	u.frame.lr, u.frame.fp = callerPC(fp), callerSP(fp)
+	u.frame.argp = u.frame.fp
+}
+
+func holdsLink(gp *g, fp uintptr) bool {
+	return fp%goarch.PtrSize == 0 && (gp.stack.contains(fp) || gp.home.contains(fp) || gp.segment.contains(fp))
+}
+
+func (u *unwinder) next() {
+	frame := u.frame
+	if frame.lr == 0 {
+		u.frame.pc = 0
+		return
+	}
+	var fp uintptr
+	if frame.varp != 0 {
+		fp = (*frameLink)(unsafe.Pointer(frame.varp)).callerFP
+	}
+	if frame.lr == abi.FuncPCABI0(sigpanic0)+sigpanicCallEnd && holdsLink(u.g.ptr(), fp) {
+		// sigpanic's caller is the faulting instruction.
+		link := (*frameLink)(unsafe.Pointer(fp))
+		frame.lr, frame.fp, fp = link.returnPC, fp+unsafe.Sizeof(*link), link.callerFP
+	}
+	u.flags &^= unwindTrap
+	if isInjectedCall(frame.fn.funcID) {
+		u.flags |= unwindTrap
+	}
+	u.calleeFuncID = frame.fn.funcID
+	if fp == frame.varp {
+		fp = 0
+	}
+	u.enter(frame.lr, frame.fp, fp)
+}
+
+// sigpanicCallEnd is the size of sigpanic0's instructions up to the end of its call.
+const sigpanicCallEnd = 13
