@@ -1,1 +1,77 @@
 //! Scanner, parser and syntax tree.
+//!
+//! Parsing recurses as deep as the source nests, up to a limit that a stack of 256 MB holds with room to spare.
+
+pub mod ast;
+mod branches;
+mod directive;
+mod encoding;
+mod errors;
+mod go_version;
+mod header;
+mod literal;
+mod number;
+mod operator;
+mod parser;
+mod print;
+mod scanner;
+mod source;
+mod token;
+pub mod walk;
+
+use gantry_base::{Diagnostic, Position, Symbol};
+
+use directive::Directives;
+use errors::Errors;
+pub use header::{Header, parse_header};
+use parser::Parser;
+use scanner::Scanner;
+pub use scanner::is_identifier;
+use source::LineDirective;
+pub use source::SourceFile;
+
+/// Parses a whole file. Errors come in source order.
+pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) {
+    let mut errors = Errors::default();
+    let text = encoding::decode(bytes, &mut errors);
+    let mut parser = Parser::new(Scanner::new(&text, text.len(), errors, Directives::new(path)));
+    let mut preamble = parser.preamble();
+    let decls = parser.top_level_decls(&mut preamble.imports);
+    let Scanner { errors, mut directives, .. } = parser.scanner;
+    let file = ast::File {
+        misplaced_pragmas: directives.take_misplaced(),
+        source: SourceFile::new(path, text, directives.lines),
+        package_pos: preamble.package_pos,
+        package_name: preamble.package_name,
+        package_name_pos: preamble.package_name_pos,
+        imports: preamble.imports,
+        decls,
+        go_version: preamble.build_constraint.as_deref().and_then(go_version::oldest_allowed),
+        build_constraint: preamble.build_constraint,
+        linknames: directives.linknames,
+        file_pragmas: directives.file_pragmas,
+        directives: directives.gantry,
+    };
+    let diagnostics = errors.into_diagnostics(&file.source);
+    (file, diagnostics)
+}
+
+/// Whether the error leaves a tree that is not worth checking. After any other error of the parser, checking goes on.
+pub fn is_syntax_error(error: &Diagnostic) -> bool {
+    error.message.starts_with("syntax error")
+}
+
+/// Parses the text of one declaration's [`span`](ast::Decl::span), which began at `start`. The nodes get the ids
+/// and positions that they had in their file. The pragmas before the declaration are not part of the text.
+pub fn parse_decl(text: &str, start: Position) -> Result<(SourceFile, ast::Decl), Diagnostic> {
+    let mut directives = Directives::new(start.file);
+    directives.lines.push(LineDirective { offset: 0, position: start });
+    let mut parser = Parser::new(Scanner::new(text, text.len(), Errors::default(), directives));
+    let decls = parser.top_level_decls(&mut Vec::new());
+    let source = SourceFile::new(start.file, text.into(), parser.scanner.directives.lines);
+    if let Some(error) = parser.scanner.errors.into_diagnostics(&source).into_iter().next() {
+        return Err(error);
+    }
+    let [decl] = decls.try_into().map_err(|_| Diagnostic::new(start, "syntax error: expected one declaration"))?;
+    Ok((source, decl))
+}
