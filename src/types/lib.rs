@@ -1,1 +1,50 @@
-//! Types, objects and constants.
+//! Go's types, objects and constants, everything that is a pure function of them, and export data.
+//!
+//! Nothing here walks a syntax tree: that is the checker's job, and [`Info`] holds its result.
+
+mod basic;
+mod constant;
+mod containment;
+mod export;
+mod infer;
+mod info;
+mod layout;
+mod lookup;
+mod model;
+mod object;
+mod package;
+mod pragmas;
+mod predicates;
+mod print;
+mod relations;
+mod subst;
+mod typeset;
+mod unify;
+mod universe;
+
+pub use basic::Basic;
+pub use constant::{Const, Real, Str, Unrepresentable, quote};
+pub use export::{Blob, Reader, Resolver, UsedNames, Writer, export_package, import_package};
+pub use gantry_syntax::ast::ChanDir;
+pub use infer::{Argument, InferError, Inference, Inferred, infer};
+pub use info::{CheckedFunc, Info, Local, LocalId, Mode, Referent, VarInit};
+pub use layout::POINTER_SIZE;
+pub use lookup::{
+    FieldPath, Found, LookupError, Member, Method, Selection, SelectionKind, lookup, lookup_ignoring_case,
+};
+pub use model::{
+    Field, Interface, InterfaceMethod, InterfaceOf, Kind, KindOf, Name, Named, NamedOf, Signature, SignatureOf, Term,
+    Type, is_exported,
+};
+pub use object::{
+    Func, FuncAttributes, GenericBody, Import, LocalScope, NamedConst, Object, Receiver, TypeName, TypeParam, Var,
+};
+pub use package::Package;
+pub use pragmas::Pragmas;
+pub use print::link_prefix;
+pub use relations::{
+    assertion_impossible, assignable, assignment_cause, conversion_cause, convertible, identical_ignoring_tags,
+    implements, missing_method, satisfies, satisfies_strictly, why_not_implements,
+};
+pub use subst::Substitution;
+pub use universe::Builtin;

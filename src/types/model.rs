@@ -1,0 +1,378 @@
+//! Types: hash-consed handles, for which `==` is Go's type identity.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::OnceLock;
+
+use gantry_base::Symbol;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+use crate::layout::Layout;
+use crate::{Basic, ChanDir, Method, Substitution, TypeName, TypeParam};
+
+/// A Go type. Aliases are resolved away, so `byte == uint8` and `any == interface{}`.
+#[derive(Clone, Copy)]
+pub struct Type(pub(crate) &'static TypeData);
+
+pub(crate) struct TypeData {
+    kind: Kind,
+    hash: u64,
+    has_params: bool,
+    has_invalid: bool,
+    pointer: OnceLock<Type>,
+    underlying: OnceLock<Type>,
+    pub(crate) layout: OnceLock<Layout>,
+    pub(crate) ptrdata: OnceLock<u64>,
+    pub(crate) method_set: OnceLock<&'static [Method]>,
+    pub(crate) link_string: OnceLock<Symbol>,
+}
+
+/// The outermost constructor of a type. The parameter is `'static` except while interning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum KindOf<'a> {
+    Basic(Basic),
+    Pointer(Type),
+    Slice(Type),
+    /// The element and the length.
+    Array(Type, u64),
+    /// The key and the element.
+    Map(Type, Type),
+    Chan(ChanDir, Type),
+    Struct(&'a [Field]),
+    Func(SignatureOf<'a>),
+    Interface(InterfaceOf<'a>),
+    /// The results of a call. It never has exactly one member.
+    Tuple(&'a [Type]),
+    Named(NamedOf<'a>),
+    TypeParam(TypeParam),
+    /// `A | ~B` as written. It occurs only as an element given to [`Type::interface`].
+    Union(&'a [Term]),
+}
+
+pub type Kind = KindOf<'static>;
+pub type Signature = SignatureOf<'static>;
+pub type Interface = InterfaceOf<'static>;
+pub type Named = NamedOf<'static>;
+
+/// The name of a field or method. Unexported names of different packages differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub symbol: Symbol,
+    /// The import path, if the name is not exported.
+    pub package: Option<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+    pub embedded: bool,
+    pub tag: &'static [u8],
+}
+
+/// A function type. Receiver, type parameters and names belong to the [`crate::Func`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SignatureOf<'a> {
+    /// The last one is a slice if the function is variadic.
+    pub params: &'a [Type],
+    pub results: &'a [Type],
+    pub variadic: bool,
+}
+
+/// An interface with its embedded elements flattened: a type set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InterfaceOf<'a> {
+    /// Sorted by [`Name`], which is the order of an itab.
+    pub methods: &'a [InterfaceMethod],
+    /// Disjoint terms of which a member must match one. `None` admits every type.
+    pub terms: Option<&'a [Term]>,
+    /// Whether `comparable` is embedded. With terms, the incomparable ones are already removed.
+    pub comparable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InterfaceMethod {
+    pub name: Name,
+    pub ty: Type,
+}
+
+/// `T` or `~T`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub tilde: bool,
+    pub ty: Type,
+}
+
+/// A declared type or an instance of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NamedOf<'a> {
+    pub origin: TypeName,
+    /// Arguments for the type parameters of the enclosing function, if the type is local, then for its own.
+    pub args: &'a [Type],
+}
+
+pub fn is_exported(name: &str) -> bool {
+    name.chars().next().is_some_and(|first| match first.is_ascii() {
+        true => first.is_ascii_uppercase(),
+        false => get_general_category(first) == GeneralCategory::UppercaseLetter,
+    })
+}
+
+impl Name {
+    /// The name `symbol` as the package with the import path `package` spells it.
+    pub fn new(symbol: Symbol, package: Symbol) -> Name {
+        Name { symbol, package: (!is_exported(&symbol)).then_some(package) }
+    }
+
+    pub fn is_exported(self) -> bool {
+        self.package.is_none()
+    }
+
+    pub fn is_blank(self) -> bool {
+        self.symbol == "_"
+    }
+}
+
+/// The runtime's order: exported names first, then by spelling, then by import path.
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        (self.package.is_some(), self.symbol, self.package).cmp(&(other.package.is_some(), other.symbol, other.package))
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Field {
+    /// A field that is not embedded and has no tag.
+    pub fn new(name: Name, ty: Type) -> Field {
+        Field { name, ty, embedded: false, tag: &[] }
+    }
+}
+
+impl Signature {
+    pub fn ty(self) -> Type {
+        intern(KindOf::Func(self))
+    }
+
+    /// The type of a call: the only result, or a tuple.
+    pub fn result(self) -> Type {
+        Type::tuple(self.results)
+    }
+
+    /// The type of the method expression for a method with this signature.
+    pub fn with_receiver(self, receiver: Type) -> Type {
+        Type::func(&[&[receiver], self.params].concat(), self.results, self.variadic)
+    }
+}
+
+impl Interface {
+    /// Whether every type is a member.
+    pub fn is_empty(self) -> bool {
+        self.methods.is_empty() && self.is_basic()
+    }
+
+    /// Whether methods alone describe it, so that it can be the type of a value.
+    pub fn is_basic(self) -> bool {
+        self.terms.is_none() && !self.comparable
+    }
+
+    pub fn method_index(self, name: Name) -> Option<usize> {
+        self.methods.iter().position(|method| method.name == name)
+    }
+}
+
+impl Named {
+    /// The arguments that the program wrote or inferred, without those of an enclosing function.
+    pub fn own_args(self) -> &'static [Type] {
+        &self.args[self.origin.outer_params().len()..]
+    }
+
+    /// Whether this is a generic type that still lacks its arguments.
+    pub fn is_generic(self) -> bool {
+        self.own_args().is_empty() && !self.origin.type_params().is_empty()
+    }
+
+    /// Maps what the declaration and its methods mention to this instance's arguments.
+    pub fn substitution(self) -> Substitution<'static> {
+        Substitution::new(&self.origin.all_params()[..self.args.len()], self.args)
+    }
+}
+
+impl Type {
+    pub fn kind(self) -> Kind {
+        self.0.kind
+    }
+
+    pub fn pointer(elem: Type) -> Type {
+        *elem.0.pointer.get_or_init(|| intern(KindOf::Pointer(elem)))
+    }
+
+    pub fn slice(elem: Type) -> Type {
+        intern(KindOf::Slice(elem))
+    }
+
+    pub fn array(elem: Type, len: u64) -> Type {
+        intern(KindOf::Array(elem, len))
+    }
+
+    pub fn map(key: Type, elem: Type) -> Type {
+        intern(KindOf::Map(key, elem))
+    }
+
+    pub fn chan(dir: ChanDir, elem: Type) -> Type {
+        intern(KindOf::Chan(dir, elem))
+    }
+
+    /// A struct type. Each tag comes from [`Type::tag`] or from another field.
+    pub fn structure(fields: &[Field]) -> Type {
+        intern(KindOf::Struct(fields))
+    }
+
+    /// Keeps a field's tag for the life of the process.
+    pub fn tag(bytes: &[u8]) -> &'static [u8] {
+        std::str::from_utf8(bytes).map_or_else(|_| leak(bytes), |text| Symbol::new(text).as_str().as_bytes())
+    }
+
+    pub fn func(params: &[Type], results: &[Type], variadic: bool) -> Type {
+        intern(KindOf::Func(SignatureOf { params, results, variadic }))
+    }
+
+    /// A tuple, or the only member itself.
+    pub fn tuple(members: &[Type]) -> Type {
+        match members {
+            [only] => *only,
+            _ => intern(KindOf::Tuple(members)),
+        }
+    }
+
+    pub fn union(terms: &[Term]) -> Type {
+        intern(KindOf::Union(terms))
+    }
+
+    /// The underlying type. A type parameter is its own; see [`Type::core`] and [`Type::constraint_set`].
+    /// A declared type that is not complete yet gives the invalid type.
+    pub fn underlying(self) -> Type {
+        self.try_underlying().unwrap_or_else(|_| Type::invalid())
+    }
+
+    /// The underlying type, or the declaration that the checker has yet to complete.
+    pub fn try_underlying(self) -> Result<Type, TypeName> {
+        let Kind::Named(named) = self.0.kind else { return Ok(self) };
+        let declared = named.origin.underlying().ok_or(named.origin)?;
+        Ok(match declared.has_params() {
+            true => *self.0.underlying.get_or_init(|| named.substitution().apply(declared)),
+            false => declared,
+        })
+    }
+
+    /// The kind of the underlying type.
+    pub fn under(self) -> Kind {
+        self.underlying().kind()
+    }
+
+    /// Whether a type parameter occurs in it, so that substitution may change it.
+    pub fn has_params(self) -> bool {
+        self.0.has_params
+    }
+
+    /// Whether the invalid type occurs in it, outside the declarations of named types.
+    pub fn has_invalid(self) -> bool {
+        self.0.has_invalid
+    }
+}
+
+impl KindOf<'_> {
+    /// Visits the types that this one is spelled with.
+    pub fn for_each_part(self, mut visit: impl FnMut(Type)) {
+        match self {
+            KindOf::Basic(_) | KindOf::TypeParam(_) => {}
+            KindOf::Pointer(elem) | KindOf::Slice(elem) | KindOf::Array(elem, _) | KindOf::Chan(_, elem) => visit(elem),
+            KindOf::Map(key, elem) => [key, elem].into_iter().for_each(visit),
+            KindOf::Struct(fields) => fields.iter().for_each(|field| visit(field.ty)),
+            KindOf::Func(signature) => signature.params.iter().chain(signature.results).copied().for_each(visit),
+            KindOf::Interface(interface) => {
+                interface.methods.iter().for_each(|method| visit(method.ty));
+                interface.terms.into_iter().flatten().for_each(|term| visit(term.ty));
+            }
+            KindOf::Tuple(types) | KindOf::Named(NamedOf { args: types, .. }) => types.iter().copied().for_each(visit),
+            KindOf::Union(terms) => terms.iter().for_each(|term| visit(term.ty)),
+        }
+    }
+
+    fn leak(self) -> Kind {
+        match self {
+            KindOf::Basic(basic) => Kind::Basic(basic),
+            KindOf::Pointer(elem) => Kind::Pointer(elem),
+            KindOf::Slice(elem) => Kind::Slice(elem),
+            KindOf::Array(elem, len) => Kind::Array(elem, len),
+            KindOf::Map(key, elem) => Kind::Map(key, elem),
+            KindOf::Chan(dir, elem) => Kind::Chan(dir, elem),
+            KindOf::Struct(fields) => Kind::Struct(leak(fields)),
+            KindOf::Func(SignatureOf { params, results, variadic }) => {
+                Kind::Func(Signature { params: leak(params), results: leak(results), variadic })
+            }
+            KindOf::Interface(InterfaceOf { methods, terms, comparable }) => {
+                Kind::Interface(Interface { methods: leak(methods), terms: terms.map(leak), comparable })
+            }
+            KindOf::Tuple(members) => Kind::Tuple(leak(members)),
+            KindOf::Named(NamedOf { origin, args }) => Kind::Named(Named { origin, args: leak(args) }),
+            KindOf::TypeParam(param) => Kind::TypeParam(param),
+            KindOf::Union(terms) => Kind::Union(leak(terms)),
+        }
+    }
+}
+
+pub(crate) fn leak<T: Copy>(items: &[T]) -> &'static [T] {
+    items.to_vec().leak()
+}
+
+const SHARDS: usize = 64;
+static TABLE: [Mutex<hashbrown::HashTable<Type>>; SHARDS] = [const { Mutex::new(hashbrown::HashTable::new()) }; SHARDS];
+
+pub(crate) fn intern(kind: KindOf<'_>) -> Type {
+    let hash = FxBuildHasher.hash_one(kind);
+    let mut shard = TABLE[(hash >> 32) as usize % SHARDS].lock();
+    let entry = shard.entry(hash, |known| known.0.hash == hash && known.0.kind == kind, |known| known.0.hash);
+    *entry.or_insert_with(|| allocate(kind.leak(), hash)).get()
+}
+
+fn allocate(kind: Kind, hash: u64) -> Type {
+    let mut has_params = matches!(kind, Kind::TypeParam(_));
+    let mut has_invalid = matches!(kind, Kind::Basic(Basic::Invalid));
+    kind.for_each_part(|part| {
+        has_params |= part.0.has_params;
+        has_invalid |= part.0.has_invalid;
+    });
+    Type(Box::leak(Box::new(TypeData {
+        kind,
+        hash,
+        has_params,
+        has_invalid,
+        pointer: OnceLock::new(),
+        underlying: OnceLock::new(),
+        layout: OnceLock::new(),
+        ptrdata: OnceLock::new(),
+        method_set: OnceLock::new(),
+        link_string: OnceLock::new(),
+    })))
+}
+
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Type {}
+
+/// The hash follows the spelling, not the address, so it is the same in every process.
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}

@@ -1,0 +1,102 @@
+//! Short questions about a type. All but `as_named`, `as_type_param` and `is_untyped` look at the underlying type,
+//! and none looks into the constraint of a type parameter: for that see [`Type::all_basic`] and [`Type::core`].
+
+use crate::{Basic, Field, Interface, Kind, Named, Signature, Type, TypeParam};
+
+macro_rules! forward_to_basic {
+    ($($predicate:ident)*) => {
+        $(pub fn $predicate(self) -> bool { self.as_basic().is_some_and(Basic::$predicate) })*
+    };
+}
+
+impl Type {
+    forward_to_basic!(is_boolean is_integer is_unsigned is_float is_complex is_string is_numeric is_ordered);
+
+    pub fn as_basic(self) -> Option<Basic> {
+        if let Kind::Basic(basic) = self.under() { Some(basic) } else { None }
+    }
+
+    pub fn as_named(self) -> Option<Named> {
+        if let Kind::Named(named) = self.kind() { Some(named) } else { None }
+    }
+
+    pub fn as_type_param(self) -> Option<TypeParam> {
+        if let Kind::TypeParam(param) = self.kind() { Some(param) } else { None }
+    }
+
+    pub fn as_signature(self) -> Option<Signature> {
+        if let Kind::Func(signature) = self.under() { Some(signature) } else { None }
+    }
+
+    pub fn as_interface(self) -> Option<Interface> {
+        if let Kind::Interface(interface) = self.under() { Some(interface) } else { None }
+    }
+
+    pub fn as_struct(self) -> Option<&'static [Field]> {
+        if let Kind::Struct(fields) = self.under() { Some(fields) } else { None }
+    }
+
+    /// What a pointer points to.
+    pub fn pointee(self) -> Option<Type> {
+        if let Kind::Pointer(elem) = self.under() { Some(elem) } else { None }
+    }
+
+    /// The element of a pointer, slice, array, map or channel.
+    pub fn elem(self) -> Option<Type> {
+        match self.under() {
+            Kind::Pointer(elem) | Kind::Slice(elem) | Kind::Array(elem, _) => Some(elem),
+            Kind::Map(_, elem) | Kind::Chan(_, elem) => Some(elem),
+            _ => None,
+        }
+    }
+
+    /// The members of a tuple, or else the type alone.
+    pub fn members(&self) -> &[Type] {
+        if let Kind::Tuple(members) = self.kind() { members } else { std::slice::from_ref(self) }
+    }
+
+    pub fn is_invalid(self) -> bool {
+        self.as_basic() == Some(Basic::Invalid)
+    }
+
+    pub fn is_untyped(self) -> bool {
+        matches!(self.kind(), Kind::Basic(basic) if basic.is_untyped())
+    }
+
+    pub fn is_unsafe_pointer(self) -> bool {
+        self.as_basic() == Some(Basic::UnsafePointer)
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.pointee().is_some()
+    }
+
+    /// False for a type parameter.
+    pub fn is_interface(self) -> bool {
+        self.as_interface().is_some()
+    }
+
+    pub fn is_type_param(self) -> bool {
+        self.as_type_param().is_some()
+    }
+
+    /// Whether the spec calls it a named type: predeclared, defined, or a type parameter.
+    pub fn has_name(self) -> bool {
+        matches!(self.kind(), Kind::Basic(_) | Kind::Named(_) | Kind::TypeParam(_))
+    }
+
+    /// The type itself, unless it is untyped.
+    pub fn default_type(self) -> Type {
+        if let Kind::Basic(basic) = self.kind() { basic.default_type().ty() } else { self }
+    }
+
+    /// Whether `nil` is one of its values. For a type parameter, of every type in its set.
+    pub fn has_nil(self) -> bool {
+        self.all_underlying(|ty| match ty.kind() {
+            Kind::Basic(basic) => basic == Basic::UnsafePointer,
+            Kind::Pointer(_) | Kind::Slice(_) | Kind::Map(..) | Kind::Chan(..) => true,
+            Kind::Func(_) | Kind::Interface(_) => true,
+            _ => false,
+        })
+    }
+}
