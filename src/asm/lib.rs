@@ -1,1 +1,148 @@
 //! The Plan 9 amd64 assembler.
+//!
+//! Files are preprocessed into statements, which are sorted into declarations. Each `TEXT` that survives the alt
+//! patches becomes a body in the convention that it was written for, and adapters join it to compiled code.
+
+mod adapter;
+mod convention;
+mod cursor;
+mod data;
+mod declaration;
+mod encode;
+mod layout;
+mod mnemonic;
+mod name;
+mod operand;
+mod preprocess;
+mod reference;
+mod register;
+mod shuffle;
+mod text;
+mod token;
+
+use std::borrow::Cow;
+
+use gantry_base::{Diagnostic, Map, Set, Symbol};
+use gantry_object::{AsmSignature, Atom, PointerMask};
+
+use crate::adapter::{CallGraph, entry_adapter, fits_in_frame, reverse_adapter};
+use crate::declaration::{Declarations, Text};
+use crate::encode::Encoder;
+use crate::name::{Abi, Scope};
+use crate::reference::References;
+use crate::text::Body;
+
+/// The error is the message of a diagnostic, to which the caller adds the position.
+type Fallible<T> = Result<T, String>;
+
+/// The assembly of one package.
+pub struct Package<'a> {
+    /// What a leading `·` stands for: the prefix of the package's link names, such as `main` or `math/big`.
+    pub path: &'a str,
+    pub files: &'a [SourceFile<'a>],
+    /// Link names whose `TEXT`, `GLOBL` and `DATA` in files that are not patches are left out. A file-local
+    /// symbol is named as `name<>`.
+    pub dropped: &'a Set<Symbol>,
+}
+
+pub struct SourceFile<'a> {
+    /// The name in diagnostics and tracebacks.
+    pub name: Symbol,
+    pub text: &'a str,
+    /// What an alt patch defines replaces the definition of that name in the other files.
+    pub patch: bool,
+}
+
+/// What the assembler asks about the files and the Go code around it.
+pub trait Environment {
+    /// The text for `#include "name"` in the file `from`: beside that file, or else in the directory of `runtime`.
+    /// Never asked for `go_asm.h`.
+    fn include(&self, from: Symbol, name: &str) -> Option<Cow<'_, str>>;
+
+    /// The text of a macro of `go_asm.h`: `const_X`, `T_field` or `T__size`. An integer is decimal, a boolean is
+    /// `true` or `false`, and a string is quoted.
+    fn go_macro(&self, name: &str) -> Option<String>;
+
+    /// The Go function with this link name, with or without a body, in this package or one that it can see.
+    fn signature(&self, link_name: Symbol) -> Option<AsmSignature>;
+
+    /// The pointers in the Go variable with this link name.
+    fn pointer_mask(&self, link_name: Symbol) -> Option<PointerMask>;
+}
+
+/// Assembles a package into its function bodies, their adapters and its data.
+pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Vec<Atom>, Vec<Diagnostic>> {
+    let files = package.files.iter().map(|file| preprocess::preprocess(file, environment));
+    let files = files.collect::<Result<Vec<_>, _>>().map_err(|error| vec![error])?;
+    let mut declarations = Declarations::default();
+    for (file_index, (file, source)) in files.iter().zip(package.files).enumerate() {
+        let scope = Scope { package: package.path, file_index };
+        declarations.add_file(file, scope, source.patch).map_err(|error| vec![error])?;
+    }
+    declarations.apply_patches(package.dropped);
+
+    let mut errors = declarations.redeclarations();
+    let mut references = References::new(&declarations, environment);
+    let mut atoms = data::assemble_data(&declarations, &mut references, environment, &mut errors);
+    if errors.is_empty() && declarations.texts.is_empty() && references.missing.is_empty() {
+        return Ok(atoms);
+    }
+    let mut encoder = Encoder::new();
+    let mut bodies = Vec::new();
+    for text in &declarations.texts {
+        match text::assemble_text(text, &mut encoder, &mut references) {
+            Ok(body) => bodies.push(body),
+            Err(mut found) => errors.append(&mut found),
+        }
+    }
+    if !errors.is_empty() {
+        errors.sort();
+        return Err(errors);
+    }
+    atoms.extend(adapters(&mut encoder, &declarations.texts, &bodies, references.missing, environment));
+    atoms.extend(bodies.into_iter().map(|body| body.atom));
+    atoms.extend(references.constants);
+    Ok(atoms)
+}
+
+/// The mergeable `<function>.abi0`, through which assembly calls a compiled function.
+///
+/// [`assemble`] makes these for the functions whose signatures it is given. This is for a function that assembly in
+/// other packages may call without being able to see it.
+pub fn abi0_adapter(function: Symbol, signature: &AsmSignature) -> Option<Atom> {
+    fits_in_frame(signature).then(|| reverse_adapter(&mut Encoder::new(), function, Abi::Stack, signature))
+}
+
+fn adapters(
+    encoder: &mut Encoder,
+    texts: &[Text],
+    bodies: &[Body],
+    mut missing: Vec<(Symbol, Abi)>,
+    environment: &dyn Environment,
+) -> Vec<Atom> {
+    let signature_of = |function| environment.signature(function).filter(fits_in_frame);
+    let mut atoms = Vec::new();
+    let mut graph = CallGraph::new(bodies);
+    let mut jumped_to = Map::default();
+    for (text, body) in texts.iter().zip(bodies).filter(|(text, _)| !text.header.name.is_local()) {
+        let function = text.header.name.link;
+        let Some(signature) = signature_of(function) else { continue };
+        if text.abi() != Abi::Native {
+            atoms.push(entry_adapter(encoder, text, body.flags, &graph.effects(text.entry()), &signature));
+        }
+        // Any package's assembly may call it by ABI0, as many call runtime.memmove.
+        if text.abi() != Abi::Stack && !missing.contains(&(function, Abi::Stack)) {
+            missing.push((function, Abi::Stack));
+        }
+        if let Some(target) = body.only_jump() {
+            jumped_to.insert(target, signature);
+        }
+    }
+    for (function, abi) in missing {
+        // A function that does nothing but jump to another tells that one's signature.
+        if let Some(signature) = signature_of(function).or_else(|| jumped_to.remove(&abi.entry(function))) {
+            atoms.push(reverse_adapter(encoder, function, abi, &signature));
+        }
+    }
+    atoms
+}
