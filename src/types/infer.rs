@@ -3,7 +3,10 @@
 //! It solves for the type parameters of the callee and of all generic function arguments together, from typed
 //! arguments, then from constraints, then from untyped constants. It does not verify the constraints.
 
-use gantry_base::{Position, Symbol, sym};
+use std::sync::LazyLock;
+
+use gantry_base::{Map, Position, Symbol};
+use parking_lot::Mutex;
 
 use crate::relations::method_cause;
 use crate::unify::{Matching, Unifier};
@@ -63,7 +66,7 @@ pub fn infer(call: &Inference) -> Result<Inferred, InferError> {
     let mut bound: Vec<Type> = Vec::new();
     let mut bind = |declared: &'static [Type], explicit: &[Type], types: &[Type]| {
         let is_shared = declared.first().is_some_and(|first| bound.contains(first)) || is_mentioned(declared, call);
-        let own = if is_shared { rename(declared) } else { declared };
+        let own = if is_shared { renamed(declared, bound.len()) } else { declared };
         bound.extend(own);
         let args: Vec<Type> = explicit.iter().chain(own.iter().skip(explicit.len())).copied().collect();
         (own, Substitution::new(declared, &args).apply_all(types))
@@ -116,9 +119,17 @@ fn as_param(ty: Type) -> TypeParam {
     ty.as_type_param().expect("a list of type parameters holds nothing else")
 }
 
-fn rename(params: &[Type]) -> &'static [Type] {
+/// A copy of `params` for each `position` in a call. No copy outlives an inference, so all calls can share them.
+fn renamed(params: &'static [Type], position: usize) -> &'static [Type] {
+    type Copies = Map<(&'static [Type], usize), &'static [Type]>;
+    static COPIES: LazyLock<Mutex<Copies>> = LazyLock::new(Mutex::default);
+    COPIES.lock().entry((params, position)).or_insert_with(|| copy(params))
+}
+
+fn copy(params: &[Type]) -> &'static [Type] {
+    let owner = as_param(params[0]).owner().name();
     let names: Vec<Symbol> = params.iter().map(|&param| as_param(param).name()).collect();
-    let fresh = Func::new(Package::universe(), sym!("_"), Position::default()).declare_type_params(&names);
+    let fresh = Func::new(Package::universe(), owner, Position::default()).declare_type_params(&names);
     for (&old, &new) in params.iter().zip(fresh) {
         as_param(new).set_constraint(Substitution::new(params, fresh).apply(as_param(old).constraint()));
     }
