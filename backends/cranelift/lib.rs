@@ -1,1 +1,93 @@
-//! The debug backend.
+//! The backend of debug builds: Cranelift without its optimiser, making atoms directly.
+
+mod arithmetic;
+mod control;
+mod memory;
+mod stencil;
+mod translate;
+mod x86;
+
+use std::cell::RefCell;
+use std::fmt::Write;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
+use gantry_lir::{Backend, Code, Function, Module};
+
+use crate::stencil::Stencil;
+
+pub struct Cranelift {
+    isa: OwnedTargetIsa,
+}
+
+thread_local! {
+    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+}
+
+impl Default for Cranelift {
+    /// Both verifiers run only if `GANTRY_VERIFY` is set.
+    fn default() -> Cranelift {
+        Cranelift::new(std::env::var_os("GANTRY_VERIFY").is_some())
+    }
+}
+
+impl Cranelift {
+    pub fn new(verify: bool) -> Cranelift {
+        let mut flags = settings::builder();
+        for (name, value) in [
+            ("opt_level", "none"),
+            ("enable_verifier", if verify { "true" } else { "false" }),
+            ("preserve_frame_pointers", "true"),
+            ("enable_llvm_abi_extensions", "true"),
+            ("unwind_info", "false"),
+        ] {
+            flags.set(name, value).expect("Cranelift has this setting");
+        }
+        let target = isa::lookup_by_name(x86::TRIPLE).expect("Cranelift is built for the target");
+        Cranelift { isa: target.finish(settings::Flags::new(flags)).expect("the settings agree") }
+    }
+
+    fn compile(&self, function: &Function) -> Result<Stencil, String> {
+        if self.isa.flags().enable_verifier() {
+            gantry_lir::verify(function)?;
+        }
+        CONTEXT.with_borrow_mut(|context| {
+            context.clear();
+            let translation = translate::translate(function, &mut context.func);
+            match context.compile(&*self.isa, &mut ControlPlane::default()) {
+                Ok(code) => Ok(x86::finish(function, &translation, code)),
+                Err(error) => Err(match error.inner {
+                    CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
+                    other => format!("{}: {other}", function.name),
+                }),
+            }
+        })
+    }
+}
+
+impl Backend for Cranelift {
+    fn generate(&self, module: Module) -> Result<Code, String> {
+        let functions = gantry_base::parallel_map(&module.functions, |function| {
+            self.compile(function).map(|stencil| stencil.instantiate(function))
+        });
+        let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+        atoms.extend(module.data);
+        Ok(Code { atoms, bitcode: Vec::new() })
+    }
+
+    fn print(&self, module: &Module) -> Result<String, String> {
+        let mut text = String::new();
+        for function in &module.functions {
+            let mut clif = cranelift_codegen::ir::Function::new();
+            let translation = translate::translate(function, &mut clif);
+            let _ = writeln!(text, "; {}", function.name);
+            for (index, symbol) in translation.symbols.list().iter().enumerate() {
+                let _ = writeln!(text, "; u0:{index} = {symbol}");
+            }
+            let _ = writeln!(text, "{clif}");
+        }
+        Ok(text)
+    }
+}

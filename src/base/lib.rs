@@ -2,11 +2,13 @@
 
 mod diagnostic;
 mod digest;
+mod parallel;
 mod site;
 mod symbol;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::{Digest, Hasher};
+pub use parallel::parallel_map;
 pub use rustc_hash::{FxHashMap as Map, FxHashSet as Set};
 pub use site::{Frame, Site};
 pub use symbol::Symbol;

@@ -1,1 +1,89 @@
-//! Machine code and data, ready to link.
+//! Machine code and data, ready to link: what lowering, Cranelift and the assembler hand to a linker.
+
+mod signature;
+
+mod pack;
+mod packed;
+pub mod pcdata;
+
+use gantry_base::{Frame, Site, Symbol};
+pub use pack::pack;
+pub use packed::{AtomRecord, Class, NameKey, Packed, RelocRecord};
+use serde::{Deserialize, Serialize};
+pub use signature::{AsmClass, AsmScalar, AsmSignature, AsmValue};
+
+/// One function or datum: the unit that a linker keeps, merges or drops.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Atom {
+    pub name: Symbol,
+    pub linkage: Linkage,
+    pub align: u32,
+    pub size: u64,
+    /// The first bytes; the rest, up to `size`, are zero.
+    pub bytes: Vec<u8>,
+    pub relocs: Vec<Reloc>,
+    pub kind: AtomKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Linkage {
+    /// Defined by one package.
+    Unique,
+    /// Any package may hold an equivalent copy, and the link keeps one.
+    Mergeable,
+    /// A variable declared without a value, which a `Unique` definition replaces: one in assembly, or the
+    /// target of a `//go:linkname`.
+    Tentative,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AtomKind {
+    Code(Box<CodeInfo>),
+    /// Never written, and points only to other atoms.
+    Constant,
+    /// A constant that is the descriptor of an unnamed composite type, which `reflect` finds by this string.
+    TypeLink(Symbol),
+    /// A constant that the runtime enters in its table of itabs at start-up.
+    Itab,
+    /// Writable. The collector scans the words that the mask names.
+    Variable(PointerMask),
+}
+
+/// One bit for each word, lowest first, set where the word holds a pointer. Empty when none does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PointerMask(pub Vec<u8>);
+
+/// What the runtime's pc table needs to know of a function.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CodeInfo {
+    pub frames: Vec<Frame>,
+    /// By rising offset; each row holds up to the next.
+    pub lines: Vec<LineRow>,
+    pub assembly: bool,
+    /// Tracebacks end here.
+    pub top_frame: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineRow {
+    pub offset: u32,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reloc {
+    pub offset: u32,
+    pub kind: RelocKind,
+    pub target: Symbol,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RelocKind {
+    /// `target + addend` in 8 bytes.
+    Absolute64,
+    /// `target + addend` in 4 bytes. A descriptor's name, type and text offsets are these, from a base of 0.
+    Absolute32,
+    /// `target + addend - place` in 4 bytes.
+    Relative32,
+}

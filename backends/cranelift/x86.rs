@@ -1,0 +1,99 @@
+//! What Cranelift cannot say: loads through `%fs` and the stack check, written into its finished code.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::{CompiledCode, FinalizedRelocTarget};
+use gantry_base::sym;
+use gantry_lir::Function;
+
+use crate::stencil::{Origin, Reference, Stencil};
+use crate::translate::Translation;
+
+pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+pub const CURRENT_G_OFFSET: i32 = -8;
+pub const STACK_LIMIT_OFFSET: i32 = 0x70;
+
+/// The runtime keeps this much room below the limit, so a smaller frame compares the stack pointer itself.
+const SMALL_FRAME: u32 = 256;
+/// A leaf with a frame up to this size has no check at all.
+const UNCHECKED_FRAME: u32 = 128;
+const FUNCTION_ALIGNMENT: u32 = 16;
+const FS: u8 = 0x64;
+
+pub fn finish(function: &Function, translation: &Translation, code: &CompiledCode) -> Stencil {
+    let buffer = &code.buffer;
+    let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
+    let checked = !function.attributes.no_split && (translation.calls || frame > UNCHECKED_FRAME);
+    let mut bytes = Vec::with_capacity(buffer.data().len() + 64);
+    if checked {
+        write_check(frame, buffer.alignment, buffer.data().len(), &mut bytes);
+    }
+    let body = bytes.len() as u32;
+    bytes.extend_from_slice(buffer.data());
+
+    let mut symbols = translation.symbols.list().to_vec();
+    let mut references = Vec::with_capacity(buffer.relocs().len() + 1);
+    for reloc in buffer.relocs() {
+        let offset = body + reloc.offset;
+        match (reloc.kind, &reloc.target) {
+            (Reloc::Abs8, _) => load_through_fs(&mut bytes[offset as usize - 2..][..10], reloc.addend as i32),
+            (_, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
+                references.push(Reference { offset, symbol: name.as_u32(), addend: reloc.addend as i32 });
+            }
+            (_, target) => unreachable!("{}: no instruction is translated to a call of {target:?}", function.name),
+        }
+    }
+    let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+    let mut origins: Vec<Origin> =
+        located.map(|range| Origin { offset: body + range.start, step: range.loc.bits() }).collect();
+
+    if checked {
+        origins.push(Origin { offset: bytes.len() as u32, step: 0 });
+        let offset = write_overflow(frame, stack_argument_bytes(function), body, &mut bytes);
+        references.push(Reference { offset, symbol: symbols.len() as u32, addend: -4 });
+        symbols.push(sym!("__morestack"));
+    }
+    Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), bytes, symbols, references, origins }
+}
+
+/// Compares with the limit and branches past the body. Padded, because the body's constants may need alignment.
+fn write_check(frame: u32, alignment: u32, body_length: usize, bytes: &mut Vec<u8>) {
+    const BRANCH_LENGTH: usize = 6;
+    if frame < SMALL_FRAME {
+        bytes.extend([FS, 0x48, 0x3b, 0x24, 0x25]); // cmp %fs:limit, %rsp
+    } else {
+        bytes.extend([0x4c, 0x8d, 0x9c, 0x24]); // lea -frame(%rsp), %r11
+        bytes.extend(frame.wrapping_neg().to_le_bytes());
+        bytes.extend([FS, 0x4c, 0x3b, 0x1c, 0x25]); // cmp %fs:limit, %r11
+    }
+    bytes.extend(STACK_LIMIT_OFFSET.to_le_bytes());
+    bytes.resize((bytes.len() + BRANCH_LENGTH).next_multiple_of(alignment as usize) - BRANCH_LENGTH, 0x90);
+    bytes.extend([0x0f, 0x86]); // jbe
+    bytes.extend((body_length as u32).to_le_bytes());
+}
+
+/// The slow path of the check, out of line. `__morestack` continues one byte after its return address.
+/// Returns the offset of the call's displacement.
+fn write_overflow(frame: u32, arguments: u32, body: u32, bytes: &mut Vec<u8>) -> u32 {
+    bytes.extend([0x41, 0xba]); // mov $frame, %r10d
+    bytes.extend(frame.to_le_bytes());
+    bytes.extend([0x41, 0xbb]); // mov $arguments, %r11d
+    bytes.extend(arguments.to_le_bytes());
+    let displacement = bytes.len() as u32 + 1;
+    bytes.extend([0xe8, 0, 0, 0, 0, 0xc3, 0xe9]); // call __morestack; ret; jmp body
+    bytes.extend(body.wrapping_sub(bytes.len() as u32 + 4).to_le_bytes());
+    displacement
+}
+
+fn stack_argument_bytes(function: &Function) -> u32 {
+    let params = &function.blocks[function.order[0]].params;
+    let floats = params.iter().filter(|&&param| function.values[param].is_float()).count();
+    8 * ((params.len() - floats).saturating_sub(6) + floats.saturating_sub(8)) as u32
+}
+
+/// Turns `movabs $marker, %register` into `mov %fs:offset, %register`, of the same length by a repeated prefix.
+fn load_through_fs(instruction: &mut [u8], offset: i32) {
+    let (extended, register) = (instruction[0] & 1, instruction[1] & 7);
+    instruction[..6].copy_from_slice(&[FS, FS, 0x48 | extended << 2, 0x8b, register << 3 | 4, 0x25]);
+    instruction[6..].copy_from_slice(&offset.to_le_bytes());
+}

@@ -1,0 +1,40 @@
+//! The variables whose values the linker provides, as an object that overrides their declarations.
+
+use gantry_base::Symbol;
+use gantry_object::{Atom, AtomKind, Class, Linkage, PointerMask, Reloc, RelocKind, pack};
+
+use crate::Error;
+use crate::resolve::Symbols;
+use crate::tables::{LAST_MODULE_DATA, MODULE_DATA, RUNTIME_INIT_TASKS, module_data};
+
+const STRING_SIZE: u64 = 16;
+const STRING_MASK: [u8; 1] = [1];
+
+fn atom(name: Symbol, kind: AtomKind, bytes: Vec<u8>, relocs: Vec<Reloc>) -> Atom {
+    Atom { name, linkage: Linkage::Unique, align: 8, size: bytes.len() as u64, bytes, relocs, kind }
+}
+
+pub fn object(symbols: &Symbols, strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<u8>, Error> {
+    // These are filled in last. Their bytes are not zero, so that they get room in the file.
+    let placeholder =
+        |(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
+    let mut atoms =
+        [(MODULE_DATA, module_data::SIZE), (LAST_MODULE_DATA, 8), (RUNTIME_INIT_TASKS, 24)].map(placeholder).to_vec();
+    // Of two values for one variable, the later one holds.
+    for (name, value) in strings.iter().rev() {
+        let Some(id) = symbols.find(name).filter(|_| atoms.iter().all(|atom| atom.name != *name)) else { continue };
+        let (unit, declared) = symbols.atom(id);
+        if declared.class() != Class::Variable
+            || declared.size != STRING_SIZE
+            || unit.object.detail(declared) != STRING_MASK
+        {
+            return Err(Error::NotAString(*name));
+        }
+        let target = Symbol::from(format!("{name}.str"));
+        let header = [0, value.len() as u64].map(u64::to_le_bytes).concat();
+        let pointer = Reloc { offset: 0, kind: RelocKind::Absolute64, target, addend: 0 };
+        atoms.push(atom(*name, AtomKind::Variable(PointerMask(STRING_MASK.to_vec())), header, vec![pointer]));
+        atoms.push(atom(target, AtomKind::Constant, value.clone(), Vec::new()));
+    }
+    Ok(pack(&atoms))
+}

@@ -1,0 +1,281 @@
+//! The reference for the low-level IR: SSA over machine scalars, with block parameters.
+//!
+//! No instruction traps or has an undefined result unless its comment gives a condition, which lowering
+//! must have established.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gantry_base::{Frame, Site, Symbol};
+use gantry_object::{Linkage, PointerMask};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(u32);
+entity_impl!(Slot, "s");
+
+/// A condition is an `I8` that holds 0 or 1. Only a `Ptr` keeps an object alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    I8,
+    I16,
+    I32,
+    I64,
+    Ptr,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Scalar::I8 => 1,
+            Scalar::I16 => 2,
+            Scalar::I32 | Scalar::F32 => 4,
+            Scalar::I64 | Scalar::Ptr | Scalar::F64 => 8,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Scalar::F32 | Scalar::F64)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: Symbol,
+    pub linkage: Linkage,
+    pub attributes: Attributes,
+    /// At most three integers or pointers and two floats.
+    pub results: SmallVec<[Scalar; 4]>,
+    pub values: PrimaryMap<Value, Scalar>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The reachable blocks, each after the blocks that dominate it. The first is the entry: its parameters are
+    /// the function's, and nothing jumps to it.
+    pub order: Vec<Block>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attributes {
+    /// No stack check in the prologue.
+    pub no_split: bool,
+    /// Needs a frame of its own.
+    pub no_inline: bool,
+}
+
+/// Memory in the frame. It is not zeroed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SlotData {
+    pub size: u64,
+    pub align: u32,
+    pub pointers: PointerMask,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: SmallVec<[Value; 2]>,
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    pub exit_site: Site,
+    /// Rarely runs.
+    pub cold: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub args: SmallVec<[Value; 4]>,
+    pub results: SmallVec<[Value; 4]>,
+    pub site: Site,
+}
+
+/// Each comment gives `(arguments) -> results`. A result's type is its value's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `() -> x`: these bits, zero-extended to 64, as any scalar.
+    Const(u64),
+    /// `() -> ptr`
+    Address(Symbol),
+    /// `() -> ptr`
+    SlotAddress(Slot),
+    /// `(ptr, i64) -> ptr`
+    PtrAdd,
+    /// `(x) -> x`
+    Unary(Unary),
+    /// `(x, x) -> x`
+    Binary(Binary),
+    /// `(x, x) -> condition`
+    Compare(Compare),
+    /// `(x) -> y`
+    Convert(Convert),
+    /// `(condition, x, x) -> x`
+    Select,
+    /// `(i64, i64) -> low, high`: the unsigned product.
+    MulWide,
+    /// `(i64, i64, carry i64) -> sum, carry i64`: carries are 0 or 1.
+    AddCarry,
+    /// `(i64, i64, borrow i64) -> difference, borrow i64`
+    SubBorrow,
+    /// `(ptr) -> x`. The address need not be aligned.
+    Load { offset: i32, access: Access },
+    /// `(ptr, x)`
+    Store { offset: i32, access: Access },
+    /// `(to, from)`. The two may overlap. With `pointers`, each aligned word is copied whole.
+    Copy { size: u64, pointers: bool },
+    /// `(ptr)`. With `pointers`, each aligned word is cleared whole.
+    Clear { size: u64, pointers: bool },
+    /// Sequentially consistent, on integers and pointers.
+    Atomic(Atomic),
+    /// `()`: no memory access is moved across it. Emits no code.
+    CompilerFence,
+    /// `(arguments…) -> results…`, by the System V convention. The callee may take fewer arguments than it is
+    /// given, and may declare as `I64` what is passed as `Ptr`, or the reverse. The upper bits of a narrow
+    /// argument or result are undefined.
+    Call(Symbol, CallKind),
+    /// `(code ptr, arguments…) -> results…`
+    CallIndirect,
+    /// `(ptr)`: the object stays reachable from this frame up to here.
+    KeepAlive,
+    /// `() -> ptr`: the current goroutine, from `%fs:-8`.
+    CurrentG,
+    /// `() -> i64`: the thread's stack limit, from `%fs:0x70`. Read anew each time.
+    StackLimit,
+    /// `() -> i64`: this frame's `%rbp`.
+    FramePointer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallKind {
+    Normal,
+    /// Never returns; the block ends in `Exit::Unreachable`.
+    NoReturn,
+    /// Reaches no safepoint, so nothing need be kept visible to the collector across it.
+    Leaf,
+    /// Like C's `setjmp`. The path taken after the second return uses no value defined before the call.
+    ReturnsTwice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    Normal,
+    /// Never removed, merged or moved across a call.
+    Volatile,
+    /// A load from static data that never changes, such as an itab's method.
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Neg,
+    Not,
+    /// The width for 0.
+    LeadingZeros,
+    /// The width for 0.
+    TrailingZeros,
+    PopCount,
+    ByteSwap,
+    FloatNeg,
+    FloatAbs,
+    Sqrt,
+}
+
+/// Integer operations wrap. Float operations are never fused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    /// For the four divisions the divisor is not 0, and for the signed ones the quotient fits.
+    SignedDiv,
+    SignedRem,
+    UnsignedDiv,
+    UnsignedRem,
+    And,
+    Or,
+    Xor,
+    /// Shifts and the rotation take the count modulo the width.
+    ShiftLeft,
+    SignedShiftRight,
+    UnsignedShiftRight,
+    RotateLeft,
+    FloatAdd,
+    FloatSub,
+    FloatMul,
+    FloatDiv,
+}
+
+/// The unsigned comparisons also take pointers. With a NaN only `FloatNe` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compare {
+    Eq,
+    Ne,
+    SignedLt,
+    SignedLe,
+    UnsignedLt,
+    UnsignedLe,
+    FloatEq,
+    FloatNe,
+    FloatLt,
+    FloatLe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Convert {
+    Truncate,
+    SignExtend,
+    ZeroExtend,
+    /// Between an integer and a float of one size, or between `I64` and `Ptr`.
+    Bitcast,
+    /// From `I32` or `I64`.
+    SignedToFloat,
+    /// To `I32` or `I64`, as `cvttsd2si`: a NaN or a value out of range gives the least integer.
+    FloatToSigned,
+    /// Between `F32` and `F64`.
+    FloatResize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    /// `(ptr) -> x`
+    Load,
+    /// `(ptr, x)`
+    Store,
+    /// `(ptr, x) -> old`, as are `Add`, `And` and `Or`.
+    Swap,
+    Add,
+    And,
+    Or,
+    /// `(ptr, expected, new) -> condition`
+    CompareAndSwap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub to: Block,
+    pub args: SmallVec<[Value; 4]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Exit {
+    Jump(Edge),
+    /// Takes the first edge when the condition is 1.
+    Branch(Value, Edge, Edge),
+    /// Keys are distinct and zero-extended. The blocks have no parameters.
+    Switch {
+        value: Value,
+        cases: Vec<(u64, Block)>,
+        default: Block,
+    },
+    Return(SmallVec<[Value; 4]>),
+    /// Emits a trap, so that the return address of a call before it stays inside the function.
+    #[default]
+    Unreachable,
+}

@@ -1,0 +1,108 @@
+//! Writes the form that [`Packed`](crate::Packed) reads.
+
+use std::borrow::Cow;
+
+use bytemuck::{bytes_of, cast_slice};
+use gantry_base::{Map, Symbol};
+
+use crate::packed::{Header, MAGIC, Span};
+use crate::pcdata::{Encoder, Numbering};
+use crate::{Atom, AtomKind, AtomRecord, Class, Linkage, NameKey, RelocRecord};
+
+/// Packs one package's atoms. Of several with one name, those that a link would drop are left out.
+pub fn pack(atoms: &[Atom]) -> Vec<u8> {
+    let atoms = merge(atoms);
+    let mut encoder =
+        Encoder { names: Numbering::starting_with(atoms.iter().map(|atom| atom.name)), ..Encoder::default() };
+    let mut heap = Vec::with_capacity(atoms.iter().map(|atom| atom.bytes.len() + 128).sum());
+    let mut relocs = Vec::with_capacity(atoms.iter().map(|atom| atom.relocs.len()).sum());
+    let mut records = Vec::with_capacity(atoms.len());
+    for atom in &atoms {
+        let first_reloc = relocs.len() as u32;
+        relocs.extend(atom.relocs.iter().map(|reloc| RelocRecord {
+            offset: reloc.offset,
+            target: encoder.names.number(reloc.target),
+            addend: reloc.addend,
+            kind: reloc.kind as u8,
+        }));
+        let bytes = append(&mut heap, &atom.bytes);
+        let mut size = atom.size;
+        let (class, detail) = match &atom.kind {
+            AtomKind::Code(info) => {
+                let start = heap.len() as u32;
+                size += u64::from(encoder.encode(atom.name, info, size as u32, size as u32, &mut heap));
+                (Class::Code, Span { start, len: heap.len() as u32 - start })
+            }
+            AtomKind::Constant => (Class::Constant, Span::default()),
+            AtomKind::TypeLink(text) => (Class::TypeLink, append(&mut heap, text.as_bytes())),
+            AtomKind::Itab => (Class::Itab, Span::default()),
+            AtomKind::Variable(mask) => (Class::Variable, append(&mut heap, &mask.0)),
+        };
+        records.push(AtomRecord {
+            size,
+            align: atom.align.max(1),
+            bytes,
+            relocs: Span { start: first_reloc, len: atom.relocs.len() as u32 },
+            detail,
+            class: class as u8,
+            linkage: atom.linkage as u8,
+        });
+    }
+
+    let keys: Vec<NameKey> = encoder.names.list().iter().map(|name| NameKey::of(name)).collect();
+    let mut spans = |list: &[Symbol]| list.iter().map(|text| append(&mut heap, text.as_bytes())).collect::<Vec<_>>();
+    let (names, files) = (spans(encoder.names.list()), spans(encoder.files.list()));
+    let mut header = Header {
+        magic: MAGIC,
+        digest: [0; 16],
+        symbols: keys.len() as u32,
+        atoms: records.len() as u32,
+        relocs: relocs.len() as u32,
+        files: files.len() as u32,
+        heap: heap.len() as u32,
+    };
+    let (keys, names, files) = (cast_slice(&keys), cast_slice(&names), cast_slice(&files));
+    let mut packed = [bytes_of(&header), keys, names, cast_slice(&records), cast_slice(&relocs), files, &heap].concat();
+    let (front, body) = packed.split_at_mut(size_of::<Header>());
+    header.digest = xxhash_rust::xxh3::xxh3_128(body).to_le_bytes();
+    front.copy_from_slice(bytes_of(&header));
+    packed
+}
+
+fn append(heap: &mut Vec<u8>, bytes: &[u8]) -> Span {
+    heap.extend_from_slice(bytes);
+    Span { start: (heap.len() - bytes.len()) as u32, len: bytes.len() as u32 }
+}
+
+/// Keeps one atom of each name, but both of two `Unique` ones, which the link reports.
+fn merge(atoms: &[Atom]) -> Vec<Cow<'_, Atom>> {
+    let mut kept: Vec<Cow<Atom>> = Vec::with_capacity(atoms.len());
+    let mut indices = Map::with_capacity_and_hasher(atoms.len(), Default::default());
+    for atom in atoms {
+        let index = *indices.entry(atom.name).or_insert(kept.len());
+        let Some(earlier) = kept.get_mut(index) else {
+            kept.push(Cow::Borrowed(atom));
+            continue;
+        };
+        match (earlier.linkage, atom.linkage) {
+            (Linkage::Unique, Linkage::Unique) => kept.push(Cow::Borrowed(atom)),
+            (Linkage::Tentative, Linkage::Tentative) if atom.size > earlier.size => *earlier = Cow::Borrowed(atom),
+            (Linkage::Tentative, Linkage::Unique) => *earlier = Cow::Owned(declared_as(atom, earlier)),
+            (Linkage::Unique, Linkage::Tentative) => *earlier = Cow::Owned(declared_as(earlier, atom)),
+            (Linkage::Mergeable, Linkage::Unique) => *earlier = Cow::Borrowed(atom),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// Assembly gives a variable its value, but only the declaration in Go knows where its pointers are.
+fn declared_as(definition: &Atom, declaration: &Atom) -> Atom {
+    let mut atom = definition.clone();
+    atom.size = atom.size.max(declaration.size);
+    atom.align = atom.align.max(declaration.align);
+    if matches!(&atom.kind, AtomKind::Variable(mask) if mask.0.is_empty()) {
+        atom.kind = declaration.kind.clone();
+    }
+    atom
+}

@@ -1,0 +1,211 @@
+//! The packed form of a package's atoms, read in place from a mapped file.
+//!
+//! After the header come the arrays that it counts, in its order, and then the heap that [`Span`]s point into. The
+//! first symbols are the names of the atoms, index for index. Records have no alignment.
+
+use bytemuck::{Pod, Zeroable};
+use gantry_base::{Digest, Symbol};
+
+use crate::pcdata::FunctionTables;
+use crate::{Atom, AtomKind, Linkage, PointerMask, Reloc, RelocKind};
+
+pub(crate) const MAGIC: [u8; 8] = *b"gantryo1";
+
+/// The hash of a symbol's name, wide enough to stand for the name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct NameKey(pub u128);
+
+impl NameKey {
+    pub fn of(name: &str) -> NameKey {
+        NameKey(xxhash_rust::xxh3::xxh3_128(name.as_bytes()))
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct Header {
+    pub magic: [u8; 8],
+    /// Of all that follows the header.
+    pub digest: [u8; 16],
+    /// Counts the keys, and then the names.
+    pub symbols: u32,
+    pub atoms: u32,
+    pub relocs: u32,
+    pub files: u32,
+    pub heap: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    fn of<T>(self, items: &[T]) -> &[T] {
+        &items[self.start as usize..][..self.len as usize]
+    }
+}
+
+/// [`AtomKind`] without its contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Code,
+    Constant,
+    TypeLink,
+    Itab,
+    Variable,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct AtomRecord {
+    /// For code this includes the marks of inlined calls, which follow the instructions.
+    pub size: u64,
+    pub align: u32,
+    pub(crate) bytes: Span,
+    pub(crate) relocs: Span,
+    pub(crate) detail: Span,
+    pub(crate) class: u8,
+    pub(crate) linkage: u8,
+}
+
+impl AtomRecord {
+    pub fn class(&self) -> Class {
+        [Class::Code, Class::Constant, Class::TypeLink, Class::Itab, Class::Variable][self.class as usize]
+    }
+
+    pub fn linkage(&self) -> Linkage {
+        [Linkage::Unique, Linkage::Mergeable, Linkage::Tentative][self.linkage as usize]
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct RelocRecord {
+    pub offset: u32,
+    /// An index into the object's symbols.
+    pub target: u32,
+    pub addend: i64,
+    pub(crate) kind: u8,
+}
+
+impl RelocRecord {
+    pub fn kind(&self) -> RelocKind {
+        [RelocKind::Absolute64, RelocKind::Absolute32, RelocKind::Relative32][self.kind as usize]
+    }
+}
+
+/// A view of what [`pack`](crate::pack) wrote.
+#[derive(Clone, Copy)]
+pub struct Packed<'a> {
+    digest: Digest,
+    keys: &'a [NameKey],
+    names: &'a [Span],
+    atoms: &'a [AtomRecord],
+    relocs: &'a [RelocRecord],
+    files: &'a [Span],
+    heap: &'a [u8],
+}
+
+/// Splits `count` records off the front of `bytes`.
+pub(crate) fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: u32) -> Option<&'a [T]> {
+    bytes.split_off(..count as usize * size_of::<T>()).map(bytemuck::cast_slice)
+}
+
+impl<'a> Packed<'a> {
+    /// Reads only the header. `None` if the bytes are cut short or of another format.
+    pub fn new(mut bytes: &'a [u8]) -> Option<Packed<'a>> {
+        let bytes = &mut bytes;
+        let header = take::<Header>(bytes, 1)?.first().filter(|header| header.magic == MAGIC)?;
+        Some(Packed {
+            digest: Digest(header.digest),
+            keys: take(bytes, header.symbols)?,
+            names: take(bytes, header.symbols)?,
+            atoms: take(bytes, header.atoms)?,
+            relocs: take(bytes, header.relocs)?,
+            files: take(bytes, header.files)?,
+            heap: take(bytes, header.heap)?,
+        })
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// One for each symbol.
+    pub fn keys(&self) -> &'a [NameKey] {
+        self.keys
+    }
+
+    pub fn name_bytes(&self, symbol: u32) -> &'a [u8] {
+        self.names[symbol as usize].of(self.heap)
+    }
+
+    pub fn name(&self, symbol: u32) -> Symbol {
+        intern(self.name_bytes(symbol))
+    }
+
+    /// Atom `i` defines symbol `i`.
+    pub fn atoms(&self) -> &'a [AtomRecord] {
+        self.atoms
+    }
+
+    /// The first bytes; the rest are zero.
+    pub fn bytes(&self, atom: &AtomRecord) -> &'a [u8] {
+        atom.bytes.of(self.heap)
+    }
+
+    pub fn relocs(&self, atom: &AtomRecord) -> &'a [RelocRecord] {
+        atom.relocs.of(self.relocs)
+    }
+
+    /// The pointer mask of a variable, the string of a type link, or the encoded tables of a function.
+    pub fn detail(&self, atom: &AtomRecord) -> &'a [u8] {
+        atom.detail.of(self.heap)
+    }
+
+    /// The names in a function's tables are symbols of this object, and the files are [`Packed::files`].
+    pub fn function_tables(&self, atom: &AtomRecord) -> FunctionTables<'a> {
+        FunctionTables::new(self.detail(atom))
+    }
+
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
+        let heap = self.heap;
+        self.files.iter().map(move |file| file.of(heap))
+    }
+
+    /// The atoms again. Each function has grown by its marks, with a row for each.
+    pub fn unpack(&self) -> Vec<Atom> {
+        let names: Vec<Symbol> = (0..self.keys.len() as u32).map(|symbol| self.name(symbol)).collect();
+        let files: Vec<Symbol> = self.files().map(intern).collect();
+        let reloc = |reloc: &RelocRecord| Reloc {
+            offset: reloc.offset,
+            kind: reloc.kind(),
+            target: names[reloc.target as usize],
+            addend: reloc.addend,
+        };
+        let atom = |(atom, &name): (&AtomRecord, &Symbol)| Atom {
+            name,
+            linkage: atom.linkage(),
+            align: atom.align,
+            size: atom.size,
+            bytes: self.bytes(atom).to_vec(),
+            relocs: self.relocs(atom).iter().map(reloc).collect(),
+            kind: match atom.class() {
+                Class::Code => AtomKind::Code(Box::new(self.function_tables(atom).decode(&names, &files))),
+                Class::Constant => AtomKind::Constant,
+                Class::TypeLink => AtomKind::TypeLink(intern(self.detail(atom))),
+                Class::Itab => AtomKind::Itab,
+                Class::Variable => AtomKind::Variable(PointerMask(self.detail(atom).to_vec())),
+            },
+        };
+        self.atoms.iter().zip(&names).map(atom).collect()
+    }
+}
+
+fn intern(bytes: &[u8]) -> Symbol {
+    Symbol::new(&String::from_utf8_lossy(bytes))
+}
