@@ -163,7 +163,9 @@ impl Resolver<'_> {
 fn declared_variable(stmt: &Stmt) -> Option<Ident> {
     match &stmt.kind {
         StmtKind::Decl(Group::Var(specs)) => specs.first()?.names.first().copied(),
-        StmtKind::Define { targets, .. } => targets.iter().find_map(Expr::as_ident),
+        StmtKind::Define { targets, .. } => {
+            targets.iter().find_map(Expr::as_ident).map(|name| Ident { pos: stmt.pos, ..name })
+        }
         _ => None,
     }
 }

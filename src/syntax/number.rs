@@ -56,7 +56,7 @@ impl<'a> Number<'a> {
         } else {
             LiteralKind::Int
         };
-        self.check_shape().map_err(|message| (0, message))?;
+        self.check_shape()?;
         self.check_digits(kind)?;
         self.check_separators()?;
         Ok(kind)
@@ -66,22 +66,24 @@ impl<'a> Number<'a> {
         if self.radix == 10 { 0 } else { 2 }
     }
 
-    fn check_shape(&self) -> Result<(), String> {
+    fn check_shape(&self) -> Result<(), Fault> {
         let has_digits = |part: &[u8]| part.iter().any(u8::is_ascii_hexdigit);
-        if self.point.is_some() && self.radix < 10 {
-            return Err(format!("invalid radix point in {} literal", radix_name(self.radix)));
+        if let Some(point) = self.point.filter(|_| self.radix < 10) {
+            return Err((point, format!("invalid radix point in {} literal", radix_name(self.radix))));
         }
-        if !has_digits(&self.text[self.prefix_length()..self.mantissa_end]) {
-            return Err(format!("{} literal has no digits", radix_name(self.radix)));
+        let end = self.mantissa_end;
+        if !has_digits(&self.text[self.prefix_length()..end]) {
+            return Err((end, format!("{} literal has no digits", radix_name(self.radix))));
         }
-        let needs =
-            |mantissa| format!("'{}' exponent requires {mantissa} mantissa", self.text[self.mantissa_end] as char);
+        let needs = |mantissa| (end, format!("'{}' exponent requires {mantissa} mantissa", self.text[end] as char));
         match self.exponent {
             Some((b'e', _)) if self.radix != 10 => Err(needs("decimal")),
             Some((b'p', _)) if self.radix != 16 => Err(needs("hexadecimal")),
-            Some((_, digits)) if !has_digits(digits) => Err("exponent has no digits".into()),
+            Some((_, digits)) if !has_digits(digits) => {
+                Err((self.text.len() - usize::from(self.imaginary), "exponent has no digits".into()))
+            }
             None if self.radix == 16 && self.point.is_some() => {
-                Err("hexadecimal mantissa requires a 'p' exponent".into())
+                Err((end, "hexadecimal mantissa requires a 'p' exponent".into()))
             }
             _ => Ok(()),
         }

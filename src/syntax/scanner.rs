@@ -104,11 +104,8 @@ impl<'a> Scanner<'a> {
                 b'"' | b'\'' => self.quoted(at),
                 b'`' => self.raw_string(at),
                 b'/' if self.byte(at + 1) == b'/' => {
-                    if !implies_semicolon {
-                        at = self.line_comment(at);
-                        continue;
-                    }
-                    (Token::Semicolon, at)
+                    at = self.line_comment(at);
+                    continue;
                 }
                 b'/' if self.byte(at + 1) == b'*' => {
                     let end = self.text[at + 2..].find("*/").map(|length| at + length + 4);

@@ -137,10 +137,10 @@ impl Parser<'_> {
             Token::Literal(LiteralKind::String) => {
                 import.path = Symbol::new(&String::from_utf8_lossy(&literal::string_value(self.scanner.token_text())));
             }
-            Token::Literal(_) => self.error(self.pos(), "import path must be a string"),
+            Token::Literal(_) => self.syntax_error(self.pos(), "import path must be a string"),
             Token::BadLiteral => {}
             _ => {
-                self.error(self.pos(), "missing import path");
+                self.syntax_error(self.pos(), "missing import path");
                 self.skip_to(&[Token::Semicolon, Token::RParen]);
                 return import;
             }
@@ -215,16 +215,16 @@ impl Parser<'_> {
         let pos = self.pos();
         let is_method = self.eat(Token::LParen);
         let receiver = if is_method { self.receiver() } else { None };
-        let name = if self.at(Token::Name) {
-            self.ident()
+        let (name, type_params, signature) = if self.at(Token::Name) {
+            let name = self.ident();
+            let type_params = if is_method { self.refuse_type_params("method") } else { self.func_type_params() };
+            (name, type_params, self.signature())
         } else {
             let blank = Ident { id: self.new_id(), pos: self.pos(), name: sym!("_") };
             self.expected(if is_method { "name" } else { "name or (" });
             self.skip_to(&[Token::LBrace, Token::Semicolon]);
-            blank
+            (blank, Vec::new(), Signature::default())
         };
-        let type_params = if is_method { self.refuse_type_params("method") } else { self.func_type_params() };
-        let signature = self.signature();
         let body = self.at(Token::LBrace).then(|| self.func_body());
         Box::new(FuncDecl { pos, pragmas, receiver, name, type_params, signature, body })
     }
@@ -242,13 +242,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn func_body(&mut self) -> Block {
-        let errors_before = self.scanner.errors.count();
+        let other_errors = |parser: &Self| parser.scanner.errors.count() - parser.branch_errors;
+        let errors_before = other_errors(self);
         let outer = (self.in_function, self.has_labels);
         (self.in_function, self.has_labels) = (true, false);
         let mut body = self.bracketed(|parser| parser.block("function"));
         // A body with errors may have lost labels or loops. Its branches are resolved, but not blamed.
-        let errors = (self.scanner.errors.count() == errors_before).then_some(&mut self.scanner.errors);
+        let errors_after = other_errors(self);
+        let errors = (errors_after == errors_before).then_some(&mut self.scanner.errors);
         branches::resolve(&mut body, self.has_labels, errors);
+        self.branch_errors = self.scanner.errors.count() - errors_after;
         (self.in_function, self.has_labels) = outer;
         body
     }

@@ -46,13 +46,13 @@ impl Parser<'_> {
             let pos = self.bump();
             let right = Box::new(self.expr_above(op.precedence()));
             left = self.suffixed(left, pos, |left| ExprKind::Binary { op, left, right });
+            self.add_link();
         }
         left
     }
 
     /// Makes `first` the first operand of a new expression, which is reported at `pos`.
     pub(super) fn suffixed(&mut self, first: Expr, pos: Pos, kind: impl FnOnce(Box<Expr>) -> ExprKind) -> Expr {
-        self.add_link();
         Expr { id: self.new_id(), start: first.start, pos, kind: kind(Box::new(first)) }
     }
 
@@ -163,6 +163,7 @@ impl Parser<'_> {
                 }
                 _ => return expr,
             };
+            self.add_link();
         }
     }
 
@@ -262,17 +263,12 @@ impl Parser<'_> {
                 true
             })
         });
-        self.add_link();
         let start = ty.as_ref().map_or(pos, |ty| ty.start);
         Expr { id: self.new_id(), start, pos, kind: ExprKind::Composite(Box::new(Composite { ty, elements, rbrace })) }
     }
 
     fn element_part(&mut self) -> Expr {
-        if self.at(Token::LBrace) {
-            self.chain(|parser| parser.nested(|parser| parser.composite(None)))
-        } else {
-            self.expr()
-        }
+        if self.at(Token::LBrace) { self.nested(|parser| parser.composite(None)) } else { self.expr() }
     }
 }
 

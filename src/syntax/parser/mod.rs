@@ -25,6 +25,8 @@ pub(crate) struct Parser<'a> {
     in_function: bool,
     /// Whether the innermost function has declared a label so far.
     has_labels: bool,
+    /// How many of the errors are about branches and labels.
+    branch_errors: usize,
     /// The height above the current node.
     depth: u32,
     /// The greatest height within the innermost chain.
@@ -34,7 +36,16 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(mut scanner: Scanner<'a>) -> Self {
         scanner.advance();
-        Parser { scanner, next_id: 0, in_header: false, in_function: false, has_labels: false, depth: 0, peak: 0 }
+        Parser {
+            scanner,
+            next_id: 0,
+            in_header: false,
+            in_function: false,
+            has_labels: false,
+            branch_errors: 0,
+            depth: 0,
+            peak: 0,
+        }
     }
 
     fn token(&self) -> Token {

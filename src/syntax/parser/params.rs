@@ -172,7 +172,7 @@ impl Parser<'_> {
             if let ExprKind::Variadic(elem) = &mut ty.kind
                 && (kind != ParamKind::Variadic || index + 1 < count || names.len() > 1)
             {
-                if let Some(message) = message.take() {
+                if let Some(message) = message.take().filter(|_| !matches!(elem.kind, ExprKind::Bad)) {
                     self.error(ty.pos, message);
                 }
                 *ty = Expr { kind: std::mem::replace(&mut elem.kind, ExprKind::Bad), ..**elem };

@@ -61,10 +61,10 @@ impl Parser<'_> {
         let kind = match self.token() {
             Token::Name => {
                 let first = self.expr();
-                return Some(match first.as_ident() {
+                return match first.as_ident() {
                     Some(label) if self.at(Token::Colon) => self.labeled(label),
-                    _ => self.simple_stmt_from(first),
-                });
+                    _ => Some(self.simple_stmt_from(first)),
+                };
             }
             Token::Semicolon => StmtKind::Empty,
             Token::LBrace => StmtKind::Block(self.block("statement")),
@@ -90,16 +90,15 @@ impl Parser<'_> {
         Some(Stmt { start, pos: start, kind })
     }
 
-    fn labeled(&mut self, label: Ident) -> Stmt {
+    fn labeled(&mut self, label: Ident) -> Option<Stmt> {
         let pos = self.bump();
         self.has_labels = true;
-        let stmt = self.stmt_if_any().unwrap_or_else(|| {
-            if !self.at(Token::RBrace) {
-                self.syntax_error(pos, "missing statement after label");
-            }
-            Stmt { start: self.pos(), pos: self.pos(), kind: StmtKind::Empty }
-        });
-        Stmt { start: label.pos, pos, kind: StmtKind::Labeled { label, stmt: Box::new(stmt) } }
+        let empty = self.at(Token::RBrace).then(|| Stmt { start: self.pos(), pos: self.pos(), kind: StmtKind::Empty });
+        let Some(stmt) = empty.or_else(|| self.stmt_if_any()) else {
+            self.syntax_error(pos, "missing statement after label");
+            return None;
+        };
+        Some(Stmt { start: label.pos, pos, kind: StmtKind::Labeled { label, stmt: Box::new(stmt) } })
     }
 
     fn branch(&mut self, kind: BranchKind) -> StmtKind {
@@ -202,9 +201,7 @@ impl Parser<'_> {
         }
         let end_of_init = self.pos();
         let is_implied = self.at(Token::Semicolon) && self.scanner.token_text().is_empty();
-        if !self.eat(Token::Semicolon) && !self.at(Token::LBrace) {
-            self.expect(Token::LBrace);
-        }
+        self.end_init();
         let last = (!self.at(Token::LBrace)).then(|| self.simple_stmt());
         if last.is_none() && keyword == "if" {
             let message = match is_implied {
@@ -214,6 +211,13 @@ impl Parser<'_> {
             self.syntax_error(end_of_init, message);
         }
         (init, last)
+    }
+
+    fn end_init(&mut self) {
+        if !self.eat(Token::Semicolon) && !self.at(Token::LBrace) {
+            self.expected("{");
+            self.skip_to(&[Token::LBrace, Token::RBrace]);
+        }
     }
 
     /// A condition or a tag is parsed as a statement, since only what follows tells it from an init statement.
@@ -282,9 +286,7 @@ impl Parser<'_> {
 
     /// After the init statement of a three-clause loop.
     fn cond_and_post(&mut self) -> (Option<Expr>, Option<Stmt>) {
-        if !self.eat(Token::Semicolon) {
-            self.expect(Token::LBrace);
-        }
+        self.end_init();
         if self.at(Token::LBrace) {
             self.expected("for loop condition");
             return (None, None);

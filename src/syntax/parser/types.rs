@@ -312,6 +312,7 @@ impl Parser<'_> {
                 let pos = parser.bump();
                 let right = Box::new(parser.union_term());
                 union = parser.suffixed(union, pos, |left| ExprKind::Binary { op: BinaryOp::Or, left, right });
+                parser.add_link();
             }
             union
         })
