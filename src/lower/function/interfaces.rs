@@ -1,0 +1,185 @@
+//! Conversions to interfaces, and type assertions.
+
+use gantry_lir::{Access, Compare, Scalar};
+use gantry_ssa::{Placement, Value};
+use gantry_types::{Kind, Type, implements};
+
+use super::Lowering;
+use super::value::Lowered;
+use crate::abi::{WORD, flatten};
+use crate::emit::{Operand, Operands};
+use crate::statics::Data;
+
+/// The offset of the dynamic type in an itab.
+const ITAB_TYPE: u64 = 8;
+/// The size of `runtime.zeroVal`.
+pub const RUNTIME_ZERO_BYTES: u64 = 1024;
+
+fn has_methods(interface: Type) -> bool {
+    interface.as_interface().is_some_and(|interface| !interface.methods.is_empty())
+}
+
+impl Lowering<'_> {
+    pub(super) fn make_interface(&mut self, value: Value, interface: Type, placement: Placement) -> Lowered {
+        let tab = self.statics.interface_tab(self.type_of(value), interface);
+        [Operand::address(tab), self.data_word(value, placement)].into()
+    }
+
+    /// Read-only memory that holds the type's zero value.
+    pub(super) fn zero_memory(&mut self, ty: Type) -> Operand {
+        match ty.size() {
+            ..=RUNTIME_ZERO_BYTES => Operand::address(runtime!("zeroVal")),
+            size => self.statics.constant(Data::default(), size),
+        }
+    }
+
+    fn data_word(&mut self, value: Value, placement: Placement) -> Operand {
+        let (lowered, ty) = (self.get(value), self.type_of(value));
+        match &lowered {
+            Lowered::Flat(scalars) if ty.is_direct_interface() => scalars[0],
+            Lowered::Flat(scalars) if scalars.iter().all(|scalar| scalar.is_zero()) => self.zero_memory(ty),
+            Lowered::Zero => self.zero_memory(ty),
+            Lowered::Flat(scalars) if ty.size() == 1 => self.small_integer(scalars[0]),
+            Lowered::Flat(scalars) if scalars.iter().all(|scalar| scalar.is_static()) => self.static_copy(scalars, ty),
+            _ if placement == Placement::Stack => self.spill(&lowered, ty),
+            _ => self.heap_copy(&lowered, ty),
+        }
+    }
+
+    /// The runtime keeps the first 256 integers, a word each.
+    fn small_integer(&mut self, x: Operand) -> Operand {
+        let index = self.b.resize(x, Scalar::I64, false);
+        self.element_address(Operand::address(runtime!("staticuint64s")), index, WORD)
+    }
+
+    fn static_copy(&mut self, scalars: &[Operand], ty: Type) -> Operand {
+        if let ([x @ Operand::Const(_, ..256)], true) = (scalars, ty.is_integer()) {
+            return self.small_integer(*x);
+        }
+        let mut data = Data::default();
+        for (part, &scalar) in flatten(ty).expect("the type is flat").iter().zip(scalars) {
+            data.put(part.offset.into(), scalar);
+        }
+        self.statics.constant(data, ty.size())
+    }
+
+    /// The runtime's conversions allocate nothing for small integers, empty strings and nil slices.
+    fn heap_copy(&mut self, value: &Lowered, ty: Type) -> Operand {
+        match value {
+            &Lowered::Memory(address) => {
+                let callee = if ty.has_pointers() { runtime!("convT") } else { runtime!("convTnoptr") };
+                let layout = self.statics.layout(ty);
+                return self.b.call_for_pointer(callee, &[layout, address]);
+            }
+            Lowered::Flat(scalars) => {
+                let sole = sole_component(ty);
+                let integer = crate::abi::integer_of_size(ty.size());
+                let fills = scalars.len() == 1 && u64::from(self.b.scalar(scalars[0]).bytes()) == ty.size();
+                if fills {
+                    let callee = match integer {
+                        Scalar::I16 => runtime!("convT16"),
+                        Scalar::I32 => runtime!("convT32"),
+                        _ => runtime!("convT64"),
+                    };
+                    let bits = self.b.bitcast(scalars[0], integer);
+                    return self.b.call_for_pointer(callee, &[bits]);
+                } else if sole.is_string() {
+                    return self.b.call_for_pointer(runtime!("convTstring"), scalars);
+                } else if matches!(sole.under(), Kind::Slice(_)) {
+                    return self.b.call_for_pointer(runtime!("convTslice"), scalars);
+                }
+            }
+            Lowered::Zero | Lowered::Members(_) => {}
+        }
+        let object = self.new_object(ty);
+        self.store(object, value, ty);
+        object
+    }
+
+    /// The descriptor of what an interface holds, or nil.
+    fn dynamic_type(&mut self, interface: Value) -> Operand {
+        let tab = self.scalar(interface);
+        if !has_methods(self.type_of(interface)) {
+            return tab;
+        }
+        let holds_value = self.b.is_nonzero(tab);
+        self.b.unless(holds_value, false, &[Operand::NIL], |b| {
+            smallvec::smallvec![b.load_as(Access::Constant, Scalar::Ptr, tab, ITAB_TYPE)]
+        })[0]
+    }
+
+    /// The first word of the value as another interface. It is nil if that fails and may.
+    fn tab_as(&mut self, value: Value, interface: Type, can_fail: bool) -> Operand {
+        let dynamic = self.dynamic_type(value);
+        if has_methods(interface) {
+            let (callee, assertion) =
+                (self.statics.cached_assert_function(), self.statics.assertion(interface, can_fail));
+            return self.b.call(callee, &[assertion, dynamic], &[Scalar::Ptr])[0];
+        }
+        if !can_fail {
+            let (holds_value, wanted) = (self.b.is_nonzero(dynamic), self.descriptor(interface));
+            self.b.check(holds_value, runtime!("panicnildottype"), &[wanted]);
+        }
+        dynamic
+    }
+
+    pub(super) fn change_interface(&mut self, value: Value, to: Type) -> Lowered {
+        if self.type_of(value) == to {
+            return self.get(value);
+        }
+        [self.tab_as(value, to, true), self.scalars(value)[1]].into()
+    }
+
+    pub(super) fn type_assert(&mut self, value: Value, to: Type, comma_ok: bool) -> Lowered {
+        let (words, from) = (self.scalars(value), self.type_of(value));
+        if to.is_interface() {
+            let tab = self.tab_as(value, to, comma_ok);
+            if !comma_ok {
+                return [tab, words[1]].into();
+            }
+            let ok = self.b.is_nonzero(tab);
+            return Lowered::tuple([[tab, self.b.select(ok, words[1], Operand::NIL)].into(), ok.into()]);
+        }
+        // In an instance of a generic function the assertion may be one that cannot hold.
+        let expected = (!has_methods(from) || implements(to, from)).then(|| self.statics.interface_tab(to, from));
+        let ok = match (expected, words[0]) {
+            (None, _) => Operand::FALSE,
+            (Some(expected), Operand::Symbol(actual, _)) => Operand::bool(actual == expected),
+            (Some(expected), tab) => self.b.compare(Compare::Eq, tab, Operand::address(expected)),
+        };
+        if comma_ok {
+            return Lowered::tuple([self.unbox_if(ok, words[1], to), ok.into()]);
+        }
+        let panic = if has_methods(from) { runtime!("panicdottypeI") } else { runtime!("panicdottypeE") };
+        let args = [words[0], self.descriptor(to), self.descriptor(from)];
+        self.b.check(ok, panic, &args);
+        if to.is_direct_interface() { words[1].into() } else { self.unbox(words[1], to) }
+    }
+
+    /// What a data word points to never changes, but a slot that holds it serves again in the next round of a loop.
+    fn unbox(&mut self, data: Operand, ty: Type) -> Lowered {
+        self.read(data, ty)
+    }
+
+    /// The value behind a data word if `ok`, and else the zero value. It takes no branch.
+    fn unbox_if(&mut self, ok: Operand, data: Operand, ty: Type) -> Lowered {
+        if ty.is_direct_interface() {
+            return self.b.select(ok, data, Operand::NIL).into();
+        }
+        if ty.size() == 0 {
+            return Lowered::Flat(Operands::new());
+        }
+        let zero = self.zero_memory(ty);
+        let address = self.b.select(ok, data, zero);
+        self.unbox(address, ty)
+    }
+}
+
+/// The type without the structs of one field and the arrays of one element around it.
+fn sole_component(ty: Type) -> Type {
+    match ty.under() {
+        Kind::Struct([only]) => sole_component(only.ty),
+        Kind::Array(elem, 1) => sole_component(elem),
+        _ => ty,
+    }
+}

@@ -1,0 +1,224 @@
+//! Lowers one function, block by block in reverse postorder.
+
+mod arithmetic;
+mod calls;
+mod channels;
+mod compare;
+mod control;
+mod defers;
+mod flow;
+mod interfaces;
+mod intrinsics;
+mod maps;
+mod memory;
+mod slices;
+mod uses;
+mod value;
+
+use cranelift_entity::SecondaryMap;
+use flow::Flow;
+use gantry_base::Map;
+use gantry_lir::{self as lir, Scalar};
+use gantry_object::Linkage;
+use gantry_ssa::{Block, Function, Inst, Op, Value};
+use gantry_types::Type;
+use memory::Fresh;
+use uses::Uses;
+use value::Lowered;
+
+use crate::abi::scalar_of;
+use crate::emit::{Builder, Operand};
+use crate::statics::Statics;
+
+struct Lowering<'a> {
+    source: &'a Function,
+    statics: &'a mut Statics,
+    flow: &'a Flow,
+    uses: Uses,
+    b: Builder,
+    /// The block that is being lowered.
+    block: Block,
+    values: SecondaryMap<Value, Lowered>,
+    /// Where each block starts, once some edge leads there.
+    entries: SecondaryMap<Block, Option<lir::Block>>,
+    /// The latest block in which each pointer was found not to be nil.
+    checked: Map<Operand, Block>,
+    fresh: Option<Fresh>,
+    /// Slots that the current instruction has taken, and those that earlier ones gave back.
+    taken_scratch: Vec<(Type, Operand)>,
+    free_scratch: Map<Type, Vec<Operand>>,
+    result_pointer: Option<Operand>,
+    context: Option<Operand>,
+    defer_frame: Option<Operand>,
+}
+
+pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
+    let flow = &Flow::new(source);
+    let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
+    let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
+    b.function.attributes =
+        lir::Attributes { no_split: source.attributes.no_split, no_inline: source.attributes.no_inline };
+    let mut lowering = Lowering {
+        source,
+        statics,
+        flow,
+        uses: Uses::new(source, flow),
+        b,
+        block: flow.order[0],
+        values: SecondaryMap::with_capacity(source.values.len()),
+        entries: SecondaryMap::with_capacity(source.blocks.len()),
+        checked: Map::default(),
+        fresh: None,
+        taken_scratch: Vec::new(),
+        free_scratch: Map::default(),
+        result_pointer: None,
+        context: None,
+        defer_frame: None,
+    };
+    lowering.receive_parameters();
+    flow.order.iter().for_each(|&block| lowering.lower_block(block));
+    lowering.b.finish()
+}
+
+impl<'a> Lowering<'a> {
+    fn inst(&self, value: Value) -> &'a Inst {
+        &self.source.values[value]
+    }
+
+    fn type_of(&self, value: Value) -> Type {
+        self.source.values[value].ty
+    }
+
+    fn lower_inst(&mut self, value: Value) {
+        let inst = self.inst(value);
+        if !self.uses.is_used(value) && uses::is_pure(&inst.op) {
+            return;
+        }
+        self.set_site(inst.site);
+        if uses::writes_memory(&inst.op) && !matches!(inst.op, Op::Store | Op::Copy | Op::Clear) {
+            self.fresh = None;
+        }
+        self.values[value] = self.evaluate(value, inst);
+        self.release_scratch();
+    }
+
+    /// Code that has no line of its own counts as part of what came before.
+    fn set_site(&mut self, site: gantry_base::Site) {
+        if site.line != 0 {
+            self.b.site = site;
+        }
+    }
+
+    fn evaluate(&mut self, value: Value, inst: &'a Inst) -> Lowered {
+        let (args, ty) = (inst.args.as_slice(), inst.ty);
+        match inst.op {
+            Op::Param => unreachable!("a parameter is not among the instructions"),
+            Op::FreeVar(index) => self.free_variable(index as usize),
+            Op::Int(bits) => Operand::int(scalar_of(ty), bits).into(),
+            Op::Float(bits) => Operand::float(scalar_of(ty), f64::from_bits(bits)).into(),
+            Op::String(ref text) => self.statics.string(text).into(),
+            Op::Zero => Lowered::zero(ty),
+            Op::Global(global) => Operand::address(global.symbol).into(),
+            Op::TypeDescriptor(described) => self.descriptor(described).into(),
+
+            Op::Unary(op) => self.unary(op, args[0]),
+            Op::Binary(op) => self.binary(op, args[0], args[1]),
+            Op::Compare(op) => self.compare(op, args[0], args[1]).into(),
+            Op::Convert => self.convert(args[0], ty),
+            Op::Retype => self.retype(args[0], ty),
+
+            Op::Compose => Lowered::compose(ty, args.iter().map(|&arg| self.get(arg))),
+            Op::Field(index) => self.field(args[0], index as usize),
+            Op::WithField(index) => self.with_field(args[0], index as usize, args[1]),
+
+            Op::Alloc(placement) => self.alloc(value, placement).into(),
+            Op::Load => self.load(value, args[0]),
+            Op::FieldAddr(index) => self.field_address(args[0], index as usize).into(),
+            Op::IndexAddr => self.index_address(args[0], args[1]).into(),
+            Op::PtrAdd => {
+                let offset = self.index(args[1]);
+                self.b.ptr_add(self.scalar(args[0]), offset).into()
+            }
+
+            Op::Len => self.len(args[0]).into(),
+            Op::Cap => self.cap(args[0]).into(),
+            Op::Data => self.scalars(args[0])[0].into(),
+            Op::Header => Lowered::Flat(args.iter().map(|&arg| self.scalar(arg)).collect()),
+            Op::Slice => self.slice(args),
+            Op::MakeSlice(placement) => self.make_slice(value, placement),
+            Op::Append => self.append(args[0], &args[1..]),
+            Op::AppendSlice => self.append_slice(args[0], args[1]),
+            Op::CopySlice => self.copy_slice(args[0], args[1]).into(),
+            Op::Concat(placement) => self.concat(args, placement),
+            Op::ConvertString(placement) => self.convert_string(value, placement),
+
+            Op::MakeInterface(placement) => self.make_interface(args[0], ty, placement),
+            Op::ChangeInterface => self.change_interface(args[0], ty),
+            Op::TypeAssert { comma_ok } => self.type_assert(args[0], ty.members()[0], comma_ok),
+
+            Op::MakeMap(placement) => self.make_map(ty, args[0], placement).into(),
+            Op::MapLookup { comma_ok } => self.map_lookup(args[0], args[1], comma_ok),
+            Op::MapEntry => self.map_entry(args[0], args[1]).into(),
+            Op::MapIterate => self.map_iterate(args[0]).into(),
+            Op::MapNext => self.map_next(args[0]),
+
+            Op::MakeChan => self.make_chan(ty, args[0]).into(),
+            Op::Receive { comma_ok } => self.receive(args[0], comma_ok),
+            Op::Select { ref sends, blocking } => self.select(args, sends, blocking),
+
+            Op::Closure(func, placement) => self.closure(func, args, placement).into(),
+            Op::Call(func) => self.call_function(func, args, ty),
+            Op::CallValue => self.call_value(args[0], &args[1..], ty),
+            Op::CallMethod(index) => self.call_method(args[0], index, &args[1..], ty),
+            Op::CallRuntime(symbol) => self.call_symbol(symbol, args, ty),
+            Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic, args, ty),
+            Op::DeferToken => self.defer_token(),
+            Op::Recover => self.recover(),
+            _ => {
+                self.execute(inst);
+                Lowered::default()
+            }
+        }
+    }
+
+    /// Lowers an instruction that has no result.
+    fn execute(&mut self, inst: &Inst) {
+        let args = inst.args.as_slice();
+        match inst.op {
+            Op::Store => self.store(self.scalar(args[0]), &self.get(args[1]), self.type_of(args[1])),
+            Op::Copy => self.copy(args[0], args[1]),
+            Op::Clear => {
+                let ty = self.pointee(args[0]);
+                self.store(self.scalar(args[0]), &Lowered::zero(ty), ty);
+            }
+            Op::NilCheck => self.nil_check(self.scalars(args[0])[0]),
+            Op::BoundsCheck(bound) => self.bounds_check(bound, args[0], args[1]),
+            Op::ClearSlice => self.clear_slice(args[0]),
+            Op::MapDelete => self.map_delete(args[0], args[1]),
+            Op::MapClear => self.map_clear(args[0]),
+            Op::Send => self.send(args[0], args[1]),
+            Op::Close => self.call_for_effect(runtime!("closechan"), &[self.scalar(args[0])]),
+            Op::KeepAlive => self.keep_alive(&self.get(args[0])),
+            Op::Escape => {}
+            Op::Go => self.call_for_effect(runtime!("newproc"), &[self.scalar(args[0])]),
+            Op::DeferFrame { may_recover } => self.defer_frame(args, may_recover),
+            Op::Defer(placement) => self.defer(args[0], placement),
+            Op::DeferAt => drop(self.call_symbol(runtime!("deferprocat"), args, inst.ty)),
+            Op::RunDefers => self.run_defers(),
+            _ => unreachable!("{:?} has a result", inst.op),
+        }
+    }
+
+    fn call_for_effect(&mut self, callee: gantry_base::Symbol, args: &[Operand]) {
+        self.b.call(callee, args, &[]);
+    }
+
+    fn descriptor(&mut self, ty: Type) -> Operand {
+        Operand::address(self.statics.descriptor(ty))
+    }
+
+    /// An integer, widened to a word.
+    fn index(&mut self, value: Value) -> Operand {
+        self.b.resize(self.scalar(value), Scalar::I64, !self.type_of(value).is_unsigned())
+    }
+}

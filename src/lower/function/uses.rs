@@ -1,0 +1,155 @@
+//! How each value is used, which decides the copies and clears that can be left out.
+
+use cranelift_entity::SecondaryMap;
+use gantry_ssa::{Block, Exit, Function, Inst, Intrinsic, Op, Value};
+use gantry_types::Type;
+
+use super::flow::{Flow, edges};
+use crate::abi::is_block;
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    count: u32,
+    block: Option<Block>,
+    used_elsewhere: bool,
+    /// The load or conversion whose memory this value could share.
+    lender: Option<Value>,
+    /// Of a lender: the state of memory where it is defined.
+    epoch: u32,
+    /// Of a lender: some use could see the memory changed.
+    needs_copy: bool,
+    /// The first use, which is in the same block, writes all that the value points to.
+    overwritten: bool,
+    /// Some use appends the value's elements to a slice.
+    appended: bool,
+}
+
+pub struct Uses(SecondaryMap<Value, Usage>);
+
+impl Uses {
+    pub fn new(function: &Function, flow: &Flow) -> Uses {
+        let mut uses = Uses(SecondaryMap::with_capacity(function.values.len()));
+        let mut final_epochs = SecondaryMap::<Block, u32>::new();
+        let mut epochs = 1..;
+        let mut next_epoch = || epochs.next().expect("the range is endless");
+        for &block in &flow.order {
+            let data = &function.blocks[block];
+            let mut epoch = flow.only_predecessor(block).map_or_else(&mut next_epoch, |from| final_epochs[from]);
+            for &value in &data.insts {
+                let inst = &function.values[value];
+                uses.record_args(function, inst, block, epoch);
+                let lender = match inst.op {
+                    Op::Load if is_block(inst.ty) => Some(value),
+                    Op::ConvertString(_) if is_bytes(function.values[inst.args[0]].ty) => Some(value),
+                    Op::Field(_) | Op::Retype => uses.0[inst.args[0]].lender.filter(|_| is_block(inst.ty)),
+                    _ => None,
+                };
+                uses.0[value] = Usage { block: Some(block), lender, epoch, ..Usage::default() };
+                if writes_memory(&inst.op) {
+                    epoch = next_epoch();
+                }
+            }
+            match &data.exit {
+                Exit::Branch(value, ..) | Exit::Switch { value, .. } | Exit::Panic(value) => {
+                    uses.record(*value, block, None)
+                }
+                Exit::Return(results) => results.iter().for_each(|&result| {
+                    uses.record(result, block, is_block(function.values[result].ty).then_some(epoch))
+                }),
+                Exit::Jump(_) | Exit::Unreachable => {}
+            }
+            edges(&data.exit).flat_map(|edge| &edge.args).for_each(|&arg| uses.record(arg, block, None));
+            final_epochs[block] = epoch;
+        }
+        uses
+    }
+
+    fn record_args(&mut self, function: &Function, inst: &Inst, block: Block, epoch: u32) {
+        for (index, &arg) in inst.args.iter().enumerate() {
+            let usage = &mut self.0[arg];
+            if usage.count == 0 && usage.block == Some(block) {
+                let writes_it = index == 0 && matches!(inst.op, Op::Store | Op::Copy | Op::Clear);
+                usage.overwritten = writes_it && inst.args.get(1) != Some(&arg);
+            }
+            usage.appended |= index == 1 && inst.op == Op::AppendSlice;
+            let brief = usage.lender.is_some() && reads_at_once(function, inst, arg);
+            self.record(arg, block, brief.then_some(epoch));
+        }
+    }
+
+    /// `read_in` is the state of memory that the use sees, if it keeps no reference to the value.
+    fn record(&mut self, value: Value, block: Block, read_in: Option<u32>) {
+        let usage = &mut self.0[value];
+        usage.count += 1;
+        usage.used_elsewhere |= usage.block != Some(block);
+        if let Some(lender) = usage.lender {
+            let lender = &mut self.0[lender];
+            lender.needs_copy |= read_in != Some(lender.epoch);
+        }
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.0[value].count != 0
+    }
+
+    /// Whether the value has one use, which runs once for each time that it is defined.
+    pub fn is_consumed(&self, value: Value) -> bool {
+        self.0[value].count == 1 && !self.0[value].used_elsewhere
+    }
+
+    /// Whether a loaded block, or a string made from bytes, can stay in the memory that it comes from.
+    pub fn can_borrow(&self, value: Value) -> bool {
+        self.0[value].lender == Some(value) && !self.0[value].needs_copy
+    }
+
+    pub fn is_overwritten(&self, pointer: Value) -> bool {
+        self.0[pointer].overwritten
+    }
+
+    pub fn is_only_appended(&self, slice: Value) -> bool {
+        self.is_consumed(slice) && self.0[slice].appended
+    }
+}
+
+pub fn is_bytes(ty: Type) -> bool {
+    ty.elem().is_some_and(|elem| elem.size() == 1)
+}
+
+/// Whether the instruction is done with the argument before it changes any memory, and keeps no reference to it.
+fn reads_at_once(function: &Function, inst: &Inst, arg: Value) -> bool {
+    match inst.op {
+        Op::Compare(_) | Op::Len | Op::MapLookup { .. } | Op::MapDelete => true,
+        // With one operand that is not empty the result could be that operand itself.
+        Op::Concat(_) => {
+            inst.args.iter().any(|&part| matches!(&function.values[part].op, Op::String(text) if !text.is_empty()))
+        }
+        _ if function.values[arg].ty.is_string() => false,
+        Op::Field(_) | Op::Retype | Op::Store | Op::MakeInterface(_) | Op::MapEntry => true,
+        Op::Call(_) | Op::CallValue | Op::CallMethod(_) | Op::Closure(..) => true,
+        Op::Append => inst.args.len() == 2,
+        _ => false,
+    }
+}
+
+/// Whether the instruction may change a variable, or order this goroutine after another that did.
+pub fn writes_memory(op: &Op) -> bool {
+    use Op::*;
+    match op {
+        Store | Copy | Clear | Append | AppendSlice | CopySlice | ClearSlice | MapEntry | MapDelete | MapClear => true,
+        Send | Receive { .. } | Close | Select { .. } | Go | RunDefers => true,
+        Call(_) | CallValue | CallMethod(_) | CallRuntime(_) => true,
+        Intrinsic(intrinsic) => !intrinsic.is_pure() && *intrinsic != self::Intrinsic::CurrentG,
+        _ => false,
+    }
+}
+
+/// Whether the instruction can go if its result is unused.
+pub fn is_pure(op: &Op) -> bool {
+    use Op::*;
+    match op {
+        FreeVar(_) | Int(_) | Float(_) | String(_) | Zero | Global(_) | TypeDescriptor(_) | Compose | Field(_) => true,
+        WithField(_) | Alloc(_) | Load | Len | Cap | Concat(_) | ConvertString(_) | MakeInterface(_) => true,
+        ChangeInterface | Closure(..) | Retype => true,
+        _ => false,
+    }
+}

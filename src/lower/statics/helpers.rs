@@ -1,0 +1,162 @@
+//! Functions without source: equality, hashing, and the cached lookup of an itab.
+
+use gantry_base::{Digest, Symbol, sym};
+use gantry_lir::{Atomic, Binary, Compare, Op, Scalar};
+use gantry_object::{AtomKind, Linkage, PointerMask};
+use gantry_types::{Basic, Kind, Type};
+
+use super::{Data, Statics};
+use crate::abi::WORD;
+use crate::emit::{Builder, Operand};
+use crate::equality::{Plan, Step, Test, repeat};
+
+/// The offset of `Hash` in an `abi.Type`.
+const TYPE_HASH: u64 = 16;
+
+fn is_regular(ty: Type) -> bool {
+    Plan::of(ty).is_memory(ty.size())
+}
+
+/// The runtime's hash function for the type, if it has one.
+fn runtime_hash(ty: Type) -> Option<Symbol> {
+    Some(match ty.under() {
+        Kind::Basic(Basic::String) => runtime!("strhash"),
+        Kind::Basic(Basic::Float32) => runtime!("f32hash"),
+        Kind::Basic(Basic::Float64) => runtime!("f64hash"),
+        Kind::Basic(Basic::Complex64) => runtime!("c64hash"),
+        Kind::Basic(Basic::Complex128) => runtime!("c128hash"),
+        Kind::Interface(interface) if interface.methods.is_empty() => runtime!("nilinterhash"),
+        Kind::Interface(_) => runtime!("interhash"),
+        _ if ty.size() == 4 && is_regular(ty) => runtime!("memhash32"),
+        _ if ty.size() == 8 && is_regular(ty) => runtime!("memhash64"),
+        _ => return None,
+    })
+}
+
+/// Gives what `runtime.typehash` gives: a map that reflection made may be converted to a type that we describe.
+fn hash(b: &mut Builder, ty: Type, address: Operand, seed: Operand) -> Operand {
+    if let Some(callee) = runtime_hash(ty) {
+        return b.call(callee, &[address, seed], &[Scalar::I64])[0];
+    }
+    match ty.under() {
+        Kind::Array(elem, len) if !is_regular(ty) => repeat(b, len, elem.size(), Some(seed), |b, offset, seed| {
+            let address = b.ptr_add(address, offset);
+            seed.map(|seed| hash(b, elem, address, seed))
+        })
+        .expect("the seed is threaded through"),
+        Kind::Struct(fields) if !is_regular(ty) => (fields.iter().zip(ty.field_offsets()))
+            .filter(|(field, _)| !field.name.is_blank())
+            .fold(seed, |seed, (field, &offset)| {
+                let address = b.offset(address, offset);
+                hash(b, field.ty, address, seed)
+            }),
+        _ => b.call(runtime!("memhash"), &[address, seed, Operand::word(ty.size())], &[Scalar::I64])[0],
+    }
+}
+
+impl Statics {
+    /// Defines a mergeable function, unless this package already has it.
+    pub(super) fn helper(
+        &mut self,
+        name: Symbol,
+        results: &[Scalar],
+        fill: impl FnOnce(&mut Statics, &mut Builder),
+    ) -> Symbol {
+        if self.claimed.insert(name) {
+            let mut builder = Builder::generated(name, results);
+            fill(self, &mut builder);
+            self.helpers.push(builder.finish());
+        }
+        name
+    }
+
+    /// A `func(p, q unsafe.Pointer) bool`.
+    pub fn equal_function(&mut self, plan: &Plan) -> Symbol {
+        match plan.0.as_slice() {
+            [] => return runtime!("memequal0"),
+            [(0, Step::Memory(1))] => return runtime!("memequal8"),
+            [(0, Step::Memory(2))] => return runtime!("memequal16"),
+            [(0, Step::Memory(4))] => return runtime!("memequal32"),
+            [(0, Step::Memory(8))] => return runtime!("memequal64"),
+            [(0, Step::Memory(16))] => return runtime!("memequal128"),
+            [(0, Step::Float(Scalar::F32))] => return runtime!("f32equal"),
+            [(0, Step::Float(Scalar::F64))] => return runtime!("f64equal"),
+            [(0, Step::String)] => return runtime!("strequal"),
+            [(0, Step::Interface { has_methods: true })] => return runtime!("interequal"),
+            [(0, Step::Interface { has_methods: false })] => return runtime!("nilinterequal"),
+            _ => {}
+        }
+        let steps = plan.to_string();
+        let steps = if steps.len() > 48 { Digest::of_bytes(steps.as_bytes()).to_string() } else { steps };
+        self.helper(["type:.eq.", &steps].concat().into(), &[Scalar::I8], |_, b| {
+            let [x, y] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
+            let mut test = Test::new(None);
+            test.follow(b, plan, x, y);
+            let equal = test.into_value(b);
+            b.ret(&[equal]);
+        })
+    }
+
+    /// A `func(p unsafe.Pointer, seed uintptr) uintptr`.
+    pub(super) fn hash_function(&mut self, ty: Type) -> Symbol {
+        runtime_hash(ty).unwrap_or_else(|| {
+            let name = match is_regular(ty) {
+                true => format!("type:.hash.{}", ty.size()),
+                false => format!("type:.hash.{}", ty.link_string()),
+            };
+            self.helper(name.into(), &[Scalar::I64], |_, b| {
+                let [address, seed] = [Scalar::Ptr, Scalar::I64].map(|scalar| b.param(b.current(), scalar));
+                let result = hash(b, ty, address, seed);
+                b.ret(&[result]);
+            })
+        })
+    }
+
+    /// An `abi.TypeAssert`, which all assertions to the interface share.
+    pub fn assertion(&mut self, interface: Type, can_fail: bool) -> Operand {
+        let name = [if can_fail { "go:assert.ok." } else { "go:assert." }, &interface.link_string()].concat().into();
+        if self.claimed.insert(name) {
+            let mut data = Data::default();
+            data.push_pointer(runtime!("emptyTypeAssertCache"));
+            data.push_pointer(self.descriptor(interface));
+            data.push_word(can_fail.into());
+            self.define(name, Linkage::Mergeable, AtomKind::Variable(PointerMask(vec![1])), data.len(), WORD, data);
+        }
+        Operand::address(name)
+    }
+
+    /// Like `runtime.typeAssert`, which it calls only if the cache does not have the type.
+    pub fn cached_assert_function(&mut self) -> Symbol {
+        self.helper(sym!("go:cachedTypeAssert"), &[Scalar::Ptr], |_, b| {
+            let [assertion, ty] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
+            let (probe, found, miss) = (b.block(), b.block(), b.block());
+            let has_type = b.is_nonzero(ty);
+            b.continue_if(has_type, (miss, &[]));
+            let cache = b.value(Op::Atomic(Atomic::Load), &[assertion], Scalar::Ptr);
+            let mask = b.load(Scalar::I64, cache, 0);
+            let hash = b.load(Scalar::I32, ty, TYPE_HASH);
+            let hash = b.resize(hash, Scalar::I64, false);
+            let index = b.param(probe, Scalar::I64);
+            b.jump((probe, &[hash]));
+
+            b.switch_to(probe);
+            let wrapped = b.binary(Binary::And, index, mask);
+            let offset = b.with(Binary::Mul, wrapped, 2 * WORD);
+            let entry = b.ptr_add(cache, offset);
+            let cached_type = b.load(Scalar::Ptr, entry, WORD);
+            let differs = b.compare(Compare::Ne, cached_type, ty);
+            b.continue_if(differs, (found, &[]));
+            let occupied = b.is_nonzero(cached_type);
+            let next = b.with(Binary::Add, index, 1);
+            b.branch(occupied, (probe, &[next]), (miss, &[]));
+
+            b.switch_to(found);
+            let itab = b.load(Scalar::Ptr, entry, 2 * WORD);
+            b.ret(&[itab]);
+
+            b.switch_to(miss);
+            let itab = b.call(runtime!("typeAssert"), &[assertion, ty], &[Scalar::Ptr]);
+            b.ret(&itab);
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! What a package holds besides the code of its functions. Everything mergeable is named by its content.
+
+mod descriptor;
+mod global;
+mod helpers;
+mod layout;
+mod map_type;
+mod methods;
+
+use gantry_base::{Digest, Map, Set, Symbol};
+use gantry_lir::{Function, Module};
+use gantry_object::{Atom, AtomKind, Linkage, Reloc, RelocKind};
+use gantry_ssa::FuncRef;
+use gantry_types::Type;
+pub use layout::{pointer_mask, slot_of};
+pub use map_type::{MAX_INLINE_ENTRY, group_of};
+
+use crate::abi::WORD;
+use crate::emit::Operand;
+
+pub struct Statics {
+    package: Symbol,
+    atoms: Vec<Atom>,
+    helpers: Vec<Function>,
+    /// The names of the atoms and helpers that are emitted, or soon will be.
+    claimed: Set<Symbol>,
+    descriptors: Map<Type, Symbol>,
+    /// Descriptors that are referred to and not yet written.
+    unwritten: Vec<(Type, Symbol)>,
+    layouts: Map<Type, Symbol>,
+    itabs: Map<(Type, Type), Symbol>,
+    referenced: Set<FuncRef>,
+    needed: Vec<FuncRef>,
+}
+
+/// The bytes of an atom, and the addresses among them.
+#[derive(Default)]
+pub struct Data {
+    bytes: Vec<u8>,
+    relocs: Vec<Reloc>,
+}
+
+impl Data {
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Data {
+        Data { bytes: bytes.into(), relocs: Vec::new() }
+    }
+
+    fn len(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    fn push_word(&mut self, word: u64) {
+        self.push(&word.to_le_bytes());
+    }
+
+    fn relocate(&mut self, offset: u64, kind: RelocKind, target: Symbol, addend: i64) {
+        self.relocs.push(Reloc { offset: offset as u32, kind, target, addend });
+    }
+
+    fn push_pointer(&mut self, target: impl Into<Option<Symbol>>) {
+        if let Some(target) = target.into() {
+            self.relocate(self.len(), RelocKind::Absolute64, target, 0);
+        }
+        self.push_word(0);
+    }
+
+    /// A name, type or text offset.
+    fn push_offset(&mut self, target: impl Into<Option<Symbol>>) {
+        if let Some(target) = target.into() {
+            self.relocate(self.len(), RelocKind::Absolute32, target, 0);
+        }
+        self.push(&[0; 4]);
+    }
+
+    fn put_bytes(&mut self, offset: u64, bytes: &[u8]) {
+        let range = offset as usize..offset as usize + bytes.len();
+        self.bytes.resize(self.bytes.len().max(range.end), 0);
+        self.bytes[range].copy_from_slice(bytes);
+    }
+
+    /// Writes an operand that the linker knows.
+    pub fn put(&mut self, offset: u64, operand: Operand) {
+        match operand {
+            Operand::Const(_, 0) => {}
+            Operand::Const(scalar, bits) => self.put_bytes(offset, &bits.to_le_bytes()[..scalar.bytes() as usize]),
+            Operand::Symbol(target, addend) => self.put_address(offset, target, addend.into()),
+            _ => panic!("{operand:?} is not static"),
+        }
+    }
+
+    fn put_address(&mut self, offset: u64, target: Symbol, addend: i64) {
+        self.put_bytes(offset, &[0; WORD as usize]);
+        self.relocate(offset, RelocKind::Absolute64, target, addend);
+    }
+
+    fn digest(&self, size: u64) -> Digest {
+        let relocs: Vec<_> = self.relocs.iter().map(|at| (at.offset, at.target.as_str(), at.addend)).collect();
+        Digest::of(&(size, &self.bytes, relocs))
+    }
+}
+
+/// Whether the text can be part of a symbol as it is.
+fn is_plain(text: &[u8]) -> bool {
+    text.len() <= 32 && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _.,:*/%-[]()".contains(byte))
+}
+
+/// A name for these bytes: the bytes themselves if they are short and plain.
+fn content_name(prefix: &str, bytes: &[u8]) -> Symbol {
+    match std::str::from_utf8(bytes) {
+        Ok(text) if is_plain(bytes) => [prefix, "'", text, "'"].concat().into(),
+        _ => format!("{prefix}{}", Digest::of_bytes(bytes)).into(),
+    }
+}
+
+impl Statics {
+    pub fn new(package: Symbol) -> Statics {
+        Statics {
+            package,
+            atoms: Vec::new(),
+            helpers: Vec::new(),
+            claimed: Set::default(),
+            descriptors: Map::default(),
+            unwritten: Vec::new(),
+            layouts: Map::default(),
+            itabs: Map::default(),
+            referenced: Set::default(),
+            needed: Vec::new(),
+        }
+    }
+
+    pub fn take_needed(&mut self) -> Vec<FuncRef> {
+        self.write_descriptors();
+        std::mem::take(&mut self.needed)
+    }
+
+    pub fn into_module(mut self, mut functions: Vec<Function>) -> Module {
+        self.write_descriptors();
+        functions.append(&mut self.helpers);
+        Module { name: self.package, functions, data: self.atoms }
+    }
+
+    fn define(&mut self, name: Symbol, linkage: Linkage, kind: AtomKind, size: u64, align: u64, data: Data) {
+        let Data { bytes, relocs } = data;
+        self.atoms.push(Atom { name, linkage, align: align as u32, size, bytes, relocs, kind });
+    }
+
+    /// Defines a mergeable constant, unless this package already has it.
+    fn shared(&mut self, name: Symbol, align: u64, write: impl FnOnce(&mut Statics) -> Data) -> Symbol {
+        if self.claimed.insert(name) {
+            let data = write(self);
+            self.define(name, Linkage::Mergeable, AtomKind::Constant, data.len(), align, data);
+        }
+        name
+    }
+
+    /// The symbol of a function that code or data refers to.
+    pub fn function(&mut self, func: FuncRef) -> Symbol {
+        if func.is_shared() && self.referenced.insert(func.outermost()) {
+            self.needed.push(func.outermost());
+        }
+        func.symbol()
+    }
+
+    /// A closure that captures nothing.
+    pub fn func_value(&mut self, code: Symbol) -> Symbol {
+        self.shared([&code, "·f"].concat().into(), WORD, |_| {
+            let mut data = Data::default();
+            data.push_pointer(code);
+            data
+        })
+    }
+
+    /// The pointer and the length of a constant string.
+    pub fn string(&mut self, text: &[u8]) -> [Operand; 2] {
+        let pointer = match text.is_empty() {
+            true => Operand::NIL,
+            false => Operand::address(self.shared(content_name("go:string.", text), 1, |_| Data::from_bytes(text))),
+        };
+        [pointer, Operand::word(text.len() as u64)]
+    }
+
+    /// Memory that is never written: the data, then zeros up to `size`.
+    pub fn constant(&mut self, data: Data, size: u64) -> Operand {
+        let name: Symbol = match data.bytes.is_empty() {
+            true => format!("go:zero.{size}").into(),
+            false => format!("go:constant.{}", data.digest(size)).into(),
+        };
+        if self.claimed.insert(name) {
+            self.define(name, Linkage::Mergeable, AtomKind::Constant, size, WORD, data);
+        }
+        Operand::address(name)
+    }
+}
