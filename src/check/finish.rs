@@ -1,0 +1,46 @@
+//! The checks that need every function body, and the final list of errors.
+
+use gantry_base::{Diagnostic, Set};
+use gantry_types::VarInit;
+
+use crate::checker::Findings;
+use crate::instance::instantiation_cycle;
+use crate::{Body, Declarations};
+
+impl<'a> Declarations<'a> {
+    /// Given the bodies of all functions, returns the initialisers of variables in the order to run them, or else
+    /// every error in the package, sorted.
+    pub fn finish(&self, bodies: &[Body]) -> Result<Vec<VarInit<'a>>, Vec<Diagnostic>> {
+        let findings: Vec<&Findings> =
+            std::iter::once(&self.resolved.findings).chain(bodies.iter().map(|body| &body.findings)).collect();
+        let mut errors: Vec<_> =
+            self.errors.iter().chain(bodies.iter().flat_map(|body| &body.errors)).cloned().collect();
+        let initializers = self.initializers(bodies, &mut errors);
+        errors.extend(self.unused_imports(&findings));
+        if errors.is_empty() {
+            let instantiations: Vec<_> = findings.iter().flat_map(|found| &found.instantiations).copied().collect();
+            errors.extend(instantiation_cycle(&instantiations));
+        }
+        if errors.is_empty() && !self.config.language_only {
+            errors.extend(findings.iter().flat_map(|found| &found.late_errors).cloned());
+        }
+        // An error that speaks of an invalid type only follows from the one that made the type invalid.
+        let is_first_hand = |error: &Diagnostic| error.message.find("invalid type").is_none_or(|offset| offset == 0);
+        if errors.iter().any(is_first_hand) {
+            errors.retain(is_first_hand);
+        }
+        errors.sort();
+        errors.dedup();
+        if errors.is_empty() { Ok(initializers) } else { Err(errors) }
+    }
+
+    fn unused_imports(&self, findings: &[&Findings]) -> Vec<Diagnostic> {
+        let used: Set<_> = findings.iter().flat_map(|found| &found.used_imports).collect();
+        let mut errors = Vec::new();
+        for (scope, file) in self.outline.scopes.iter().zip(self.outline.files) {
+            let unused = file.imports.iter().enumerate().filter(|&(index, _)| !used.contains(&(scope.index, index)));
+            errors.extend(unused.filter_map(|(index, import)| scope.unused_import(index, import)));
+        }
+        errors
+    }
+}

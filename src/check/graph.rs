@@ -1,0 +1,63 @@
+//! Searches in graphs whose nodes are numbered from 0.
+
+use std::collections::VecDeque;
+
+/// Labels each node with a member of its strongly connected component.
+pub(crate) fn components(successors: &[Vec<usize>]) -> Vec<usize> {
+    let mut predecessors = vec![Vec::new(); successors.len()];
+    for (node, targets) in successors.iter().enumerate() {
+        targets.iter().for_each(|&target| predecessors[target].push(node));
+    }
+    let mut labels = vec![None; successors.len()];
+    for leader in postorder(successors).into_iter().rev() {
+        let mut pending = vec![leader];
+        while let Some(node) = pending.pop() {
+            if labels[node].is_none() {
+                labels[node] = Some(leader);
+                pending.extend(&predecessors[node]);
+            }
+        }
+    }
+    labels.into_iter().flatten().collect()
+}
+
+fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
+    let mut order = Vec::with_capacity(successors.len());
+    let mut seen = vec![false; successors.len()];
+    let mut stack = Vec::new();
+    for root in 0..successors.len() {
+        if !std::mem::replace(&mut seen[root], true) {
+            stack.push((root, successors[root].iter()));
+        }
+        while let Some((node, remaining)) = stack.last_mut() {
+            match remaining.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
+                Some(&next) => stack.push((next, successors[next].iter())),
+                None => {
+                    order.push(*node);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+/// The nodes of a shortest way from `start` back to itself, beginning with `start`.
+pub(crate) fn shortest_cycle(successors: &[Vec<usize>], start: usize) -> Option<Vec<usize>> {
+    let mut came_from = vec![None; successors.len()];
+    let mut queue = VecDeque::from([start]);
+    while let Some(node) = queue.pop_front() {
+        for &next in &successors[node] {
+            if next == start {
+                let mut cycle: Vec<_> = std::iter::successors(Some(node), |&node| came_from[node]).collect();
+                cycle.reverse();
+                return Some(cycle);
+            }
+            if came_from[next].is_none() {
+                came_from[next] = Some(node);
+                queue.push_back(next);
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,208 @@
+//! Instantiation of generic types and functions, and the search for instantiation without end.
+
+use gantry_base::{Diagnostic, Map, Position};
+use gantry_syntax::ast::{Expr, ExprKind, Pos};
+use gantry_types::{
+    Argument, Func, Inference, Kind, Mode, Object, Substitution, Type, TypeName, infer, satisfies, satisfies_strictly,
+};
+
+use crate::checker::Checker;
+use crate::graph::components;
+use crate::operand::Operand;
+use crate::scope::Meaning;
+
+/// A generic function that still lacks some of its type arguments.
+#[derive(Clone)]
+pub(crate) struct Generic<'a> {
+    pub func: Func,
+    pub explicit: Vec<Type>,
+    pub written: &'a [Expr],
+}
+
+impl Generic<'_> {
+    pub fn as_argument(&self) -> Argument {
+        Argument::GenericFunc {
+            type_params: self.func.type_params(),
+            explicit: self.explicit.clone(),
+            ty: self.func.ty(),
+        }
+    }
+}
+
+/// A type parameter of this package that is given an argument with type parameters in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Instantiation {
+    param: Type,
+    arg: Type,
+    position: Position,
+}
+
+impl<'a> Checker<'a> {
+    /// The generic type or alias that `expr` names, if it names one.
+    pub fn generic_type_name(&mut self, expr: &'a Expr) -> Option<TypeName> {
+        match self.peek(expr)? {
+            Meaning::Object(Object::TypeName(name)) if !name.type_params().is_empty() => {
+                if let ExprKind::Selector { base, name } = &expr.unparen().kind {
+                    self.qualified(base, *name);
+                }
+                Some(name)
+            }
+            _ => None,
+        }
+    }
+
+    /// `List[T any]`
+    pub fn show_generic(&self, name: TypeName) -> String {
+        let params = name.type_params().iter().filter_map(|param| param.as_type_param());
+        let params: Vec<_> =
+            params.map(|param| format!("{} {}", param.name(), self.show(param.constraint()))).collect();
+        let qualifier =
+            if name.package() == self.package { String::new() } else { format!("{}.", name.package().name()) };
+        format!("{qualifier}{}[{}]", name.name(), params.join(", "))
+    }
+
+    pub fn type_instance(&mut self, base: &'a Expr, written: &'a [Expr]) -> Option<Type> {
+        self.require_version(base.start, 18, "type instantiation");
+        let Some(name) = self.generic_type_name(base) else {
+            let ty = self.type_expr(base);
+            written.iter().for_each(|arg| self.discard(arg));
+            (ty != Type::invalid()).then_some(())?;
+            let args: Vec<_> = written.iter().map(Expr::to_string).collect();
+            let message =
+                format!("invalid operation: {base}[{}] ({} is not a generic type)", args.join(", "), self.show(ty));
+            return self.fail(base.start, message);
+        };
+        self.mention_type(name)?;
+        let args = self.type_arguments(written)?;
+        let (have, want) = (args.len(), name.type_params().len());
+        if have != want {
+            let problem = if have < want { "not enough" } else { "too many" };
+            let message = format!("{problem} type arguments for type {}: have {have}, want {want}", name.name());
+            return self.fail(base.start, message);
+        }
+        let ty = name.instantiate(&args);
+        self.verify_arguments(name.type_params(), args, written, base.start);
+        Some(ty)
+    }
+
+    fn type_arguments(&mut self, written: &'a [Expr]) -> Option<Vec<Type>> {
+        let args: Vec<_> = written.iter().map(|arg| self.value_type(arg)).collect();
+        (!args.contains(&Type::invalid())).then_some(args)
+    }
+
+    /// Checks type arguments against their constraints. An error in one that is not `written` is reported at `pos`.
+    fn verify_arguments(&mut self, params: &'static [Type], args: Vec<Type>, written: &'a [Expr], pos: Pos) {
+        self.once_settled(move |checker| {
+            let substitution = Substitution::new(params, &args);
+            let check = if checker.language() >= 20 { satisfies } else { satisfies_strictly };
+            for (index, (&param, &arg)) in params.iter().zip(&args).enumerate() {
+                let declared = param.as_type_param().expect("it is a type parameter");
+                let pos = written.get(index).map_or(pos, |arg| arg.start);
+                let constraint = substitution.apply(declared.constraint());
+                if !arg.is_invalid()
+                    && !constraint.is_invalid()
+                    && let Err(message) = check(arg, constraint, checker.package)
+                {
+                    return checker.error(pos, message);
+                }
+                if arg.has_params() && declared.owner().package() == Some(checker.package) {
+                    checker.findings.instantiations.push(Instantiation { param, arg, position: checker.position(pos) });
+                }
+                let shown = arg.display(checker.package);
+                let message = format_args!("cannot use incomplete (or unallocatable) type as a type argument: {shown}");
+                checker.require_allocatable(pos, arg, message);
+            }
+        });
+    }
+
+    /// `f[A, B]`, which may leave further arguments to inference.
+    pub fn function_instance(
+        &mut self,
+        expr: &'a Expr,
+        generic: Generic<'a>,
+        written: &'a [Expr],
+    ) -> Option<Operand<'a>> {
+        self.require_version(expr.pos, 18, "function instantiation");
+        let explicit = self.type_arguments(written)?;
+        let (have, want) = (explicit.len(), generic.func.type_params().len());
+        if have > want {
+            return self.fail(written[want].start, format!("got {have} type arguments but want {want}"));
+        }
+        let generic = Generic { func: generic.func, explicit, written };
+        if have < want {
+            return Some(Operand::generic(expr, generic));
+        }
+        Some(Operand::value(expr, self.instantiate(expr, &generic, generic.explicit.clone(), expr.start)))
+    }
+
+    /// Gives the generic function that `expr` denotes all its type arguments, and returns its type.
+    pub fn instantiate(&mut self, mut expr: &'a Expr, generic: &Generic<'a>, args: Vec<Type>, pos: Pos) -> Type {
+        let ty = generic.func.instantiate(&args);
+        loop {
+            self.info().set_expr(expr.id, Mode::Value, ty);
+            match &expr.kind {
+                ExprKind::Paren(base) | ExprKind::Index { base, .. } => expr = base,
+                _ => break,
+            }
+        }
+        self.info().set_type_args(expr.id, &args);
+        self.verify_arguments(generic.func.type_params(), args, generic.written, pos);
+        ty
+    }
+
+    /// Instantiates a generic function that is used as a value, from the type that it is assigned to if there is one.
+    pub fn infer_function_value(
+        &mut self,
+        expr: &'a Expr,
+        generic: &Generic<'a>,
+        target: Option<Type>,
+    ) -> Option<Operand<'a>> {
+        let target = target.map(Type::underlying).filter(|ty| matches!(ty.kind(), Kind::Func(_)));
+        let (language, from) = (self.language(), self.package);
+        let inferred = if let Some(target) = target {
+            let how = if generic.explicit.is_empty() { "implicitly" } else { "partially" };
+            self.require_version(expr.start, 21, format_args!("{how} instantiated function in assignment"));
+            let args = &[generic.as_argument()];
+            infer(&Inference { type_params: &[], explicit: &[], params: &[target], args, language, from })
+                .map(|mut inferred| inferred.func_args.remove(0))
+        } else if generic.explicit.is_empty() {
+            return self.fail(expr.start, format!("cannot use generic function {expr} without instantiation"));
+        } else {
+            let (type_params, explicit) = (generic.func.type_params(), &generic.explicit);
+            infer(&Inference { type_params, explicit, params: &[], args: &[], language, from })
+                .map(|inferred| inferred.type_args)
+        };
+        match inferred {
+            Ok(args) => Some(Operand::value(expr, self.instantiate(expr, generic, args, expr.start))),
+            Err(error) => self.fail(expr.start, error.message.replacen("{}", &expr.to_string(), 1)),
+        }
+    }
+}
+
+/// Finds a type parameter that is, through any number of instantiations, given a type that strictly contains it.
+pub(crate) fn instantiation_cycle(instantiations: &[Instantiation]) -> Option<Diagnostic> {
+    let mut nodes: Map<Type, usize> = Map::default();
+    let mut node = |param| {
+        let next = nodes.len();
+        *nodes.entry(param).or_insert(next)
+    };
+    let mut edges = Vec::new();
+    for instantiation in instantiations {
+        let mut pending = vec![instantiation.arg];
+        while let Some(part) = pending.pop() {
+            if part.is_type_param() {
+                edges.push((node(part), node(instantiation.param), instantiation));
+            } else if part.has_params() {
+                part.kind().for_each_part(|part| pending.push(part));
+            }
+        }
+    }
+    let mut successors = vec![Vec::new(); nodes.len()];
+    edges.iter().for_each(|&(from, to, _)| successors[from].push(to));
+    let component = components(&successors);
+    let grows = |&&(from, to, step): &&(usize, usize, &Instantiation)| {
+        component[from] == component[to] && !step.arg.is_type_param()
+    };
+    let Instantiation { param, arg, position } = *edges.iter().find(grows)?.2;
+    Some(Diagnostic::new(position, format!("instantiation cycle\n\t{position}: {param} instantiated as {arg}")))
+}

@@ -1,0 +1,152 @@
+//! Statements. Checking one tells whether it is a terminating statement.
+
+use gantry_syntax::ast::{
+    BinaryOp, Block, Branch, BranchKind, ChanDir, Expr, ExprKind, For, If, Stmt, StmtKind, UnaryOp,
+};
+use gantry_types::{Basic, Builtin, Mode, Object, Type};
+
+use crate::builtin::has_effect;
+use crate::checker::Checker;
+
+/// What an expression does, as far as its use as a statement goes.
+#[derive(PartialEq)]
+enum Action {
+    Call,
+    Panic,
+    Receive,
+    Conversion,
+    /// A call of a built-in function that only computes a result.
+    PureCall,
+    None,
+}
+
+impl<'a> Checker<'a> {
+    pub fn statements(&mut self, stmts: &'a [Stmt]) -> bool {
+        stmts.iter().fold(false, |_, stmt| self.statement(stmt))
+    }
+
+    pub fn block(&mut self, block: &'a Block) -> bool {
+        self.in_block(|checker| checker.statements(&block.stmts))
+    }
+
+    pub fn optional_statement(&mut self, stmt: &'a Option<Stmt>) -> bool {
+        stmt.as_ref().is_some_and(|stmt| self.statement(stmt))
+    }
+
+    pub fn statement(&mut self, stmt: &'a Stmt) -> bool {
+        match &stmt.kind {
+            StmtKind::Empty => {}
+            StmtKind::Decl(group) => self.local_declaration(group),
+            StmtKind::Labeled { stmt, .. } => return self.statement(stmt),
+            StmtKind::Block(block) => return self.block(block),
+            StmtKind::Expr(expr) => return self.expression_statement(expr),
+            StmtKind::Send { channel, value } => _ = self.send(channel, value),
+            StmtKind::IncDec { op, target } => _ = self.increment(*op, target),
+            StmtKind::Assign { targets, values } => self.assignment(targets, values),
+            StmtKind::Define { targets, values } => self.short_declaration(stmt.pos, targets, values),
+            StmtKind::OpAssign { op, target, value } => _ = self.operator_assignment(*op, target, value),
+            StmtKind::Go(call) => self.suspended_call("go", call),
+            StmtKind::Defer(call) => self.suspended_call("defer", call),
+            StmtKind::Return(values) => {
+                self.return_statement(stmt.start, values);
+                return true;
+            }
+            StmtKind::Branch(Branch { kind: BranchKind::Break, target, .. }) => self.broken.extend(*target),
+            StmtKind::Branch(branch) => return matches!(branch.kind, BranchKind::Goto | BranchKind::Fallthrough),
+            StmtKind::If(stmt) => return self.in_block(|checker| checker.if_statement(stmt)),
+            StmtKind::For(stmt) => return self.in_block(|checker| checker.for_statement(stmt)),
+            StmtKind::Range(stmt) => self.in_block(|checker| checker.range_statement(stmt)),
+            StmtKind::Switch(stmt) => return self.in_block(|checker| checker.switch_statement(stmt)),
+            StmtKind::TypeSwitch(stmt) => return self.in_block(|checker| checker.type_switch_statement(stmt)),
+            StmtKind::Select(stmt) => return self.select_statement(stmt),
+        }
+        false
+    }
+
+    /// Classifies an expression that has been checked.
+    fn action(&mut self, expr: &'a Expr) -> Action {
+        match &expr.unparen().kind {
+            ExprKind::Unary { op: UnaryOp::Recv, .. } => Action::Receive,
+            ExprKind::Call { func, .. } => match (self.info().mode(func.id), self.info().object(func.unparen().id)) {
+                (Mode::Type, _) => Action::Conversion,
+                (_, Some(Object::Builtin(Builtin::Panic))) => Action::Panic,
+                (_, Some(Object::Builtin(builtin))) if !has_effect(builtin) => Action::PureCall,
+                _ => Action::Call,
+            },
+            _ => Action::None,
+        }
+    }
+
+    fn expression_statement(&mut self, expr: &'a Expr) -> bool {
+        let (x, action) = (self.operand(expr), self.action(expr));
+        if let Some(x) = x.filter(|_| !matches!(action, Action::Call | Action::Panic | Action::Receive)) {
+            match x.mode {
+                _ if x.as_generic().is_some() => _ = self.single_value(x, None),
+                Mode::Builtin | Mode::Type => _ = self.single_value(x, None),
+                _ => self.error(expr.start, format!("{} is not used", self.describe(&x))),
+            }
+        }
+        action == Action::Panic
+    }
+
+    fn suspended_call(&mut self, keyword: &str, expr: &'a Expr) {
+        if !matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Bad) {
+            self.error(expr.start, format!("expression in {keyword} must be function call"));
+            return self.discard(expr);
+        }
+        let Some(x) = self.operand(expr) else { return };
+        let problem = match self.action(expr) {
+            Action::Conversion => "requires function call, not conversion",
+            Action::PureCall => "discards result of",
+            _ => return,
+        };
+        self.error(expr.start, format!("{keyword} {problem} {}", self.describe(&x)));
+    }
+
+    fn send(&mut self, channel: &'a Expr, value: &'a Expr) -> Option<()> {
+        let (channel, value) = (self.value(channel), self.value(value));
+        let (channel, value) = (channel?, value?);
+        let elem = self.channel_element(&channel, ChanDir::Send)?;
+        self.assign(value, Some(elem), &"send").map(drop)
+    }
+
+    fn increment(&mut self, op: BinaryOp, target: &'a Expr) -> Option<Type> {
+        let x = self.value(target)?;
+        if !x.ty.all_basic(Basic::is_numeric) {
+            let message = format!("invalid operation: {target}{op}{op} (non-numeric type {})", self.show(x.ty));
+            return self.fail(target.start, message);
+        }
+        self.require_assignable(&x)
+    }
+
+    fn operator_assignment(&mut self, op: BinaryOp, target: &'a Expr, value: &'a Expr) -> Option<Type> {
+        let (x, y) = (self.value(target), self.value(value));
+        let x = x?;
+        self.binary(None, op, x.clone(), y?)?;
+        self.require_assignable(&x)
+    }
+
+    fn condition(&mut self, expr: &'a Expr, keyword: &str) {
+        match self.value(expr) {
+            Some(x) if x.ty.all_basic(Basic::is_boolean) => self.finalize(expr, Type::bool(), None),
+            Some(_) => self.error(expr.start, format!("non-boolean condition in {keyword} statement")),
+            None => {}
+        }
+    }
+
+    fn if_statement(&mut self, stmt: &'a If) -> bool {
+        self.optional_statement(&stmt.init);
+        self.condition(&stmt.cond, "if");
+        self.block(&stmt.then) & self.optional_statement(&stmt.otherwise)
+    }
+
+    fn for_statement(&mut self, stmt: &'a For) -> bool {
+        self.optional_statement(&stmt.init);
+        if let Some(cond) = &stmt.cond {
+            self.condition(cond, "for");
+        }
+        self.optional_statement(&stmt.post);
+        self.block(&stmt.body);
+        stmt.cond.is_none() && !self.broken.contains(&stmt.id)
+    }
+}

@@ -1,0 +1,43 @@
+//! Runs the parser and the type checker on the suites of the installed Go.
+
+mod distribution;
+mod errorcheck;
+mod goroot;
+mod marks;
+mod tally;
+mod typetests;
+
+use std::process::ExitCode;
+
+use goroot::Goroot;
+use tally::Tally;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const USAGE: &str = "usage: frontend distribution|types|errorcheck [PART-OF-NAME]";
+
+/// The checker recurses as deep as expressions nest.
+const STACK_SIZE: usize = 1 << 30;
+
+fn main() -> ExitCode {
+    let mut args = std::env::args().skip(1);
+    let (run, patterns, expected): (fn(&'static Goroot, &mut Tally), &[&str], _) = match args.next().as_deref() {
+        Some("distribution") => (distribution::run, &["std", "cmd"], ""),
+        Some("types") => (typetests::run, &["std"], include_str!("types.expected")),
+        Some("errorcheck") => (errorcheck::run, &["std"], include_str!("errorcheck.expected")),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    let mut tally = Tally::new(expected, args.next());
+    let suite = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
+        run(Goroot::new(patterns), &mut tally);
+        tally.report()
+    });
+    match suite.expect("a thread can be started").join() {
+        Ok(true) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
+}
