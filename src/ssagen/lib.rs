@@ -1,1 +1,68 @@
-//! Builds Go SSA from checked syntax.
+//! Builds Go SSA from checked syntax, with generics instantiated.
+//!
+//! A declaration is built in three steps:
+//!
+//! 1. [`usage`] finds which variables change, have their address taken or are captured.
+//! 2. The [`builder::Builder`] walks the statements. It evaluates each one's calls first and its other operands
+//!    afterwards, as gc does ([`order`]), and writes through an [`emit::Emitter`], which knows no syntax.
+//! 3. [`registers`] turns the variables that change but need no memory into block parameters.
+
+mod assign;
+mod builder;
+mod builtin;
+mod call;
+mod compare;
+mod composite;
+mod context;
+mod convert;
+mod defer;
+mod embed;
+mod emit;
+mod expr;
+mod function;
+mod index;
+mod loops;
+mod method;
+mod order;
+mod package_init;
+mod print;
+mod range;
+mod range_func;
+mod registers;
+mod select;
+mod static_data;
+mod stmt;
+mod switch;
+mod usage;
+mod variable;
+mod wrapper;
+
+use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
+use gantry_types::CheckedFunc;
+
+pub use embed::Embed;
+pub use package_init::{PackageInit, build_package_init};
+
+#[derive(Debug, Default)]
+pub struct Built {
+    /// The function first, then the literals inside it.
+    pub functions: Vec<Function>,
+    /// The data that they refer to and that has no declaration.
+    pub globals: Vec<GlobalDef>,
+}
+
+/// Builds a declared function, an instance or a wrapper.
+///
+/// `body` is the declaration of [`FuncRef::func`]. Wrappers and intrinsics need none.
+pub fn build(func: FuncRef, body: Option<&CheckedFunc<'_>>) -> Built {
+    let function = match func.kind() {
+        FuncKind::Declared { .. } if Intrinsic::lookup(&func.symbol()).is_some() => wrapper::intrinsic(func),
+        FuncKind::Declared { args, .. } => {
+            return function::declared(func, args, body.expect("a declared function comes with its body"));
+        }
+        FuncKind::Method { receiver, name } => wrapper::method(func, receiver, name),
+        FuncKind::Bound { receiver, name } => wrapper::bound(func, receiver, name),
+        FuncKind::Init(_) | FuncKind::Literal { .. } => panic!("{func:?} is not built on its own"),
+    };
+    Built { functions: vec![function], globals: Vec::new() }
+}

@@ -1,0 +1,116 @@
+//! The state of building one declaration. Each kind of syntax adds its methods in a file of its own.
+
+use gantry_base::Map;
+use gantry_ssa::{Attributes, Block, FuncRef, Function, Placement, Value};
+use gantry_syntax::ast::{NodeId, Pos};
+use gantry_types::{LocalId, Package};
+
+use crate::Built;
+use crate::context::Context;
+use crate::emit::Emitter;
+use crate::range_func::RangeBody;
+use crate::static_data::StaticData;
+use crate::usage::Usage;
+use crate::variable::Binding;
+
+pub struct Builder<'a> {
+    pub cx: Context<'a>,
+    pub usage: Usage,
+    /// The innermost function being built, and what its names mean.
+    pub code: Emitter,
+    pub scope: Scope,
+    /// The results of the current statement's calls, until their place in the expression is reached.
+    pub early: Map<NodeId, Value>,
+    /// Where closures and the variables that are shared go.
+    pub placement: Placement,
+    pub literal_attributes: Attributes,
+    pub literals: Vec<Function>,
+    pub data: StaticData,
+}
+
+pub struct Scope {
+    /// The innermost function of the source, after which literals are named. A range body is none.
+    pub owner: FuncRef,
+    /// How many `go` and `defer` statements of the owner have needed a wrapper.
+    pub wrappers: u32,
+    /// The owner's result variables.
+    pub results: Vec<LocalId>,
+    /// Whether `return` must assign the result variables, because something may read them afterwards.
+    pub results_are_visible: bool,
+    pub defers: bool,
+    pub bindings: Map<LocalId, Binding>,
+    pub labels: Map<NodeId, Block>,
+    /// Where `break` and `continue` go, by the id of their statement.
+    pub breaks: Map<NodeId, Block>,
+    pub continues: Map<NodeId, Block>,
+    pub range_body: Option<RangeBody>,
+}
+
+impl Scope {
+    pub fn new(owner: FuncRef) -> Scope {
+        Scope {
+            owner,
+            wrappers: 0,
+            results: Vec::new(),
+            results_are_visible: false,
+            defers: false,
+            bindings: Map::default(),
+            labels: Map::default(),
+            breaks: Map::default(),
+            continues: Map::default(),
+            range_body: None,
+        }
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(cx: Context<'a>, package: Package, code: Emitter) -> Builder<'a> {
+        let id = code.id();
+        // gc rejects the runtime if one of its variables or closures escapes. Instances are exempt.
+        let never_escapes = package.path() == "runtime" && !id.is_shared();
+        Builder {
+            cx,
+            usage: Usage::default(),
+            code,
+            scope: Scope::new(id),
+            early: Map::default(),
+            placement: if never_escapes { Placement::Stack } else { Placement::Open },
+            literal_attributes: Attributes { no_polls: is_runtime_package(package), ..Attributes::default() },
+            literals: Vec::new(),
+            data: StaticData::new(id),
+        }
+    }
+
+    pub fn finish(self) -> Built {
+        let mut functions = self.literals;
+        functions.insert(0, self.code.finish());
+        Built { functions, globals: self.data.finish() }
+    }
+
+    /// Gives the instructions that follow this line.
+    pub fn at(&mut self, pos: Pos) {
+        self.code.set_position(self.cx.source.position(pos));
+    }
+}
+
+/// Whether the runtime runs the package's code where a goroutine must not be preempted.
+pub fn is_runtime_package(package: Package) -> bool {
+    let path = package.path().as_str();
+    let Some(internal) = path.strip_prefix("internal/") else { return path == "runtime" };
+    const PACKAGES: [&str; 13] = [
+        "abi",
+        "bytealg",
+        "byteorder",
+        "chacha8rand",
+        "coverage/rtcov",
+        "cpu",
+        "goarch",
+        "godebugs",
+        "goexperiment",
+        "goos",
+        "profilerecord",
+        "strconv",
+        "stringslite",
+    ];
+    internal.starts_with("runtime/") || PACKAGES.contains(&internal)
+}

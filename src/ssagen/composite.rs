@@ -1,0 +1,216 @@
+//! Composite literals.
+
+use gantry_ssa::{GlobalKind, Op, Placement, Value, Values};
+use gantry_syntax::ast::{Element, Expr, ExprKind};
+use gantry_types::{Kind, Referent, Type};
+
+use crate::builder::Builder;
+use crate::context::{Context, is_flat};
+use crate::emit::{Operand, integer_bits};
+use crate::order::Arg;
+use crate::static_data::{Lifetime, Slot};
+
+/// From this many constant parts on, a literal is copied from a table.
+const MIN_TABLE_PARTS: u64 = 12;
+/// A table takes no more than this many bytes for each constant part.
+const MAX_TABLE_SPREAD: u64 = 128;
+
+/// An element of a struct, array or slice literal.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub index: u64,
+    pub ty: Type,
+    pub value: &'a Expr,
+    /// A blank field, which stays zero.
+    pub is_blank: bool,
+}
+
+impl Part<'_> {
+    pub fn offset(self, whole: Type) -> u64 {
+        if whole.as_struct().is_some() { whole.field_offset(self.index as usize) } else { self.index * self.ty.size() }
+    }
+}
+
+fn elements(literal: &Expr) -> &[Element] {
+    let ExprKind::Composite(literal) = &literal.kind else { unreachable!("it is a composite literal") };
+    &literal.elements
+}
+
+impl<'a> Context<'a> {
+    pub fn parts(self, literal: &'a Expr, ty: Type) -> impl Iterator<Item = Part<'a>> {
+        let (fields, elem) = (ty.as_struct(), ty.elem());
+        elements(literal).iter().scan(0, move |next, element| {
+            let index = match element.key.as_ref().map(|key| (self.info.referent(key.id), self.constant(key))) {
+                None => *next,
+                Some((Some(Referent::Field(index)), _)) => index.into(),
+                Some((_, index)) => integer_bits(index.expect("an index is constant")),
+            };
+            *next = index + 1;
+            let field = fields.map(|fields| fields[index as usize]);
+            let ty = field.map(|field| field.ty).or(elem).expect("the type has fields or elements");
+            Some(Part { index, ty, value: &element.value, is_blank: field.is_some_and(|field| field.name.is_blank()) })
+        })
+    }
+
+    /// The array behind a slice literal.
+    pub fn backing_array(self, literal: &'a Expr, slice: Type) -> Type {
+        let len = self.parts(literal, slice).map(|part| part.index + 1).max().unwrap_or(0);
+        Type::array(slice.elem().expect("a slice has elements"), len)
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn is_map_literal(&self, literal: &'a Expr) -> bool {
+        let ty = self.cx.ty(literal);
+        matches!(ty.pointee().unwrap_or(ty).under(), Kind::Map(..))
+    }
+
+    pub fn composite(&mut self, literal: &'a Expr) -> Operand {
+        let ty = self.cx.ty(literal);
+        match ty.pointee() {
+            Some(pointee) => {
+                let address = self.code.alloc(pointee, Placement::Open);
+                self.fill(address, literal);
+                Operand::Value(self.code.retype(address, ty))
+            }
+            None => self.composite_of(literal, ty),
+        }
+    }
+
+    /// `&T{…}`
+    pub fn new_composite(&mut self, literal: &'a Expr, ty: Type) -> Value {
+        self.at(literal.pos);
+        let address = self.code.alloc(ty, Placement::Open);
+        self.initialize(address, literal);
+        address
+    }
+
+    fn composite_of(&mut self, literal: &'a Expr, ty: Type) -> Operand {
+        Operand::Value(match ty.under() {
+            Kind::Map(..) => self.map_literal(literal, ty),
+            Kind::Slice(_) => {
+                self.at(literal.pos);
+                let array = self.code.alloc(self.cx.backing_array(literal, ty), Placement::Open);
+                self.fill(array, literal);
+                self.code.whole_slice(array, ty)
+            }
+            _ if elements(literal).is_empty() => self.code.zero(ty),
+            Kind::Struct(fields) if is_flat(ty) => {
+                let mut values = vec![None; fields.len()];
+                for part in self.cx.parts(literal, ty) {
+                    let value = self.value_as(part.value, part.ty);
+                    values[part.index as usize] = (!part.is_blank).then_some(value);
+                }
+                let pairs = values.into_iter().zip(fields);
+                let values: Values =
+                    pairs.map(|(value, field)| value.unwrap_or_else(|| self.code.zero(field.ty))).collect();
+                self.code.emit(Op::Compose, &values, ty)
+            }
+            _ => {
+                let temporary = self.code.alloc(ty, Placement::Stack);
+                self.fill(temporary, literal);
+                return Operand::Memory(temporary);
+            }
+        })
+    }
+
+    /// Gives memory that is still zero, and that the expression cannot read, its first value.
+    pub fn initialize(&mut self, address: Value, value: &'a Expr) {
+        let ty = self.code.elem(address);
+        if matches!(value.unparen().kind, ExprKind::Composite(_))
+            && matches!(ty.under(), Kind::Struct(_) | Kind::Array(..))
+        {
+            return self.fill(address, value.unparen());
+        }
+        let operand = self.operand_as(value, ty);
+        self.code.store_fresh(address, operand);
+    }
+
+    fn fill(&mut self, address: Value, literal: &'a Expr) {
+        let ty = self.code.elem(address);
+        if matches!(ty.under(), Kind::Slice(_) | Kind::Map(..)) {
+            let operand = self.composite_of(literal, ty);
+            return self.code.store(address, operand);
+        }
+        let constants = if is_flat(ty) { 0 } else { self.constant_parts(literal, ty) };
+        if constants >= MIN_TABLE_PARTS && ty.size() <= constants * MAX_TABLE_SPREAD {
+            return self.fill_from_table(address, literal);
+        }
+        for part in self.cx.parts(literal, ty) {
+            if part.is_blank {
+                self.discard(Arg::Expr(part.value));
+                continue;
+            }
+            let part_address = if ty.as_struct().is_some() {
+                self.code.field_address(address, part.index as u32)
+            } else {
+                let index = self.code.int(part.index);
+                self.code.element_address(address, index)
+            };
+            self.initialize(part_address, part.value);
+        }
+    }
+
+    fn fill_from_table(&mut self, address: Value, literal: &'a Expr) {
+        let ty = self.code.elem(address);
+        let table = self.data.add_anonymous(ty, GlobalKind::Constant);
+        let mut rest = Vec::new();
+        self.lay_out_parts(table, literal, ty, Lifetime::Repeated, &mut rest);
+        let source = self.code.global(self.data.global(table));
+        self.code.store(address, Operand::Memory(source));
+        rest.into_iter().for_each(|part| self.compute_part(address, part));
+    }
+
+    fn map_literal(&mut self, literal: &'a Expr, ty: Type) -> Value {
+        let Kind::Map(key_type, elem) = ty.under() else { unreachable!("it is a map") };
+        let entries = elements(literal).iter().map(|entry| (entry.key.as_ref().expect("it has a key"), &entry.value));
+        let mut entries: Vec<(&Expr, &Expr)> = entries.collect();
+        self.at(literal.pos);
+        let hint = self.code.int(entries.len() as u64);
+        let map = self.code.emit(Op::MakeMap(Placement::Open), &[hint], ty);
+        let lifetime = self.lifetime();
+        let is_static = |entry: &(&'a Expr, &'a Expr)| {
+            self.is_static(entry.0, key_type, lifetime) && self.is_static(entry.1, elem, lifetime)
+        };
+        if entries.len() as u64 >= MIN_TABLE_PARTS {
+            let (fixed, computed): (Vec<_>, Vec<_>) = entries.iter().copied().partition(is_static);
+            if fixed.len() as u64 >= MIN_TABLE_PARTS {
+                self.insert_from_tables(map, &fixed);
+                entries = computed;
+            }
+        }
+        for (key, value) in entries {
+            [key, value].into_iter().for_each(|expr| self.prepare(expr));
+            let key_value = self.value_as(key, key_type);
+            let operand = self.operand_as(value, elem);
+            let operand = self.code.load_if_flat(operand);
+            self.at(key.pos);
+            let entry = self.code.map_entry(map, key_value);
+            self.code.store(entry, operand);
+        }
+        map
+    }
+
+    fn insert_from_tables(&mut self, map: Value, entries: &[(&'a Expr, &'a Expr)]) {
+        let types = [self.code.key_type(map), self.code.elem(map)];
+        let tables =
+            types.map(|ty| self.data.add_anonymous(Type::array(ty, entries.len() as u64), GlobalKind::Constant));
+        for (index, &(key, value)) in entries.iter().enumerate() {
+            for ((table, ty), expr) in tables.into_iter().zip(types).zip([key, value]) {
+                let slot = Slot { offset: index as u64 * ty.size(), ..table };
+                self.lay_out(slot, expr, ty, self.lifetime(), &mut Vec::new());
+            }
+        }
+        let (count, done) = (self.code.int(entries.len() as u64), self.code.new_block());
+        self.count_up(count, done, |this, index| {
+            let [key, value] = tables.map(|table| {
+                let table = this.code.global(this.data.global(table));
+                Operand::Memory(this.code.element_address(table, index))
+            });
+            let key = this.code.load(key);
+            let entry = this.code.map_entry(map, key);
+            this.code.store(entry, value);
+        });
+        self.code.start(done);
+    }
+}

@@ -1,0 +1,181 @@
+//! The start and the end of a function, and function literals.
+
+use gantry_base::Symbol;
+use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
+use gantry_syntax::ast::{Block, Expr, FuncLit, Param, Pos, Signature};
+use gantry_types::{CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
+
+use crate::Built;
+use crate::builder::{Builder, Scope, is_runtime_package};
+use crate::context::Context;
+use crate::emit::{Emitter, Operand};
+use crate::stmt::Jump;
+use crate::usage::{Body, Usage};
+use crate::variable::Binding;
+
+pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>) -> Built {
+    let CheckedFunc { func, decl, source, ref info, language } = *checked;
+    let cx = Context { info, source, substitution: Substitution::new(func.type_params(), args), language };
+    let has = |pragma| func.pragmas().contains(pragma);
+    let attributes = Attributes {
+        no_split: has(Pragmas::NOSPLIT),
+        no_inline: has(Pragmas::NOINLINE | Pragmas::CGO_UNSAFE_ARGS),
+        no_polls: has(Pragmas::NOSPLIT) || is_runtime_package(func.package()),
+        system_stack: has(Pragmas::SYSTEMSTACK),
+        contiguous_args: has(Pragmas::CGO_UNSAFE_ARGS),
+        ..Attributes::default()
+    };
+    let block = decl.body.as_ref().expect("a function without a body is not built");
+    let mut builder = Builder::new(cx, func.package(), Emitter::new(id, source.position(decl.pos), attributes, false));
+    let body;
+    (builder.usage, body) = Usage::of_function(cx, decl, block);
+    match attributes.contiguous_args {
+        true => builder.declare_contiguous(decl.receiver.as_ref(), &decl.signature),
+        false => builder.declare_signature(decl.receiver.as_ref(), &decl.signature, &body),
+    }
+    builder.function_body(&body, block);
+    builder.finish()
+}
+
+impl<'a> Builder<'a> {
+    fn declare_signature(&mut self, receiver: Option<&'a Param>, signature: &'a Signature, body: &Body) {
+        for (local, value) in self.cx.parameters(receiver.into_iter().chain(&signature.params)).zip(self.code.params())
+        {
+            if !matches!(self.cx.info.local(local).name.as_str(), "" | "_") {
+                self.declare(local, Operand::Value(value));
+            }
+        }
+        let results: Vec<LocalId> = self.cx.parameters(&signature.results).collect();
+        let are_visible = body.defers || results.iter().any(|result| self.usage.variables[result].is_shared());
+        if are_visible || signature.results.iter().any(|result| !result.names.is_empty()) {
+            for &result in &results {
+                if body.defers {
+                    self.declare_in_memory(result);
+                } else {
+                    self.usage.variables.entry(result).or_default().is_assigned |= are_visible;
+                    self.declare_zero(result);
+                }
+            }
+        }
+        (self.scope.results, self.scope.results_are_visible) = (results, are_visible);
+    }
+
+    /// Puts the parameters and results in one struct, so that the address of the first leads to the others.
+    fn declare_contiguous(&mut self, receiver: Option<&'a Param>, signature: &'a Signature) {
+        let params = self.cx.parameters(receiver.into_iter().chain(&signature.params));
+        self.scope.results = self.cx.parameters(&signature.results).collect();
+        self.scope.results_are_visible = true;
+        let locals: Vec<LocalId> = params.chain(self.scope.results.iter().copied()).collect();
+        let blank = Name::new(Symbol::new("_"), Symbol::default());
+        let fields: Vec<Field> = locals.iter().map(|&local| Field::new(blank, self.cx.local_type(local))).collect();
+        let frame = self.code.alloc(Type::structure(&fields), self.placement);
+        let mut values = self.code.params().into_iter();
+        for (index, local) in locals.into_iter().enumerate() {
+            let address = self.code.field_address(frame, index as u32);
+            values.next().into_iter().for_each(|value| self.code.store(address, Operand::Value(value)));
+            self.scope.bindings.insert(local, Binding::Memory(address));
+        }
+    }
+
+    fn function_body(&mut self, body: &Body, block: &'a Block) {
+        self.scope.defers = body.defers;
+        if body.defers {
+            let results: Values = self.scope.results.iter().map(|&result| self.variable_address(result)).collect();
+            self.code.effect(Op::DeferFrame { may_recover: body.may_be_recovered }, &results);
+        }
+        self.statements(&block.stmts);
+        self.at(block.rbrace);
+        match self.scope.results.is_empty() {
+            true => self.leave(),
+            false => self.code.exit(Exit::Unreachable),
+        }
+    }
+
+    pub fn return_values(&mut self, pos: Pos, values: &'a [Expr]) {
+        let results = self.scope.results.clone();
+        if !values.is_empty() {
+            let args = self.prepare_list(values, results.len());
+            if let ([result], [arg], true) = (&results[..], &args[..], self.scope.results_are_visible) {
+                let operand = self.arg_operand(*arg, self.cx.local_type(*result));
+                self.assign_variable(*result, operand);
+            } else {
+                let pairs = args.into_iter().zip(&results);
+                let values: Values = pairs.map(|(arg, &result)| self.arg_as(arg, self.cx.local_type(result))).collect();
+                self.at(pos);
+                if !self.scope.results_are_visible {
+                    return self.code.exit(Exit::Return(values));
+                }
+                results
+                    .iter()
+                    .zip(values)
+                    .for_each(|(&result, value)| self.assign_variable(result, Operand::Value(value)));
+            }
+        }
+        self.at(pos);
+        self.jump(Jump::Return);
+    }
+
+    /// Returns what the result variables hold, after the deferred calls.
+    pub fn leave(&mut self) {
+        if self.scope.defers {
+            self.code.effect(Op::RunDefers, &[]);
+        }
+        let results = self.scope.results.clone();
+        let read = |result| {
+            let operand = self.variable(result);
+            self.code.load(operand)
+        };
+        let values = results.into_iter().map(read).collect();
+        self.code.exit(Exit::Return(values));
+    }
+
+    pub fn literal_id(&self, kind: &str, number: u32, ty: Type) -> FuncRef {
+        let suffix = Symbol::new(&format!("{kind}{number}"));
+        FuncRef::new(FuncKind::Literal { parent: self.scope.owner, suffix, ty: ty.underlying() })
+    }
+
+    pub fn func_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> Value {
+        let (id, captured) = self.build_literal(expr, literal);
+        self.at(expr.pos);
+        self.code.emit(Op::Closure(id, self.placement), &captured, self.cx.ty(expr))
+    }
+
+    /// Gives the function, and the values of its free variables.
+    pub fn build_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> (FuncRef, Values) {
+        let body = self.usage.bodies[&expr.id].clone();
+        let kind = if matches!(self.scope.owner.kind(), FuncKind::Literal { .. }) { "." } else { ".func" };
+        let id = self.literal_id(kind, body.number, self.cx.ty(expr));
+        let (captured, _) = self.nested(id, expr.pos, &body, Scope::new(id), |this| {
+            this.declare_signature(None, &literal.signature, &body);
+            this.function_body(&body, &literal.body);
+        });
+        (id, captured)
+    }
+
+    /// Builds a function inside the current one. Gives what it captures, and its scope as `build` left it.
+    pub fn nested(
+        &mut self,
+        id: FuncRef,
+        pos: Pos,
+        body: &Body,
+        scope: Scope,
+        build: impl FnOnce(&mut Self),
+    ) -> (Values, Scope) {
+        let captured: Values = body.captures.iter().map(|&local| self.capture(local)).collect();
+        let code = Emitter::new(id, self.cx.source.position(pos), self.literal_attributes, false);
+        let outer_code = std::mem::replace(&mut self.code, code);
+        let outer_scope = std::mem::replace(&mut self.scope, scope);
+        for (&local, &value) in body.captures.iter().zip(&captured) {
+            let free_var = self.code.add_free_var(outer_code.ty(value));
+            self.bind_captured(local, free_var);
+        }
+        let place = self.literals.len();
+        build(self);
+        self.literals.insert(place, std::mem::replace(&mut self.code, outer_code).finish());
+        (captured, std::mem::replace(&mut self.scope, outer_scope))
+    }
+
+    pub fn closure(&mut self, id: FuncRef, captured: &[Value], placement: Placement) -> Value {
+        self.code.emit(Op::Closure(id, placement), captured, id.ty())
+    }
+}

@@ -1,0 +1,129 @@
+//! Package-level variables: their static contents, and the function that computes the rest.
+
+use gantry_base::{Map, Set};
+use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Values};
+use gantry_syntax::ast::{Expr, ExprKind};
+use gantry_syntax::walk::inspect_expr;
+use gantry_types::{Builtin, Func, Package, Substitution, Var, VarInit};
+
+use crate::builder::Builder;
+use crate::context::Context;
+use crate::emit::Emitter;
+use crate::order::Arg;
+use crate::static_data::{Lifetime, Slot, StaticData};
+use crate::usage::Usage;
+use crate::wrapper::generated_position;
+use crate::{Built, Embed};
+
+pub struct PackageInit<'a> {
+    pub package: Package,
+    /// In source order. Blank ones are ignored.
+    pub vars: &'a [Var],
+    /// In the order to run them.
+    pub initializers: &'a [VarInit<'a>],
+    pub embeds: &'a [Embed<'a>],
+    /// The `init` functions, in source order.
+    pub init_funcs: &'a [Func],
+}
+
+/// Defines the package's variables. Also gives the functions that initialise the package, in the order to call them.
+///
+/// The first is `pkg.init`, unless all variables are static. It is built here, and the `init` functions are not.
+pub fn build_package_init(input: &PackageInit<'_>) -> (Built, Vec<FuncRef>) {
+    let id = FuncRef::new(FuncKind::Init(input.package));
+    let mut data = StaticData::new(id);
+    let initialized = input.initializers.iter().flat_map(|init| &init.vars);
+    let with_value: Set<Var> = initialized.copied().chain(input.embeds.iter().map(|embed| embed.var)).collect();
+    let define = |&var: &Var| {
+        let kind = if with_value.contains(&var) { GlobalKind::Variable } else { GlobalKind::Tentative };
+        (var, data.add(Global::of(var), kind))
+    };
+    let slots: Map<Var, Slot> = input.vars.iter().filter(|var| var.name() != "_").map(define).collect();
+    for embed in input.embeds {
+        slots.get(&embed.var).into_iter().for_each(|&slot| embed.lay_out(&mut data, slot));
+    }
+    let mut order: Vec<FuncRef> = input.init_funcs.iter().map(|&func| FuncRef::declared(func, &[])).collect();
+    let Some(first) = input.initializers.first() else {
+        return (Built { functions: Vec::new(), globals: data.finish() }, order);
+    };
+
+    let code = Emitter::new(id, generated_position(), Attributes { no_inline: true, ..Attributes::default() }, false);
+    let mut builder = Builder { data, ..Builder::new(context(first), input.package, code) };
+    let mut literals = 0;
+    for init in input.initializers {
+        builder.cx = context(init);
+        builder.usage = Usage::of_initializer(builder.cx, init.value, &mut literals);
+        builder.early.clear();
+        builder.initialize_vars(init, &slots);
+    }
+    let is_static = builder.code.is_empty();
+    builder.code.exit(Exit::Return(Values::new()));
+    let mut built = builder.finish();
+    if is_static {
+        built.functions.remove(0);
+    } else {
+        order.insert(0, id);
+    }
+    (built, order)
+}
+
+fn context<'a>(init: &'a VarInit<'a>) -> Context<'a> {
+    Context { info: &init.info, source: init.source, substitution: Substitution::default(), language: init.language }
+}
+
+impl<'a> Builder<'a> {
+    fn initialize_vars(&mut self, init: &'a VarInit<'a>, slots: &Map<Var, Slot>) {
+        self.at(init.value.pos);
+        if self.may_change_variables(init.value) {
+            self.data.unchanged.clear();
+        }
+        match init.vars[..] {
+            [var] if let Some(&slot) = slots.get(&var) => self.initialize_var(var, slot, init.value),
+            [blank] if self.is_static(init.value, blank.ty(), Lifetime::Once) => {}
+            _ => {
+                let args = self.prepare_list(std::slice::from_ref(init.value), init.vars.len());
+                for (var, arg) in init.vars.iter().zip(args) {
+                    self.assign_var(*var, slots.contains_key(var), arg);
+                }
+            }
+        }
+    }
+
+    fn assign_var(&mut self, var: Var, is_named: bool, arg: Arg<'a>) {
+        if !is_named {
+            return self.discard(arg);
+        }
+        let operand = self.arg_operand(arg, var.ty());
+        let address = self.code.global(Global::of(var));
+        self.code.store(address, operand);
+    }
+
+    fn initialize_var(&mut self, var: Var, slot: Slot, value: &'a Expr) {
+        let mut rest = Vec::new();
+        self.lay_out(slot, value, var.ty(), Lifetime::Once, &mut rest);
+        // The linker may set a string, and another package may set what is linked to it.
+        if rest.is_empty() && !var.ty().is_string() && var.link_name().is_none() {
+            self.data.unchanged.insert(var, slot);
+        }
+        for part in rest {
+            self.at(part.value.pos);
+            self.prepare(part.value);
+            let base = self.code.global(self.data.global(part.slot.unwrap_or(slot)));
+            self.compute_part(base, part);
+        }
+    }
+
+    fn may_change_variables(&self, value: &'a Expr) -> bool {
+        let mut found = false;
+        inspect_expr(value, |expr| {
+            if let ExprKind::Call { func, .. } = &expr.kind {
+                found |= match self.cx.builtin(func) {
+                    Some(builtin) => matches!(builtin, Builtin::Append | Builtin::Copy),
+                    None => self.cx.conversion(expr).is_none(),
+                };
+            }
+            !found && !matches!(expr.kind, ExprKind::FuncLit(_))
+        });
+        found
+    }
+}
