@@ -12,7 +12,6 @@ mod abi;
 mod emit;
 mod equality;
 mod function;
-mod graph;
 mod statics;
 
 pub use abi::asm_signature;
@@ -53,7 +52,7 @@ impl Lowerer {
     }
 
     /// The instances and wrappers that what has been emitted refers to, each reported once. This package must
-    /// build and lower them, which may bring more. A function literal is reported as its outermost function.
+    /// build and lower them, which may bring more.
     pub fn take_needed(&mut self) -> Vec<FuncRef> {
         self.statics.take_needed()
     }

@@ -4,17 +4,32 @@ use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use gantry_lir::{Access, Block, BlockData, Edge, Exit, Function, Op, Slot, Value};
 use smallvec::SmallVec;
 
-use crate::graph::reverse_postorder;
-
 pub fn prune(function: &mut Function) {
-    function.order =
-        reverse_postorder(function.blocks.len(), |block: Block, successors| match &function.blocks[block].exit {
-            Exit::Switch { cases, default, .. } => successors.extend(cases.iter().map(|case| case.1).chain([*default])),
-            exit => successors.extend(edges(exit).map(|edge| edge.to)),
-        });
+    function.order = reverse_postorder(function);
     let live = live_values(function);
     sweep(function, &live);
     drop_unused_slots(function);
+}
+
+/// The reachable blocks, each after its dominators. A block's first successor follows it where it can.
+fn reverse_postorder(function: &Function) -> Vec<Block> {
+    let mut visited = EntitySet::with_capacity(function.blocks.len());
+    let mut order = Vec::with_capacity(function.blocks.len());
+    let mut stack = vec![(Block::new(0), false)];
+    while let Some((block, finished)) = stack.pop() {
+        if finished {
+            order.push(block);
+        } else if visited.insert(block) {
+            stack.push((block, true));
+            let exit = &function.blocks[block].exit;
+            stack.extend(edges(exit).map(|edge| (edge.to, false)));
+            if let Exit::Switch { cases, default, .. } = exit {
+                stack.extend(cases.iter().map(|case| case.1).chain([*default]).map(|next| (next, false)));
+            }
+        }
+    }
+    order.reverse();
+    order
 }
 
 fn edges(exit: &Exit) -> impl Iterator<Item = &Edge> {

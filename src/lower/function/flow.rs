@@ -2,10 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use gantry_base::Set;
-use gantry_ssa::{Binary, Block, Bound, Compare, Edge, Exit, Function, Op, Value};
+use gantry_ssa::{Binary, Block, Bound, Compare, Exit, Function, Op, Value};
 use smallvec::SmallVec;
-
-use crate::graph::reverse_postorder;
 
 /// A loop that counts to a constant no larger than this ends soon enough without a poll.
 const SHORT_LOOP: u64 = 1 << 16;
@@ -25,33 +23,15 @@ pub struct Flow {
     nodes: SecondaryMap<Block, Node>,
 }
 
-pub fn edges(exit: &Exit) -> impl Iterator<Item = &Edge> {
-    let edges = match exit {
-        Exit::Jump(edge) => [Some(edge), None],
-        Exit::Branch(_, yes, no) => [Some(yes), Some(no)],
-        _ => [None, None],
-    };
-    edges.into_iter().flatten()
-}
-
-fn push_successors(exit: &Exit, successors: &mut Vec<Block>) {
-    match exit {
-        Exit::Switch { cases, default, .. } => successors.extend(cases.iter().map(|case| case.1).chain([*default])),
-        _ => successors.extend(edges(exit).map(|edge| edge.to)),
-    }
-}
-
 impl Flow {
     pub fn new(function: &Function) -> Flow {
-        let order = reverse_postorder(function.blocks.len(), |block, successors| {
-            push_successors(&function.blocks[block].exit, successors)
-        });
+        let order = function.reverse_postorder();
         let mut nodes = SecondaryMap::<Block, Node>::with_capacity(function.blocks.len());
-        let mut successors = Vec::new();
         for (rank, &block) in (0..).zip(&order) {
             nodes[block].rank = rank;
-            push_successors(&function.blocks[block].exit, &mut successors);
-            successors.drain(..).for_each(|successor| nodes[successor].predecessors.push(block));
+            for successor in function.blocks[block].exit.successors() {
+                nodes[successor].predecessors.push(block);
+            }
         }
         let mut flow = Flow { order, nodes };
         flow.number_dominator_tree(&flow.immediate_dominators());
@@ -149,7 +129,7 @@ impl Flow {
             let counter = stepped(function, value).unwrap_or(value);
             let position = function.blocks[header].params.iter().position(|&param| param == counter);
             position.is_some_and(|index| {
-                let back = self.latches(header).flat_map(|latch| edges(&function.blocks[latch].exit));
+                let back = self.latches(header).flat_map(|latch| function.blocks[latch].exit.edges());
                 let mut next = back.filter(|edge| edge.to == header).map(|edge| edge.args[index]);
                 let first = next.next();
                 first.is_some_and(|first| stepped(function, first) == Some(counter))

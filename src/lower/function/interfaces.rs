@@ -153,12 +153,7 @@ impl Lowering<'_> {
         let panic = if has_methods(from) { runtime!("panicdottypeI") } else { runtime!("panicdottypeE") };
         let args = [words[0], self.descriptor(to), self.descriptor(from)];
         self.b.check(ok, panic, &args);
-        if to.is_direct_interface() { words[1].into() } else { self.unbox(words[1], to) }
-    }
-
-    /// What a data word points to never changes, but a slot that holds it serves again in the next round of a loop.
-    fn unbox(&mut self, data: Operand, ty: Type) -> Lowered {
-        self.read(data, ty)
+        if to.is_direct_interface() { words[1].into() } else { self.read(words[1], to) }
     }
 
     /// The value behind a data word if `ok`, and else the zero value. It takes no branch.
@@ -171,7 +166,7 @@ impl Lowering<'_> {
         }
         let zero = self.zero_memory(ty);
         let address = self.b.select(ok, data, zero);
-        self.unbox(address, ty)
+        self.read(address, ty)
     }
 }
 

@@ -272,7 +272,7 @@ impl Lowering<'_> {
         };
         let panic = if self.type_of(x).is_unsigned() { unsigned } else { signed };
         let args = [self.index(x), self.index(y)];
-        if !args[1].bits().is_some_and(|limit| self.upper_bound(x) < limit) {
+        if args[1].bits().is_none_or(|limit| self.upper_bound(x) >= limit) {
             let test = if bound == Bound::Index { Compare::UnsignedLt } else { Compare::UnsignedLe };
             let holds = self.b.compare(test, args[0], args[1]);
             self.b.check(holds, panic, &args);

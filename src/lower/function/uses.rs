@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use gantry_ssa::{Block, Exit, Function, Inst, Intrinsic, Op, Value};
 use gantry_types::Type;
 
-use super::flow::{Flow, edges};
+use super::flow::Flow;
 use crate::abi::is_block;
 
 #[derive(Clone, Copy, Default)]
@@ -58,7 +58,7 @@ impl Uses {
                 }),
                 Exit::Jump(_) | Exit::Unreachable => {}
             }
-            edges(&data.exit).flat_map(|edge| &edge.args).for_each(|&arg| uses.record(arg, block, None));
+            data.exit.edges().flat_map(|edge| &edge.args).for_each(|&arg| uses.record(arg, block, None));
             final_epochs[block] = epoch;
         }
         uses
@@ -146,10 +146,7 @@ pub fn writes_memory(op: &Op) -> bool {
 /// Whether the instruction can go if its result is unused.
 pub fn is_pure(op: &Op) -> bool {
     use Op::*;
-    match op {
-        FreeVar(_) | Int(_) | Float(_) | String(_) | Zero | Global(_) | TypeDescriptor(_) | Compose | Field(_) => true,
-        WithField(_) | Alloc(_) | Load | Len | Cap | Concat(_) | ConvertString(_) | MakeInterface(_) => true,
-        ChangeInterface | Closure(..) | Retype => true,
-        _ => false,
-    }
+    matches!(op, FreeVar(_) | Int(_) | Float(_) | String(_) | Zero | Global(_) | TypeDescriptor(_) | Retype)
+        || matches!(op, Compose | Field(_) | WithField(_) | Alloc(_) | Load | Len | Cap)
+        || matches!(op, Concat(_) | ConvertString(_) | MakeInterface(_) | ChangeInterface | Closure(..))
 }

@@ -159,8 +159,8 @@ impl Statics {
 
     /// The symbol of a function that code or data refers to.
     pub fn function(&mut self, func: FuncRef) -> Symbol {
-        if func.is_shared() && self.referenced.insert(func.outermost()) {
-            self.needed.push(func.outermost());
+        if func.is_shared() && self.referenced.insert(func) {
+            self.needed.push(func);
         }
         func.symbol()
     }
