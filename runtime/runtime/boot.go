@@ -19,3 +19,6 @@ func boot(argc int32, argv **byte) {
 func exitCurrentThread() {
 	mexit(false)
 }
+
+// An incremental link adds a second module, but each type still has one descriptor, so there is nothing to unify.
+func typelinksinit() {}

@@ -170,3 +170,9 @@ func withStackArea(size uintptr, fn func(state, area unsafe.Pointer), state unsa
 func (s stack) contains(address uintptr) bool {
 	return s.lo <= address && address < s.hi
 }
+
+// Upstream's looks only at the stack in use.
+func stringDataOnStack(s string) bool {
+	gp, data := getg(), uintptr(unsafe.Pointer(unsafe.StringData(s)))
+	return gp.stack.contains(data) || gp.home.contains(data)
+}

@@ -1,8 +1,15 @@
 //! Takes one package from source to its artifact.
 
+mod assembly;
+mod front;
+mod generate;
+mod import;
 mod input;
 
-use gantry_base::{Diagnostic, Symbol};
+use gantry_base::Diagnostic;
+use gantry_lir::Code;
+use generate::Generated;
+pub use import::Import;
 pub use input::*;
 
 /// A compiled package. The cache stores each part as it is.
@@ -21,20 +28,23 @@ pub struct Artifact {
     pub listing: String,
 }
 
-/// A compiled package as its importers see it. Make one for each package of a build, and share it.
-#[derive(Clone, Copy)]
-pub struct Import(&'static ());
-
-impl Import {
-    /// Reads nothing until an importer asks. `imports` are the package's own direct imports.
-    pub fn new(path: Symbol, declarations: &'static [u8], summaries: &'static [u8], imports: Vec<Import>) -> Import {
-        let _ = (path, declarations, summaries, imports);
-        Import(&())
-    }
-}
-
 /// The diagnostics are sorted by position.
 pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
-    let _ = input;
-    Err(Vec::new())
+    let (patched, errors) = front::parse(&input.sources)?;
+    let checked = front::check(&input, &patched, errors)?;
+    let declarations = gantry_types::export_package(checked.declarations.package);
+    let mut assembly = assembly::assemble(&input, &checked.declarations, &patched.assembly)?;
+    let (Goal::Code(backend) | Goal::Listing(backend, _)) = input.goal else {
+        return Ok(Artifact { declarations, ..Artifact::default() });
+    };
+
+    let Generated { module, summaries, listing } = generate::generate(&input, &checked, &patched)?;
+    let listing = match input.goal {
+        Goal::Listing(_, Stage::Lir) => module.to_string(),
+        Goal::Listing(_, Stage::Backend) => backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
+        _ => listing,
+    };
+    let Code { mut atoms, bitcode } = backend.generate(module).unwrap_or_else(|fault| panic!("{fault}"));
+    atoms.append(&mut assembly);
+    Ok(Artifact { declarations, summaries, object: gantry_object::pack(&atoms), bitcode, meta: Vec::new(), listing })
 }

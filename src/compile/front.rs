@@ -1,0 +1,71 @@
+//! From source text to a checked package.
+
+use gantry_base::{Diagnostic, parallel_map};
+use gantry_check::{CheckedPackage, Config};
+use gantry_patch::{Name, Patched};
+use gantry_syntax::ast::File;
+use gantry_types::{Object, Package, Type};
+
+use crate::{Input, Source, Sources};
+
+fn or_errors<T>(value: T, mut errors: Vec<Diagnostic>) -> Result<T, Vec<Diagnostic>> {
+    errors.sort_by_key(|error| error.position);
+    if errors.is_empty() { Ok(value) } else { Err(errors) }
+}
+
+/// Parses and patches. The errors that remain are those that need not stop the type checker.
+pub fn parse(sources: &Sources) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let mut errors = Vec::new();
+    let mut parse_all = |sources: &[Source]| -> Vec<File> {
+        let parsed = parallel_map(sources, |source| gantry_syntax::parse_file(source.name, source.bytes.to_vec()));
+        let (files, found): (_, Vec<_>) = parsed.into_iter().unzip();
+        errors.extend(found.into_iter().flatten());
+        files
+    };
+    let (go, source_patches) = (parse_all(&sources.go), parse_all(&sources.source_patches));
+    let alt_patches = parse_all(&sources.alt_patches);
+    if errors.iter().any(gantry_syntax::is_syntax_error) {
+        return or_errors(Default::default(), errors);
+    }
+    let mut patched = gantry_patch::apply(go, source_patches, alt_patches);
+    let patch_errors = std::mem::take(&mut patched.diagnostics);
+    or_errors((patched, errors), patch_errors)
+}
+
+pub fn check<'a>(
+    input: &Input<'_>,
+    patched: &'a Patched,
+    mut errors: Vec<Diagnostic>,
+) -> Result<CheckedPackage<'a>, Vec<Diagnostic>> {
+    let has_assembly = !input.sources.assembly.is_empty() || !input.sources.alt_assembly.is_empty();
+    let config = Config {
+        standard: input.standard,
+        allow_missing_bodies: has_assembly || input.standard,
+        ..Config::new(input.path, input.language)
+    };
+    let importer = |path| input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned());
+    let declarations = gantry_check::check_declarations(&patched.files, config, &importer);
+    let bodies = parallel_map(&declarations.functions, |function| declarations.check_body(function));
+    let initializers = declarations.finish(&bodies).unwrap_or_else(|found| {
+        errors.extend(found);
+        Vec::new()
+    });
+    for replacement in &patched.replacements {
+        let [ours, theirs] = [replacement.name, replacement.upstream].map(|name| type_of(declarations.package, name));
+        if let (Some(ours), Some(theirs)) = (ours, theirs)
+            && !ours.has_params()
+            && ours != theirs
+        {
+            errors.push(replacement.mismatch(&ours.to_string(), &theirs.to_string()));
+        }
+    }
+    or_errors(CheckedPackage { declarations, bodies, initializers }, errors)
+}
+
+/// A method's type has its receiver as the first parameter.
+fn type_of(package: Package, name: Name) -> Option<Type> {
+    let Some(receiver) = name.receiver else { return package.lookup(name.name).map(Object::ty) };
+    let Object::TypeName(receiver) = package.lookup(receiver)? else { return None };
+    let method = receiver.method(name.name)?;
+    Some(method.ty().as_signature()?.with_receiver(method.receiver()?.ty()))
+}

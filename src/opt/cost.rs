@@ -1,0 +1,97 @@
+//! Which functions are small enough to inline.
+//!
+//! Programs count on gc's choices to stay free of allocations, so the scale is gc's (a budget of 80, of which one
+//! call takes most), and nothing costs more here than it does there.
+
+use gantry_ssa::{Exit, FuncKind, Function, Op};
+use gantry_types::Pragmas;
+
+pub const BUDGET: u32 = 80;
+/// For a function literal that is called where it is known.
+pub const LITERAL_BUDGET: u32 = 2 * BUDGET;
+/// For a literal that has no other use, whose code therefore only moves.
+pub const SINGLE_USE_BUDGET: u32 = 10 * BUDGET;
+/// Inside a wrapper, or a caller with more than [`LARGE_CALLER`] values.
+pub const SMALL_BUDGET: u32 = 20;
+pub const LARGE_CALLER: usize = 10_000;
+
+const CALL: u32 = 57;
+/// Inlining may reveal which function a parameter holds.
+const CALL_OF_PARAMETER: u32 = 17;
+
+/// The cost of inlining `function`, if any caller may.
+pub fn of(function: &Function) -> Option<u32> {
+    let attributes = function.attributes;
+    let pinned = Pragmas::NOINLINE | Pragmas::UINTPTRKEEPALIVE | Pragmas::UINTPTRESCAPES;
+    if attributes.no_inline
+        || attributes.system_stack
+        || attributes.contiguous_args
+        || function.id.func().is_some_and(|func| func.pragmas().contains(pinned))
+    {
+        return None;
+    }
+    let budget = if matches!(function.id.kind(), FuncKind::Literal { .. }) { SINGLE_USE_BUDGET } else { BUDGET };
+    let mut total = 0;
+    for block in function.blocks.values() {
+        total += match &block.exit {
+            Exit::Jump(_) | Exit::Unreachable => 0,
+            Exit::Switch { cases, .. } => cases.len() as u32,
+            _ => 1,
+        };
+        for &value in &block.insts {
+            let inst = &function.values[value];
+            total += match inst.op {
+                Op::Go | Op::DeferFrame { .. } | Op::DeferAt | Op::Recover => return None,
+                Op::Intrinsic(intrinsic) if intrinsic.needs_own_frame() => return None,
+                Op::CallValue if matches!(function.values[inst.args[0]].op, Op::Param | Op::FreeVar(_)) => {
+                    CALL_OF_PARAMETER
+                }
+                Op::Call(callee) if is_crash(callee.symbol().as_str()) => 1,
+                Op::Call(_) | Op::CallValue | Op::CallMethod(_) => CALL + inst.args.len() as u32,
+                ref op => plain_cost(op),
+            };
+            if total > budget {
+                return None;
+            }
+        }
+    }
+    (total <= budget).then_some(total)
+}
+
+fn is_crash(symbol: &str) -> bool {
+    symbol == "runtime.throw"
+}
+
+fn plain_cost(op: &Op) -> u32 {
+    match op {
+        Op::FreeVar(_)
+        | Op::Int(_)
+        | Op::Float(_)
+        | Op::String(_)
+        | Op::Zero
+        | Op::Global(_)
+        | Op::TypeDescriptor(_)
+        | Op::Retype
+        | Op::Compose
+        | Op::Field(_)
+        | Op::FieldAddr(_)
+        | Op::NilCheck
+        | Op::Len
+        | Op::Cap
+        | Op::Data
+        | Op::Header
+        | Op::KeepAlive
+        | Op::Escape => 0,
+        Op::Alloc(_)
+        | Op::Store
+        | Op::Convert
+        | Op::WithField(_)
+        | Op::IndexAddr
+        | Op::BoundsCheck(_)
+        | Op::MakeInterface(_)
+        | Op::Slice
+        | Op::CallRuntime(_) => 1,
+        Op::Closure(..) => 5,
+        _ => 2,
+    }
+}
