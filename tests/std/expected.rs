@@ -1,0 +1,90 @@
+//! The list of expected failures, and the counts that it sorts outcomes into.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Gap,
+    NotApplicable,
+}
+
+pub struct Expected(BTreeMap<&'static str, Reason>);
+
+impl Expected {
+    pub fn parse(list: &'static str) -> Result<Expected, String> {
+        let entry = |line: &'static str| match line.split_once(' ').map(|(name, reason)| (name, reason.trim())) {
+            Some((name, reason)) if reason.starts_with("gap: ") => Ok((name, Reason::Gap)),
+            Some((name, reason)) if reason.starts_with("not applicable: ") => Ok((name, Reason::NotApplicable)),
+            _ => Err(format!("an expected failure has no reason: {line}")),
+        };
+        let lines = list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        lines.map(entry).collect::<Result<_, _>>().map(Expected)
+    }
+
+    pub fn reason(&self, test: &str) -> Option<Reason> {
+        self.0.get(test).copied()
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    passed: usize,
+    gaps: usize,
+    not_applicable: usize,
+    surprises: usize,
+}
+
+impl Tally {
+    /// Says what is wrong if the outcome is not the expected one.
+    pub fn count(&mut self, passed: bool, reason: Option<Reason>) -> Option<&'static str> {
+        let (counter, surprise) = match (passed, reason) {
+            (true, None) => (&mut self.passed, None),
+            (true, Some(_)) => (&mut self.surprises, Some("passes, but is listed as an expected failure")),
+            (false, None) => (&mut self.surprises, Some("fails")),
+            (false, Some(Reason::Gap)) => (&mut self.gaps, None),
+            (false, Some(Reason::NotApplicable)) => (&mut self.not_applicable, None),
+        };
+        *counter += 1;
+        surprise
+    }
+
+    pub fn add(&mut self, other: &Tally) {
+        self.passed += other.passed;
+        self.gaps += other.gaps;
+        self.not_applicable += other.not_applicable;
+        self.surprises += other.surprises;
+    }
+
+    pub fn is_as_expected(&self) -> bool {
+        self.surprises == 0 && self.passed > 0
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { passed, gaps, not_applicable, surprises } = self;
+        write!(f, "{passed} passed, {} failed ({gaps} known gaps); {not_applicable} not applicable", gaps + surprises)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_entry_needs_a_reason() {
+        assert!(Expected::parse(include_str!("expected.txt")).is_ok());
+        assert!(Expected::parse("fmt.TestX is slow").is_err());
+    }
+
+    #[test]
+    fn a_listed_test_that_passes_fails_the_run() {
+        let mut tally = Tally::default();
+        assert_eq!(tally.count(true, None), None);
+        assert_eq!(tally.count(false, Some(Reason::Gap)), None);
+        assert!(tally.is_as_expected());
+        assert!(tally.count(true, Some(Reason::Gap)).is_some());
+        assert!(!tally.is_as_expected());
+    }
+}

@@ -1,0 +1,164 @@
+//! Builds one package's tests and runs them, going on after a test that brings the process down.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::packages::Package;
+
+/// With `-test.v=test2json` each line of the framework's own starts with this.
+const MARKER: char = '\x16';
+/// After this many crashes in a package, the tests that are left count as not run.
+const MAX_CRASHES: usize = 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    Failed,
+    Skipped,
+    Crashed,
+    NotRun,
+}
+
+impl Verdict {
+    pub fn text(self) -> &'static str {
+        match self {
+            Verdict::Passed => "passes",
+            Verdict::Failed => "fails",
+            Verdict::Skipped => "is skipped",
+            Verdict::Crashed => "crashes or hangs",
+            Verdict::NotRun => "was not run",
+        }
+    }
+}
+
+pub struct Compiler {
+    pub program: PathBuf,
+    pub flags: &'static [&'static str],
+}
+
+pub struct Run {
+    pub built: bool,
+    pub verdicts: BTreeMap<String, Verdict>,
+    pub log: String,
+}
+
+/// A command in a network namespace of its own, where only loopback is up.
+fn isolated() -> Command {
+    let mut command = Command::new("unshare");
+    command.args(["-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+    command
+}
+
+pub fn require_isolation() -> Result<()> {
+    let works = isolated().arg("true").status()?.success();
+    works.then_some(()).ok_or_else(|| Error::other("cannot make a network namespace with `unshare -rn` and `ip`"))
+}
+
+/// Both streams of the command, through a file, so that a process that it leaves behind holds nothing up.
+fn output_of(command: &mut Command, scratch: &Path) -> Result<String> {
+    let path = scratch.join("output");
+    let file = File::create(&path)?;
+    command.env("CGO_ENABLED", "0").stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).status()?;
+    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+}
+
+impl Compiler {
+    /// Runs the `selected` tests, or else all.
+    pub fn test(&self, package: &Package, selected: Option<&[String]>, timeout: u64) -> Result<Run> {
+        let scratch = tempfile::tempdir()?;
+        let name = package.path.rsplit('/').next().unwrap_or_default();
+        let binary = scratch.path().join(format!("{name}.test"));
+        let mut build = Command::new(&self.program);
+        build.args(["test", "-c"]).args(self.flags).arg("-o").arg(&binary).arg(&package.path).current_dir(&scratch);
+        let log = output_of(&mut build, scratch.path())?;
+        let names = selected.unwrap_or(&package.declared_tests).iter();
+        let verdicts = names.map(|name| (name.clone(), Verdict::NotRun)).collect();
+        let mut run = Run { built: binary.exists(), verdicts, log };
+        if !run.built {
+            return Ok(run);
+        }
+        let execute = |flags: &[&str]| {
+            let mut command = isolated();
+            // The binary's own timer needs a runtime that still works.
+            command.args(["timeout", "-s", "KILL", &(timeout + 10).to_string()]).arg(&binary).args(flags);
+            output_of(command.current_dir(&package.directory).env("PWD", &package.directory), scratch.path())
+        };
+        if selected.is_none() {
+            let listing = execute(&["-test.list=^(Test|Example|Fuzz)"])?;
+            let is_test = |line: &&str| ["Test", "Example", "Fuzz"].iter().any(|kind| line.starts_with(kind));
+            run.verdicts.extend(listing.lines().filter(is_test).map(|name| (name.to_string(), Verdict::NotRun)));
+        }
+        for _ in 0..=MAX_CRASHES {
+            let pending = run.pending();
+            if pending.is_empty() {
+                break;
+            }
+            let (only, limit) = (format!("-test.run=^({})$", pending.join("|")), format!("-test.timeout={timeout}s"));
+            let before = pending.len();
+            run.record(&execute(&["-test.short", "-test.v=test2json", "-test.paniconexit0", &limit, &only])?);
+            if run.pending().len() == before {
+                break;
+            }
+        }
+        Ok(run)
+    }
+}
+
+impl Run {
+    fn pending(&self) -> Vec<&str> {
+        self.verdicts
+            .iter()
+            .filter(|(_, verdict)| **verdict == Verdict::NotRun)
+            .map(|(name, _)| name.as_str())
+            .collect()
+    }
+
+    fn record(&mut self, output: &str) {
+        let mut running = Vec::new();
+        for line in output.lines().filter_map(|line| Some(line.rsplit_once(MARKER)?.1)) {
+            let mut words = line.split_whitespace().skip(1);
+            let (Some(event), Some(name)) = (words.next(), words.next()) else { continue };
+            let verdict = match event {
+                "PASS:" => Verdict::Passed,
+                "FAIL:" => Verdict::Failed,
+                "SKIP:" => Verdict::Skipped,
+                "RUN" | "CONT" => {
+                    running.extend(name.split('/').next());
+                    continue;
+                }
+                _ => continue,
+            };
+            // A package and its external tests may each have a test of one name.
+            if let Some(known @ (Verdict::NotRun | Verdict::Passed)) = self.verdicts.get_mut(name) {
+                *known = verdict;
+            }
+        }
+        // A test that panics reports its own failure. Any other crash falls to the latest test that has no verdict.
+        let latest = running.iter().rev().find(|&&name| self.verdicts.get(name) != Some(&Verdict::Passed));
+        if let Some(verdict @ Verdict::NotRun) = latest.and_then(|&name| self.verdicts.get_mut(name)) {
+            *verdict = Verdict::Crashed;
+        }
+        self.log += &output.replace(MARKER, "");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_falls_to_the_running_test() {
+        let names = ["TestA", "TestB", "TestC", "TestD"];
+        let verdicts = names.map(|name| (name.to_string(), Verdict::NotRun)).into();
+        let mut run = Run { built: true, verdicts, log: String::new() };
+        run.record("\x16=== RUN   TestA\nnoise\x16--- PASS: TestA (0.00s)\n");
+        run.record(
+            "\x16=== RUN   TestB\n\x16=== PAUSE TestB\n\x16=== RUN   TestC/x\n\x16--- PASS: TestC/x (0s)\nfatal",
+        );
+        let want = [Verdict::Passed, Verdict::NotRun, Verdict::Crashed, Verdict::NotRun];
+        assert_eq!(names.map(|name| run.verdicts[name]), want);
+    }
+}
