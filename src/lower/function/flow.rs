@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use gantry_base::Set;
-use gantry_ssa::{Binary, Block, Bound, Compare, Exit, Function, Op, Value};
+use gantry_ssa::{Binary, Block, Bound, Compare, Dominators, Exit, Function, Op, Value};
 use smallvec::SmallVec;
 
 /// A loop that counts to a constant no larger than this ends soon enough without a poll.
@@ -14,13 +14,12 @@ struct Node {
     rank: u32,
     /// One for each edge from a reachable block.
     predecessors: SmallVec<[Block; 2]>,
-    /// The range of the block and of those that it dominates, in a preorder of the dominator tree.
-    subtree: (u32, u32),
 }
 
 pub struct Flow {
     pub order: Vec<Block>,
     nodes: SecondaryMap<Block, Node>,
+    dominators: Dominators,
 }
 
 impl Flow {
@@ -33,49 +32,11 @@ impl Flow {
                 nodes[successor].predecessors.push(block);
             }
         }
-        let mut flow = Flow { order, nodes };
-        flow.number_dominator_tree(&flow.immediate_dominators());
-        flow
-    }
-
-    /// By rank, with the iteration of Cooper, Harvey and Kennedy.
-    fn immediate_dominators(&self) -> Vec<usize> {
-        const UNKNOWN: usize = usize::MAX;
-        let mut parents = vec![UNKNOWN; self.order.len()];
-        parents[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (rank, &block) in self.order.iter().enumerate().skip(1) {
-                // Latest first, so that a long chain of tests with one target is walked once.
-                let ranks = self.predecessors(block).iter().rev().map(|&from| self.nodes[from].rank as usize);
-                let common = ranks.filter(|&from| parents[from] != UNKNOWN).reduce(|mut a, mut b| {
-                    while a != b {
-                        (a, b) = if a > b { (parents[a], b) } else { (a, parents[b]) };
-                    }
-                    a
-                });
-                let parent = common.expect("a predecessor comes earlier");
-                changed |= std::mem::replace(&mut parents[rank], parent) != parent;
-            }
-        }
-        parents
-    }
-
-    fn number_dominator_tree(&mut self, parents: &[usize]) {
-        let mut sizes = vec![1; parents.len()];
-        (1..parents.len()).rev().for_each(|rank| sizes[parents[rank]] += sizes[rank]);
-        let mut next_free = vec![0; parents.len()];
-        for (rank, &block) in self.order.iter().enumerate() {
-            let start = next_free[parents[rank]];
-            next_free[parents[rank]] += sizes[rank];
-            next_free[rank] = start + 1;
-            self.nodes[block].subtree = (start, start + sizes[rank]);
-        }
+        Flow { dominators: Dominators::new(function, &order), order, nodes }
     }
 
     pub fn dominates(&self, above: Block, below: Block) -> bool {
-        let (start, end) = self.nodes[above].subtree;
-        (start..end).contains(&self.nodes[below].subtree.0)
+        self.dominators.dominates(above, below)
     }
 
     fn predecessors(&self, block: Block) -> &[Block] {
