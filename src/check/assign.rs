@@ -55,7 +55,8 @@ impl<'a> Checker<'a> {
 
     /// Checks the value of a variable, and returns the variable's type.
     pub fn initial_value(&mut self, value: &'a Expr, declared: Option<Type>, context: &str) -> Option<Type> {
-        self.initial_values(&[declared], std::slice::from_ref(value), value.start, context)[0]
+        let x = self.value_for(value, declared)?;
+        self.assign(x, declared, &context).map(|x| declared.unwrap_or(x.ty))
     }
 
     /// Checks the values for `targets`, and returns the type of each variable that gets a fitting one.
@@ -91,11 +92,7 @@ impl<'a> Checker<'a> {
                 None => return failed(),
             },
             _ if values.len() == targets.len() => {
-                let pair = |(value, &target): (&'a Expr, &Option<Type>)| {
-                    self.value_for(value, target)
-                        .and_then(|x| self.assign(x, target, &context))
-                        .map(|x| target.unwrap_or(x.ty))
-                };
+                let pair = |(value, &target): (&'a Expr, &Option<Type>)| self.initial_value(value, target, context);
                 return Ok(values.iter().zip(targets).map(pair).collect());
             }
             _ => match values.iter().map(|value| self.operand(value)).collect::<Vec<_>>().into_iter().collect() {

@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
         };
         let mut elements = Vec::new();
         let cause = if !x.ty.all_underlying(|ty| element(ty).map(|elem| elements.push(elem)).is_some()) {
-            format!("argument must be a slice; have {}", self.describe(x))
+            format!("argument must be a slice; have {}{}", if x.is_nil() { "untyped " } else { "" }, self.describe(x))
         } else if let Some(&other) = elements.iter().find(|&&other| other != elements[0]) {
             let (first, other) = (self.show(elements[0]), self.show(other));
             format!("mismatched slice element types {first} and {other} in {}", self.describe(x))

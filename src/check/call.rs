@@ -119,11 +119,18 @@ impl<'a> Checker<'a> {
         generic: Option<&Generic<'a>>,
         args: &mut [Operand<'a>],
     ) -> Option<Signature> {
+        let language = self.language();
         if generic.is_some_and(|generic| generic.written.is_empty()) {
             self.require_version(call.expr.pos, 18, "implicit function instantiation");
         }
-        if let Some(arg) = args.iter().find(|arg| arg.as_generic().is_some()) {
-            self.require_version(arg.start(), 21, "implicitly instantiated function as argument");
+        for arg in args.iter_mut().filter(|_| language < 21) {
+            match arg.as_generic() {
+                Some(generic) if !generic.explicit.is_empty() => {
+                    *arg = self.infer_function_value(arg.expr, generic, None)?
+                }
+                Some(_) => _ = self.require_version(arg.start(), 21, "implicitly instantiated function as argument"),
+                None => {}
+            }
         }
         let params: Vec<_> = (0..args.len()).map(|index| param_type(call, signature, index)).collect();
         let described = args.iter().map(|arg| match (arg.as_generic(), arg.ty.kind()) {
@@ -138,14 +145,14 @@ impl<'a> Checker<'a> {
             explicit: generic.map_or(&[], |generic| &generic.explicit),
             params: &params,
             args: &described,
-            language: self.language(),
+            language,
             from: self.package,
         });
         let inferred = match inferred {
             Ok(inferred) => inferred,
             Err(error) => {
                 let (pos, message) = match error.argument.map(|index| args[index].expr) {
-                    Some(arg) => (arg.start, error.message.replacen("{}", &arg.to_string(), 1)),
+                    Some(arg) => (arg.start, error.message_with(&arg.to_string())),
                     None => (call.expr.pos, error.message),
                 };
                 let name = if let ExprKind::Index { base, .. } = &call.func.kind { base } else { call.func };

@@ -1,6 +1,6 @@
 //! Completes types ahead of their turn, and finds the types that contain themselves.
 
-use gantry_base::{Map, Set};
+use gantry_base::{Map, Position, Set};
 use gantry_types::{Kind, Object, Type, TypeName};
 
 use crate::checker::Checker;
@@ -10,6 +10,8 @@ use crate::checker::Checker;
 pub(crate) struct Containment {
     /// The right-hand side of each declaration that names another defined type.
     pub written: Map<TypeName, Type>,
+    /// Where each generic type first instantiates itself, which is where gc reports a cycle through it.
+    pub self_instances: Map<TypeName, Position>,
     /// For each type of finite size, the type parameters whose values it holds.
     held: Map<TypeName, Vec<Type>>,
 }
@@ -96,7 +98,9 @@ impl Checker<'_> {
             let underlying = name.underlying().filter(|ty| !ty.is_invalid());
             if let Some(underlying) = underlying {
                 path.push(name);
+                self.active.push(Object::TypeName(name));
                 self.visit_held(self.containment.written.get(&name).copied().unwrap_or(underlying), path, &mut held);
+                self.active.pop();
                 path.pop();
             }
             self.containment.held.insert(name, held.clone());

@@ -184,7 +184,7 @@ impl<'a> Checker<'a> {
                 continue;
             };
             if let Some(x) = self.element(key, key_type, "map literal").filter(Operand::is_constant)
-                && !seen.insert((x.ty, x.value.clone()))
+                && !seen.insert(x.identity())
             {
                 self.error(key.start, format!("duplicate key {} in map literal", x.value));
             }

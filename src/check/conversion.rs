@@ -76,8 +76,13 @@ impl<'a> Checker<'a> {
                 true => target.has_nil(),
                 false => convertible(x.ty.default_type(), target),
             };
-            if !converts || !x.is_constant() && x.ty.is_numeric() && target.is_string() {
+            if !converts {
                 return self.inconvertible(&x, target, String::new());
+            }
+            // The shifted constant in `string(1 << n)` becomes a string, which is an error.
+            if !x.is_constant() && target.is_string() {
+                self.finalize(x.expr, target, None);
+                return Some(());
             }
         } else if !convertible(x.ty, target) {
             return self.inconvertible(&x, target, conversion_cause(x.ty, target, self.package));

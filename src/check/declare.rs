@@ -254,10 +254,10 @@ impl<'a> Checker<'a> {
     pub fn declare_function(&mut self, func: Func, decl: &'a FuncDecl) {
         let was_unsettled = std::mem::replace(&mut self.unsettled, true);
         let ty = self.in_block(|checker| {
-            checker.bind_function_type_params(func, decl);
             if let Some(receiver) = &decl.receiver {
                 checker.check_receiver(func, &receiver.ty);
             }
+            checker.bind_function_type_params(func, decl);
             checker.constraints(&decl.type_params, func.type_params());
             checker.signature(decl.receiver.as_ref(), &decl.signature)
         });

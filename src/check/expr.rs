@@ -145,11 +145,20 @@ impl<'a> Checker<'a> {
             }
             Object::Var(var) => {
                 self.refer_to(object)?;
-                Operand::new(expr, Mode::Variable, var.ty())
+                // The variable is part of any cycle that its type closes.
+                self.active.push(object);
+                let prepared = self.prepare_value(var.ty());
+                self.active.pop();
+                prepared.map(|()| Operand::new(expr, Mode::Variable, var.ty()))?
             }
             Object::Func(func) => {
-                self.refer_to(object)?;
+                // A signature may ask for the size of its own function, which any function type has.
+                let is_pending = self.active.contains(&object);
+                if !is_pending {
+                    self.refer_to(object)?;
+                }
                 match func.is_generic() {
+                    false if is_pending => Operand::value(expr, Type::func(&[], &[], false)),
                     true => Operand::generic(expr, Generic { func, explicit: Vec::new(), written: &[] }),
                     false => Operand::value(expr, func.ty()),
                 }

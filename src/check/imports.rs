@@ -130,6 +130,9 @@ fn find_package(path: Symbol, importer: Importer) -> Result<Package, String> {
         let glyph = if illegal.is_control() { String::new() } else { format!(" '{illegal}'") };
         return Err(format!("invalid import path (invalid character U+{:04X}{glyph})", u32::from(illegal)));
     }
+    if path.starts_with('/') {
+        return Err("import path cannot be absolute path".to_string());
+    }
     if path == "unsafe" {
         return Ok(Package::unsafe_package());
     }

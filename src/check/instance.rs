@@ -81,6 +81,10 @@ impl<'a> Checker<'a> {
             return self.fail(base.start, message);
         }
         let ty = name.instantiate(&args);
+        if self.active.last() == Some(&Object::TypeName(name)) {
+            let position = self.position(base.start);
+            self.containment.self_instances.entry(name).or_insert(position);
+        }
         self.verify_arguments(name.type_params(), args, written, base.start);
         Some(ty)
     }
@@ -137,7 +141,8 @@ impl<'a> Checker<'a> {
 
     /// Gives the generic function that `expr` denotes all its type arguments, and returns its type.
     pub fn instantiate(&mut self, mut expr: &'a Expr, generic: &Generic<'a>, args: Vec<Type>, pos: Pos) -> Type {
-        let ty = generic.func.instantiate(&args);
+        let ty =
+            generic.func.try_type().map_or_else(|| Type::func(&[], &[], false), |_| generic.func.instantiate(&args));
         loop {
             self.info().set_expr(expr.id, Mode::Value, ty);
             match &expr.kind {
@@ -157,6 +162,9 @@ impl<'a> Checker<'a> {
         generic: &Generic<'a>,
         target: Option<Type>,
     ) -> Option<Operand<'a>> {
+        if target.is_some_and(Type::is_invalid) {
+            return None;
+        }
         let target = target.map(Type::underlying).filter(|ty| matches!(ty.kind(), Kind::Func(_)));
         let (language, from) = (self.language(), self.package);
         let inferred = if let Some(target) = target {
@@ -174,7 +182,7 @@ impl<'a> Checker<'a> {
         };
         match inferred {
             Ok(args) => Some(Operand::value(expr, self.instantiate(expr, generic, args, expr.start))),
-            Err(error) => self.fail(expr.start, error.message.replacen("{}", &expr.to_string(), 1)),
+            Err(error) => self.fail(expr.start, error.message_with(&expr.to_string())),
         }
     }
 }
@@ -204,5 +212,6 @@ pub(crate) fn instantiation_cycle(instantiations: &[Instantiation]) -> Option<Di
         component[from] == component[to] && !step.arg.is_type_param()
     };
     let Instantiation { param, arg, position } = *edges.iter().find(grows)?.2;
-    Some(Diagnostic::new(position, format!("instantiation cycle\n\t{position}: {param} instantiated as {arg}")))
+    let owner = param.as_type_param()?.owner();
+    Some(Diagnostic::new(owner.position(), format!("instantiation cycle\n\t{position}: {param} instantiated as {arg}")))
 }

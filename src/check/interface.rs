@@ -73,20 +73,14 @@ impl<'a> Checker<'a> {
             let ty = self.type_expr(expr);
             return if self.complete(ty).is_some() { ty } else { Type::invalid() };
         }
+        let too_many = || format!("cannot handle more than {MAX_TERMS} union terms (implementation limitation)");
         if let Some(excess) = written.get(MAX_TERMS) {
-            self.error(
-                excess.start,
-                format!("cannot handle more than {MAX_TERMS} union terms (implementation limitation)"),
-            );
+            self.error(excess.start, too_many());
             return Type::invalid();
         }
         let mut terms: Vec<Term> = Vec::with_capacity(written.len());
-        let mut is_valid = true;
-        for expr in written {
-            let Some(term) = self.union_term(expr) else {
-                is_valid = false;
-                continue;
-            };
+        for &expr in &written {
+            let Some(term) = self.union_term(expr) else { continue };
             let is_concrete = |term: &Term| !term.ty.is_interface();
             if let Some(&other) =
                 terms.iter().find(|other| is_concrete(other) && is_concrete(&term) && other.overlaps(term))
@@ -98,7 +92,11 @@ impl<'a> Checker<'a> {
             }
             terms.push(term);
         }
-        if is_valid { Type::union(&terms) } else { Type::invalid() }
+        let union = Type::union(&terms);
+        if union.type_set().terms.is_some_and(|terms| terms.len() > MAX_TERMS) {
+            self.error(expr.start, too_many());
+        }
+        union
     }
 
     fn union_term(&mut self, expr: &'a Expr) -> Option<Term> {

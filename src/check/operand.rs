@@ -49,7 +49,7 @@ impl<'a> Operand<'a> {
     }
 
     pub fn generic(expr: &'a Expr, generic: Generic<'a>) -> Self {
-        let ty = generic.func.ty();
+        let ty = generic.func.try_type().unwrap_or_else(|| Type::func(&[], &[], false));
         Operand { special: Special::Generic(Box::new(generic)), ..Operand::value(expr, ty) }
     }
 
@@ -63,6 +63,12 @@ impl<'a> Operand<'a> {
 
     pub fn is_nil(&self) -> bool {
         matches!(self.special, Special::Nil)
+    }
+
+    /// What tells one constant key or case from another. One that has a type parameter as its type is not rounded.
+    pub fn identity(&self) -> (Type, Const) {
+        let exact = self.ty.is_type_param().then(|| self.value.to_int().or_else(|| self.value.to_float()));
+        (self.ty, exact.flatten().unwrap_or_else(|| self.value.clone()))
     }
 
     pub fn as_generic(&self) -> Option<&Generic<'a>> {

@@ -104,7 +104,8 @@ impl<'a> Checker<'a> {
         if op.is_shift() {
             return self.shift(whole, op, x, y);
         }
-        let (x, y) = self.match_untyped(x, y)?;
+        let has_interface = x.ty.is_interface() || y.ty.is_interface();
+        let (x, y) = if has_interface && !op.is_comparison() { (x, y) } else { self.match_untyped(x, y)? };
         if op.is_comparison() {
             return match self.compare(whole, op, &x, &y) {
                 Ok(result) => Some(result),
@@ -132,7 +133,12 @@ impl<'a> Checker<'a> {
         }
         match x.ty.as_basic() {
             Some(basic) if x.is_constant() && y.is_constant() => {
-                self.check_overflow(Operand::constant(whole, x.ty, Const::binary(op, &x.value, &y.value, basic)), pos)
+                let value = Const::binary(op, &x.value, &y.value, basic);
+                // The square of a complex divisor can be too small to tell from zero.
+                if divides && basic.is_complex() && value.is_unknown() {
+                    return self.fail(y.start(), "invalid operation: division by zero");
+                }
+                self.check_overflow(Operand::constant(whole, x.ty, value), pos)
             }
             _ => Some(Operand::value(whole, x.ty)),
         }
@@ -145,9 +151,9 @@ impl<'a> Checker<'a> {
         }
         let agree = |class: fn(Basic) -> bool| x.ty.all_basic(class) == y.ty.all_basic(class);
         let are_compatible = match (x.is_nil(), y.is_nil()) {
-            _ if x.ty.is_interface() || y.ty.is_interface() => true,
             (true, _) => y.ty.has_nil(),
             (_, true) => x.ty.has_nil(),
+            _ if let Some(interface) = x.ty.as_interface().or(y.ty.as_interface()) => interface.is_empty(),
             _ => agree(Basic::is_boolean) && agree(Basic::is_string) && agree(Basic::is_numeric),
         };
         if !are_compatible {
@@ -216,7 +222,13 @@ impl<'a> Checker<'a> {
             return self.fail(y.start(), format!("invalid operation: negative shift count {}", self.describe(&y)));
         }
         let written_count = y.clone();
-        let y = self.convert_untyped(y, Type::uint())?;
+        let y = match y.value.to_int() {
+            // gc takes a typed floating-point constant too, if it is whole.
+            Some(count) if !y.ty.is_untyped() && !y.ty.is_integer() => {
+                self.record(Operand::constant(y.expr, Type::uint(), count))?
+            }
+            _ => self.convert_untyped(y, Type::uint())?,
+        };
         if !y.ty.all_basic(Basic::is_integer) {
             return self
                 .fail(y.start(), format!("invalid operation: shift count {} must be integer", self.describe(&y)));

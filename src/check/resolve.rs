@@ -207,21 +207,28 @@ impl<'a> Checker<'a> {
         cycle.rotate_left(first.unwrap_or(0));
         let name = cycle[0].name();
         let only_values = cycle.iter().all(|object| matches!(object, Object::Const(_) | Object::Var(_)));
-        let error = match (cycle[0], cycle.len()) {
+        let mut error = match (cycle[0], cycle.len()) {
             _ if only_values => initialization_cycle(&cycle),
             (Object::TypeName(_), 1) => described(format!("invalid recursive type: {name} refers to itself"), &cycle),
             (Object::TypeName(_), _) => described(format!("invalid recursive type {name}"), &cycle),
             (_, 1) => described(format!("invalid cycle in declaration: {name} refers to itself"), &cycle),
             _ => described(format!("invalid cycle in declaration of {name}"), &cycle),
         };
+        if let [Object::TypeName(name)] = cycle[..] {
+            error.position = self.containment.self_instances.get(&name).copied().unwrap_or(error.position);
+        }
         self.errors.push(error);
-        for object in cycle.into_iter().filter(|object| object.package() == Some(self.package)) {
+        // To cut the cycle at one type is enough, and leaves the errors in the others to be found.
+        let cut = cycle.iter().position(|object| matches!(object, Object::TypeName(name) if !name.is_alias()));
+        for (index, object) in
+            cycle.into_iter().enumerate().filter(|(_, object)| object.package() == Some(self.package))
+        {
             match object {
-                Object::TypeName(name) => name.invalidate(),
+                Object::TypeName(name) if name.is_alias() || cut == Some(index) => name.invalidate(),
                 Object::Const(constant) => constant.set(Type::invalid(), Const::Unknown),
                 Object::Var(var) => var.set_type(Type::invalid()),
                 Object::Func(func) => func.set_type(Type::invalid()),
-                Object::Builtin(_) | Object::Nil | Object::PkgName(_) => {}
+                Object::TypeName(_) | Object::Builtin(_) | Object::Nil | Object::PkgName(_) => {}
             }
         }
     }

@@ -114,17 +114,27 @@ impl<'a> Checker<'a> {
         }
         let file = self.place.file;
         if let Some(&(meaning, import)) = file.names.get(&name) {
-            self.findings.used_imports.insert((file.index, import));
+            if !matches!(meaning, Meaning::Object(Object::PkgName(_))) {
+                self.findings.used_imports.insert((file.index, import));
+            }
             return Some(meaning);
         }
         self.package.lookup(name).or_else(|| Package::universe().lookup(name)).map(Meaning::Object)
+    }
+
+    /// Like [`Checker::lookup`], for the name before a dot, which is the only use that a package name has.
+    pub fn lookup_qualifier(&mut self, base: &Expr) -> Option<Meaning> {
+        let (name, file) = (base.as_name()?, self.place.file);
+        let &(meaning, import) = file.names.get(&name).filter(|_| self.scopes.find(name).is_none())?;
+        self.findings.used_imports.insert((file.index, import));
+        Some(meaning)
     }
 
     /// What a name or a qualified name stands for. It reports nothing.
     pub fn peek(&mut self, expr: &Expr) -> Option<Meaning> {
         match &expr.unparen().kind {
             ExprKind::Name(name) => self.lookup(*name),
-            ExprKind::Selector { base, name } => match self.lookup(base.as_name()?)? {
+            ExprKind::Selector { base, name } => match self.lookup_qualifier(base)? {
                 Meaning::Object(Object::PkgName(package)) => package.lookup(name.name).map(Meaning::Object),
                 _ => None,
             },

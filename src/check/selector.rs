@@ -13,7 +13,7 @@ use crate::scope::Meaning;
 impl<'a> Checker<'a> {
     /// If `base` names a package, the object that `base.name` stands for, which is `None` after an error.
     pub fn qualified(&mut self, base: &'a Expr, name: Ident) -> Option<Option<Object>> {
-        match self.lookup(base.as_name()?)? {
+        match self.lookup_qualifier(base)? {
             Meaning::Object(Object::PkgName(package)) => Some(self.exported_object(base, package, name)),
             Meaning::BrokenImport => Some(None),
             _ => None,
@@ -105,7 +105,9 @@ impl<'a> Checker<'a> {
         match other.package {
             _ if other.symbol == name && ident.is_blank() => absence,
             _ if other.symbol == name => format!("cannot refer to unexported {kind} {name}"),
-            Some(path) if path != self.package.path() && is_exported(&name) => {
+            Some(path)
+                if path != self.package.path() && is_exported(&name) && other.symbol.get(1..) == name.get(1..) =>
+            {
                 format!("{absence}, but does have unexported {kind} {}", other.symbol)
             }
             Some(path) if path != self.package.path() => absence,

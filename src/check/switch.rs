@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
         }
         // gc lets boolean and complex constants repeat.
         if x.is_constant() && !x.ty.is_boolean() && !x.ty.is_complex() {
-            let first = *seen.entry((x.ty, x.value.clone())).or_insert(expr.start);
+            let first = *seen.entry(x.identity()).or_insert(expr.start);
             if first != expr.start {
                 let (x, first) = (self.describe(&x), self.position(first));
                 self.error(expr.start, format!("duplicate case {x} in expression switch\n\t{first}: previous case"));
@@ -147,7 +147,7 @@ impl<'a> Checker<'a> {
         let mut terminates = true;
         for clause in &stmt.clauses {
             if let Some(comm) = clause.comm.as_ref().filter(|comm| !communicates(comm)) {
-                self.error(comm.start, "select case must be receive, send or assign recv");
+                self.error(comm.start, "select case must be send or receive (possibly with assignment)");
                 continue;
             }
             terminates &= self.in_block(|checker| {

@@ -9,6 +9,9 @@ use crate::goroot::{Goroot, language, sorted_entries};
 use crate::marks::{Marks, base_name};
 use crate::tally::{Outcome, Tally};
 
+/// How many errors are printed without `-e`.
+const DEFAULT_ERROR_LIMIT: usize = 10;
+
 pub fn run(goroot: &'static Goroot, tally: &mut Tally) {
     let root = goroot.path.join("test");
     let is_group = |path: &PathBuf| path.is_dir() && path.extension().is_none();
@@ -65,6 +68,14 @@ fn run_one(goroot: &'static Goroot, packages: &[(String, Vec<PathBuf>)], flags: 
         let checked = goroot.check_files(files, config, &earlier);
         errors.extend(checked.errors);
         earlier.extend(checked.package);
+    }
+    if flags.contains(&"-e=0") {
+        errors.truncate(DEFAULT_ERROR_LIMIT);
+    }
+    let directory =
+        packages.first().and_then(|(_, files)| files[0].parent()).map(|path| format!("{}/", path.display()));
+    for error in &mut errors {
+        error.message = error.message.replace(directory.as_deref().unwrap_or_default(), "");
     }
     marks.compare(&errors)
 }
