@@ -1,0 +1,116 @@
+//! Runs the programs of `GOROOT/test` that must compile, or compile and run, with gantry.
+
+#[path = "../std/expected.rs"]
+mod expected;
+mod recipe;
+mod run;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+
+use clap::Parser;
+use expected::{Expected, Tally};
+use run::Runner;
+
+#[derive(Parser)]
+#[command(about = "Runs the run, compile and build tests of GOROOT/test, with loopback as the only network")]
+struct Options {
+    /// The compiler to test. By default, the one beside this program
+    #[arg(long)]
+    gantry: Option<PathBuf>,
+    /// Build through LLVM
+    #[arg(long)]
+    release: bool,
+    /// Another flag for `gantry build`, as in --flag=-lto=off
+    #[arg(long = "flag", value_name = "FLAG")]
+    flags: Vec<String>,
+    /// Take every Nth test, starting with the Ith, as in 1/8
+    #[arg(long, value_name = "I/N", value_parser = parse_slice)]
+    slice: Option<(usize, usize)>,
+    /// Tests to run at once
+    #[arg(long, default_value_t = 1)]
+    jobs: usize,
+    /// Seconds that one build or one program may take
+    #[arg(long, default_value_t = 120)]
+    timeout: u64,
+    /// Write the names of the tests that end unexpectedly to this file
+    #[arg(long, value_name = "FILE")]
+    failures: Option<PathBuf>,
+    /// Take only the tests that the file of --failures names
+    #[arg(long, requires = "failures")]
+    again: bool,
+    /// Take only the tests whose names contain one of these, and show expected failures too
+    filters: Vec<String>,
+}
+
+/// How much of a failure's output is shown.
+const SHOWN_LINES: usize = 12;
+
+fn parse_slice(text: &str) -> Result<(usize, usize), String> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "want I/N, with 1 <= I <= N".into())
+}
+
+fn main() -> ExitCode {
+    match run_suite(&Options::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("goroot-suite: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn test_directory() -> std::io::Result<PathBuf> {
+    let goroot = Command::new("go").args(["env", "GOROOT"]).output()?.stdout;
+    let directory = PathBuf::from(String::from_utf8_lossy(&goroot).trim()).join("test");
+    directory
+        .is_dir()
+        .then_some(directory)
+        .ok_or_else(|| std::io::Error::other("the installed Go has no test directory"))
+}
+
+fn run_suite(options: &Options) -> std::io::Result<bool> {
+    let beside = || Ok(std::env::current_exe()?.with_file_name("gantry"));
+    let runner = Runner {
+        gantry: options.gantry.clone().map_or_else(beside, std::path::absolute)?,
+        flags: options.flags.iter().cloned().chain(options.release.then(|| "--release".into())).collect(),
+        root: test_directory()?,
+        timeout: options.timeout,
+    };
+    let expected = Expected::parse(include_str!("expected.txt")).map_err(std::io::Error::other)?;
+    let mut tests = recipe::find(&runner.root)?;
+    tests.retain(|test| options.filters.is_empty() || options.filters.iter().any(|part| test.name.contains(part)));
+    if let Some(file) = options.failures.as_ref().filter(|_| options.again) {
+        let names = std::fs::read_to_string(file)?;
+        tests.retain(|test| names.lines().any(|name| name == test.name));
+    }
+    let (first, step) = options.slice.unwrap_or((1, 1));
+    let (of_gc, tests): (Vec<_>, Vec<_>) = tests.iter().skip(first - 1).step_by(step).partition(|test| test.runs_go);
+
+    let queue = Mutex::new(tests.into_iter());
+    let results = Mutex::new((Tally::default(), String::new()));
+    let work = || {
+        let next = || queue.lock().expect("no worker panics").next();
+        while let Some(test) = next() {
+            let outcome = runner.run(test);
+            let (tally, surprises) = &mut *results.lock().expect("no worker panics");
+            let surprise = tally.count(outcome.is_ok(), expected.reason(&test.name));
+            if surprise.is_some() {
+                *surprises += &format!("{}\n", test.name);
+            } else if outcome.is_ok() || options.filters.is_empty() {
+                continue;
+            }
+            println!("FAIL {}: {}", test.name, surprise.unwrap_or("fails as expected"));
+            let output = outcome.err().map(|error| error.to_string()).unwrap_or_default();
+            output.lines().take(SHOWN_LINES).for_each(|line| println!("\t{line:.200}"));
+        }
+    };
+    std::thread::scope(|scope| (0..options.jobs).for_each(|_| drop(scope.spawn(work))));
+    let (tally, surprises) = results.into_inner().expect("no worker panics");
+    options.failures.iter().try_for_each(|file| std::fs::write(file, &surprises))?;
+    println!("{tally}; {} left out because they run the go command", of_gc.len());
+    Ok(tally.is_as_expected())
+}

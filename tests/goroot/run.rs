@@ -1,0 +1,155 @@
+//! Builds and runs one test.
+
+use std::fs::{self, File};
+use std::io::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gantry_header::{scan, target};
+
+use crate::recipe::{Action, Test, has_extension, sorted_entries};
+
+pub struct Runner {
+    pub gantry: PathBuf,
+    pub flags: Vec<String>,
+    /// `GOROOT/test`, where programs run.
+    pub root: PathBuf,
+    pub timeout: u64,
+}
+
+/// One test, with a directory of its own.
+struct Attempt<'a> {
+    runner: &'a Runner,
+    test: &'a Test,
+    scratch: &'a Path,
+}
+
+impl Runner {
+    /// The error says why the test failed.
+    pub fn run(&self, test: &Test) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let output = Attempt { runner: self, test, scratch: scratch.path() }.perform()?;
+        let want = fs::read(self.root.join(&test.name).with_extension("out")).unwrap_or_default();
+        match output {
+            Some(got) if got != want => Err(Error::other(first_difference(&got, &want))),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn first_difference(got: &[u8], want: &[u8]) -> String {
+    let (got, want) = (String::from_utf8_lossy(got), String::from_utf8_lossy(want));
+    let same = got.lines().zip(want.lines()).take_while(|(a, b)| a == b).count();
+    let rest: Vec<&str> = got.lines().skip(same).collect();
+    format!("line {}: want {:?}, got:\n{}", same + 1, want.lines().nth(same).unwrap_or_default(), rest.join("\n"))
+}
+
+impl Attempt<'_> {
+    /// Gives the output, if the test runs a program.
+    fn perform(&self) -> Result<Option<Vec<u8>>> {
+        let root = &self.runner.root;
+        let (file, module) = (root.join(&self.test.name), self.scratch.join("module"));
+        let directory = file.with_extension("dir");
+        let (sources, args): (Vec<&str>, Vec<&str>) =
+            self.test.args.iter().map(String::as_str).partition(|arg| arg.ends_with(".go"));
+        let files = [&[self.test.name.as_str()], &sources[..]].concat();
+        let mut working_directory = root;
+        match self.test.action {
+            Action::Run | Action::Build => self.build(root, &files)?,
+            Action::RunOutput => {
+                self.build(root, &files)?;
+                fs::write(self.scratch.join("printed.go"), self.execute(root, &args)?)?;
+                self.build(self.scratch, &["printed.go"])?;
+            }
+            Action::Compile => self.build_packages(&module, &[file])?,
+            Action::CompileDir | Action::RunDir => self.build_packages(&module, &sorted_entries(&directory)?)?,
+            Action::BuildModule | Action::RunModule => {
+                self.output(Command::new("cp").arg("-R").arg("--no-preserve=mode").arg(&directory).arg(&module))?;
+                let name = directory.file_name().expect("it has a name").to_string_lossy();
+                write_module_file(&module, &name, self.test.flag("-gomodversion=").unwrap_or("1.14"))?;
+                self.build(&module, &["."])?;
+                working_directory = &module;
+            }
+        }
+        let runs = matches!(self.test.action, Action::Run | Action::RunOutput | Action::RunDir | Action::RunModule);
+        runs.then(|| self.execute(working_directory, &args)).transpose()
+    }
+
+    /// Makes a module `test` in which each package has a directory named after its first file, and builds them all.
+    fn build_packages(&self, module: &Path, files: &[PathBuf]) -> Result<()> {
+        let mut packages: Vec<(String, String)> = Vec::new();
+        let mut has_main = false;
+        for file in files.iter().filter(|file| has_extension(file, "go")) {
+            let text = fs::read_to_string(file)?.replace("\"./", "\"test/");
+            let name = scan(text.as_bytes()).package.into_owned();
+            has_main |= name == "main" && text.contains("func main(");
+            let known = packages.iter().position(|package| package.0 == name && self.test.flag("-s") != Some(""));
+            let index = known.unwrap_or_else(|| {
+                packages.push((name, file.file_stem().expect("it has a name").to_string_lossy().into_owned()));
+                packages.len() - 1
+            });
+            let directory = module.join(&packages[index].1);
+            fs::create_dir_all(&directory)?;
+            fs::write(directory.join(file.file_name().expect("it has a name")), text)?;
+            // Beside assembly, a function may lack its body.
+            fs::write(directory.join("empty.s"), "")?;
+        }
+        let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", target::GO_MINOR), String::from);
+        write_module_file(module, "test", &version)?;
+        for (name, directory) in &packages {
+            if name == "main" && !has_main {
+                fs::write(module.join(directory).join("added_main.go"), "package main\n\nfunc main() {}\n")?;
+            }
+        }
+        match packages.last().filter(|_| self.test.action == Action::RunDir) {
+            Some((_, main)) => self.build(module, &[&format!("./{main}")]),
+            // A library beside the packages keeps a lone command from being linked.
+            None => {
+                fs::write(module.join("library.go"), "package library\n")?;
+                self.output(self.compiler(module).arg("./...")).map(drop)
+            }
+        }
+    }
+
+    fn compiler(&self, directory: &Path) -> Command {
+        let mut command = self.limited();
+        command.arg(&self.runner.gantry).arg("build").args(&self.runner.flags).current_dir(directory);
+        command.args(self.test.forbids_inlining().then_some("-gcflags=-l"));
+        command
+    }
+
+    fn build(&self, directory: &Path, targets: &[&str]) -> Result<()> {
+        self.output(self.compiler(directory).arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
+    }
+
+    /// Runs what was built, in a network namespace where only loopback is up.
+    fn execute(&self, directory: &Path, args: &[&str]) -> Result<Vec<u8>> {
+        let mut command = self.limited();
+        command.args(["unshare", "-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+        command.arg(self.scratch.join("test.exe")).args(args).current_dir(directory).env("PWD", directory);
+        self.output(command.env("GOOS", target::GOOS).env("GOARCH", target::GOARCH))
+    }
+
+    fn limited(&self) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["-s", "KILL", &self.runner.timeout.to_string()]);
+        command
+    }
+
+    /// Both streams, through a file, so that a process that is left behind holds nothing up.
+    fn output(&self, command: &mut Command) -> Result<Vec<u8>> {
+        let path = self.scratch.join("output");
+        let file = File::create(&path)?;
+        let status = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).status()?;
+        let output = fs::read(path)?;
+        if status.success() {
+            Ok(output)
+        } else {
+            Err(Error::other(format!("{status}\n{}", String::from_utf8_lossy(&output))))
+        }
+    }
+}
+
+fn write_module_file(module: &Path, path: &str, version: &str) -> Result<()> {
+    fs::write(module.join("go.mod"), format!("module {path}\n\ngo {version}\n"))
+}
