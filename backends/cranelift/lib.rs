@@ -1,8 +1,12 @@
 //! The backend of debug builds: Cranelift without its optimiser, making atoms directly.
+//!
+//! A function goes through two forms: an outline, which is cheap, and a stencil, which is machine code without names
+//! or lines. So a build can generate code only for what a link reaches, and keep it while names and lines change.
 
 mod arithmetic;
 mod control;
 mod memory;
+mod outline;
 mod stencil;
 mod translate;
 mod x86;
@@ -14,12 +18,14 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
-use gantry_lir::{Backend, Code, Function, Module};
+use gantry_lir::{Backend, Code, Module};
 
-use crate::stencil::Stencil;
+use gantry_object::Atom;
+pub use stencil::instantiate;
 
 pub struct Cranelift {
     isa: OwnedTargetIsa,
+    defers: bool,
 }
 
 thread_local! {
@@ -46,18 +52,22 @@ impl Cranelift {
             flags.set(name, value).expect("Cranelift has this setting");
         }
         let target = isa::lookup_by_name(x86::TRIPLE).expect("Cranelift is built for the target");
-        Cranelift { isa: target.finish(settings::Flags::new(flags)).expect("the settings agree") }
+        Cranelift { isa: target.finish(settings::Flags::new(flags)).expect("the settings agree"), defers: false }
     }
 
-    fn compile(&self, function: &Function) -> Result<Stencil, String> {
-        if self.isa.flags().enable_verifier() {
-            gantry_lir::verify(function)?;
-        }
+    /// Makes [`Backend::generate`] stop at outlines.
+    pub fn deferring(self) -> Cranelift {
+        Cranelift { defers: true, ..self }
+    }
+
+    /// Generates code. The result depends only on the outline's bytes.
+    pub fn stencil(&self, outline: &Atom) -> Result<Vec<u8>, String> {
+        let function = outline::function(outline)?;
         CONTEXT.with_borrow_mut(|context| {
             context.clear();
-            let translation = translate::translate(function, &mut context.func);
+            let translation = translate::translate(&function, &mut context.func);
             match context.compile(&*self.isa, &mut ControlPlane::default()) {
-                Ok(code) => Ok(x86::finish(function, &translation, code)),
+                Ok(code) => Ok(x86::finish(outline, &function, &translation, code)),
                 Err(error) => Err(match error.inner {
                     CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
                     other => format!("{}: {other}", function.name),
@@ -70,7 +80,11 @@ impl Cranelift {
 impl Backend for Cranelift {
     fn generate(&self, module: Module) -> Result<Code, String> {
         let functions = gantry_base::parallel_map(&module.functions, |function| {
-            self.compile(function).map(|stencil| stencil.instantiate(function))
+            if self.isa.flags().enable_verifier() {
+                gantry_lir::verify(function)?;
+            }
+            let outline = outline::outline(function);
+            if self.defers { Ok(outline) } else { instantiate(&self.stencil(&outline)?, outline) }
         });
         let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
         atoms.extend(module.data);

@@ -2,10 +2,10 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types};
-use gantry_base::sym;
 use gantry_lir::{Atomic, CallKind, Inst, Value};
 use smallvec::SmallVec;
 
+use crate::outline::helpers;
 use crate::translate::Translator;
 
 /// Every load precedes the first store, so a copy in line must fit in the vector registers.
@@ -41,7 +41,8 @@ impl Translator<'_> {
         let (to, from) = (self.value(to), self.value(from));
         if size > LONGEST_INLINE_COPY {
             let size = self.literal(types::I64, size);
-            return self.call(sym!("runtime.memmove"), CallKind::Leaf, &[to, from, size], &[]);
+            let [_, memmove, _] = helpers();
+            return self.call(memmove, CallKind::Leaf, &[to, from, size], &[]);
         }
         let loaded: SmallVec<[_; 12]> =
             pieces(size).map(|(ty, offset)| (self.cursor.ins().load(ty, FLAGS, from, offset), offset)).collect();
@@ -54,7 +55,8 @@ impl Translator<'_> {
         let address = self.value(address);
         if size > LONGEST_INLINE_CLEAR {
             let size = self.literal(types::I64, size);
-            return self.call(sym!("runtime.memclrNoHeapPointers"), CallKind::Leaf, &[address, size], &[]);
+            let [.., memclr] = helpers();
+            return self.call(memclr, CallKind::Leaf, &[address, size], &[]);
         }
         let mut zero_vector = None;
         for (ty, offset) in pieces(size) {

@@ -1,55 +1,63 @@
-//! A function's machine code apart from its name and source lines.
+//! A function's machine code apart from its name, its symbols and its source lines.
 
-use gantry_base::{Site, Symbol};
-use gantry_lir::Function;
+use gantry_base::Site;
 use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Reloc, RelocKind};
+use serde::{Deserialize, Serialize};
 
-pub struct Stencil {
+/// The code for every outline with the same bytes.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stencil<'a> {
     pub align: u32,
-    pub bytes: Vec<u8>,
-    pub symbols: Vec<Symbol>,
     pub references: Vec<Reference>,
     pub origins: Vec<Origin>,
+    pub bytes: &'a [u8],
 }
 
-/// A 32-bit displacement to a symbol.
-pub struct Reference {
+/// A 32-bit displacement to one of the outline's symbols.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reference {
     pub offset: u32,
     pub symbol: u32,
     pub addend: i32,
 }
 
-/// The code from `offset` on comes from this step: 0 is the prologue, and the instructions and exits of the blocks
-/// count on from 1.
-pub struct Origin {
+/// The code from `offset` on comes from this step of the outline.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Origin {
     pub offset: u32,
     pub step: u32,
 }
 
-impl Stencil {
-    pub fn instantiate(self, function: &Function) -> Atom {
-        let own = function.frames.first().copied().unwrap_or_default();
-        let mut sites = vec![Site { file: own.file, line: own.start_line, frame: 0 }];
-        for block in function.order.iter().map(|&block| &function.blocks[block]) {
-            sites.extend(block.insts.iter().map(|inst| inst.site).chain([block.exit_site]));
-        }
-        let row = |origin: &Origin| LineRow { offset: origin.offset, site: sites[origin.step as usize] };
-        let mut lines: Vec<LineRow> = self.origins.iter().map(row).filter(|row| row.site.line != 0).collect();
-        lines.dedup_by_key(|row| row.site);
-        let reloc = |reference: &Reference| Reloc {
-            offset: reference.offset,
-            kind: RelocKind::Relative32,
-            target: self.symbols[reference.symbol as usize],
-            addend: reference.addend.into(),
-        };
-        Atom {
-            name: function.name,
-            linkage: function.linkage,
-            align: self.align,
-            size: self.bytes.len() as u64,
-            relocs: self.references.iter().map(reloc).collect(),
-            bytes: self.bytes,
-            kind: AtomKind::Code(Box::new(CodeInfo { frames: function.frames.clone(), lines, ..CodeInfo::default() })),
+/// Makes an outline's function from what [`Cranelift::stencil`](crate::Cranelift::stencil) gave for its shape.
+pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
+    let (Ok(stencil), AtomKind::Outline(info)) = (postcard::from_bytes::<Stencil>(stencil), outline.kind) else {
+        return Err(format!("{}: the cached code is damaged", outline.name));
+    };
+    let own = info.frames.first().copied().unwrap_or_default();
+    let start = Site { file: own.file, line: own.start_line, frame: 0 };
+    let mut lines: Vec<LineRow> = Vec::with_capacity(info.lines.len());
+    // Most origins lie in the row of the one before.
+    let mut steps = 0..0;
+    for &Origin { offset, step } in &stencil.origins {
+        if !steps.contains(&step) {
+            let (before, after) = info.lines.split_at(info.lines.partition_point(|row| row.offset <= step));
+            steps = before.last().map_or(0, |row| row.offset)..after.first().map_or(u32::MAX, |row| row.offset);
+            lines.push(LineRow { offset, site: before.last().map_or(start, |row| row.site) });
         }
     }
+    let reloc = |reference: &Reference| Reloc {
+        offset: reference.offset,
+        kind: RelocKind::Relative32,
+        target: outline.relocs[reference.symbol as usize].target,
+        addend: reference.addend.into(),
+    };
+    Ok(Atom {
+        name: outline.name,
+        linkage: outline.linkage,
+        align: stencil.align,
+        size: stencil.bytes.len() as u64,
+        relocs: stencil.references.iter().map(reloc).collect(),
+        bytes: stencil.bytes.to_vec(),
+        kind: AtomKind::Code(Box::new(CodeInfo { lines, ..*info })),
+    })
 }

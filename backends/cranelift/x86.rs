@@ -3,8 +3,9 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::{CompiledCode, FinalizedRelocTarget};
-use gantry_base::sym;
+use gantry_base::Map;
 use gantry_lir::Function;
+use gantry_object::Atom;
 
 use crate::stencil::{Origin, Reference, Stencil};
 use crate::translate::Translation;
@@ -20,7 +21,8 @@ const UNCHECKED_FRAME: u32 = 128;
 const FUNCTION_ALIGNMENT: u32 = 16;
 const FS: u8 = 0x64;
 
-pub fn finish(function: &Function, translation: &Translation, code: &CompiledCode) -> Stencil {
+/// Returns the encoded [`Stencil`].
+pub fn finish(outline: &Atom, function: &Function, translation: &Translation, code: &CompiledCode) -> Vec<u8> {
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
     let checked = !function.attributes.no_split && (translation.calls || frame > UNCHECKED_FRAME);
@@ -31,14 +33,15 @@ pub fn finish(function: &Function, translation: &Translation, code: &CompiledCod
     let body = bytes.len() as u32;
     bytes.extend_from_slice(buffer.data());
 
-    let mut symbols = translation.symbols.list().to_vec();
+    let numbers: Map<_, u32> = outline.relocs.iter().map(|reloc| reloc.target).zip(0..).collect();
     let mut references = Vec::with_capacity(buffer.relocs().len() + 1);
     for reloc in buffer.relocs() {
         let offset = body + reloc.offset;
         match (reloc.kind, &reloc.target) {
             (Reloc::Abs8, _) => load_through_fs(&mut bytes[offset as usize - 2..][..10], reloc.addend as i32),
             (_, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
-                references.push(Reference { offset, symbol: name.as_u32(), addend: reloc.addend as i32 });
+                let symbol = numbers[&translation.symbols.list()[name.as_u32() as usize]];
+                references.push(Reference { offset, symbol, addend: reloc.addend as i32 });
             }
             (_, target) => unreachable!("{}: no instruction is translated to a call of {target:?}", function.name),
         }
@@ -50,10 +53,11 @@ pub fn finish(function: &Function, translation: &Translation, code: &CompiledCod
     if checked {
         origins.push(Origin { offset: bytes.len() as u32, step: 0 });
         let offset = write_overflow(frame, stack_argument_bytes(function), body, &mut bytes);
-        references.push(Reference { offset, symbol: symbols.len() as u32, addend: -4 });
-        symbols.push(sym!("__morestack"));
+        let [morestack, ..] = crate::outline::helpers();
+        references.push(Reference { offset, symbol: numbers[&morestack], addend: -4 });
     }
-    Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), bytes, symbols, references, origins }
+    let stencil = Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), references, origins, bytes: &bytes };
+    postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
 }
 
 /// Compares with the limit and branches past the body. Padded, because the body's constants may need alignment.

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use object::elf;
+use serde::{Deserialize, Serialize};
 
 use crate::layout::{Layout, PAGE, Section};
 use crate::resolve::Symbols;
@@ -32,9 +33,9 @@ struct FileHeader {
     section_names: u16,
 }
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
-pub struct Segment {
+struct Segment {
     kind: u32,
     flags: u32,
     offset: u64,
@@ -45,9 +46,9 @@ pub struct Segment {
     align: u64,
 }
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
-pub struct SectionHeader {
+struct SectionHeader {
     name: u32,
     kind: u32,
     flags: u64,
@@ -71,12 +72,23 @@ struct SymbolEntry {
     size: u64,
 }
 
-/// Headers that are being gathered.
+/// The indices of the sections that every file has.
+const SYMBOL_NAMES: usize = 1;
+const SYMBOLS: usize = 2;
+const SECTION_NAMES: usize = 3;
+
+/// The headers so far, and the symbols that are not yet written.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Elf {
+    entry: u64,
+    /// Where the room for symbols ends in the file.
+    symbols_end: u64,
     segments: Vec<Segment>,
     sections: Vec<SectionHeader>,
     section_names: Vec<u8>,
+    #[serde(skip)]
     symbols: Vec<SymbolEntry>,
+    #[serde(skip)]
     symbol_names: Vec<u8>,
 }
 
@@ -87,9 +99,11 @@ fn append_name(table: &mut Vec<u8>, name: &[u8]) -> u32 {
 }
 
 impl Elf {
-    pub fn new() -> Elf {
+    pub fn new(entry: u64) -> Elf {
         let stack = Segment { kind: elf::PT_GNU_STACK, flags: elf::PF_R | elf::PF_W, align: 8, ..Segment::default() };
         let mut elf = Elf {
+            entry,
+            symbols_end: 0,
             segments: vec![stack],
             sections: vec![SectionHeader::default()],
             section_names: vec![0],
@@ -97,6 +111,10 @@ impl Elf {
             symbol_names: vec![0],
         };
         elf.load(0, IMAGE_BASE..IMAGE_BASE + PAGE, PAGE, 0);
+        elf.section(".strtab", elf::SHT_STRTAB, 0, 0..0, 0);
+        let table = elf.section(".symtab", elf::SHT_SYMTAB, 0, 0..0, 0);
+        (table.link, table.info, table.entry_size) = (SYMBOL_NAMES as u32, 1, size_of::<SymbolEntry>() as u64);
+        elf.section(".shstrtab", elf::SHT_STRTAB, 0, 0..0, 0);
         elf
     }
 
@@ -130,14 +148,22 @@ impl Elf {
         })
     }
 
+    fn is_overlay(&self) -> bool {
+        self.symbols_end != 0
+    }
+
     /// Adds a symbol of the latest section.
     fn symbol(&mut self, name: &[u8], kind: u8, address: u64, size: u64) {
-        let (name, section) = (append_name(&mut self.symbol_names, name), self.sections.len() as u16 - 1);
+        let name = self.sections[SYMBOL_NAMES].size as u32 + append_name(&mut self.symbol_names, name);
+        let section = self.sections.len() as u16 - 1;
         self.symbols.push(SymbolEntry { name, info: elf::STB_GLOBAL << 4 | kind, other: 0, section, address, size });
     }
 
     /// Names the bounds of the latest section as Go's tools expect them.
     fn bounds(&mut self, name: &str, range: Range<u64>) {
+        if self.is_overlay() {
+            return;
+        }
         self.symbol(format!("runtime.{name}").as_bytes(), elf::STT_NOTYPE, range.start, 0);
         self.symbol(format!("runtime.e{name}").as_bytes(), elf::STT_NOTYPE, range.end, 0);
     }
@@ -150,7 +176,12 @@ impl Elf {
             (elf::PF_W, Section::NoptrData, Section::Data, Section::NoptrBss),
         ] {
             let start = layout.range(first).start;
-            self.load(flags, start..layout.range(last).end, layout.range(last_in_file).end - start, start - bias);
+            self.load(
+                flags,
+                start..layout.range(last).end,
+                layout.range(last_in_file).end - start,
+                start.wrapping_sub(bias),
+            );
         }
         for section in Section::ALL {
             let (name, flags, symbol_kind) = match section {
@@ -163,7 +194,14 @@ impl Elf {
             };
             let (kind, range) =
                 (if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS }, layout.range(section));
-            self.section(&format!(".{name}"), kind, flags | elf::SHF_ALLOC, range.clone(), range.start - bias);
+            let suffix = if self.is_overlay() { ".overlay" } else { "" };
+            self.section(
+                &format!(".{name}{suffix}"),
+                kind,
+                flags | elf::SHF_ALLOC,
+                range.clone(),
+                range.start.wrapping_sub(bias),
+            );
             self.bounds(name, range);
             let Some(kind) = symbol_kind else { continue };
             for &id in layout.atoms(section) {
@@ -175,6 +213,10 @@ impl Elf {
     /// Adds the segment of the runtime's tables, which starts with the pc table and ends with the build information.
     pub fn add_tables(&mut self, range: Range<u64>, offset: u64, pclntab_length: u64, build_info_length: u64) {
         self.load(0, range.clone(), range.end - range.start, offset);
+        if self.is_overlay() {
+            self.section(".go.tables.overlay", elf::SHT_PROGBITS, elf::SHF_ALLOC, range, offset);
+            return;
+        }
         let (pclntab, build_info) =
             (range.start..range.start + pclntab_length, range.end - build_info_length..range.end);
         let offset_of = |address: u64| offset + address - range.start;
@@ -196,22 +238,38 @@ impl Elf {
         );
     }
 
-    /// Writes the first page, and from `offset` on what is not loaded. Returns the file's length.
-    pub fn write(mut self, file: &File, entry: u64, mut offset: u64) -> std::io::Result<u64> {
-        let mut append = |bytes: &[u8]| {
-            let start = offset.next_multiple_of(8);
-            offset = start + bytes.len() as u64;
-            file.write_all_at(bytes, start).map(|()| (0..bytes.len() as u64, start))
-        };
-        let (range, start) = append(&self.symbol_names)?;
-        self.section(".strtab", elf::SHT_STRTAB, 0, range, start);
-        let (link, (range, start)) = (self.sections.len() as u32 - 1, append(cast_slice(&self.symbols))?);
-        let table = self.section(".symtab", elf::SHT_SYMTAB, 0, range, start);
-        (table.link, table.info, table.entry_size) = (link, 1, size_of::<SymbolEntry>() as u64);
-        let last = self.sections.len();
-        self.section(".shstrtab", elf::SHT_STRTAB, 0, 0..0, 0);
-        let (range, start) = append(&self.section_names)?;
-        (self.sections[last].size, self.sections[last].offset) = (range.end, start);
+    /// Puts the symbols and their names at `offset`, each followed by `slack` bytes for those of an overlay.
+    pub fn place_symbols(&mut self, offset: u64, slack: u64) {
+        let symbols = (offset + self.symbol_names.len() as u64 + slack).next_multiple_of(8);
+        (self.sections[SYMBOL_NAMES].offset, self.sections[SYMBOLS].offset) = (offset, symbols);
+        self.symbols_end = symbols + size_of_val(&self.symbols[..]) as u64 + slack;
+    }
+
+    pub fn symbols_end(&self) -> u64 {
+        self.symbols_end
+    }
+
+    pub fn symbols_fit(&self) -> bool {
+        let end =
+            |section: usize, added: usize| self.sections[section].offset + self.sections[section].size + added as u64;
+        end(SYMBOL_NAMES, self.symbol_names.len()) <= self.sections[SYMBOLS].offset
+            && end(SYMBOLS, size_of_val(&self.symbols[..])) <= self.symbols_end
+    }
+
+    /// Writes the new symbols and the first page, and ends the file with the section headers from `offset` on.
+    pub fn write(&mut self, file: &File, offset: u64) -> std::io::Result<()> {
+        (self.sections[SECTION_NAMES].offset, self.sections[SECTION_NAMES].size) = (offset, 0);
+        for (section, bytes) in [
+            (SYMBOL_NAMES, &self.symbol_names[..]),
+            (SYMBOLS, cast_slice(&self.symbols)),
+            (SECTION_NAMES, &self.section_names),
+        ] {
+            let section = &mut self.sections[section];
+            file.write_all_at(bytes, section.offset + section.size)?;
+            section.size += bytes.len() as u64;
+        }
+        let sections_offset = (offset + self.section_names.len() as u64).next_multiple_of(8);
+        file.write_all_at(cast_slice(&self.sections), sections_offset)?;
 
         let mut identity = [0; 16];
         identity[..7]
@@ -221,18 +279,18 @@ impl Elf {
             kind: elf::ET_EXEC,
             machine: elf::EM_X86_64,
             version: elf::EV_CURRENT.into(),
-            entry,
+            entry: self.entry,
             segments_offset: size_of::<FileHeader>() as u64,
-            sections_offset: append(cast_slice(&self.sections))?.1,
+            sections_offset: sections_offset,
             flags: 0,
             size: size_of::<FileHeader>() as u16,
             segment_size: size_of::<Segment>() as u16,
             segments: self.segments.len() as u16,
             section_size: size_of::<SectionHeader>() as u16,
             sections: self.sections.len() as u16,
-            section_names: last as u16,
+            section_names: SECTION_NAMES as u16,
         };
         file.write_all_at(&[bytes_of(&header), cast_slice(&self.segments)].concat(), 0)?;
-        Ok(offset)
+        file.set_len(sections_offset + size_of_val(&self.sections[..]) as u64)
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use gantry_base::Map;
 use gantry_object::{Class, RelocKind};
 
 use crate::layout::{Layout, Section};
@@ -39,7 +40,7 @@ pub fn write_atoms(symbols: &Symbols, layout: &Layout, file: &File, bias: u64) -
                 );
             }
         }
-        file.write_all_at(&bytes, start - bias)
+        file.write_all_at(&bytes, start.wrapping_sub(bias))
     };
     gantry_base::parallel_map(&runs, write).into_iter().collect()
 }
@@ -66,19 +67,20 @@ pub fn tables<'a>(symbols: &Symbols<'a>, layout: &Layout) -> Tables<'a> {
         },
         ..Tables::default()
     };
-    let mut sources: Vec<Option<Source>> = symbols.units.iter().map(|_| None).collect();
+    let mut sources: Map<u32, Source> = Map::default();
     for &id in [Section::Text, Section::Rodata, Section::Data, Section::Bss].iter().flat_map(|&part| layout.atoms(part))
     {
         let ((unit, atom), address) = (symbols.atom(id), symbols.address(id));
         let object = &unit.object;
         match atom.class() {
             Class::Code => {
-                let source = sources[symbols.definitions[id as usize].unit as usize]
-                    .get_or_insert_with(|| tables.functions.source(object.keys().len(), object.files()));
+                let source = sources
+                    .entry(symbols.definitions[id as usize].unit)
+                    .or_insert_with(|| tables.functions.source(object.keys().len(), object.files()));
                 let code = address..address + atom.size;
                 tables.functions.add(code, object.function_tables(atom), source, |name| object.name_bytes(name));
             }
-            Class::Constant => {}
+            Class::Constant | Class::Outline => {}
             Class::TypeLink => tables.type_links.push((object.detail(atom), address)),
             Class::Itab => tables.itabs.push(address),
             Class::Variable => tables.variables.push((address, object.detail(atom))),

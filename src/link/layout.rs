@@ -29,7 +29,7 @@ impl Section {
     fn of(object: &Packed, atom: &AtomRecord) -> Section {
         let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
         match atom.class() {
-            Class::Code => Section::Text,
+            Class::Code | Class::Outline => Section::Text,
             Class::Constant | Class::TypeLink | Class::Itab => Section::Rodata,
             Class::Variable => {
                 let has_value = !object.relocs(atom).is_empty() || !is_zero(object.bytes(atom));

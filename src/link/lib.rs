@@ -1,31 +1,72 @@
 //! The in-process linker of debug builds, and the tables that the runtime reads.
+//!
+//! A full link writes a *base* image. A later link to the same output keeps that image, and adds an *overlay* with
+//! the objects that changed: see [`relink`].
 
+mod base;
 mod elf;
+mod full;
 mod image;
 mod layout;
 mod output;
+mod overlay;
 mod provided;
 mod resolve;
 pub mod tables;
 
 use std::fmt;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use gantry_base::Symbol;
+use gantry_base::{Digest, Symbol};
 use gantry_object::Packed;
-
-use crate::elf::{Elf, IMAGE_BASE};
-use crate::layout::{Layout, PAGE, Section};
-use crate::resolve::{Id, Symbols};
 
 pub const ENTRY: &str = "_rt0_amd64_linux";
 
+/// A program's objects, dependencies first. Of several mergeable copies the first is kept.
+pub trait Objects: Sync {
+    fn list(&self) -> Vec<ObjectId>;
+
+    /// An incremental link opens only the objects that it needs.
+    fn open(&self, object: usize) -> Result<Packed<'_>, Error>;
+
+    /// Supplies the code for these outlines, each given by its object and its index there, in rising order.
+    fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct ObjectId {
+    /// As [`Packed::digest`].
+    pub digest: Digest,
+    /// Whether a later link can replace it without starting over.
+    pub editable: bool,
+}
+
+#[derive(Default)]
+pub struct Generated<'a> {
+    pub objects: Vec<Packed<'a>>,
+    /// For each outline, one of those objects and the index of its atom.
+    pub atoms: Vec<(u32, u32)>,
+}
+
+/// Objects without outlines.
+impl Objects for Vec<Packed<'_>> {
+    fn list(&self) -> Vec<ObjectId> {
+        self.iter().map(|object| ObjectId { digest: object.digest(), editable: true }).collect()
+    }
+
+    fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
+        Ok(self[object])
+    }
+
+    fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error> {
+        Err(Error::Generate(format!("{} functions have no code", outlines.len())))
+    }
+}
+
 /// Everything that goes into one executable.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Program<'a> {
-    /// Dependencies first. Of several mergeable copies the first is kept.
-    pub objects: &'a [Packed<'a>],
+    pub objects: &'a dyn Objects,
     /// The prefix of each package's symbols (`main` for the main package), in the order of initialisation.
     pub packages: &'a [Symbol],
     /// Package runtime and what it imports, in the order of initialisation.
@@ -33,6 +74,22 @@ pub struct Program<'a> {
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
+}
+
+impl Default for Program<'_> {
+    fn default() -> Self {
+        Program { objects: const { &Vec::new() }, packages: &[], runtime_packages: &[], strings: &[] }
+    }
+}
+
+/// What [`relink`] had to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Unchanged,
+    /// This many objects were placed anew.
+    Overlay(usize),
+    /// For this reason.
+    Full(&'static str),
 }
 
 #[derive(Debug)]
@@ -44,6 +101,8 @@ pub enum Error {
     NotAString(Symbol),
     /// The image does not fit below 2 GiB.
     TooLarge,
+    /// Code generation failed, which is a bug of ours.
+    Generate(String),
     Io(std::io::Error),
 }
 
@@ -58,6 +117,7 @@ impl fmt::Display for Error {
             Error::Duplicate(symbol) => write!(f, "duplicated definition of symbol {symbol}"),
             Error::NotAString(symbol) => write!(f, "{symbol}: cannot set with -X: not a var of type string"),
             Error::TooLarge => f.write_str("too much code and data: the program does not fit in 2 GiB"),
+            Error::Generate(message) => write!(f, "internal compiler error: {message}"),
             Error::Io(error) => error.fmt(f),
         }
     }
@@ -71,41 +131,14 @@ impl From<std::io::Error> for Error {
 
 /// Writes the executable. On an error, an earlier file at `output` stays as it was.
 pub fn link(program: &Program, output: &Path) -> Result<(), Error> {
-    let mut symbols = Symbols::of(program.objects)?;
-    let provided = provided::object(&symbols, program.strings)?;
-    symbols.add(Packed::new(&provided).expect("what was just packed can be read"), true)?;
-    let entry = symbols.keep(ENTRY).ok_or_else(|| Error::Undefined(vec![(ENTRY.into(), "the entry point".into())]))?;
-    let [init_tasks, runtime_init_tasks] = [program.packages, program.runtime_packages].map(|packages| {
-        packages.iter().filter_map(|path| symbols.keep(&format!("{path}..inittask"))).collect::<Vec<Id>>()
-    });
-    let variables = [tables::MODULE_DATA, tables::LAST_MODULE_DATA, tables::RUNTIME_INIT_TASKS]
-        .map(|name| symbols.keep(name).expect("the linker provides it"));
-    symbols.mark()?;
-    let layout = Layout::new(&mut symbols, IMAGE_BASE + PAGE)?;
+    full::link(program, output, None)
+}
 
-    let temporary = output::temporary_for(output)?;
-    let file = temporary.as_file();
-    image::write_atoms(&symbols, &layout, file, IMAGE_BASE)?;
-
-    let mut tables = image::tables(&symbols, &layout);
-    tables.init_tasks = init_tasks.iter().map(|&id| symbols.address(id)).collect();
-    tables.runtime_init_tasks = runtime_init_tasks.iter().map(|&id| symbols.address(id)).collect();
-    let address = layout.range(Section::NoptrBss).end.next_multiple_of(PAGE);
-    let offset = (layout.range(Section::Data).end - IMAGE_BASE).next_multiple_of(PAGE);
-    let mut built = tables.build(address);
-    let build_info = tables::build_info(program.strings);
-    built.bytes.resize(built.bytes.len().next_multiple_of(16), 0);
-    built.bytes.extend_from_slice(&build_info);
-    file.write_all_at(&built.bytes, offset)?;
-    let values = [&built.module_data[..], &symbols.address(variables[0]).to_le_bytes(), &built.runtime_init_tasks];
-    for (variable, value) in variables.into_iter().zip(values) {
-        file.write_all_at(value, symbols.address(variable) - IMAGE_BASE)?;
-    }
-
-    let mut elf = Elf::new();
-    let length = built.bytes.len() as u64;
-    elf.add_atoms(&symbols, &layout, IMAGE_BASE);
-    elf.add_tables(address..address + length, offset, built.pclntab_length as u64, build_info.len() as u64);
-    elf.write(file, symbols.address(entry), offset + length)?;
-    Ok(output::install(temporary, output)?)
+/// As [`link`], but if the output is still what the last call wrote, the work follows the size of what changed.
+/// `state` is a file that belongs to this output. A running executable, or one with a second name, is never altered.
+pub fn relink(program: &Program, output: &Path, state: &Path) -> Result<Outcome, Error> {
+    overlay::link(program, output, state).or_else(|reason| {
+        full::link(program, output, Some(state))?;
+        Ok(Outcome::Full(reason.0))
+    })
 }

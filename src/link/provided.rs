@@ -5,7 +5,6 @@ use gantry_object::{Atom, AtomKind, Class, Linkage, PointerMask, Reloc, RelocKin
 
 use crate::Error;
 use crate::resolve::Symbols;
-use crate::tables::{LAST_MODULE_DATA, MODULE_DATA, RUNTIME_INIT_TASKS, module_data};
 
 const STRING_SIZE: u64 = 16;
 const STRING_MASK: [u8; 1] = [1];
@@ -14,15 +13,20 @@ fn atom(name: Symbol, kind: AtomKind, bytes: Vec<u8>, relocs: Vec<Reloc>) -> Ato
     Atom { name, linkage: Linkage::Unique, align: 8, size: bytes.len() as u64, bytes, relocs, kind }
 }
 
-pub fn object(symbols: &Symbols, strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<u8>, Error> {
-    // These are filled in last. Their bytes are not zero, so that they get room in the file.
+/// `filled_later` are the names and sizes of variables that only need their room in the file.
+pub fn object(
+    symbols: &mut Symbols,
+    filled_later: &[(&str, usize)],
+    strings: &[(Symbol, Vec<u8>)],
+) -> Result<Vec<u8>, Error> {
     let placeholder =
-        |(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
-    let mut atoms =
-        [(MODULE_DATA, module_data::SIZE), (LAST_MODULE_DATA, 8), (RUNTIME_INIT_TASKS, 24)].map(placeholder).to_vec();
+        |&(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
+    let mut atoms: Vec<Atom> = filled_later.iter().map(placeholder).collect();
     // Of two values for one variable, the later one holds.
     for (name, value) in strings.iter().rev() {
-        let Some(id) = symbols.find(name).filter(|_| atoms.iter().all(|atom| atom.name != *name)) else { continue };
+        let Some(id) = symbols.find_unplaced(name)?.filter(|_| atoms.iter().all(|atom| atom.name != *name)) else {
+            continue;
+        };
         let (unit, declared) = symbols.atom(id);
         if declared.class() != Class::Variable
             || declared.size != STRING_SIZE

@@ -1,18 +1,24 @@
 //! Chooses the definition of each name, and finds those that the program can reach.
 
 use gantry_base::{Map, Symbol};
-use gantry_object::{AtomRecord, Linkage, NameKey, Packed};
+use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed};
 
-use crate::Error;
+use crate::base::Base;
+use crate::{Error, Objects};
 
 /// An index into [`Symbols::definitions`].
 pub type Id = u32;
 const UNRESOLVED: Id = Id::MAX;
+const NO_OWNER: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub struct Definition {
     pub unit: u32,
     pub atom: u32,
+    /// The program's object that it comes and goes with. Generated code lies in another unit than that.
+    pub owner: u32,
+    /// Its index in the owner.
+    pub declared: u32,
     /// 0 until it is placed.
     pub address: u32,
     pub reached: bool,
@@ -25,56 +31,124 @@ pub struct Unit<'a> {
     pub targets: Vec<Id>,
 }
 
-#[derive(Default)]
+/// The image that an overlay adds to.
+pub struct Below<'a> {
+    pub base: &'a Base<'a>,
+    /// For each of its objects, the index in the program, unless it is replaced.
+    pub kept: &'a [Option<u32>],
+}
+
 pub struct Symbols<'a> {
-    pub units: Vec<Unit<'a>>,
+    objects: &'a dyn Objects,
+    below: Option<Below<'a>>,
+    /// The program's objects, once opened, and then those that the link adds.
+    units: Vec<Option<Unit<'a>>>,
     pub definitions: Vec<Definition>,
-    ids: Map<NameKey, Id>,
+    pub ids: Map<NameKey, Id>,
     pending: Vec<Id>,
 }
 
 impl<'a> Symbols<'a> {
-    pub fn of(objects: &[Packed<'a>]) -> Result<Symbols<'a>, Error> {
-        let mut symbols = Symbols::default();
-        let atoms = objects.iter().map(|object| object.atoms().len()).sum();
+    /// Enters the definitions of the objects in `added`, of `count` in all.
+    pub fn new(
+        objects: &'a dyn Objects,
+        count: usize,
+        added: &[u32],
+        below: Option<Below<'a>>,
+    ) -> Result<Symbols<'a>, Error> {
+        let units = (0..count).map(|_| None).collect();
+        let mut symbols =
+            Symbols { objects, below, units, definitions: Vec::new(), ids: Map::default(), pending: Vec::new() };
+        let atoms = added.iter().map(|&unit| Ok(symbols.open(unit)?.atoms().len())).sum::<Result<usize, Error>>()?;
         symbols.ids.reserve(atoms);
         symbols.definitions.reserve(atoms);
-        objects.iter().try_for_each(|&object| symbols.add(object, false))?;
+        added.iter().try_for_each(|&unit| symbols.enter(unit))?;
         Ok(symbols)
     }
 
-    /// With `overrides`, the object's atoms replace whatever has their names.
-    pub fn add(&mut self, object: Packed<'a>, overrides: bool) -> Result<(), Error> {
-        let unit = self.units.len() as u32;
-        self.units.push(Unit { object, targets: vec![UNRESOLVED; object.keys().len()] });
-        for (index, (atom, &key)) in object.atoms().iter().zip(object.keys()).enumerate() {
-            let definition = Definition { unit, atom: index as u32, address: 0, reached: false };
+    fn open(&mut self, unit: u32) -> Result<Packed<'a>, Error> {
+        if self.units[unit as usize].is_none() {
+            self.units[unit as usize] = Some(Unit::of(self.objects.open(unit as usize)?));
+        }
+        Ok(self.unit(unit).object)
+    }
+
+    fn unit(&self, unit: u32) -> &Unit<'a> {
+        self.units[unit as usize].as_ref().expect("the object of an atom to place is open")
+    }
+
+    fn targets(&mut self, unit: u32) -> &mut [Id] {
+        &mut self.units[unit as usize].as_mut().expect("the object of an atom to place is open").targets
+    }
+
+    fn push_unit(&mut self, object: Packed<'a>) -> u32 {
+        self.units.push(Some(Unit::of(object)));
+        self.units.len() as u32 - 1
+    }
+
+    fn enter(&mut self, unit: u32) -> Result<(), Error> {
+        let object = self.unit(unit).object;
+        for ((atom, &key), index) in object.atoms().iter().zip(object.keys()).zip(0..) {
+            let definition = Definition { unit, atom: index, owner: unit, declared: index, address: 0, reached: false };
+            let known = if self.below.is_some() { self.lookup(key)? } else { None };
             let fresh = self.definitions.len() as Id;
-            let id = *self.ids.entry(key).or_insert(fresh);
-            self.units[unit as usize].targets[index] = id;
+            let id = known.unwrap_or_else(|| *self.ids.entry(key).or_insert(fresh));
+            self.targets(unit)[index as usize] = id;
             if id == fresh {
                 self.definitions.push(definition);
-                continue;
-            }
-            let replaces = overrides
-                || atom.linkage() != Linkage::Mergeable && {
-                    let earlier = self.atom(id).1;
-                    match (earlier.linkage(), atom.linkage()) {
-                        (Linkage::Unique, Linkage::Unique) => return Err(Error::Duplicate(object.name(index as u32))),
-                        (Linkage::Tentative, Linkage::Tentative) => atom.size > earlier.size,
-                        (_, linkage) => linkage == Linkage::Unique,
-                    }
+            } else if atom.linkage() != Linkage::Mergeable {
+                let Definition { unit, address, .. } = self.definitions[id as usize];
+                self.open(unit)?;
+                let earlier = self.atom(id).1;
+                let replaces = match atom.linkage() {
+                    Linkage::Tentative => earlier.linkage() == Linkage::Tentative && atom.size > earlier.size,
+                    _ => true,
                 };
-            if replaces {
-                self.definitions[id as usize] = definition;
+                // What the base image holds cannot give way either.
+                if replaces && (earlier.linkage() == Linkage::Unique || address != 0) {
+                    return Err(Error::Duplicate(object.name(index)));
+                } else if replaces {
+                    self.definitions[id as usize] = definition;
+                }
             }
         }
         Ok(())
     }
 
+    /// Adds atoms that replace whatever has their names, and last as long as that would have.
+    pub fn override_with(&mut self, object: Packed<'a>) {
+        let unit = self.push_unit(object);
+        for (&key, atom) in object.keys()[..object.atoms().len()].iter().zip(0..) {
+            let id = *self.ids.entry(key).or_insert(self.definitions.len() as Id);
+            let definition = Definition { unit, atom, owner: NO_OWNER, declared: 0, address: 0, reached: false };
+            match self.definitions.get_mut(id as usize) {
+                Some(earlier) => {
+                    *earlier = Definition { owner: earlier.owner, declared: earlier.declared, ..definition }
+                }
+                None => self.definitions.push(definition),
+            }
+        }
+    }
+
+    fn lookup(&mut self, key: NameKey) -> Result<Option<Id>, Error> {
+        if let Some(&id) = self.ids.get(&key) {
+            return Ok(Some(id));
+        }
+        let Some(Below { base, kept }) = self.below else { return Ok(None) };
+        let Some((entry, unit)) = base.find(key).and_then(|entry| Some((entry, (*kept.get(entry.owner as usize)?)?)))
+        else {
+            return Ok(None);
+        };
+        let id = self.definitions.len() as Id;
+        let (atom, address) = (entry.atom, entry.address);
+        self.definitions.push(Definition { unit, atom, owner: unit, declared: atom, address, reached: address != 0 });
+        self.ids.insert(key, id);
+        Ok(Some(id))
+    }
+
     pub fn atom(&self, id: Id) -> (&Unit<'a>, &'a AtomRecord) {
         let definition = &self.definitions[id as usize];
-        let unit = &self.units[definition.unit as usize];
+        let unit = self.unit(definition.unit);
         (unit, &unit.object.atoms()[definition.atom as usize])
     }
 
@@ -86,13 +160,20 @@ impl<'a> Symbols<'a> {
         self.definitions[id as usize].address.into()
     }
 
-    pub fn find(&self, name: &str) -> Option<Id> {
-        self.ids.get(&NameKey::of(name)).copied()
+    /// The symbol's definition, if this link may place it.
+    pub fn find_unplaced(&mut self, name: &str) -> Result<Option<Id>, Error> {
+        let id = self.lookup(NameKey::of(name))?.filter(|&id| self.address(id) == 0);
+        id.map(|id| self.open(self.definitions[id as usize].unit).map(|_| id)).transpose()
     }
 
     /// Makes the symbol a root, if it is defined.
-    pub fn keep(&mut self, name: &str) -> Option<Id> {
-        self.find(name).inspect(|&id| self.reach(id))
+    pub fn keep(&mut self, key: NameKey) -> Result<Option<Id>, Error> {
+        Ok(self.lookup(key)?.inspect(|&id| self.reach(id)))
+    }
+
+    /// Makes roots of the packages' init tasks.
+    pub fn keep_init_tasks(&mut self, packages: &[Symbol]) -> Result<Vec<Id>, Error> {
+        packages.iter().filter_map(|path| self.keep(NameKey::of(&format!("{path}..inittask"))).transpose()).collect()
     }
 
     fn reach(&mut self, id: Id) {
@@ -101,27 +182,56 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Follows every relocation from the roots.
+    /// Follows every relocation from the roots, and has the code of what it reaches generated.
     pub fn mark(&mut self) -> Result<(), Error> {
+        let mut outlines = self.follow()?;
+        if outlines.is_empty() {
+            return Ok(());
+        }
+        outlines.sort_unstable();
+        let generated = self.objects.generate(&outlines.iter().map(|outline| outline.0).collect::<Vec<_>>())?;
+        let units: Vec<u32> = generated.objects.into_iter().map(|object| self.push_unit(object)).collect();
+        for (&(_, id), (object, atom)) in outlines.iter().zip(generated.atoms) {
+            let definition = &mut self.definitions[id as usize];
+            (definition.unit, definition.atom) = (units[object as usize], atom);
+            self.pending.push(id);
+        }
+        // The code refers to nothing that its outline did not.
+        self.follow().map(drop)
+    }
+
+    /// Returns the outlines on the way, by unit and atom.
+    fn follow(&mut self) -> Result<Vec<((u32, u32), Id)>, Error> {
         let mut undefined: Map<Symbol, Symbol> = Map::default();
+        let mut outlines = Vec::new();
         while let Some(id) = self.pending.pop() {
             let Definition { unit, atom, .. } = self.definitions[id as usize];
-            let object = self.units[unit as usize].object;
-            for reloc in object.relocs(&object.atoms()[atom as usize]) {
-                let target = &mut self.units[unit as usize].targets[reloc.target as usize];
-                if *target == UNRESOLVED {
-                    let Some(&found) = self.ids.get(&object.keys()[reloc.target as usize]) else {
+            let object = self.open(unit)?;
+            let record = &object.atoms()[atom as usize];
+            if record.class() == Class::Outline {
+                outlines.push(((unit, atom), id));
+            }
+            for reloc in object.relocs(record) {
+                let mut target = self.targets(unit)[reloc.target as usize];
+                if target == UNRESOLVED {
+                    let Some(found) = self.lookup(object.keys()[reloc.target as usize])? else {
                         undefined.entry(object.name(reloc.target)).or_insert_with(|| object.name(atom));
                         continue;
                     };
-                    *target = found;
+                    target = found;
+                    self.targets(unit)[reloc.target as usize] = found;
                 }
-                let target = *target;
                 self.reach(target);
             }
         }
         let mut undefined: Vec<_> = undefined.into_iter().collect();
         undefined.sort_unstable();
-        if undefined.is_empty() { Ok(()) } else { Err(Error::Undefined(undefined)) }
+        if undefined.is_empty() { Ok(outlines) } else { Err(Error::Undefined(undefined)) }
+    }
+}
+
+impl<'a> Unit<'a> {
+    fn of(object: Packed<'a>) -> Unit<'a> {
+        Unit { object, targets: vec![UNRESOLVED; object.keys().len()] }
     }
 }

@@ -6,6 +6,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_base::{Frame, Site, Symbol};
 use gantry_object::{Linkage, PointerMask};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,12 +17,12 @@ entity_impl!(Value, "v");
 pub struct Block(u32);
 entity_impl!(Block, "b");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Slot(u32);
 entity_impl!(Slot, "s");
 
 /// A condition is an `I8` that holds 0 or 1. Only a `Ptr` keeps an object alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     I8,
     I16,
@@ -98,7 +99,7 @@ pub struct Inst {
 }
 
 /// Each comment gives `(arguments) -> results`. A result's type is its value's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// `() -> x`: these bits, zero-extended to 64, as any scalar.
     Const(u64),
@@ -152,7 +153,7 @@ pub enum Op {
     FramePointer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CallKind {
     Normal,
     /// Never returns; the block ends in `Exit::Unreachable`.
@@ -163,7 +164,7 @@ pub enum CallKind {
     ReturnsTwice,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Access {
     Normal,
     /// Never removed, merged or moved across a call.
@@ -172,7 +173,7 @@ pub enum Access {
     Constant,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     Neg,
     Not,
@@ -188,7 +189,7 @@ pub enum Unary {
 }
 
 /// Integer operations wrap. Float operations are never fused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binary {
     Add,
     Sub,
@@ -213,7 +214,7 @@ pub enum Binary {
 }
 
 /// The unsigned comparisons also take pointers. With a NaN only `FloatNe` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Compare {
     Eq,
     Ne,
@@ -227,7 +228,7 @@ pub enum Compare {
     FloatLe,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Convert {
     Truncate,
     SignExtend,
@@ -242,7 +243,7 @@ pub enum Convert {
     FloatResize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Atomic {
     /// `(ptr) -> x`
     Load,

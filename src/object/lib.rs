@@ -47,6 +47,9 @@ pub enum AtomKind {
     Itab,
     /// Writable. The collector scans the words that the mask names.
     Variable(PointerMask),
+    /// A function whose code is generated only if a link reaches it. The bytes are in the backend's own form, the
+    /// relocations only list what the code may refer to, and the offsets of the rows count instructions.
+    Outline(Box<CodeInfo>),
 }
 
 /// One bit for each word, lowest first, set where the word holds a pointer. Empty when none does.

@@ -28,10 +28,11 @@ pub fn pack(atoms: &[Atom]) -> Vec<u8> {
         let bytes = append(&mut heap, &atom.bytes);
         let mut size = atom.size;
         let (class, detail) = match &atom.kind {
-            AtomKind::Code(info) => {
+            AtomKind::Code(info) | AtomKind::Outline(info) => {
                 let start = heap.len() as u32;
                 size += u64::from(encoder.encode(atom.name, info, size as u32, size as u32, &mut heap));
-                (Class::Code, Span { start, len: heap.len() as u32 - start })
+                let class = if matches!(atom.kind, AtomKind::Code(_)) { Class::Code } else { Class::Outline };
+                (class, Span { start, len: heap.len() as u32 - start })
             }
             AtomKind::Constant => (Class::Constant, Span::default()),
             AtomKind::TypeLink(text) => (Class::TypeLink, append(&mut heap, text.as_bytes())),

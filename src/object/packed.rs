@@ -57,6 +57,7 @@ pub enum Class {
     TypeLink,
     Itab,
     Variable,
+    Outline,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,7 +75,8 @@ pub struct AtomRecord {
 
 impl AtomRecord {
     pub fn class(&self) -> Class {
-        [Class::Code, Class::Constant, Class::TypeLink, Class::Itab, Class::Variable][self.class as usize]
+        [Class::Code, Class::Constant, Class::TypeLink, Class::Itab, Class::Variable, Class::Outline]
+            [self.class as usize]
     }
 
     pub fn linkage(&self) -> Linkage {
@@ -179,30 +181,40 @@ impl<'a> Packed<'a> {
 
     /// The atoms again. Each function has grown by its marks, with a row for each.
     pub fn unpack(&self) -> Vec<Atom> {
-        let names: Vec<Symbol> = (0..self.keys.len() as u32).map(|symbol| self.name(symbol)).collect();
-        let files: Vec<Symbol> = self.files().map(intern).collect();
+        let files = self.file_symbols();
+        (0..self.atoms.len() as u32).map(|index| self.unpack_atom(index, &files)).collect()
+    }
+
+    pub fn file_symbols(&self) -> Vec<Symbol> {
+        self.files().map(intern).collect()
+    }
+
+    /// `files` are the [`Packed::file_symbols`].
+    pub fn unpack_atom(&self, index: u32, files: &[Symbol]) -> Atom {
+        let atom = &self.atoms[index as usize];
         let reloc = |reloc: &RelocRecord| Reloc {
             offset: reloc.offset,
             kind: reloc.kind(),
-            target: names[reloc.target as usize],
+            target: self.name(reloc.target),
             addend: reloc.addend,
         };
-        let atom = |(atom, &name): (&AtomRecord, &Symbol)| Atom {
-            name,
+        let info = || Box::new(self.function_tables(atom).decode(|name| self.name(name), files));
+        Atom {
+            name: self.name(index),
             linkage: atom.linkage(),
             align: atom.align,
             size: atom.size,
             bytes: self.bytes(atom).to_vec(),
             relocs: self.relocs(atom).iter().map(reloc).collect(),
             kind: match atom.class() {
-                Class::Code => AtomKind::Code(Box::new(self.function_tables(atom).decode(&names, &files))),
+                Class::Code => AtomKind::Code(info()),
+                Class::Outline => AtomKind::Outline(info()),
                 Class::Constant => AtomKind::Constant,
                 Class::TypeLink => AtomKind::TypeLink(intern(self.detail(atom))),
                 Class::Itab => AtomKind::Itab,
                 Class::Variable => AtomKind::Variable(PointerMask(self.detail(atom).to_vec())),
             },
-        };
-        self.atoms.iter().zip(&names).map(atom).collect()
+        }
     }
 }
 

@@ -104,13 +104,13 @@ impl<'a> FunctionTables<'a> {
         })
     }
 
-    pub(crate) fn decode(&self, names: &[Symbol], files: &[Symbol]) -> CodeInfo {
+    pub(crate) fn decode(&self, names: impl Fn(u32) -> Symbol, files: &[Symbol]) -> CodeInfo {
         let row =
             |(offset, file, line, frame)| LineRow { offset, site: Site { file: files[file as usize], line, frame } };
         let lines: Vec<LineRow> = self.rows().map(row).collect();
         let site_at = |offset| lines[lines.partition_point(|row| row.offset <= offset) - 1].site;
         let frame = |name: u32, start_line, func_id: u8, caller| Frame {
-            function: names[name as usize],
+            function: names(name),
             file: Symbol::default(),
             start_line,
             wrapper: func_id == FUNC_ID_WRAPPER,

@@ -58,6 +58,8 @@ pub struct Built {
     pub pclntab_length: usize,
     pub module_data: Vec<u8>,
     pub runtime_init_tasks: Vec<u8>,
+    /// The descriptors in the order of `typelinks`.
+    pub type_links: Vec<u64>,
 }
 
 impl Tables<'_> {
@@ -115,6 +117,7 @@ impl Tables<'_> {
         Built {
             bytes,
             pclntab_length,
+            type_links: self.type_links.iter().map(|link| link.1).collect(),
             module_data: bytemuck::cast_slice(&fields.concat()).to_vec(),
             runtime_init_tasks: bytemuck::cast_slice(&runtime_init_tasks).to_vec(),
         }

@@ -120,8 +120,11 @@ pub fn run(functions: Vec<Function>) -> Vec<u64> {
     // A process that another test forks while the file is open for writing would keep it from running.
     static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _alone = ALONE.lock();
-    gantry_link::link(&gantry_link::Program { objects: &[Packed::new(&packed).unwrap()], ..Default::default() }, &path)
-        .unwrap();
+    gantry_link::link(
+        &gantry_link::Program { objects: &vec![Packed::new(&packed).unwrap()], ..Default::default() },
+        &path,
+    )
+    .unwrap();
     let output = Command::new(&path).output().unwrap();
     assert!(output.status.success(), "{}", output.status);
     output.stdout.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()

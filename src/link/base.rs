@@ -1,0 +1,217 @@
+//! The state that a full link leaves, from which later links add overlays without reading the image or its objects.
+//!
+//! The file starts with [`Latest`] and a byte for each object that is set once an overlay has replaced it; each link
+//! rewrites those. Then come the [`Header`] and the arrays of [`Base`], each after its length in bytes.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, try_cast_slice};
+use gantry_base::{Digest, Map};
+use gantry_object::{Class, NameKey, RelocKind};
+use serde::{Deserialize, Serialize};
+
+use crate::elf::Elf;
+use crate::layout::{Layout, Section};
+use crate::output::Stamp;
+use crate::resolve::Symbols;
+use crate::{ObjectId, Program};
+
+const EMPTY: u32 = u32::MAX;
+
+/// What the last link wrote.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Latest {
+    pub stamp: Stamp,
+    /// The [`program_digest`].
+    pub program: [u8; 16],
+    /// The bytes of the objects in the overlay.
+    pub overlay_size: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub objects: Vec<ObjectId>,
+    /// The [`fixed_digest`].
+    pub fixed: Digest,
+    pub elf: Elf,
+    /// The first address that is free.
+    pub end: u64,
+    pub module_address: u64,
+    pub module_data: Vec<u8>,
+    /// An address in the runtime's tables, less this, is its offset in the file.
+    pub tables_bias: u64,
+    /// What the entries of `typelinks` count from.
+    pub types: u64,
+}
+
+/// The chosen definition of a name, reached or not.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Entry {
+    pub key: NameKey,
+    pub owner: u32,
+    pub atom: u32,
+    pub address: u32,
+}
+
+/// A place in the image that refers to an atom of another object, an editable one.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Fixup {
+    pub target_owner: u32,
+    /// An index into the entries.
+    pub target: u32,
+    pub owner: u32,
+    pub place: u32,
+    pub addend: i64,
+    kind: u8,
+}
+
+impl Fixup {
+    pub fn kind(&self) -> RelocKind {
+        [RelocKind::Absolute64, RelocKind::Absolute32, RelocKind::Relative32][self.kind as usize]
+    }
+}
+
+/// An element of `typelinks` or `itablinks`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Listed {
+    pub address: u32,
+    pub owner: u32,
+}
+
+pub struct Base<'a> {
+    pub latest: Latest,
+    pub replaced: &'a [u8],
+    pub header: Header,
+    pub entries: &'a [Entry],
+    /// An open-addressed table of indices into the entries.
+    index: &'a [[u8; 4]],
+    /// Sorted by the target's owner.
+    fixups: &'a [Fixup],
+    pub type_links: &'a [Listed],
+    pub itabs: &'a [Listed],
+}
+
+/// Of what an overlay cannot change.
+pub fn fixed_digest(program: &Program) -> Digest {
+    let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
+    Digest::of(&(strings, program.runtime_packages))
+}
+
+pub fn program_digest(program: &Program, objects: &[ObjectId]) -> [u8; 16] {
+    let objects: Vec<Digest> = objects.iter().map(|object| object.digest).collect();
+    Digest::of(&(objects, program.packages)).0
+}
+
+fn home(key: NameKey, slots: usize) -> usize {
+    ((u64::from(key.0 as u32) * slots as u64) >> 32) as usize
+}
+
+impl<'a> Base<'a> {
+    pub fn read(mut bytes: &'a [u8]) -> Option<Base<'a>> {
+        let mut part = || {
+            let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+            bytes.split_off(..length as usize)
+        };
+        let (latest, replaced) = part()?.split_at_checked(size_of::<Latest>())?;
+        Some(Base {
+            latest: *bytemuck::from_bytes(latest),
+            replaced,
+            header: postcard::from_bytes(part()?).ok()?,
+            entries: try_cast_slice(part()?).ok()?,
+            index: try_cast_slice(part()?).ok()?,
+            fixups: try_cast_slice(part()?).ok()?,
+            type_links: try_cast_slice(part()?).ok()?,
+            itabs: try_cast_slice(part()?).ok()?,
+        })
+    }
+
+    pub fn find(&self, key: NameKey) -> Option<&'a Entry> {
+        let (before, from) = self.index.split_at(home(key, self.index.len()));
+        let mut probes =
+            from.iter().chain(before).map_while(|&slot| self.entries.get(u32::from_le_bytes(slot) as usize));
+        probes.find(|entry| entry.key == key)
+    }
+
+    pub fn fixups_into(&self, object: u32) -> &'a [Fixup] {
+        let start = |object: u32| self.fixups.partition_point(|fixup| fixup.target_owner < object);
+        &self.fixups[start(object)..start(object + 1)]
+    }
+}
+
+pub fn update(state: &File, latest: Latest, replaced: &[u8]) -> io::Result<()> {
+    state.write_all_at(&[bytes_of(&latest), replaced].concat(), 8)
+}
+
+/// `lists` are the addresses in `typelinks` and in `itablinks`.
+pub fn save(
+    path: &Path,
+    program: &Program,
+    stamp: Stamp,
+    header: &Header,
+    symbols: &Symbols,
+    layout: &Layout,
+    lists: [&[u64]; 2],
+) -> io::Result<()> {
+    let entry = |known: &crate::resolve::Definition| Entry {
+        key: NameKey(0),
+        owner: known.owner,
+        atom: known.declared,
+        address: known.address,
+    };
+    let mut entries: Vec<Entry> = symbols.definitions.iter().map(entry).collect();
+    symbols.ids.iter().for_each(|(&key, &id)| entries[id as usize].key = key);
+    let mut index = vec![EMPTY; entries.len() * 3 / 2 + 1];
+    for (entry, id) in entries.iter().zip(0..) {
+        let mut slot = home(entry.key, index.len());
+        while index[slot] != EMPTY {
+            slot = if slot + 1 == index.len() { 0 } else { slot + 1 };
+        }
+        index[slot] = id;
+    }
+
+    let (mut fixups, mut owners) = (Vec::new(), Map::default());
+    for &id in Section::ALL.into_iter().flat_map(|section| layout.atoms(section)) {
+        let ((unit, atom), Entry { owner, address, .. }) = (symbols.atom(id), entries[id as usize]);
+        if matches!(atom.class(), Class::TypeLink | Class::Itab) {
+            owners.insert(address, owner);
+        }
+        for reloc in unit.object.relocs(atom) {
+            let target = unit.targets[reloc.target as usize];
+            let target_owner = symbols.definitions[target as usize].owner;
+            if target_owner != owner && header.objects.get(target_owner as usize).is_some_and(|object| object.editable)
+            {
+                let (place, addend, kind) = (address + reloc.offset, reloc.addend, reloc.kind() as u8);
+                fixups.push(Fixup { target_owner, target, owner, place, addend, kind });
+            }
+        }
+    }
+    fixups.sort_by_key(|fixup| fixup.target_owner);
+    let listed = |&address: &u64| Listed { address: address as u32, owner: owners[&(address as u32)] };
+    let [type_links, itabs] = lists.map(|list| list.iter().map(listed).collect::<Vec<_>>());
+
+    let latest = Latest { stamp, program: program_digest(program, &header.objects), overlay_size: 0 };
+    let latest = [bytes_of(&latest), &vec![0; header.objects.len()]].concat();
+    let header = postcard::to_stdvec(header).map_err(io::Error::other)?;
+    let parts: [&[u8]; 7] = [
+        &latest,
+        &header,
+        cast_slice(&entries),
+        cast_slice(&index),
+        cast_slice(&fixups),
+        cast_slice(&type_links),
+        cast_slice(&itabs),
+    ];
+    let mut file = BufWriter::new(crate::output::temporary_for(path)?);
+    for part in parts {
+        file.write_all(&(part.len() as u64).to_le_bytes())?;
+        file.write_all(part)?;
+    }
+    crate::output::install(file.into_inner()?, path)
+}
