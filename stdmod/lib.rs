@@ -1,1 +1,58 @@
-//! The embedded standard library and the module file system.
+//! The standard library as a module, and the file system that serves it beside the disk and overlays.
+
+pub mod embedded;
+mod file;
+mod file_system;
+mod index;
+mod overlay;
+pub mod pack;
+
+use std::path::{Component, Path, PathBuf};
+
+pub use file::File;
+pub use file_system::{FileSystem, Listing, Std};
+pub use overlay::Overlay;
+
+/// Joins `path` to `base` and removes `.` and `..` without consulting the disk, as Go does.
+pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::ParentDir => drop(clean.pop()),
+            Component::CurDir => {}
+            _ => clean.push(component),
+        }
+    }
+    clean
+}
+
+/// An operating system's error as Go words it: `no such file or directory`.
+pub fn describe(error: &std::io::Error) -> String {
+    let text = error.to_string();
+    text.split_once(" (os error").map_or(text.clone(), |(message, _)| message.to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_index_agrees_with_the_packed_sources() {
+        let files = FileSystem { std: Std::embedded(), overlay: Overlay::default() };
+        let sources = files.files(&files.std.directory("fmt"), &|_| true).unwrap();
+        assert!(sources.iter().any(|file| file.name() == "print.go"));
+        for file in sources {
+            assert!(!file.name().ends_with("_test.go"));
+            assert_eq!(file.header().unwrap(), &gantry_header::scan(file.contents().unwrap()));
+        }
+        assert!(files.file(&files.std.root.join("pkg/include/textflag.h")).unwrap().location().is_none());
+    }
+
+    #[test]
+    fn other_minor_releases_are_refused() {
+        assert_eq!(pack::supported_release(b"go1.26.3\ntime x\n").as_deref(), Ok("go1.26.3"));
+        assert_eq!(pack::supported_release(b"go1.26rc1").as_deref(), Ok("go1.26rc1"));
+        assert!(pack::supported_release(b"go1.27.0").unwrap_err().contains("support only go1.26"));
+        assert!(pack::supported_release(b"go1.260.0").is_err());
+    }
+}

@@ -1,1 +1,60 @@
-//! Finds modules, packages and their files.
+//! Turns the patterns of a command line into a graph of packages, each with its files and patches.
+
+mod build_info;
+mod embed;
+mod godebug;
+mod imports;
+mod package;
+mod patterns;
+mod sources;
+mod test_variants;
+mod tree;
+mod vcs;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use build_info::build_info;
+use gantry_base::{Map, Symbol};
+use gantry_header::Tags;
+use gantry_modules::Modules;
+use gantry_stdmod::FileSystem;
+pub use package::{Embed, Graph, Import, Package, PackageId, Patches};
+pub use patterns::{Root, matches_pattern};
+pub use test_variants::{TestPackages, installed_go};
+pub use tree::{Tree, Trees};
+pub use vcs::{Stamp, stamp};
+
+/// What decides which files make up a package.
+#[derive(Clone)]
+pub struct Context {
+    pub files: Arc<FileSystem>,
+    pub tags: Tags,
+    pub trees: Trees,
+    pub working_directory: PathBuf,
+}
+
+/// Loads packages on demand. A package that cannot be loaded is in the graph too, with its errors.
+pub struct Loader {
+    pub context: Context,
+    pub modules: Modules,
+    pub graph: Graph,
+    /// The installed Go that has std's tests, when tests are being loaded.
+    pub test_goroot: Option<PathBuf>,
+    by_path: Map<Symbol, PackageId>,
+    /// The packages being loaded, each with the file whose import is being followed.
+    chain: Vec<(PackageId, &'static str)>,
+}
+
+impl Loader {
+    pub fn new(context: Context, modules: Modules) -> Loader {
+        Loader {
+            context,
+            modules,
+            graph: Graph::default(),
+            test_goroot: None,
+            by_path: Map::default(),
+            chain: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Build constraints: `//go:build` expressions and the suffixes of file names.
+
+use crate::target;
+
+/// The target's tags and those of `-tags`.
+#[derive(Clone, Debug, Default)]
+pub struct Tags(pub Vec<String>);
+
+impl Tags {
+    pub fn has(&self, tag: &str) -> bool {
+        let tag = if tag == "boringcrypto" { "goexperiment.boringcrypto" } else { tag };
+        target::has_tag(tag) || self.0.iter().any(|own| own == tag)
+    }
+
+    /// Whether a name such as `poll_linux_amd64_test.go` belongs to the build.
+    pub fn allows_file_name(&self, name: &str) -> bool {
+        let stem = name.split('.').next().unwrap_or(name);
+        let Some(start) = stem.find('_') else { return true };
+        let suffixes = &stem[start..];
+        let mut parts = suffixes.strip_suffix("_test").unwrap_or(suffixes).rsplit('_');
+        match (parts.next(), parts.next()) {
+            (Some(arch), Some(os)) if is_architecture(arch) && is_system(os) => self.has(arch) && self.has(os),
+            (Some(last), _) if is_architecture(last) || is_system(last) => self.has(last),
+            _ => true,
+        }
+    }
+}
+
+#[rustfmt::skip]
+fn is_system(name: &str) -> bool {
+    matches!(name, "aix" | "android" | "darwin" | "dragonfly" | "freebsd" | "hurd" | "illumos" | "ios" | "js" | "linux"
+        | "nacl" | "netbsd" | "openbsd" | "plan9" | "solaris" | "wasip1" | "windows" | "zos")
+}
+
+#[rustfmt::skip]
+fn is_architecture(name: &str) -> bool {
+    matches!(name, "386" | "amd64" | "amd64p32" | "arm" | "armbe" | "arm64" | "arm64be" | "loong64" | "mips" | "mipsle"
+        | "mips64" | "mips64le" | "mips64p32" | "mips64p32le" | "ppc" | "ppc64" | "ppc64le" | "riscv" | "riscv64"
+        | "s390" | "s390x" | "sparc" | "sparc64" | "wasm")
+}
+
+/// Evaluates the expression of a `//go:build` line.
+pub fn evaluate(expression: &str, tags: &Tags) -> Result<bool, String> {
+    let mut evaluator = Evaluator { rest: expression, tags, depth: 0 };
+    let value = evaluator.disjunction()?;
+    match evaluator.rest.split_whitespace().next() {
+        None => Ok(value),
+        Some(token) => Err(format!("unexpected token {token}")),
+    }
+}
+
+/// Rewrites the options of a `// +build` line as a `//go:build` expression.
+pub(crate) fn from_plus_build(options: &str) -> String {
+    fn literal(text: &str) -> &str {
+        let tag = text.strip_prefix('!').unwrap_or(text);
+        if !tag.is_empty() && tag.chars().all(is_tag_character) { text } else { "ignore" }
+    }
+    let option = |text: &str| text.split(',').map(literal).collect::<Vec<_>>().join(" && ");
+    let options: Vec<String> = options.split_whitespace().map(option).collect();
+    if options.is_empty() { "ignore".to_string() } else { format!("({})", options.join(" || ")) }
+}
+
+fn is_tag_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '.'
+}
+
+struct Evaluator<'a> {
+    rest: &'a str,
+    tags: &'a Tags,
+    depth: u32,
+}
+
+impl Evaluator<'_> {
+    const MAX_DEPTH: u32 = 1000;
+
+    fn take(&mut self, token: &str) -> bool {
+        self.rest = self.rest.trim_start();
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn disjunction(&mut self) -> Result<bool, String> {
+        let mut value = self.conjunction()?;
+        while self.take("||") {
+            value |= self.conjunction()?;
+        }
+        Ok(value)
+    }
+
+    fn conjunction(&mut self) -> Result<bool, String> {
+        let mut value = self.negation()?;
+        while self.take("&&") {
+            value &= self.negation()?;
+        }
+        Ok(value)
+    }
+
+    fn negation(&mut self) -> Result<bool, String> {
+        if !self.take("!") {
+            return self.operand();
+        }
+        if self.take("!") {
+            return Err("double negation not allowed".to_string());
+        }
+        Ok(!self.operand()?)
+    }
+
+    fn operand(&mut self) -> Result<bool, String> {
+        if self.take("(") {
+            self.depth += 1;
+            if self.depth > Self::MAX_DEPTH {
+                return Err("build expression too large".to_string());
+            }
+            let value = self.disjunction()?;
+            self.depth -= 1;
+            return if self.take(")") { Ok(value) } else { Err("missing close paren".to_string()) };
+        }
+        let (tag, rest) = self.rest.split_at(self.rest.find(|c| !is_tag_character(c)).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        match (tag, rest.chars().next()) {
+            ("", None) => Err("unexpected end of expression".to_string()),
+            ("", Some(c)) => Err(format!("invalid syntax at {c}")),
+            _ => Ok(self.tags.has(tag)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expressions() {
+        let tags = Tags(vec!["pro".to_string()]);
+        for (expression, expected) in [
+            ("linux && (arm64 || amd64)", Ok(true)),
+            ("!cgo && pro && go1.26 && !go1.27", Ok(true)),
+            ("windows || darwin && linux", Ok(false)),
+            ("goexperiment.greenteagc && !goexperiment.jsonv2", Ok(true)),
+            ("linux &&", Err("unexpected end of expression")),
+            ("(linux", Err("missing close paren")),
+            ("!!linux", Err("double negation not allowed")),
+            ("linux amd64", Err("unexpected token amd64")),
+        ] {
+            assert_eq!(evaluate(expression, &tags), expected.map_err(String::from), "{expression}");
+        }
+    }
+
+    #[test]
+    fn file_names() {
+        let allows = |name| Tags::default().allows_file_name(name);
+        assert!(
+            ["windows.go", "a_linux.go", "a_linux_amd64_test.go", "a_unix.go", "arm_test.go"].into_iter().all(allows)
+        );
+        assert!(!["a_windows.go", "a_linux_arm.s", "a_darwin_amd64.go", "a_js_test.go"].into_iter().any(allows));
+    }
+}

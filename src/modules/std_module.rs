@@ -1,0 +1,60 @@
+//! Other standard libraries than the embedded one: choosing one with `GANTRY_STD`, and publishing one.
+
+use std::fs;
+use std::path::Path;
+
+use gantry_stdmod::{Std, absolute, embedded, pack};
+
+use crate::store::{self, Store, Trust};
+use crate::sums::{Part, Sums};
+use crate::version::Semver;
+use crate::{GoEnv, ModuleVersion, Options, path};
+
+/// The std that the value of `GANTRY_STD` names: nothing, a directory, or a module with or without a version.
+pub fn select(setting: &str, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, String> {
+    let std = if setting.is_empty() {
+        Ok(Std::embedded())
+    } else if setting.starts_with('/') || path::is_relative(setting) || directory.join(setting).is_dir() {
+        let root = absolute(directory, setting);
+        Std::in_directory(root.clone(), root.display().to_string())
+    } else {
+        let (path, version) = setting.rsplit_once('@').unwrap_or((setting, embedded::VERSION));
+        download(&ModuleVersion::new(path, version), &Store::new(env, options.writable_cache), directory)
+    };
+    std.map_err(|cause| format!("GANTRY_STD={setting}: {cause}"))
+}
+
+fn download(module: &ModuleVersion, store: &Store, directory: &Path) -> Result<Std, String> {
+    if module.to_string() == Std::embedded().name {
+        return Ok(Std::embedded());
+    }
+    let mut sums = Sums::default();
+    if let Some(root) = directory.ancestors().find(|above| above.join("go.mod").is_file()) {
+        sums.add_file(&root.join("go.sum"))?;
+    }
+    store.unpack(module, sums.get(module, Part::Zip).map_or(Trust::Proxy, Trust::Hash))?;
+    Std::in_directory(store.directory(module), module.to_string())
+}
+
+/// Packs the std of `goroot` into `proxy`, a directory that a `file://` proxy serves. Returns its lines for `go.sum`.
+pub fn publish(goroot: &Path, name: &str, proxy: &Path) -> Result<String, String> {
+    let (module, version) = name.rsplit_once('@').ok_or(format!("{name} is not of the form MODULE@VERSION"))?;
+    path::check_module_path(module)?;
+    Semver::parse(version).ok_or(format!("{name}: the version must be of the form v1.2.3"))?;
+    let write = || {
+        let mut files = pack::collect(goroot, false)?;
+        let go_mod = format!("module {module}\n\ngo 1.{}\n", gantry_header::target::GO_MINOR);
+        files.insert("go.mod".to_string(), go_mod.clone().into_bytes());
+        let zip = pack::write_zip(&files, module, version)?;
+        let directory = proxy.join(path::escape(module)).join("@v");
+        let file = |extension| directory.join(format!("{}.{extension}", path::escape(version)));
+        fs::create_dir_all(&directory)?;
+        fs::write(file("zip"), &zip)?;
+        fs::write(file("info"), serde_json::json!({ "Version": version }).to_string())?;
+        fs::write(file("mod"), &go_mod)?;
+        store::list_versions(&file("mod")).map(|()| (zip, go_mod))
+    };
+    let (zip, go_mod) = write().map_err(|cause: std::io::Error| cause.to_string())?;
+    let zip_hash = crate::archive::Archive::read(&ModuleVersion::new(module, version), &zip)?.hash();
+    Ok(format!("{module} {version} {zip_hash}\n{module} {version}/go.mod {}\n", crate::hash_go_mod(go_mod.as_bytes())))
+}

@@ -1,0 +1,192 @@
+//! One view of the standard library, the disk and the overlay.
+
+use std::path::{Path, PathBuf};
+
+use gantry_base::Symbol;
+
+use crate::pack::{self, VENDOR_IN_ZIP};
+use crate::{File, Overlay, describe, embedded};
+
+/// The standard library in use.
+#[derive(Clone, Debug)]
+pub struct Std {
+    /// What `runtime.GOROOT` reports, and where file names start.
+    pub root: PathBuf,
+    /// Such as `go1.26.3`.
+    pub release: String,
+    /// `module@version`, or the directory.
+    pub name: String,
+    pub is_embedded: bool,
+    /// The directory under `root` that holds std's own dependencies.
+    vendor: &'static str,
+}
+
+impl Std {
+    pub fn embedded() -> Std {
+        let name = format!("{}@{}", embedded::MODULE, embedded::VERSION);
+        Std {
+            root: embedded::GOROOT.into(),
+            release: embedded::RELEASE.into(),
+            name,
+            is_embedded: true,
+            vendor: "src/vendor",
+        }
+    }
+
+    /// A Go distribution, or an unpacked std module.
+    pub fn in_directory(root: PathBuf, name: String) -> Result<Std, String> {
+        let version = std::fs::read(root.join("VERSION")).ok().filter(|_| root.join("src/runtime").is_dir());
+        let version = version.ok_or(format!("{} lacks VERSION or src/runtime, so it is no std", root.display()))?;
+        let vendor = if root.join(VENDOR_IN_ZIP).is_dir() { VENDOR_IN_ZIP } else { "src/vendor" };
+        Ok(Std { release: pack::supported_release(&version)?, root, name, is_embedded: false, vendor })
+    }
+
+    /// Where the package is that std calls `import_path`.
+    pub fn directory(&self, import_path: &str) -> PathBuf {
+        match import_path.strip_prefix("vendor/") {
+            Some(rest) => self.root.join(self.vendor).join(rest),
+            None => self.root.join("src").join(import_path),
+        }
+    }
+
+    /// The inverse of [`Std::directory`]. The commands under `cmd` are not part of std.
+    pub fn import_path(&self, directory: &Path) -> Option<String> {
+        let rest = directory.strip_prefix(&self.root).ok()?;
+        match rest.strip_prefix(self.vendor) {
+            Ok(vendored) => Some(format!("vendor/{}", vendored.display())),
+            Err(_) if rest.starts_with("src/cmd") => None,
+            Err(_) => Some(rest.strip_prefix("src").ok()?.to_string_lossy().into_owned()),
+        }
+    }
+}
+
+/// The files and subdirectories of a directory, in the order of their names.
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<File>,
+    pub directories: Vec<String>,
+    /// The names of symbolic links. Those that lead to a file are in `files` too.
+    pub links: Vec<String>,
+}
+
+pub struct FileSystem {
+    pub std: Std,
+    pub overlay: Overlay,
+}
+
+impl FileSystem {
+    /// Whether all of std comes from the executable, and so cannot change.
+    pub fn is_embedded_only(&self) -> bool {
+        self.std.is_embedded && self.overlay.below(&self.std.root).next().is_none()
+    }
+
+    /// The path of `directory` in the embedded zip, if that is what serves it. Test data and commands are on disk.
+    fn packed_path<'a>(&self, directory: &'a Path) -> Option<&'a str> {
+        let path = directory.to_str()?.strip_prefix(embedded::GOROOT)?.strip_prefix('/')?;
+        let is_below = |top: &str| path.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let is_packed = is_below("pkg/include") || is_below("src") && !is_below("src/cmd");
+        (self.std.is_embedded && is_packed && !path.contains("/testdata") && !path.contains("/_")).then_some(path)
+    }
+
+    /// Lists the files of `directory` whose names `wanted` accepts. A missing directory is empty.
+    pub fn files(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>, String> {
+        let listing = match self.packed_path(directory) {
+            Some(path) => Listing { files: packed_files(path, wanted), ..Listing::default() },
+            None => list_disk(directory, wanted)?,
+        };
+        Ok(self.apply_overlay(directory, listing, wanted).files)
+    }
+
+    /// As [`FileSystem::files`], with the subdirectories.
+    pub fn list(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {
+        let Some(path) = self.packed_path(directory) else { return self.list_installed(directory, wanted) };
+        let child = |other: &'static str| other.strip_prefix(path)?.strip_prefix('/')?.split('/').next();
+        let mut directories: Vec<String> = embedded::directories().filter_map(child).map(String::from).collect();
+        directories.sort();
+        directories.dedup();
+        let listing = Listing { files: packed_files(path, wanted), directories, links: Vec::new() };
+        Ok(self.apply_overlay(directory, listing, wanted))
+    }
+
+    /// As [`FileSystem::list`], but passes the embedded std by: its tests are only in an installed Go.
+    pub fn list_installed(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {
+        Ok(self.apply_overlay(directory, list_disk(directory, wanted)?, wanted))
+    }
+
+    /// Whether `directory` has a file whose name `wanted` accepts.
+    pub fn has_file(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> bool {
+        if self.overlay.below(directory).next().is_some() {
+            return self.files(directory, wanted).is_ok_and(|files| !files.is_empty());
+        }
+        if let Some(path) = self.packed_path(directory) {
+            return embedded::entries(path).iter().any(|entry| wanted(entry.name));
+        }
+        let mut entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
+        entries.any(|entry| wanted(&entry.file_name().to_string_lossy()) && entry.path().is_file())
+    }
+
+    pub fn file(&self, path: &Path) -> Option<File> {
+        let name = || Symbol::new(&path.to_string_lossy());
+        if let Some(replacement) = self.overlay.get(path) {
+            return replacement.map(|location| File::on_disk(name(), location.into()));
+        }
+        let packed = self.packed_path(path.parent()?).and_then(|directory| {
+            packed_files(directory, &|candidate| path.file_name().is_some_and(|name| name == candidate)).pop()
+        });
+        packed.or_else(|| path.is_file().then(|| File::on_disk(name(), path.into())))
+    }
+
+    fn apply_overlay(&self, directory: &Path, mut listing: Listing, wanted: &dyn Fn(&str) -> bool) -> Listing {
+        for (path, replacement) in self.overlay.below(directory) {
+            let mut elements = path.iter().map(|element| element.to_string_lossy());
+            let Some(name) = elements.next() else { continue };
+            if elements.next().is_some() {
+                if let (Some(_), Err(place)) = (replacement, listing.directories.binary_search(&name.to_string())) {
+                    listing.directories.insert(place, name.into_owned());
+                }
+                continue;
+            }
+            listing.files.retain(|file| file.name() != name);
+            listing.directories.retain(|other| *other != name);
+            listing.links.retain(|other| *other != name);
+            if let Some(location) = replacement.filter(|_| wanted(&name)) {
+                let place = listing.files.partition_point(|file| file.name() < &*name);
+                let path = Symbol::new(&directory.join(path).to_string_lossy());
+                listing.files.insert(place, File::on_disk(path, location.into()));
+            }
+        }
+        listing
+    }
+}
+
+fn packed_files(directory: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<File> {
+    let entries = embedded::entries(directory).into_iter().filter(|entry| wanted(entry.name));
+    let path = |name| Symbol::new(&[embedded::GOROOT, "/", directory, "/", name].concat());
+    entries.map(|entry| File::packed(path(entry.name), entry)).collect()
+}
+
+fn list_disk(directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    let failure = |cause: std::io::Error| format!("open {}: {}", directory.display(), describe(&cause));
+    let mut listing = Listing::default();
+    let entries = match std::fs::read_dir(directory) {
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Ok(listing),
+        entries => entries.map_err(failure)?,
+    };
+    for entry in entries {
+        let entry = entry.map_err(failure)?;
+        let (kind, name) = (entry.file_type().map_err(failure)?, entry.file_name().to_string_lossy().into_owned());
+        if kind.is_dir() {
+            listing.directories.push(name);
+        } else if wanted(&name) {
+            let path = entry.path();
+            if kind.is_file() || kind.is_symlink() && path.is_file() {
+                listing.files.push(File::on_disk(Symbol::new(&path.to_string_lossy()), path));
+            }
+            listing.links.extend(kind.is_symlink().then_some(name));
+        }
+    }
+    listing.files.sort_by_key(|file| file.path());
+    listing.directories.sort();
+    Ok(listing)
+}

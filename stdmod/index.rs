@@ -1,0 +1,25 @@
+//! The index of the embedded zip, which the build script writes and the compiler reads in place.
+
+use gantry_header::Header;
+use serde::{Deserialize, Serialize};
+
+/// One file of a directory. A directory's entries are encoded together, in the order of their names.
+#[derive(Serialize, Deserialize)]
+pub struct Entry<'a> {
+    pub name: &'a str,
+    /// Where the file's deflated bytes start in the zip.
+    pub offset: u32,
+    pub packed_size: u32,
+    pub size: u32,
+    /// The encoded [`Header`] of a source file, decoded only if its name suits the target.
+    pub header: &'a [u8],
+}
+
+impl<'a> Entry<'a> {
+    pub fn header(&self) -> Header<'a> {
+        postcard::from_bytes(self.header).unwrap_or_default()
+    }
+}
+
+/// Each directory's path under GOROOT with its encoded entries, in the order of the paths.
+pub type Directories<'a> = Vec<(&'a str, &'a [u8])>;

@@ -1,0 +1,112 @@
+//! Packs a Go distribution's standard library as a module zip. The build script and `gantry std pack` share this file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Cursor, Write};
+use std::path::Path;
+use std::{fs, str};
+
+use gantry_header::{Tags, target};
+use zip::write::SimpleFileOptions;
+
+/// Where the zip keeps `src/vendor`, since the module zip format leaves out directories of that name.
+pub const VENDOR_IN_ZIP: &str = "src/vendored";
+
+/// The packages of the `std-core` footprint, to which their imports are added.
+const CORE: &str = "bufio bytes cmp container/heap container/list container/ring context embed encoding/base64 \
+    encoding/binary encoding/hex encoding/json errors fmt hash/crc32 hash/fnv hash/maphash io iter maps math math/big \
+    math/bits math/cmplx math/rand math/rand/v2 reflect regexp runtime slices sort strconv strings sync sync/atomic \
+    time unicode unicode/utf16 unicode/utf8 unique weak";
+
+/// Files by their path under GOROOT.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+/// The release, such as `go1.26.3`, that a `VERSION` file names, if the patches support it.
+pub fn supported_release(version_file: &[u8]) -> Result<String, String> {
+    let release = str::from_utf8(version_file).ok().and_then(|text| text.split_whitespace().next()).unwrap_or("");
+    let wanted = format!("go1.{}", target::GO_MINOR);
+    match release.strip_prefix(&wanted) {
+        Some(rest) if !rest.starts_with(|c: char| c.is_ascii_digit()) => Ok(release.to_string()),
+        _ => Err(format!("this is the standard library of {release:?}, and gantry's patches support only {wanted}")),
+    }
+}
+
+/// Reads what the zip holds: sources, assembly, headers and embedded files, without tests and commands.
+pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
+    let mut files = Files::new();
+    files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
+    supported_release(&files["VERSION"]).map_err(|cause| io::Error::other(format!("{}: {cause}", goroot.display())))?;
+    // Linux distributions move the licence elsewhere.
+    for name in ["LICENSE", "PATENTS", "go.env"].into_iter().filter(|name| goroot.join(name).exists()) {
+        files.insert(name.to_string(), read(&goroot.join(name))?);
+    }
+    files.insert("go.mod".to_string(), read(&goroot.join("src/go.mod"))?);
+    collect_directory(goroot, "pkg/include", &mut files)?;
+    collect_directory(goroot, "src", &mut files)?;
+    if core_only {
+        keep_core(&mut files);
+    }
+    Ok(files)
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    fs::read(path).map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display())))
+}
+
+fn collect_directory(goroot: &Path, directory: &str, files: &mut Files) -> io::Result<()> {
+    for entry in fs::read_dir(goroot.join(directory))? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let path = format!("{directory}/{name}");
+        if name.starts_with(['.', '_']) || name == "testdata" || name.ends_with("_test.go") {
+            continue;
+        }
+        if entry.path().is_dir() {
+            if !entry.path().join("go.mod").exists() {
+                collect_directory(goroot, &path, files)?;
+            }
+        } else if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
+            let source = read(&entry.path())?;
+            let header = gantry_header::scan(&source);
+            if header.is_active(&Tags::default()) == Ok(true) {
+                // The standard library's patterns are plain file names.
+                for embedded in header.embeds.iter().map(|pattern| format!("{directory}/{}", pattern.text)) {
+                    files.insert(embedded.clone(), read(&goroot.join(embedded))?);
+                }
+            }
+            files.insert(path, source);
+        }
+    }
+    Ok(())
+}
+
+fn keep_core(files: &mut Files) {
+    let directory_of = |path: &str| path.rsplit_once('/').map_or("", |(directory, _)| directory).to_string();
+    let mut pending: Vec<String> = CORE.split_whitespace().map(|path| format!("src/{path}")).collect();
+    let mut kept = BTreeSet::from([String::new(), "pkg/include".to_string()]);
+    while let Some(directory) = pending.pop() {
+        if !kept.insert(directory.clone()) {
+            continue;
+        }
+        for (path, source) in files.range(format!("{directory}/")..format!("{directory}0")) {
+            let (header, tags) = (gantry_header::scan(source), Tags::default());
+            let name = &path[directory.len() + 1..];
+            if !name.contains('/') && tags.allows_file_name(name) && header.is_active(&tags) == Ok(true) {
+                let places = |path: &str| [format!("src/{path}"), format!("src/vendor/{path}")];
+                pending.extend(header.imports.iter().flat_map(|import| places(&import.text)));
+            }
+        }
+    }
+    files.retain(|path, _| kept.contains(&directory_of(path)));
+}
+
+/// Writes the zip of `module@version`, whose entries are in the order of `files`.
+pub fn write_zip(files: &Files, module: &str, version: &str) -> io::Result<Vec<u8>> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (path, contents) in files {
+        let path = path.strip_prefix("src/vendor/").map_or(path.clone(), |rest| format!("{VENDOR_IN_ZIP}/{rest}"));
+        let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Deflated);
+        zip.start_file(format!("{module}@{version}/{path}"), options)?;
+        zip.write_all(contents)?;
+    }
+    Ok(zip.finish()?.into_inner())
+}
