@@ -90,6 +90,7 @@ impl Printer<'_> {
                 self.text("func")?;
                 self.signature(signature, &[], &[])
             }
+            Kind::Interface(interface) if self.is_diagnostic() && interface.is_empty() => self.text("any"),
             Kind::Interface(interface) => self.interface(interface),
             Kind::Tuple(members) => self.enclosed("(", members, ")"),
             Kind::Named(named) => self.named(named),
@@ -299,11 +300,7 @@ impl Func {
                     ", ",
                     |printer, param| {
                         write!(printer.out, "{} ", param.name())?;
-                        if param.constraint() == Type::any() {
-                            printer.text("any")
-                        } else {
-                            printer.ty(param.constraint())
-                        }
+                        printer.ty(param.constraint())
                     },
                 )?;
                 printer.text("]")?;

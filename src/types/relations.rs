@@ -71,7 +71,7 @@ pub fn missing_method(ty: Type, interface: Type, from: Package) -> Option<String
 
 /// Says why no value of the type `interface` can have the dynamic type `ty`.
 pub fn assertion_impossible(interface: Type, ty: Type, from: Package) -> Option<String> {
-    if ty.is_interface() { None } else { missing_method(ty, interface, from) }
+    if ty.is_interface() || ty.is_type_param() { None } else { missing_method(ty, interface, from) }
 }
 
 /// The first reason why a type is outside a type set.

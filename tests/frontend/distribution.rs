@@ -13,7 +13,7 @@ pub fn run(goroot: &'static Goroot, tally: &mut Tally) {
     for listed in goroot.packages.iter().filter(|listed| listed.path != "unsafe" && !listed.files.is_empty()) {
         tally.run(&listed.path, || {
             let imported = goroot.import("", listed.path);
-            let (files, mut errors) = parse(&listed.files);
+            let (files, mut errors) = parse(&[&listed.files[..], &listed.test_files].concat());
             lines += files.iter().map(|file| file.source.text.lines().count()).sum::<usize>();
             let start = Instant::now();
             errors.extend(

@@ -21,6 +21,8 @@ pub struct Goroot {
 pub struct Listed {
     pub path: Symbol,
     pub files: Vec<PathBuf>,
+    /// The tests that belong to the package itself.
+    pub test_files: Vec<PathBuf>,
     pub has_assembly: bool,
     imported: OnceLock<Result<Package, String>>,
 }
@@ -59,12 +61,14 @@ pub fn parse(paths: &[PathBuf]) -> (Vec<File>, Vec<Diagnostic>) {
 
 impl Listed {
     fn from_line(line: &str) -> Listed {
-        let [path, directory, files, assembly] = line.split('|').collect::<Vec<_>>()[..] else {
+        let [path, directory, files, test_files, assembly] = line.split('|').collect::<Vec<_>>()[..] else {
             panic!("go list printed {line}")
         };
+        let paths = |names: &str| names.split_whitespace().map(|name| Path::new(directory).join(name)).collect();
         Listed {
             path: path.into(),
-            files: files.split_whitespace().map(|file| Path::new(directory).join(file)).collect(),
+            files: paths(files),
+            test_files: paths(test_files),
             has_assembly: !assembly.is_empty(),
             imported: OnceLock::new(),
         }
@@ -80,7 +84,7 @@ impl Listed {
 impl Goroot {
     /// Lists the packages that match `patterns`, and all that they import.
     pub fn new(patterns: &[&str]) -> &'static Goroot {
-        let format = r#"{{.ImportPath}}|{{.Dir}}|{{join .GoFiles " "}}|{{join .SFiles " "}}"#;
+        let format = r#"{{.ImportPath}}|{{.Dir}}|{{join .GoFiles " "}}|{{join .TestGoFiles " "}}|{{join .SFiles " "}}"#;
         let listing = go(&[&["list", "-deps", "-pgo=off", "-f", format], patterns].concat());
         let packages: Vec<_> = listing.lines().map(Listed::from_line).collect();
         let by_path = packages.iter().enumerate().map(|(index, package)| (package.path, index)).collect();
@@ -122,7 +126,7 @@ impl Goroot {
         if errors.iter().any(is_syntax_error) && !config.language_only {
             return Checked { package: None, errors };
         }
-        let importer = |path: Symbol| match path.strip_prefix("./") {
+        let importer = |path: Symbol| match path.strip_prefix("./").or_else(|| path.strip_prefix("test/")) {
             Some(name) => {
                 let found = earlier.iter().find(|package| package.path().strip_prefix("test/") == Some(name));
                 found.copied().ok_or_else(|| "no such package".to_string())

@@ -1,9 +1,9 @@
 //! Runs the parser and the type checker on the suites of the installed Go.
 
 mod distribution;
-mod errorcheck;
 mod goroot;
 mod marks;
+mod recipes;
 mod tally;
 mod typetests;
 
@@ -15,7 +15,7 @@ use tally::Tally;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const USAGE: &str = "usage: frontend distribution|types|errorcheck [PART-OF-NAME]";
+const USAGE: &str = "usage: frontend distribution|types|errorcheck|valid [PART-OF-NAME]";
 
 /// The checker recurses as deep as expressions nest.
 const STACK_SIZE: usize = 1 << 30;
@@ -25,7 +25,8 @@ fn main() -> ExitCode {
     let (run, patterns, expected): (fn(&'static Goroot, &mut Tally), &[&str], _) = match args.next().as_deref() {
         Some("distribution") => (distribution::run, &["std", "cmd"], ""),
         Some("types") => (typetests::run, &["std"], include_str!("types.expected")),
-        Some("errorcheck") => (errorcheck::run, &["std"], include_str!("errorcheck.expected")),
+        Some("valid") => (recipes::run_valid, &["std"], include_str!("valid.expected")),
+        Some("errorcheck") => (recipes::run_errorcheck, &["std"], include_str!("errorcheck.expected")),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);

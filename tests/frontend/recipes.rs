@@ -1,4 +1,4 @@
-//! The `errorcheck` and `errorcheckdir` tests of `GOROOT/test`.
+//! The tests in `GOROOT/test`, whose first comment says what gc must do with them.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,16 @@ use crate::tally::{Outcome, Tally};
 /// How many errors are printed without `-e`.
 const DEFAULT_ERROR_LIMIT: usize = 10;
 
-pub fn run(goroot: &'static Goroot, tally: &mut Tally) {
+pub fn run_errorcheck(goroot: &'static Goroot, tally: &mut Tally) {
+    run(goroot, tally, &["errorcheck", "errorcheckdir"]);
+}
+
+/// The tests that gc compiles, which must have no errors.
+pub fn run_valid(goroot: &'static Goroot, tally: &mut Tally) {
+    run(goroot, tally, &["run", "runoutput", "rundir", "compile", "compiledir", "build"]);
+}
+
+fn run(goroot: &'static Goroot, tally: &mut Tally, actions: &[&str]) {
     let root = goroot.path.join("test");
     let is_group = |path: &PathBuf| path.is_dir() && path.extension().is_none();
     let mut directories = vec![root.clone()];
@@ -23,13 +32,17 @@ pub fn run(goroot: &'static Goroot, tally: &mut Tally) {
             let source = read_lossy(file);
             let recipe = source.lines().find(|line| !line.is_empty() && !line.starts_with("//go:build"));
             let words: Vec<_> = recipe.unwrap_or_default().trim_start_matches("//").split_whitespace().collect();
-            if let [action @ ("errorcheck" | "errorcheckdir"), flags @ ..] = words.as_slice() {
+            if let [action, flags @ ..] = words.as_slice()
+                && actions.contains(action)
+            {
                 let name = file.strip_prefix(&root).expect("the test is under the root");
-                let packages = match *action {
-                    "errorcheck" => vec![("p".to_string(), vec![file.clone()])],
-                    _ => packages_in(&file.with_extension("dir"), flags.contains(&"-s")),
+                let siblings = flags.iter().filter(|word| word.ends_with(".go")).map(|word| directory.join(word));
+                let packages = match action.ends_with("dir") {
+                    true => packages_in(&file.with_extension("dir"), flags.contains(&"-s")),
+                    false => vec![("p".to_string(), std::iter::once(file.clone()).chain(siblings).collect())],
                 };
-                tally.run(&name.to_string_lossy(), || run_one(goroot, &packages, flags));
+                let is_marked = action.starts_with("errorcheck");
+                tally.run(&name.to_string_lossy(), || run_one(goroot, &packages, flags, is_marked));
             }
         }
     }
@@ -50,16 +63,18 @@ fn packages_in(directory: &Path, one_file_each: bool) -> Vec<(String, Vec<PathBu
             None => groups.push((name, vec![file])),
         }
     }
-    for (name, files) in groups.iter_mut().filter(|(name, _)| name != "main") {
+    for (name, files) in &mut groups {
         *name = format!("test/{}", files[0].file_stem().unwrap_or_default().display());
     }
     groups
 }
 
-fn run_one(goroot: &'static Goroot, packages: &[(String, Vec<PathBuf>)], flags: &[&str]) -> Outcome {
+fn run_one(goroot: &'static Goroot, packages: &[(String, Vec<PathBuf>)], flags: &[&str], is_marked: bool) -> Outcome {
     let (mut marks, mut errors, mut earlier) = (Marks::default(), Vec::new(), Vec::new());
     for (path, files) in packages {
-        files.iter().for_each(|file| read_marks(&file.to_string_lossy(), &read_lossy(file), &mut marks));
+        for file in files.iter().filter(|_| is_marked) {
+            read_marks(&file.to_string_lossy(), &read_lossy(file), &mut marks);
+        }
         let config = Config {
             allow_missing_bodies: !flags.contains(&"-complete"),
             standard: flags.contains(&"-std") || flags.contains(&"-+"),
