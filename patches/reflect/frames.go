@@ -12,6 +12,9 @@ import (
 func (a *abiSeq) assignIntN(offset, size uintptr, n int, ptrMap uint8) bool { return false }
 func (a *abiSeq) assignFloatN(offset, size uintptr, n int) bool             { return false }
 
+// This frees the name for our own call. What upstream links it to now serves only finalizers.
+//gantry:rename call runtimeCall
+
 //gantry:rename funcLayout frameLayout
 
 func funcLayout(t *funcType, rcvr *abi.Type) (*abi.Type, *sync.Pool, abiDesc) {

@@ -9,7 +9,7 @@ use gantry_lir::Module;
 use gantry_lower::Lowerer;
 use gantry_opt::{Host, Optimizer, Summary};
 use gantry_patch::Patched;
-use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
+use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, PackageInit};
 use gantry_types::{CheckedFunc, Func, Package, Var};
 
@@ -61,15 +61,21 @@ pub fn generate(
     }
 
     let declared = checked.declarations.functions.iter().map(|function| function.func);
-    let declared =
-        declared.filter(|func| !func.is_generic() && func.name() != "_" && !gantry_patch::is_hidden(&func.name()));
+    let declared = declared.filter(|func| !func.is_generic() && func.name() != "_");
     let mut queue: VecDeque<FuncRef> =
         initializers.into_iter().chain(declared.map(|func| FuncRef::declared(func, &[]))).collect();
     let mut seen = Set::default();
     let (mut functions, mut summaries, mut listing) = (Vec::new(), Vec::new(), String::new());
     let verify = std::env::var_os("GANTRY_VERIFY").is_some();
     loop {
-        std::mem::take(&mut optimizer.host.globals).iter().for_each(|global| lowerer.global(global));
+        for global in std::mem::take(&mut optimizer.host.globals) {
+            lowerer.global(&global);
+            let funcs = global.contents.iter().filter_map(|(_, piece)| match piece {
+                Piece::Func(func) => Some(*func),
+                _ => None,
+            });
+            queue.extend(funcs.filter(is_literal));
+        }
         queue.extend(lowerer.take_needed());
         let Some(func) = queue.pop_front() else { break };
         let Some((function, summary)) = seen.insert(func).then(|| optimizer.take(func)).flatten() else { continue };
@@ -79,7 +85,6 @@ pub fn generate(
         if let Some(Err(fault)) = verify.then(|| function.verify()) {
             panic!("{func:?} is not valid SSA: {fault}\n{function}");
         }
-        let is_literal = |func: &FuncRef| matches!(func.kind(), FuncKind::Literal { .. });
         queue.extend(gantry_opt::referenced_functions(&function).filter(is_literal));
         functions.push(lowerer.function(&function));
         if !func.is_shared() {
@@ -87,6 +92,11 @@ pub fn generate(
         }
     }
     Ok(Generated { module: lowerer.finish(functions), summaries: gantry_opt::encode_summaries(&summaries), listing })
+}
+
+/// A literal is emitted only if something still refers to it after inlining.
+fn is_literal(func: &FuncRef) -> bool {
+    matches!(func.kind(), FuncKind::Literal { .. })
 }
 
 fn build_initialization(
