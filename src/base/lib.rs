@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod digest;
+pub mod graph;
 mod parallel;
 mod site;
 mod symbol;

@@ -80,6 +80,8 @@ impl Unit {
 pub(crate) struct Findings {
     /// Indices of a file and of an import in it.
     pub used_imports: Set<(usize, usize)>,
+    /// What qualified names stand for, with repeats.
+    pub qualified: Vec<Object>,
     pub instantiations: Vec<Instantiation>,
     /// Breaches of the compiler's own rules. Like gc, we report them only for a package that is well typed.
     pub late_errors: Vec<Diagnostic>,

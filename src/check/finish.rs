@@ -1,7 +1,7 @@
 //! The checks that need every function body, and the final list of errors.
 
 use gantry_base::{Diagnostic, Set};
-use gantry_types::VarInit;
+use gantry_types::{Object, VarInit};
 
 use crate::checker::Findings;
 use crate::instance::instantiation_cycle;
@@ -32,6 +32,12 @@ impl<'a> Declarations<'a> {
         errors.sort();
         errors.dedup();
         if errors.is_empty() { Ok(initializers) } else { Err(errors) }
+    }
+
+    /// The objects of other packages that qualified names stand for, with repeats.
+    pub fn qualified_objects(&self, bodies: &[Body]) -> Vec<Object> {
+        let findings = std::iter::once(&self.resolved.findings).chain(bodies.iter().map(|body| &body.findings));
+        findings.flat_map(|found| &found.qualified).copied().collect()
     }
 
     fn unused_imports(&self, findings: &[&Findings]) -> Vec<Diagnostic> {

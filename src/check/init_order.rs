@@ -7,9 +7,9 @@ use gantry_base::Diagnostic;
 use gantry_types::{Object, VarInit};
 
 use crate::collect::Site;
-use crate::graph::{components, shortest_cycle};
 use crate::resolve::initialization_cycle;
 use crate::{Body, Declarations};
+use gantry_base::graph::{components, shortest_cycle};
 
 impl<'a> Declarations<'a> {
     /// The initialisers in order. Those that depend on themselves are reported instead.

@@ -7,9 +7,9 @@ use gantry_types::{
 };
 
 use crate::checker::Checker;
-use crate::graph::components;
 use crate::operand::Operand;
 use crate::scope::Meaning;
+use gantry_base::graph::components;
 
 /// A generic function that still lacks some of its type arguments.
 #[derive(Clone)]

@@ -16,7 +16,6 @@ mod conversion;
 mod declare;
 mod expr;
 mod finish;
-mod graph;
 mod imports;
 mod index;
 mod init_order;

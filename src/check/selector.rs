@@ -31,6 +31,7 @@ impl<'a> Checker<'a> {
         if !is_exported(&name) {
             return self.fail(pos, format!("name {name} not exported by package {}", package.name()));
         }
+        self.findings.qualified.push(object);
         Some(object)
     }
 

@@ -13,7 +13,8 @@ use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, PackageInit};
 use gantry_types::{CheckedFunc, Func, Package, Var};
 
-use crate::{Goal, Import, Input, Stage};
+use crate::import::Imports;
+use crate::{Goal, Input, Stage};
 
 /// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
 const WRAPPERS: &[&str] = &[
@@ -28,22 +29,25 @@ const WRAPPERS: &[&str] = &[
 
 pub struct Generated {
     pub module: Module,
-    pub summaries: Vec<u8>,
+    pub summaries: Vec<(FuncRef, &'static Summary)>,
+    /// The functions of other packages whose summaries were asked for, each with its package.
+    pub consulted: Vec<(Symbol, FuncRef)>,
     /// The optimised SSA, if it was asked for.
     pub listing: String,
 }
 
 pub fn generate(
     input: &Input<'_>,
+    imports: &Imports,
     checked: &CheckedPackage<'_>,
     patched: &Patched,
 ) -> Result<Generated, Vec<Diagnostic>> {
     let package = checked.declarations.package;
     let builder = Builder {
-        input,
+        imports,
         package,
         bodies: checked.bodies.iter().map(|body| (body.checked.func, &body.checked)).collect(),
-        owners: Map::default(),
+        consulted: Vec::new(),
         globals: Vec::new(),
     };
     let mut optimizer = Optimizer::new(builder, input.inline);
@@ -91,7 +95,7 @@ pub fn generate(
             summaries.push((func, summary));
         }
     }
-    Ok(Generated { module: lowerer.finish(functions), summaries: gantry_opt::encode_summaries(&summaries), listing })
+    Ok(Generated { module: lowerer.finish(functions), summaries, consulted: optimizer.host.consulted, listing })
 }
 
 /// A literal is emitted only if something still refers to it after inlining.
@@ -139,10 +143,10 @@ fn build_initialization(
 }
 
 struct Builder<'a> {
-    input: &'a Input<'a>,
+    imports: &'a Imports,
     package: Package,
     bodies: Map<Func, &'a CheckedFunc<'a>>,
-    owners: Map<Symbol, Option<Import>>,
+    consulted: Vec<(Symbol, FuncRef)>,
     /// Built, and not yet lowered.
     globals: Vec<GlobalDef>,
 }
@@ -175,8 +179,8 @@ impl Host for Builder<'_> {
         if package == self.package {
             return None;
         }
-        let find = || Import::find(self.input.imports.values().copied(), package.path());
-        self.owners.entry(package.path()).or_insert_with(find).as_ref()?.summary(func)
+        self.consulted.push((package.path(), func));
+        self.imports.find(package.path())?.summary(func)
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gantry_base::{Set, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_opt::{Summary, SummaryTable};
 use gantry_ssa::FuncRef;
 use gantry_types::{Package, Resolver};
+
+use crate::Facts;
 
 /// Make one for each package of a build, and share it: types are identical only if they come from one `Import`.
 #[derive(Clone, Copy)]
@@ -15,6 +17,7 @@ struct Data {
     path: Symbol,
     declaration_bytes: &'static [u8],
     summary_bytes: &'static [u8],
+    facts: Facts<'static>,
     imports: Vec<Import>,
     package: OnceLock<Package>,
     summaries: OnceLock<Option<SummaryTable>>,
@@ -23,14 +26,33 @@ struct Data {
 impl Import {
     /// Reads nothing until an importer asks. `imports` are the package's own direct imports.
     pub fn new(path: Symbol, declarations: &'static [u8], summaries: &'static [u8], imports: Vec<Import>) -> Import {
+        Import::with_facts(path, declarations, summaries, &[], imports)
+    }
+
+    pub fn with_facts(
+        path: Symbol,
+        declarations: &'static [u8],
+        summaries: &'static [u8],
+        facts: &'static [u8],
+        imports: Vec<Import>,
+    ) -> Import {
         Import(Box::leak(Box::new(Data {
             path,
             declaration_bytes: declarations,
             summary_bytes: summaries,
+            facts: Facts(facts),
             imports,
             package: OnceLock::new(),
             summaries: OnceLock::new(),
         })))
+    }
+
+    pub(crate) fn path(self) -> Symbol {
+        self.0.path
+    }
+
+    pub(crate) fn facts(self) -> Facts<'static> {
+        self.0.facts
     }
 
     pub fn package(self) -> Package {
@@ -61,5 +83,24 @@ impl Import {
             next += 1;
         }
         None
+    }
+}
+
+/// All that one package imports, directly or not, by path.
+pub(crate) struct Imports(Map<Symbol, Import>);
+
+impl Imports {
+    pub fn new(direct: impl Iterator<Item = Import>) -> Imports {
+        let (mut all, mut pending) = (Map::default(), Vec::from_iter(direct));
+        while let Some(import) = pending.pop() {
+            if all.insert(import.0.path, import).is_none() {
+                pending.extend(&import.0.imports);
+            }
+        }
+        Imports(all)
+    }
+
+    pub fn find(&self, path: Symbol) -> Option<Import> {
+        self.0.get(&path).copied()
     }
 }

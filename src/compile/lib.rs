@@ -1,15 +1,18 @@
 //! Takes one package from source to its artifact.
 
 mod assembly;
+mod facts;
 mod front;
 mod generate;
 mod import;
 mod input;
 
+pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::Diagnostic;
 use gantry_lir::Code;
 use generate::Generated;
 pub use import::Import;
+use import::Imports;
 pub use input::*;
 
 /// A compiled package. The cache stores each part as it is.
@@ -19,6 +22,10 @@ pub struct Artifact {
     pub declarations: Vec<u8>,
     /// Escape facts and inlinable bodies.
     pub summaries: Vec<u8>,
+    /// See [`Facts`].
+    pub facts: Vec<u8>,
+    /// The facts of other packages that this artifact depends on: see [`read_uses`].
+    pub uses: Vec<u8>,
     /// Atoms, as `gantry_object` packs them.
     pub object: Vec<u8>,
     /// What the release backend leaves for its link. Empty in debug builds.
@@ -34,11 +41,21 @@ pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
     let checked = front::check(&input, &patched, errors)?;
     let declarations = gantry_types::export_package(checked.declarations.package);
     let mut assembly = assembly::assemble(&input, &checked.declarations, &patched.assembly)?;
+    let imports = Imports::new(input.imports.values().copied());
+    let interface = |summaries: &[_], consulted: &[_]| {
+        let encoded = if summaries.is_empty() { Vec::new() } else { gantry_opt::encode_summaries(summaries) };
+        let facts = match input.standard {
+            true => facts::whole(&input, &declarations, &encoded),
+            false => facts::table(&imports, checked.declarations.package, summaries),
+        };
+        let uses = facts::uses(&input, &imports, &patched.files, &checked, consulted);
+        Artifact { declarations, summaries: encoded, facts, uses, ..Artifact::default() }
+    };
     let (Goal::Code(backend) | Goal::Listing(backend, _)) = input.goal else {
-        return Ok(Artifact { declarations, ..Artifact::default() });
+        return Ok(interface(&[], &[]));
     };
 
-    let Generated { module, summaries, listing } = generate::generate(&input, &checked, &patched)?;
+    let Generated { module, summaries, consulted, listing } = generate::generate(&input, &imports, &checked, &patched)?;
     let listing = match input.goal {
         Goal::Listing(_, Stage::Lir) => module.to_string(),
         Goal::Listing(_, Stage::Backend) => backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
@@ -46,5 +63,5 @@ pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
     };
     let Code { mut atoms, bitcode } = backend.generate(module).unwrap_or_else(|fault| panic!("{fault}"));
     atoms.append(&mut assembly);
-    Ok(Artifact { declarations, summaries, object: gantry_object::pack(&atoms), bitcode, meta: Vec::new(), listing })
+    Ok(Artifact { object: gantry_object::pack(&atoms), bitcode, listing, ..interface(&summaries, &consulted) })
 }

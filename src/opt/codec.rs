@@ -25,18 +25,24 @@ pub fn encode_summaries(summaries: &[(FuncRef, &Summary)]) -> Vec<u8> {
     let mut rows = Vec::with_capacity(summaries.len());
     for (func, summary) in summaries {
         rows.push((key(*func), writer.offset() as u32));
-        (summary.may_recover, summary.wrapper).write(&mut writer);
-        summary.leaks().to_vec().write(&mut writer);
-        summary.inlinable.as_ref().map(|body| (body.cost, body.has_unpolled_loop)).write(&mut writer);
-        if let Some(inlinable) = &summary.inlinable {
-            write_function(&mut writer, inlinable.body());
-        }
+        summary.encode(&mut writer);
     }
     rows.sort_unstable();
     let mut bytes = writer.finish();
     bytes.extend(rows.iter().flat_map(|(key, offset)| key.iter().copied().chain(offset.to_le_bytes())));
     bytes.extend((rows.len() as u32).to_le_bytes());
     bytes
+}
+
+impl Summary {
+    pub fn encode(&self, writer: &mut Writer) {
+        (self.may_recover, self.wrapper).write(writer);
+        self.leaks().to_vec().write(writer);
+        self.inlinable.as_ref().map(|body| (body.cost, body.has_unpolled_loop)).write(writer);
+        if let Some(inlinable) = &self.inlinable {
+            write_function(writer, inlinable.body());
+        }
+    }
 }
 
 /// The summaries of one imported package.

@@ -24,7 +24,7 @@ mod universe;
 
 pub use basic::Basic;
 pub use constant::{Const, Real, Str, Unrepresentable, quote};
-pub use export::{Blob, Reader, Resolver, UsedNames, Writer, export_package, import_package};
+pub use export::{Blob, Fingerprint, Reader, Resolver, Writer, export_package, import_package};
 pub use gantry_syntax::ast::ChanDir;
 pub use infer::{Argument, InferError, Inference, Inferred, infer};
 pub use info::{CheckedFunc, Info, Local, LocalId, Mode, Referent, VarInit};

@@ -1,10 +1,11 @@
 //! Writes a package's declarations.
 //!
 //! The body holds the package's path, name and imports, then the declarations, then the index, then the number of
-//! names and the digest of the whole. A declaration is a header, which is enough to create the object, and a record,
+//! names. A declaration is a header, which is enough to create the object, and a record,
 //! which is decoded piece by piece.
 
-use super::digest::{declaration_digest, package_digest};
+use gantry_base::Position;
+
 use super::{DeclarationTag, Writer};
 use crate::{Func, GenericBody, Object, Package, Type, TypeName};
 
@@ -16,21 +17,18 @@ pub fn export_package(package: Package) -> Vec<u8> {
     writer.list(package.imports().iter().copied(), Writer::package);
     let objects: Vec<Object> = package.names().into_iter().filter_map(|name| package.lookup(name)).collect();
     let offsets: Vec<usize> = objects.iter().map(|&object| writer.declaration(object)).collect();
-    let digests: Vec<_> = objects.iter().map(|&object| declaration_digest(object)).collect();
-    for ((object, offset), digest) in objects.iter().zip(offsets).zip(&digests) {
+    for (object, offset) in objects.iter().zip(offsets) {
         let name = writer.string_index(object.name());
         writer.raw(&name.to_le_bytes());
         writer.raw(&(offset as u32).to_le_bytes());
-        writer.raw(&digest.0);
     }
     writer.raw(&(objects.len() as u32).to_le_bytes());
-    writer.raw(&package_digest(package, &digests).0);
     writer.finish()
 }
 
 impl Writer {
     /// Returns the offset of the header.
-    fn declaration(&mut self, object: Object) -> usize {
+    pub(super) fn declaration(&mut self, object: Object) -> usize {
         match object {
             Object::Const(constant) => {
                 let start = self.header(DeclarationTag::Const, object);
@@ -58,8 +56,15 @@ impl Writer {
     fn header(&mut self, tag: DeclarationTag, object: Object) -> usize {
         let start = self.offset();
         self.uint(tag as u64);
-        self.position(object.position());
+        self.declared_at(object.position());
         start
+    }
+
+    /// Only messages use this position, so a fingerprint leaves it out.
+    fn declared_at(&mut self, position: Position) {
+        if self.mentions.is_none() {
+            self.position(position);
+        }
     }
 
     fn type_declaration(&mut self, name: TypeName) -> usize {
@@ -75,7 +80,7 @@ impl Writer {
         self.record_start(name.underlying().unwrap_or_else(Type::invalid), name.type_params());
         self.list(methods, |writer, (method, record)| {
             writer.symbol(method.name());
-            writer.position(method.position());
+            writer.declared_at(method.position());
             writer.bool(method.has_pointer_receiver());
             writer.uint(record as u64);
         });

@@ -4,12 +4,9 @@
 //! special care, and threads cannot wait for each other in a circle.
 
 use std::cmp::Ordering;
-use std::sync::atomic::{self, AtomicBool};
 
-use gantry_base::{Digest, Set, Symbol};
-use parking_lot::Mutex;
+use gantry_base::Symbol;
 
-use super::digest::{declaration_digest, package_digest};
 use super::reader::{Cache, u32_at};
 use super::{Blob, DeclarationTag, INDEX_ENTRY_SIZE, Reader, Resolver};
 use crate::{
@@ -22,7 +19,7 @@ pub fn import_package(bytes: &'static [u8], resolver: Resolver) -> Package {
     let blob = Blob::new(bytes, resolver);
     let mut reader = blob.reader(0);
     let package = *blob.owner.get_or_init(|| Package::new(reader.symbol(), reader.symbol()));
-    let index_end = blob.body_len() - size_of::<Digest>() - 4;
+    let index_end = blob.body_len() - 4;
     let count = u32_at(bytes, index_end);
     package.set_export_data(Box::leak(Box::new(ExportData {
         blob,
@@ -30,8 +27,6 @@ pub fn import_package(bytes: &'static [u8], resolver: Resolver) -> Package {
         imports: reader,
         index: bytes[index_end - count * INDEX_ENTRY_SIZE..index_end].as_chunks().0,
         objects: Cache::new(count),
-        missed: Mutex::default(),
-        was_listed: AtomicBool::new(false),
     })));
     package
 }
@@ -42,21 +37,6 @@ pub(crate) struct ExportData {
     imports: Reader,
     index: &'static [[u8; INDEX_ENTRY_SIZE]],
     objects: Cache<Object>,
-    missed: Mutex<Set<Symbol>>,
-    was_listed: AtomicBool,
-}
-
-/// What has been asked of an imported package, through this handle and by any thread.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct UsedNames {
-    /// Sorted. It includes names that were looked up and not found.
-    pub names: Vec<Symbol>,
-    /// Whether all its names were listed, as for a dot import, so that adding one matters too.
-    pub all: bool,
-}
-
-fn digest_ending(bytes: &[u8]) -> Digest {
-    Digest(*bytes.last_chunk().expect("a digest was written"))
 }
 
 impl ExportData {
@@ -66,10 +46,7 @@ impl ExportData {
     }
 
     pub fn lookup(&self, name: Symbol) -> Option<Object> {
-        let Some(index) = self.find(name) else {
-            self.missed.lock().insert(name);
-            return None;
-        };
+        let index = self.find(name)?;
         Some(self.objects.get(index, || self.create(name, self.blob.reader(u32_at(&self.index[index], 4)))))
     }
 
@@ -97,44 +74,11 @@ impl ExportData {
     }
 
     pub fn names(&self) -> Vec<Symbol> {
-        self.was_listed.store(true, atomic::Ordering::Relaxed);
         self.index.iter().map(|entry| self.blob.symbol(u32_at(entry, 0))).collect()
     }
 
     pub fn imports(&self) -> Vec<Package> {
         { self.imports }.list(Reader::package)
-    }
-}
-
-impl Package {
-    /// The digest of one declaration, which ignores positions. A type's covers its methods, with their bodies if they
-    /// are generic. Asking does not count as a use.
-    pub fn declaration_digest(self, name: Symbol) -> Option<Digest> {
-        match self.export_data() {
-            Some(data) => data.find(name).map(|index| digest_ending(&data.index[index])),
-            None => self.lookup(name).map(declaration_digest),
-        }
-    }
-
-    /// The digest of all declarations, which ignores positions.
-    pub fn interface_digest(self) -> Digest {
-        match self.export_data() {
-            Some(data) => digest_ending(&data.blob.bytes[..data.blob.body_len()]),
-            None => {
-                let digests: Vec<_> =
-                    self.names().into_iter().filter_map(|name| self.declaration_digest(name)).collect();
-                package_digest(self, &digests)
-            }
-        }
-    }
-
-    /// Nothing is recorded for a package that was checked from source, so all of it counts as used.
-    pub fn used_names(self) -> UsedNames {
-        let Some(data) = self.export_data() else { return UsedNames { names: self.names(), all: true } };
-        let mut names: Vec<Symbol> = data.objects.decoded().map(Object::name).collect();
-        names.extend(data.missed.lock().iter());
-        names.sort_unstable();
-        UsedNames { names, all: data.was_listed.load(atomic::Ordering::Relaxed) }
     }
 }
 

@@ -8,14 +8,15 @@
 //! Blobs come from our own cache, so a malformed one is a bug, and panics.
 
 mod declarations;
-mod digest;
+mod fingerprint;
 mod imported;
 mod reader;
 mod writer;
 
 pub use declarations::export_package;
+pub use fingerprint::Fingerprint;
+pub use imported::import_package;
 pub(crate) use imported::{ExportData, Record};
-pub use imported::{UsedNames, import_package};
 pub use reader::{Blob, Reader, Resolver};
 pub use writer::Writer;
 
@@ -48,5 +49,5 @@ tags!(ObjectTag: Declared Method Local Builtin Nil PkgName);
 tags!(ConstTag: Unknown Bool Str Int BigInt Float Complex);
 tags!(DeclarationTag: Const Var Func Type Alias);
 
-/// An entry of a package's sorted index: the name's string, the declaration's offset, and its digest.
-const INDEX_ENTRY_SIZE: usize = 4 + 4 + 16;
+/// An entry of a package's sorted index: the name's string and the declaration's offset.
+const INDEX_ENTRY_SIZE: usize = 4 + 4;

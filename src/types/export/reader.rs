@@ -45,10 +45,6 @@ impl<T: Copy> Cache<T> {
     pub fn get(&self, index: usize, decode: impl FnOnce() -> T) -> T {
         *self.slots.get_or_init(|| (0..self.len).map(|_| OnceLock::new()).collect())[index].get_or_init(decode)
     }
-
-    pub fn decoded(&self) -> impl Iterator<Item = T> {
-        self.slots.get().into_iter().flatten().filter_map(|slot| slot.get().copied())
-    }
 }
 
 pub(super) fn u32_at(bytes: &[u8], offset: usize) -> usize {

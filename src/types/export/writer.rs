@@ -18,6 +18,8 @@ pub struct Writer {
     locals: Map<TypeName, u32>,
     /// Local declarations by index. Their entries are written last, because they may mention themselves.
     local_order: Vec<TypeName>,
+    /// Kept only for a fingerprint.
+    pub(super) mentions: Option<Vec<Object>>,
 }
 
 impl Writer {
@@ -219,6 +221,7 @@ impl Writer {
                 self.uint(index.into());
             }
             _ => {
+                self.mentions.iter_mut().for_each(|mentions| mentions.push(object));
                 self.uint(ObjectTag::Declared as u64);
                 self.package(object.package().expect("every other object is declared"));
                 self.symbol(object.name());
@@ -290,10 +293,14 @@ impl Writer {
         self.uint(method_count);
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    pub(super) fn write_locals(&mut self) {
         while let Some(&name) = self.local_order.get(self.offsets[Table::Locals as usize].len()) {
             self.entry(Table::Locals, |writer| writer.local_entry(name));
         }
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        self.write_locals();
         let mut out = self.out;
         let body_len = u32::try_from(out.len()).expect("a blob is smaller than 4 GiB");
         out.extend(self.entries);

@@ -40,7 +40,6 @@ fn packages() -> (Scope, Scope, Package) {
 fn exporting_an_imported_package_gives_the_same_bytes() {
     let (original, loaded, _) = packages();
     assert_eq!(export_package(loaded.package), export_package(original.package));
-    assert_eq!(loaded.package.interface_digest(), original.package.interface_digest());
 }
 
 #[test]
@@ -59,14 +58,10 @@ fn imported_declarations_work() {
 }
 
 #[test]
-fn only_what_is_asked_for_is_decoded() {
-    let (_, loaded, dep) = packages();
-    let node = loaded.ty("Node");
-    assert_eq!(loaded.package.lookup("absent".into()), None);
-    assert_eq!(dep.used_names(), UsedNames::default());
-    assert_eq!(node.size(), 24);
-    assert_eq!(dep.used_names().names, ["Item"]);
-    assert_eq!(loaded.package.used_names().names, ["Node", "absent"]);
+fn a_fingerprint_lists_what_is_mentioned() {
+    let (original, _, dep) = packages();
+    let mentions = Fingerprint::of_declaration(original.package.lookup("Node".into()).unwrap()).mentions;
+    assert!(mentions.contains(&dep.lookup("Item".into()).unwrap()));
 }
 
 #[test]
@@ -80,7 +75,7 @@ fn threads_decode_to_the_same_objects() {
 
 #[test]
 fn digests_ignore_positions_and_neighbours() {
-    let digest = |source: &str| reload(declare(source).package, &[]).package.declaration_digest("T".into()).unwrap();
+    let digest = |source: &str| Fingerprint::of_declaration(declare(source).package.lookup("T".into()).unwrap()).digest;
     let base = digest("type T struct{ u U }\ntype U int\nfunc (T) M() {}");
     assert_eq!(base, digest("\n\ntype A []byte\ntype U bool\ntype T struct{ u U }\nfunc (T) M() { println() }"));
     assert_ne!(base, digest("type T struct{ u U }\ntype U int\nfunc (*T) M() {}"));

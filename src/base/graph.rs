@@ -3,22 +3,33 @@
 use std::collections::VecDeque;
 
 /// Labels each node with a member of its strongly connected component.
-pub(crate) fn components(successors: &[Vec<usize>]) -> Vec<usize> {
+pub fn components(successors: &[Vec<usize>]) -> Vec<usize> {
+    let mut labels = vec![0; successors.len()];
+    for members in component_members(successors) {
+        members.iter().for_each(|&member| labels[member] = members[0]);
+    }
+    labels
+}
+
+/// The strongly connected components. No edge leads to an earlier one.
+pub fn component_members(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut predecessors = vec![Vec::new(); successors.len()];
     for (node, targets) in successors.iter().enumerate() {
         targets.iter().for_each(|&target| predecessors[target].push(node));
     }
-    let mut labels = vec![None; successors.len()];
+    let (mut components, mut seen, mut pending) = (Vec::new(), vec![false; successors.len()], Vec::new());
     for leader in postorder(successors).into_iter().rev() {
-        let mut pending = vec![leader];
+        let mut members = Vec::new();
+        pending.push(leader);
         while let Some(node) = pending.pop() {
-            if labels[node].is_none() {
-                labels[node] = Some(leader);
+            if !std::mem::replace(&mut seen[node], true) {
+                members.push(node);
                 pending.extend(&predecessors[node]);
             }
         }
+        components.extend((!members.is_empty()).then_some(members));
     }
-    labels.into_iter().flatten().collect()
+    components
 }
 
 fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
@@ -43,7 +54,7 @@ fn postorder(successors: &[Vec<usize>]) -> Vec<usize> {
 }
 
 /// The nodes of a shortest way from `start` back to itself, beginning with `start`.
-pub(crate) fn shortest_cycle(successors: &[Vec<usize>], start: usize) -> Option<Vec<usize>> {
+pub fn shortest_cycle(successors: &[Vec<usize>], start: usize) -> Option<Vec<usize>> {
     let mut came_from = vec![None; successors.len()];
     let mut queue = VecDeque::from([start]);
     while let Some(node) = queue.pop_front() {
