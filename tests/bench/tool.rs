@@ -1,0 +1,74 @@
+//! Runs a compiler or a program, and measures it.
+
+use std::io::{Read, Seek};
+use std::ops::Add;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use wait4::Wait4;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+pub const OUTPUT: &str = "app";
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub elapsed: Duration,
+    /// Of the process and those that it waited for.
+    pub cpu: Duration,
+    pub peak_bytes: u64,
+}
+
+impl Add for Cost {
+    type Output = Cost;
+
+    fn add(self, other: Cost) -> Cost {
+        let peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        Cost { elapsed: self.elapsed + other.elapsed, cpu: self.cpu + other.cpu, peak_bytes }
+    }
+}
+
+/// Runs a command that must succeed. Returns all that it printed.
+pub fn run(command: &mut Command) -> Result<(Cost, String)> {
+    let mut log = tempfile::tempfile()?;
+    command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let start = Instant::now();
+    let ended = command.spawn()?.wait4()?;
+    let cost = Cost {
+        elapsed: start.elapsed(),
+        cpu: ended.rusage.utime + ended.rusage.stime,
+        peak_bytes: ended.rusage.maxrss,
+    };
+    let mut text = String::new();
+    log.rewind()?;
+    log.read_to_string(&mut text)?;
+    if ended.status.success() { Ok((cost, text)) } else { Err(format!("{command:?}: {}\n{text}", ended.status).into()) }
+}
+
+/// `go` or `gantry`, with a cache of its own.
+pub struct Tool {
+    program: PathBuf,
+    caches: PathBuf,
+}
+
+impl Tool {
+    pub fn new(program: PathBuf, caches: &Path) -> Tool {
+        Tool { program, caches: caches.into() }
+    }
+
+    pub fn with_cache(&self, caches: &Path) -> Tool {
+        Tool::new(self.program.clone(), caches)
+    }
+
+    pub fn run(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
+        let mut command = Command::new(&self.program);
+        command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
+        command.envs([("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", ""), ("GOWORK", "off")]);
+        run(command.args(args).current_dir(root))
+    }
+
+    pub fn build(&self, root: &Path) -> Result<Cost> {
+        Ok(self.run(root, &["build", "-o", OUTPUT, "."])?.0)
+    }
+}
