@@ -59,7 +59,7 @@ func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
 		fp = gp.syscallbp
 	case signalFP != 0 && !inVDSO:
 		fp = signalFP
-	case sp == gp.sched.sp:
+	case sp == gp.sched.sp && pc == gp.sched.pc:
 		fp = gp.sched.bp
 	case flags&unwindTrap == 0:
 		// sp is from GetCallerSP, so the link of a frame that is still there lies just below.

@@ -1,8 +1,10 @@
 #include "textflag.h"
 
 // The child of a vfork runs in the caller's frame while the parent waits, and may reuse any slot that only the
-// parent still needs. So the frame is copied to below the reach of the child's nosplit calls, and put back.
-#define CHILD_STACK 4096
+// parent still needs. So the child first copies the frame to below the reach of its nosplit calls, and the parent
+// puts it back. The copy cannot be made earlier, since the kernel writes the pidfd into the frame.
+#define COPY_SIZE -4096(SP)
+#define COPY_END -4096
 
 // func rawVforkSyscall(trap, a1, a2, a3 uintptr) (r1 uintptr, err Errno)
 TEXT syscall·rawVforkSyscall<ABINative>(SB), NOSPLIT|NOFRAME, $0
@@ -10,43 +12,37 @@ TEXT syscall·rawVforkSyscall<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ SI, DI
 	MOVQ DX, SI
 	MOVQ CX, DX
-
-	// The frame runs from the return address up to the frame pointer.
-	MOVQ BP, R8
-	SUBQ SP, R8
-	LEAQ -CHILD_STACK(SP), R9
-	SUBQ R8, R9
-
-save:
-	MOVQ -8(SP)(R8*1), R10
-	MOVQ R10, -8(R9)(R8*1)
-	SUBQ $8, R8
-	JGT save
-
-	XORL R9, R9
 	XORL R10, R10
+	XORL R8, R8
+	XORL R9, R9
+	// It stays 0 if the call fails, or if the child gets memory of its own.
+	MOVQ $0, COPY_SIZE
 	SYSCALL
 	TESTQ AX, AX
-	JEQ succeeded
+	JNE parent
 
-	MOVQ BP, R8
-	SUBQ SP, R8
-	LEAQ -CHILD_STACK(SP), R9
-	SUBQ R8, R9
+	MOVQ BP, CX
+	SUBQ SP, CX
+	MOVQ CX, COPY_SIZE
+	MOVQ SP, SI
+	LEAQ COPY_END(SP), DI
+	SUBQ CX, DI
+	JMP copy
 
-restore:
-	MOVQ -8(R9)(R8*1), R10
-	MOVQ R10, -8(SP)(R8*1)
-	SUBQ $8, R8
-	JGT restore
+parent:
+	MOVQ COPY_SIZE, CX
+	MOVQ SP, DI
+	LEAQ COPY_END(SP), SI
+	SUBQ CX, SI
 
-	CMPQ AX, $-4095
-	JCS succeeded
-	MOVQ AX, DX
-	NEGQ DX
-	MOVQ $-1, AX
-	RET
-
-succeeded:
+copy:
+	REP
+	MOVSB
 	XORL DX, DX
+	CMPQ AX, $-4095
+	JCS done
+	SUBQ AX, DX
+	MOVQ $-1, AX
+
+done:
 	RET
