@@ -78,12 +78,13 @@ fn suffix_bits(letter: u8) -> Option<u32> {
 
 fn intel(name: &str) -> impl Iterator<Item = Form> + use<> {
     INTEL.get(name).into_iter().flatten().map(|code| code.op_code()).filter(|form| {
-        // Go means the older AVX-512 instructions by the names that these later took.
-        let late = [CpuidFeature::AVX_VNNI, CpuidFeature::AVX_IFMA, CpuidFeature::AVX_NE_CONVERT];
+        // These extensions reuse the names of instructions that Go means.
+        let namesakes =
+            [CpuidFeature::AVX_VNNI, CpuidFeature::AVX_IFMA, CpuidFeature::AVX_NE_CONVERT, CpuidFeature::KNC];
         form.is_instruction()
             && form.mode64()
             && matches!(form.encoding(), EncodingKind::Legacy | EncodingKind::VEX | EncodingKind::EVEX)
-            && !form.code().cpuid_features().iter().any(|feature| late.contains(feature))
+            && !form.code().cpuid_features().iter().any(|feature| namesakes.contains(feature))
     })
 }
 

@@ -282,7 +282,9 @@ impl Assembler<'_, '_> {
             ("MOVL", [Operand::Address(from), Operand::Register(_)]) => {
                 (name, operands[0]) = (sym!("LEAL"), (*from).into())
             }
-            ("MOVQ", [Operand::Immediate(0..=0xffff_ffff), Operand::Register(Reg::General(_))]) => name = sym!("MOVL"),
+            ("MOVQ", [Operand::Immediate(0 | 0x8000_0000..=0xffff_ffff), Operand::Register(Reg::General(_))]) => {
+                name = sym!("MOVL")
+            }
             ("MOVSD" | "MOVSS", &[Operand::Float(zero), to @ Operand::Register(_)]) if zero.to_bits() == 0 => {
                 (name, operands[0]) = (sym!("XORPS"), to);
             }

@@ -1,0 +1,2 @@
+#define F(a, b) a
+F(1) // ERROR wrong arg count for macro F

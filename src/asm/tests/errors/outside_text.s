@@ -1,0 +1,1 @@
+	RET // ERROR RET is outside any TEXT

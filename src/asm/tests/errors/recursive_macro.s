@@ -1,0 +1,2 @@
+#define LOOP LOOP
+LOOP // ERROR recursive macro invocation: LOOP
