@@ -60,8 +60,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks the values for `targets`, and returns the type of each variable that gets a fitting one.
-    pub fn initial_values(&mut self, targets: &[Option<Type>], values: &'a [Expr], pos: Pos, context: &str) -> Targets {
-        match self.pair_values(targets, values, context, true) {
+    pub fn initial_values(&mut self, targets: &[Option<Type>], values: &'a [Expr]) -> Targets {
+        match self.pair_values(targets, values, "assignment", true) {
             Ok(types) => types,
             Err(found) => {
                 let (variables, count) = (counted(targets.len(), "variable"), counted(found.len(), "value"));
@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
                     }
                     _ => count,
                 };
-                self.error(pos, format!("assignment mismatch: {variables} but {source}"));
+                self.error(values[0].start, format!("assignment mismatch: {variables} but {source}"));
                 smallvec![None; targets.len()]
             }
         }
@@ -133,8 +133,8 @@ impl<'a> Checker<'a> {
 
     pub fn assignment(&mut self, targets: &'a [Expr], values: &'a [Expr]) {
         let types: Targets = targets.iter().map(|target| self.assignment_target(target)).collect();
-        let context = if targets.len() == values.len() { "assignment" } else { "multiple assignment" };
-        let assigned = self.initial_values(&types, values, targets[0].start, context);
+
+        let assigned = self.initial_values(&types, values);
         // A variable whose assignment is wrong is not reported as unused as well.
         for (target, _) in targets.iter().zip(assigned).filter(|(_, ty)| ty.is_none()) {
             self.peek(target);
@@ -201,7 +201,7 @@ impl<'a> Checker<'a> {
                 is_well_formed = false;
             }
         }
-        let types = self.initial_values(&types, values, targets[0].start, "assignment");
+        let types = self.initial_values(&types, values);
         if new_names.is_empty() && is_well_formed {
             self.error(pos, "no new variables on left side of :=");
         }

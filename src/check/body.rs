@@ -86,7 +86,9 @@ impl<'a> Checker<'a> {
         }
         let mut seen = Set::default();
         let mut references = std::mem::take(&mut self.references[0]);
-        references.retain(|&object: &Object| seen.insert((object, object.position().line)));
+        let is_local =
+            |object: Object| matches!(object, Object::Const(_)) && self.package.lookup(object.name()) != Some(object);
+        references.retain(|&object| seen.insert((object, object.position())) && !is_local(object));
         let mut info = self.units[0].info.take().unwrap_or_default();
         info.references = references;
         info

@@ -39,8 +39,8 @@ pub(crate) fn has_effect(builtin: Builtin) -> bool {
 impl<'a> Checker<'a> {
     pub fn builtin(&mut self, builtin: Builtin, call: Call<'a>) -> Option<Operand<'a>> {
         let name = builtin.name();
-        if let Some(last) = call.args.last().filter(|_| call.spread && builtin != Builtin::Append) {
-            self.error(last.start, format!("invalid operation: invalid use of ... with built-in {name}"));
+        if call.spread && builtin != Builtin::Append {
+            self.error(call.expr.start, format!("invalid operation: invalid use of ... with built-in {name}"));
             return self.discard_all(call.args);
         }
         let prefix = match builtin {

@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         }
         let (problem, pos) = match args.get(wanted) {
             Some(extra) => ("too many", extra.start()),
-            None => ("not enough", args.last().map_or(expr.pos, Operand::start)),
+            None => ("not enough", args.last().map_or(expr.start, Operand::start)),
         };
         let have = self.summarize(args.iter().map(|arg| arg.ty)).join(", ") + if spread { "..." } else { "" };
         let mut want = self.summarize(signature.params.iter().copied());

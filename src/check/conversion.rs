@@ -10,7 +10,7 @@ impl<'a> Checker<'a> {
     pub fn conversion(&mut self, expr: &'a Expr, target: Type, args: &'a [Expr], spread: bool) -> Option<Operand<'a>> {
         let arg = match args {
             _ if self.prepare_value(target).is_none() => return self.discard_all(args),
-            [] => return self.fail(expr.pos, format!("missing argument in conversion to {}", self.show(target))),
+            [] => return self.fail(expr.start, format!("missing argument in conversion to {}", self.show(target))),
             [arg] => arg,
             [.., last] => {
                 self.error(last.start, format!("too many arguments in conversion to {}", self.show(target)));

@@ -130,11 +130,14 @@ impl<'a> Checker<'a> {
         }
         let declared = spec.ty.as_ref().map(|ty| self.value_type(ty));
         let (names, values) = (&spec.names, &spec.values);
-        let mut types: Targets = smallvec![declared; names.len()];
-        if !values.is_empty() {
-            let context = if names.len() == values.len() { "variable declaration" } else { "assignment" };
-            types = self.initial_values(&types, &values[..values.len().min(names.len())], names[0].pos, context);
-        }
+        let types: Targets = match values.len() {
+            0 => smallvec![declared; names.len()],
+            count if count < names.len() => self.initial_values(&vec![declared; names.len()], values),
+            _ => values[..names.len()]
+                .iter()
+                .map(|value| self.initial_value(value, declared, "variable declaration"))
+                .collect(),
+        };
         for (&name, ty) in names.iter().zip(types) {
             self.declare_local(name, ty.or(declared));
             if let Some(binding) = self.scopes.find_in_block(name.name).filter(|_| ty.is_none()) {

@@ -168,7 +168,7 @@ impl<'a> Checker<'a> {
                 Operand { special: Special::Builtin(builtin), ..Operand::new(expr, Mode::Builtin, Type::invalid()) }
             }
             Object::Nil => Operand { special: Special::Nil, ..Operand::value(expr, Type::untyped_nil()) },
-            Object::PkgName(_) => return self.fail(expr.start, format!("use of package {expr} without selector")),
+            Object::PkgName(_) => return self.fail(expr.start, format!("use of package {expr} not in selector")),
         })
     }
 

@@ -186,6 +186,7 @@ impl<'a> Checker<'a> {
             Site::Var(var, ..) => var,
             _ => unreachable!("the entries of a spec are adjacent"),
         };
+        self.info();
         let set = |var: Var, ty: Option<Type>| var.set_type(ty.unwrap_or_else(Type::invalid));
         if spec.values.len() != 1 || spec.names.len() == 1 {
             let ty =
@@ -193,7 +194,7 @@ impl<'a> Checker<'a> {
             set(var(index), ty);
         } else if index == 0 || declared.is_none() {
             let targets = vec![declared; spec.names.len()];
-            let types = self.initial_values(&targets, &spec.values, spec.names[0].pos, "assignment");
+            let types = self.initial_values(&targets, &spec.values);
             types.into_iter().enumerate().for_each(|(index, ty)| set(var(index), ty));
         }
     }

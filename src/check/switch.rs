@@ -39,7 +39,10 @@ impl<'a> Checker<'a> {
         let x = self.value(expr)?;
         let x = self.assign(x, None, &"switch expression")?;
         if !x.ty.is_comparable() && !x.ty.has_nil() {
-            return self.fail(expr.start, format!("cannot switch on {}", self.describe(&x)));
+            return self.fail(
+                expr.start,
+                format!("cannot switch on {} ({} is not comparable)", self.describe(&x), self.show(x.ty)),
+            );
         }
         Some(x)
     }

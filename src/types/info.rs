@@ -84,7 +84,7 @@ pub struct Info {
     selections: Vec<Selection>,
     type_args: Vec<&'static [Type]>,
     pub locals: Vec<Local>,
-    /// The variables, functions and methods of this package that it mentions, which order initialisation.
+    /// The constants, variables, functions and methods of this package that it mentions, which order initialisation.
     pub references: Vec<Object>,
 }
 

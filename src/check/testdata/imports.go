@@ -8,7 +8,7 @@ import (
 )
 
 var _ = missing.Anything
-var _ = shapes                   // ERROR use of package shapes without selector
+var _ = shapes                   // ERROR use of package shapes not in selector
 var _ = shapes.point             // ERROR undefined: shapes.point (but have Point)
 var _ = shapes.Point{}.hidden    // ERROR cannot refer to unexported field hidden
 var _ = shapes.Point{1, 2, true} // ERROR implicit assignment to unexported field hidden
