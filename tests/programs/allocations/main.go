@@ -1,0 +1,102 @@
+// Allocations shows what inlining and escape analysis keep off the heap, and that what must outlive its frame or
+// its iteration does.
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+type point struct{ x, y int }
+
+func newPoint(x, y int) *point { return &point{x, y} }
+
+func (p *point) sum() int { return p.x + p.y }
+
+type summer interface{ sum() int }
+
+//go:noinline
+func first(a, _ *point) *point { return a }
+
+//go:noinline
+func split(a, b *point) (*point, *point) { return a, b }
+
+//go:noinline
+func even(p *point, n int) bool { return n == 0 || odd(p, n-1) }
+
+//go:noinline
+func odd(p *point, n int) bool { return n != 0 && p.x >= 0 && even(p, n-1) }
+
+type cursor struct{ rest []byte }
+
+//go:noinline
+func (c *cursor) skip() { c.rest = c.rest[1:] }
+
+//go:noinline
+func call(f func()) { f() }
+
+var (
+	total int
+	kept  *point
+	table = map[string]int{"a": 1, "b": 2}
+)
+
+func main() {
+	for _, c := range []struct {
+		name string
+		run  func()
+	}{
+		{"constructor", func() { total += newPoint(1, total).sum() }},
+		{"result of a call", func() { total += first(&point{1, 2}, &point{3, 4}).x }},
+		{"one of two results", func() { a, b := split(&point{1, 2}, &point{3, 4}); kept, total = a, b.x }},
+		{"recursion", func() { even(&point{1, 2}, 4) }},
+		{"self-assignment", func() { c := cursor{make([]byte, 8)}; c.skip(); total += len(c.rest) }},
+		{"known dynamic type", func() { var s summer = &point{1, total}; total += s.sum() }},
+		{"captured variable", func() { n := 0; call(func() { n++ }); total += n }},
+		{"store to a captured variable", func() { var p *point; q := point{1, 2}; call(func() { p = &q }); total += p.x }},
+		{"iterator", func() {
+			for v := range slices.Values([]int{1, 2, 3}) {
+				total += v
+			}
+			for key := range maps.Keys(table) {
+				total += len(key)
+			}
+		}},
+		{"fresh in each iteration", func() {
+			for i := range 10 {
+				total += first(&point{i, i}, nil).x
+			}
+		}},
+		{"library", func() {
+			var buffer [32]byte
+			total += len(strconv.AppendInt(buffer[:0], int64(total), 10))
+			total += sort.Search(100, func(i int) bool { return i > total })
+			b, _ := bytes.NewReader(buffer[:]).ReadByte()
+			_, _ = strings.NewReader("x").Seek(int64(b), io.SeekStart)
+		}},
+		{"global", func() { kept = newPoint(1, 2) }},
+	} {
+		fmt.Println(c.name+":", testing.AllocsPerRun(20, c.run))
+	}
+
+	var previous *point
+	for i := range 3 {
+		current := newPoint(i, i)
+		if previous != nil {
+			fmt.Println("carried:", previous.x, current.x)
+		}
+		previous = current
+	}
+	var held [3]*point
+	for i := range held {
+		held[i] = newPoint(i, i)
+	}
+	fmt.Println("held:", held[0].x, held[1].x, held[2].x)
+}
