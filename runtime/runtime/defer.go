@@ -64,7 +64,7 @@ func takeDeferred(gp *g) (fn func(), isCall bool) {
 	record := gp._defer
 	fn, isCall = record.fn, !record.rangefunc
 	if !record.heap {
-		*(*uintptr)(unsafe.Pointer(&gp._defer)) = uintptr(unsafe.Pointer(record.link))
+		deferPop()
 		return fn, true
 	}
 	if record.rangefunc {
@@ -180,4 +180,12 @@ func panicmem() {
 		gp.sig, gp.sigcode0, gp.sigcode1, gp.sigpc = _SIGSEGV, _SEGV_MAPERR, 0, sys.GetCallerPC()
 	}
 	panic(memoryError)
+}
+
+// deferPop unlinks the newest record, which is on the stack. The caller makes the call itself.
+//
+//go:nosplit
+func deferPop() {
+	gp := getg()
+	*(*uintptr)(unsafe.Pointer(&gp._defer)) = uintptr(unsafe.Pointer(gp._defer.link))
 }

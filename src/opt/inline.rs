@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use crate::simplify::{self, forward, origin};
 use crate::summary::Inlinable;
-use crate::{Summary, cost, promote};
+use crate::{Summary, cost, defers, promote};
 
 /// Each round can reveal the callee of an indirect call, as when an iterator calls a loop's body.
 const MAX_ROUNDS: usize = 8;
@@ -18,6 +18,9 @@ pub type Summaries<'a> = dyn FnMut(FuncRef) -> Option<&'static Summary> + 'a;
 /// Inlines what fits, and cleans up after it. Unreachable blocks are left empty.
 pub fn optimize(function: &mut Function, inline: bool, summaries: &mut Summaries<'_>) {
     simplify::run(function);
+    if inline {
+        defers::expand(function);
+    }
     let mut first_new = 0;
     for _ in 0..if inline { MAX_ROUNDS } else { 0 } {
         let values = function.values.len();

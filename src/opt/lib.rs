@@ -6,6 +6,7 @@
 mod codec;
 mod compact;
 mod cost;
+mod defers;
 mod escape;
 mod inline;
 mod loops;
