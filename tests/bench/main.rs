@@ -2,6 +2,7 @@
 
 mod edits;
 mod generated;
+mod speed;
 mod tool;
 mod workload;
 
@@ -36,6 +37,14 @@ enum Measure {
     Cold,
     /// gantry alone, on generated modules of 100,000 and 1,000,000 lines.
     Scale,
+    /// The run time of release builds of ordinary programs.
+    Programs,
+    /// The standard library's own benchmarks, in release builds.
+    Library,
+    /// Goroutines, channels, locks, defer, interface calls, allocation and maps, in release builds.
+    Primitives,
+    /// A release build of a JSON service under load.
+    Service,
 }
 
 struct Bench<'a> {
@@ -48,6 +57,10 @@ struct Bench<'a> {
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 impl Bench<'_> {
@@ -92,8 +105,7 @@ impl Bench<'_> {
     fn table(&mut self, title: &str, rows: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         println!("| {title} | gc | gantry | Speed-up | gantry's peak memory |\n|---|--:|--:|--:|--:|");
         rows(self)?;
-        let ratios = std::mem::take(&mut self.ratios);
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let mean = geometric_mean(&std::mem::take(&mut self.ratios));
         println!("| **Geometric mean** | | | **{mean:.1}x** | |\n");
         Ok(())
     }
@@ -137,6 +149,10 @@ impl Bench<'_> {
                 workload::ALL.iter().try_for_each(|name| bench.compare(name, name, false, cold))
             }),
             Measure::Scale => self.scale(),
+            Measure::Programs => self.programs(),
+            Measure::Library => self.library(),
+            Measure::Primitives => self.primitives(),
+            Measure::Service => self.service(),
         }
     }
 }
