@@ -7,6 +7,7 @@ mod arithmetic;
 mod control;
 mod memory;
 mod outline;
+mod rare;
 mod stencil;
 mod translate;
 mod x86;
@@ -87,6 +88,7 @@ impl Backend for Cranelift {
             if self.defers { Ok(outline) } else { instantiate(&self.stencil(&outline)?, outline) }
         });
         let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+        atoms.extend(rare::thunks(&module.functions));
         atoms.extend(module.data);
         Ok(Code { atoms, bitcode: Vec::new() })
     }

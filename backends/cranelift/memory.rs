@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::isa::CallConv;
 use gantry_lir::{Atomic, CallKind, Inst, Value};
 use smallvec::SmallVec;
 
@@ -42,7 +43,7 @@ impl Translator<'_> {
         if size > LONGEST_INLINE_COPY {
             let size = self.literal(types::I64, size);
             let [_, memmove, _] = helpers();
-            return self.call(memmove, CallKind::Leaf, &[to, from, size], &[]);
+            return self.call(memmove, CallKind::Leaf, CallConv::SystemV, &[to, from, size], &[]);
         }
         let loaded: SmallVec<[_; 12]> =
             pieces(size).map(|(ty, offset)| (self.cursor.ins().load(ty, FLAGS, from, offset), offset)).collect();
@@ -56,7 +57,7 @@ impl Translator<'_> {
         if size > LONGEST_INLINE_CLEAR {
             let size = self.literal(types::I64, size);
             let [.., memclr] = helpers();
-            return self.call(memclr, CallKind::Leaf, &[address, size], &[]);
+            return self.call(memclr, CallKind::Leaf, CallConv::SystemV, &[address, size], &[]);
         }
         let mut zero_vector = None;
         for (ty, offset) in pieces(size) {

@@ -9,6 +9,8 @@ use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, PointerMask, Reloc, Reloc
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::rare;
+
 /// What generated code may call though no instruction names it. These lead every outline's symbols.
 pub fn helpers() -> [Symbol; 3] {
     [sym!("__morestack"), sym!("runtime.memmove"), sym!("runtime.memclrNoHeapPointers")]
@@ -103,7 +105,9 @@ pub fn outline(function: &Function) -> Atom {
             shape.list(&inst.results);
             let step = match inst.op {
                 Op::Address(symbol) => Step::Address(symbols.number(symbol)),
-                Op::Call(symbol, kind) => Step::Call(symbols.number(symbol), kind),
+                Op::Call(symbol, kind) => {
+                    Step::Call(symbols.number(rare::callee(data, inst).map_or(symbol, rare::thunk_name)), kind)
+                }
                 op => Step::Op(op),
             };
             push(&mut shape, step, inst.site);

@@ -6,11 +6,11 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self, AbiParam, ExternalName, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use gantry_base::{Map, Symbol};
-use gantry_lir::{Block, CallKind, Function, Inst, Op, Scalar, Slot, Value};
+use gantry_lir::{Block, BlockData, CallKind, Function, Inst, Op, Scalar, Slot, Value};
 use gantry_object::pcdata::Numbering;
 use smallvec::SmallVec;
 
-use crate::x86;
+use crate::{rare, x86};
 
 /// What must be known of a function beside Cranelift's code for it.
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub struct Translator<'a> {
     definitions: SecondaryMap<Value, Option<Definition>>,
     slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
     keep_alive_slot: Option<ir::StackSlot>,
-    signatures: Map<(Types, Types), ir::SigRef>,
+    signatures: Map<(Types, Types, CallConv), ir::SigRef>,
     callees: Map<(Symbol, ir::SigRef), ir::FuncRef>,
     globals: Map<Symbol, ir::GlobalValue>,
     translation: Translation,
@@ -76,7 +76,7 @@ pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
         }
         for inst in &data.insts {
             next_step(&mut translator.cursor);
-            translator.inst(inst);
+            translator.inst(data, inst);
         }
         next_step(&mut translator.cursor);
         translator.exit(&data.exit);
@@ -95,9 +95,9 @@ fn scalar_type(scalar: Scalar) -> ir::Type {
     }
 }
 
-fn signature(params: &[ir::Type], results: &[ir::Type]) -> ir::Signature {
+fn signature(params: &[ir::Type], results: &[ir::Type], call_conv: CallConv) -> ir::Signature {
     let list = |types: &[ir::Type]| types.iter().map(|&ty| AbiParam::new(ty)).collect();
-    ir::Signature { params: list(params), returns: list(results), call_conv: CallConv::SystemV }
+    ir::Signature { params: list(params), returns: list(results), call_conv }
 }
 
 impl Translator<'_> {
@@ -113,7 +113,8 @@ impl Translator<'_> {
             }
         }
         let results: Types = function.results.iter().copied().map(scalar_type).collect();
-        self.cursor.func.signature = signature(&self.types_of(&function.blocks[function.order[0]].params), &results);
+        self.cursor.func.signature =
+            signature(&self.types_of(&function.blocks[function.order[0]].params), &results, CallConv::SystemV);
     }
 
     pub fn block(&self, block: Block) -> ir::Block {
@@ -160,6 +161,16 @@ impl Translator<'_> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
+    /// A cold call gets a copy. Otherwise the allocator keeps the value in the argument's register on hot paths too.
+    fn argument(&mut self, value: Value, is_cold: bool) -> ir::Value {
+        match self.definitions[value] {
+            Some(Definition::Computed(computed)) if is_cold && self.type_of(value) == types::I64 => {
+                self.cursor.ins().iadd_imm_u(computed, 0)
+            }
+            _ => self.value(value),
+        }
+    }
+
     pub fn literal(&mut self, ty: ir::Type, bits: u64) -> ir::Value {
         match ty {
             types::F32 => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
@@ -194,16 +205,23 @@ impl Translator<'_> {
         self.cursor.ins().symbol_value(types::I64, marker)
     }
 
-    fn call_signature(&mut self, args: &[ir::Value], results: &[Value]) -> ir::SigRef {
+    fn call_signature(&mut self, args: &[ir::Value], results: &[Value], convention: CallConv) -> ir::SigRef {
         let params = args.iter().map(|&arg| self.cursor.func.dfg.value_type(arg)).collect();
-        let key = (params, self.types_of(results));
-        let import = |(params, results): &(Types, Types)| self.cursor.func.import_signature(signature(params, results));
+        let key = (params, self.types_of(results), convention);
+        let import = |key: &(Types, Types, _)| self.cursor.func.import_signature(signature(&key.0, &key.1, convention));
         *self.signatures.entry(key).or_insert_with_key(import)
     }
 
-    pub fn call(&mut self, symbol: Symbol, kind: CallKind, args: &[ir::Value], results: &[Value]) {
+    pub fn call(
+        &mut self,
+        symbol: Symbol,
+        kind: CallKind,
+        convention: CallConv,
+        args: &[ir::Value],
+        results: &[Value],
+    ) {
         self.translation.calls |= kind != CallKind::NoReturn;
-        let signature = self.call_signature(args, results);
+        let signature = self.call_signature(args, results, convention);
         let callee = self.callees.get(&(symbol, signature)).copied().unwrap_or_else(|| {
             let data =
                 ir::ExtFuncData { name: self.external_name(symbol), signature, colocated: true, patchable: false };
@@ -221,7 +239,7 @@ impl Translator<'_> {
         }
     }
 
-    fn inst(&mut self, inst: &Inst) {
+    fn inst(&mut self, block: &BlockData, inst: &Inst) {
         let (args, results) = (&inst.args[..], &inst.results[..]);
         let computed = match inst.op {
             Op::Const(bits) => return self.definitions[results[0]] = Some(Definition::Const(bits)),
@@ -245,13 +263,14 @@ impl Translator<'_> {
             // Without the optimiser, memory accesses stay in their order.
             Op::CompilerFence => return,
             Op::Call(symbol, kind) => {
-                let args = self.values(args);
-                return self.call(symbol, kind, &args, results);
+                let args: SmallVec<[_; 8]> = args.iter().map(|&arg| self.argument(arg, block.cold)).collect();
+                let convention = rare::callee(block, inst).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);
+                return self.call(symbol, kind, convention, &args, results);
             }
             Op::CallIndirect => {
                 self.translation.calls = true;
                 let args = self.values(args);
-                let signature = self.call_signature(&args[1..], results);
+                let signature = self.call_signature(&args[1..], results, CallConv::SystemV);
                 let call = self.cursor.ins().call_indirect(signature, args[0], &args[1..]);
                 return self.define_results(call, results);
             }

@@ -1,4 +1,4 @@
-//! What Cranelift cannot say: loads through `%fs` and the stack check, written into its finished code.
+//! What Cranelift cannot say: loads through `%fs` and the stack check, written into its finished code, and a thunk.
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
@@ -18,7 +18,8 @@ pub const STACK_LIMIT_OFFSET: i32 = 0x70;
 const SMALL_FRAME: u32 = 256;
 /// A leaf with a frame up to this size has no check at all.
 const UNCHECKED_FRAME: u32 = 128;
-const FUNCTION_ALIGNMENT: u32 = 16;
+pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
+pub const FUNCTION_ALIGNMENT: u32 = 16;
 const FS: u8 = 0x64;
 
 /// Returns the encoded [`Stencil`].
@@ -92,7 +93,7 @@ fn write_overflow(frame: u32, arguments: u32, body: u32, bytes: &mut Vec<u8>) ->
 fn stack_argument_bytes(function: &Function) -> u32 {
     let params = &function.blocks[function.order[0]].params;
     let floats = params.iter().filter(|&&param| function.values[param].is_float()).count();
-    8 * ((params.len() - floats).saturating_sub(6) + floats.saturating_sub(8)) as u32
+    8 * ((params.len() - floats).saturating_sub(INTEGER_ARGUMENT_REGISTERS) + floats.saturating_sub(8)) as u32
 }
 
 /// Turns `movabs $marker, %register` into `mov %fs:offset, %register`, of the same length by a repeated prefix.
@@ -100,4 +101,27 @@ fn load_through_fs(instruction: &mut [u8], offset: i32) {
     let (extended, register) = (instruction[0] & 1, instruction[1] & 7);
     instruction[..6].copy_from_slice(&[FS, FS, 0x48 | extended << 2, 0x8b, register << 3 | 4, 0x25]);
     instruction[6..].copy_from_slice(&offset.to_le_bytes());
+}
+
+/// A function that calls another with its own arguments, and preserves the integers and floats in all registers.
+/// They wait on the stack, where the collector sees them. Returns the code and the offset of the call's displacement.
+pub fn preserving_call() -> (Vec<u8>, u32) {
+    const VOLATILE: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+    /// Sixteen floats, and a word that aligns the stack.
+    const FLOAT_BYTES: u32 = 17 * 8;
+    let stack_op =
+        |opcode: u8, register: u8| (register >= 8).then_some(0x41).into_iter().chain([opcode | register & 7]);
+    // movsd between %xmm(n) and 8n(%rsp)
+    let move_floats = |opcode: u8| {
+        (0..16u8).flat_map(move |n| [0xf2, 0x40 | (n >> 3) << 2, 0x0f, opcode, 0x44 | (n & 7) << 3, 0x24, 8 * n])
+    };
+    let adjust_stack = |operation: u8| [0x48, 0x81, operation].into_iter().chain(FLOAT_BYTES.to_le_bytes());
+    let mut bytes = vec![0x55, 0x48, 0x89, 0xe5]; // push %rbp; mov %rsp, %rbp
+    bytes.extend(VOLATILE.into_iter().flat_map(|register| stack_op(0x50, register)));
+    bytes.extend(adjust_stack(0xec).chain(move_floats(0x11)));
+    let displacement = bytes.len() as u32 + 1;
+    bytes.extend([0xe8, 0, 0, 0, 0].into_iter().chain(move_floats(0x10)).chain(adjust_stack(0xc4)));
+    bytes.extend(VOLATILE.into_iter().rev().flat_map(|register| stack_op(0x58, register)));
+    bytes.extend([0x5d, 0xc3]); // pop %rbp; ret
+    (bytes, displacement)
 }
