@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::packages::Package;
 
@@ -20,6 +21,8 @@ pub enum Verdict {
     Skipped,
     Crashed,
     NotRun,
+    /// The cap on the package's time came first.
+    Unfinished,
 }
 
 impl Verdict {
@@ -30,6 +33,7 @@ impl Verdict {
             Verdict::Skipped => "is skipped",
             Verdict::Crashed => "crashes or hangs",
             Verdict::NotRun => "was not run",
+            Verdict::Unfinished => "did not finish in time",
         }
     }
 }
@@ -39,6 +43,18 @@ pub struct Compiler {
     pub flags: &'static [&'static str],
 }
 
+/// How to build and run tests, whichever the compiler.
+pub struct Settings<'a> {
+    /// The directory in which to build.
+    pub module: &'a Path,
+    pub short: bool,
+    /// Seconds after which one run of the tests counts as hung.
+    pub timeout: u64,
+    /// For all the runs of one package's tests.
+    pub cap: Option<Duration>,
+    pub build_only: bool,
+}
+
 pub struct Run {
     pub built: bool,
     pub verdicts: BTreeMap<String, Verdict>,
@@ -46,7 +62,7 @@ pub struct Run {
 }
 
 /// A command in a network namespace of its own, where only loopback is up.
-fn isolated() -> Command {
+pub fn isolated() -> Command {
     let mut command = Command::new("unshare");
     command.args(["-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
     command
@@ -67,23 +83,26 @@ fn output_of(command: &mut Command, scratch: &Path) -> Result<String> {
 
 impl Compiler {
     /// Runs the `selected` tests, or else all.
-    pub fn test(&self, package: &Package, selected: Option<&[String]>, timeout: u64) -> Result<Run> {
+    pub fn test(&self, package: &Package, selected: Option<&[String]>, settings: &Settings) -> Result<Run> {
         let scratch = tempfile::tempdir()?;
         let name = package.path.rsplit('/').next().unwrap_or_default();
         let binary = scratch.path().join(format!("{name}.test"));
         let mut build = Command::new(&self.program);
-        build.args(["test", "-c"]).args(self.flags).arg("-o").arg(&binary).arg(&package.path).current_dir(&scratch);
-        let log = output_of(&mut build, scratch.path())?;
+        build.args(["test", "-c"]).args(self.flags).arg("-o").arg(&binary).arg(&package.path);
+        let log = output_of(build.current_dir(settings.module), scratch.path())?;
         let names = selected.unwrap_or(&package.declared_tests).iter();
         let verdicts = names.map(|name| (name.clone(), Verdict::NotRun)).collect();
         let mut run = Run { built: binary.exists(), verdicts, log };
-        if !run.built {
+        if !run.built || settings.build_only {
             return Ok(run);
         }
+        let started = Instant::now();
+        let time_left = || settings.cap.map_or(Duration::MAX, |cap| cap.saturating_sub(started.elapsed()));
         let execute = |flags: &[&str]| {
             let mut command = isolated();
             // The binary's own timer needs a runtime that still works.
-            command.args(["timeout", "-s", "KILL", &(timeout + 10).to_string()]).arg(&binary).args(flags);
+            let limit = Duration::from_secs(settings.timeout + 10).min(time_left()).as_secs() + 1;
+            command.args(["timeout", "-s", "KILL", &limit.to_string()]).arg(&binary).args(flags);
             output_of(command.current_dir(&package.directory).env("PWD", &package.directory), scratch.path())
         };
         if selected.is_none() {
@@ -96,9 +115,17 @@ impl Compiler {
             if pending.is_empty() {
                 break;
             }
-            let (only, limit) = (format!("-test.run=^({})$", pending.join("|")), format!("-test.timeout={timeout}s"));
+            let only = format!("-test.run=^({})$", pending.join("|"));
+            let limit = format!("-test.timeout={}s", settings.timeout);
+            let short = format!("-test.short={}", settings.short);
             let before = pending.len();
-            run.record(&execute(&["-test.short", "-test.v=test2json", "-test.paniconexit0", &limit, &only])?);
+            let output = execute(&[&short, "-test.v=test2json", "-test.paniconexit0", &limit, &only])?;
+            if time_left().is_zero() {
+                run.record(&output, Verdict::Unfinished);
+                run.verdicts.values_mut().filter(|it| **it == Verdict::NotRun).for_each(|it| *it = Verdict::Unfinished);
+                break;
+            }
+            run.record(&output, Verdict::Crashed);
             if run.pending().len() == before {
                 break;
             }
@@ -116,7 +143,8 @@ impl Run {
             .collect()
     }
 
-    fn record(&mut self, output: &str) {
+    /// `interrupted` is the verdict for a test that was running when the output ended.
+    fn record(&mut self, output: &str, interrupted: Verdict) {
         let mut running = Vec::new();
         for line in output.lines().filter_map(|line| Some(line.rsplit_once(MARKER)?.1)) {
             let mut words = line.split_whitespace().skip(1);
@@ -139,7 +167,7 @@ impl Run {
         // A test that panics reports its own failure. Any other crash falls to the latest test that has no verdict.
         let latest = running.iter().rev().find(|&&name| self.verdicts.get(name) != Some(&Verdict::Passed));
         if let Some(verdict @ Verdict::NotRun) = latest.and_then(|&name| self.verdicts.get_mut(name)) {
-            *verdict = Verdict::Crashed;
+            *verdict = interrupted;
         }
         self.log += &output.replace(MARKER, "");
     }
@@ -154,9 +182,10 @@ mod tests {
         let names = ["TestA", "TestB", "TestC", "TestD"];
         let verdicts = names.map(|name| (name.to_string(), Verdict::NotRun)).into();
         let mut run = Run { built: true, verdicts, log: String::new() };
-        run.record("\x16=== RUN   TestA\nnoise\x16--- PASS: TestA (0.00s)\n");
+        run.record("\x16=== RUN   TestA\nnoise\x16--- PASS: TestA (0.00s)\n", Verdict::Crashed);
         run.record(
             "\x16=== RUN   TestB\n\x16=== PAUSE TestB\n\x16=== RUN   TestC/x\n\x16--- PASS: TestC/x (0s)\nfatal",
+            Verdict::Crashed,
         );
         let want = [Verdict::Passed, Verdict::NotRun, Verdict::Crashed, Verdict::NotRun];
         assert_eq!(names.map(|name| run.verdicts[name]), want);

@@ -1,5 +1,6 @@
-//! The packages of the installed Go that have tests.
+//! The packages that have tests, as `go list` finds them.
 
+use std::ffi::OsStr;
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,14 +12,11 @@ pub struct Package {
     pub declared_tests: Vec<String>,
 }
 
-fn is_public(path: &str) -> bool {
-    !path.starts_with("runtime") && path.split('/').all(|element| element != "internal" && element != "vendor")
-}
-
-pub fn list(patterns: &[String]) -> Result<Vec<Package>> {
+/// `module` is the directory in which the patterns have their meaning.
+pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package>> {
     let format = r#"{{.ImportPath}}|{{.Dir}}|{{join .TestGoFiles " "}} {{join .XTestGoFiles " "}}"#;
     let mut command = Command::new("go");
-    command.args(["list", "-f", format]).args(patterns).args(patterns.is_empty().then_some("std"));
+    command.args(["list", "-f", format]).args(patterns).current_dir(module);
     let output = command.env("CGO_ENABLED", "0").output()?;
     if !output.status.success() {
         return Err(Error::other(String::from_utf8_lossy(&output.stderr)));
@@ -28,7 +26,7 @@ pub fn list(patterns: &[String]) -> Result<Vec<Package>> {
         let [path, directory, files] = line.split('|').collect::<Vec<_>>()[..] else {
             return Err(Error::other(format!("go list printed {line}")));
         };
-        if !files.trim().is_empty() && (is_public(path) || !patterns.is_empty()) {
+        if !files.trim().is_empty() {
             let mut declared_tests = Vec::new();
             for file in files.split_whitespace() {
                 declared_tests

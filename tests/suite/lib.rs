@@ -1,0 +1,184 @@
+//! Runs the tests of Go packages with gantry, and compares each top-level test with gc.
+//!
+//! gc runs only the tests that gantry does not pass. One that gc does not pass either is left out of the counts.
+
+mod expected;
+mod oracle;
+mod packages;
+mod run;
+
+use std::io::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::time::Duration;
+
+pub use expected::{Expected, Tally};
+use oracle::Oracle;
+pub use packages::{Package, list};
+use run::{Compiler, Run, Settings, Verdict};
+pub use run::{isolated, require_isolation};
+
+/// The compiler under test.
+#[derive(clap::Args)]
+pub struct Gantry {
+    /// The compiler to test. By default, the one beside this program
+    #[arg(long)]
+    gantry: Option<PathBuf>,
+    /// Build through LLVM
+    #[arg(long)]
+    release: bool,
+}
+
+impl Gantry {
+    pub fn program(&self) -> Result<PathBuf> {
+        self.gantry.as_ref().map_or_else(|| Ok(std::env::current_exe()?.with_file_name("gantry")), std::path::absolute)
+    }
+
+    pub fn flags(&self) -> &'static [&'static str] {
+        if self.release { &["--release"] } else { &[] }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    gantry: Gantry,
+    /// Take every Nth package, starting with the Ith, as in 1/8
+    #[arg(long, value_name = "I/N", value_parser = parse_slice)]
+    slice: Option<(usize, usize)>,
+    /// Packages to test at once
+    #[arg(long, default_value_t = 1)]
+    jobs: usize,
+    /// Seconds after which one run of a package's tests counts as hung
+    #[arg(long, default_value_t = 300)]
+    timeout: u64,
+    /// Stop a package's tests after this many seconds, and leave the unfinished ones out of the counts
+    #[arg(long, value_name = "SECONDS")]
+    cap: Option<u64>,
+    /// Build each package's tests without running them, and count packages
+    #[arg(long)]
+    build_only: bool,
+    /// Keep the output of each package's tests in this directory
+    #[arg(long, value_name = "DIRECTORY")]
+    logs: Option<PathBuf>,
+}
+
+pub fn parse_slice(text: &str) -> std::result::Result<(usize, usize), String> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "want I/N, with 1 <= I <= N".into())
+}
+
+/// 0 if all was as expected, 1 if not, and 2 if the suite could not run.
+pub fn exit_code(as_expected: Result<bool>) -> ExitCode {
+    match as_expected {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+pub struct Suite<'a> {
+    /// The directory in which to build.
+    pub module: &'a Path,
+    pub packages: Vec<Package>,
+    /// The text of the list of expected failures.
+    pub expected: &'static str,
+    pub short: bool,
+}
+
+impl Suite<'_> {
+    /// Says whether every outcome was the expected one.
+    pub fn run(&self, options: &Options) -> Result<bool> {
+        run::require_isolation()?;
+        let comparison = Comparison {
+            gantry: Compiler { program: options.gantry.program()?, flags: options.gantry.flags() },
+            oracle: Oracle::new()?,
+            expected: Expected::parse(self.expected).map_err(Error::other)?,
+            settings: Settings {
+                module: self.module,
+                short: self.short,
+                timeout: options.timeout,
+                cap: options.cap.map(Duration::from_secs),
+                build_only: options.build_only,
+            },
+            logs: options.logs.as_deref(),
+        };
+        let (first, step) = options.slice.unwrap_or((1, 1));
+        let queue = Mutex::new(self.packages.iter().skip(first - 1).step_by(step));
+        let tally = Mutex::new(Tally::default());
+        let work = || -> Result<()> {
+            let next = || queue.lock().expect("no worker panics").next();
+            while let Some(package) = next() {
+                let counts = comparison.package(package)?;
+                tally.lock().expect("no worker panics").add(&counts);
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..options.jobs).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
+        })?;
+        let tally = tally.into_inner().expect("no worker panics");
+        println!("in all: {tally}\n{}", tally.closing_line());
+        Ok(tally.is_as_expected())
+    }
+}
+
+struct Comparison<'a> {
+    gantry: Compiler,
+    oracle: Oracle,
+    expected: Expected,
+    settings: Settings<'a>,
+    logs: Option<&'a Path>,
+}
+
+impl Comparison<'_> {
+    fn package(&self, package: &Package) -> Result<Tally> {
+        let run = self.gantry.test(package, None, &self.settings)?;
+        if let Some(directory) = self.logs {
+            std::fs::create_dir_all(directory)?;
+            std::fs::write(directory.join(package.path.replace('/', "_") + ".log"), &run.log)?;
+        }
+        let mut tally = Tally::default();
+        let mut report = if self.settings.build_only {
+            tally.count(run.built, None);
+            String::new()
+        } else {
+            self.count_tests(package, &run, &mut tally)?
+        };
+        if !run.built {
+            report = format!("FAIL {} does not build:\n{}", package.path, run.log);
+        }
+        println!("{report}{}: {tally}", package.path);
+        Ok(tally)
+    }
+
+    /// Returns a line for each surprise.
+    fn count_tests(&self, package: &Package, run: &Run, tally: &mut Tally) -> Result<String> {
+        let doubtful = run.verdicts.iter().filter(|(_, it)| !matches!(it, Verdict::Passed | Verdict::Unfinished));
+        let doubtful: Vec<String> = doubtful.map(|(name, _)| name.clone()).collect();
+        let gc_passes = self.oracle.passes(package, &doubtful, &self.settings)?;
+        let mut report = String::new();
+        for (name, &verdict) in &run.verdicts {
+            let passed = verdict == Verdict::Passed;
+            match (verdict, gc_passes.get(name)) {
+                (Verdict::Passed, _) => {}
+                (Verdict::Unfinished, _) | (_, None) => {
+                    tally.unfinished += 1;
+                    continue;
+                }
+                (_, Some(false)) => continue,
+                (_, Some(true)) => {}
+            }
+            let name = format!("{}.{name}", package.path);
+            if let Some(surprise) = tally.count(passed, self.expected.reason(&name)) {
+                report += &format!("FAIL {name}: {}\n", if passed { surprise } else { verdict.text() });
+            }
+        }
+        Ok(report)
+    }
+}
