@@ -25,3 +25,11 @@ func gdestroy(gp *g) {
 func SetFinalizer(obj any, finalizer any) {
 	setPlainFinalizer(obj, withoutResultPointer(finalizer))
 }
+
+// Our hashes of short keys have secrets of their own.
+//gantry:rename alginit initLongHashes
+
+func alginit() {
+	initLongHashes()
+	initHashSecrets()
+}
