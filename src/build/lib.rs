@@ -1,1 +1,129 @@
-//! Schedules packages and keeps the cache.
+//! Compiles the packages of a graph in parallel, through the cache, and links programs.
+
+mod link;
+mod package;
+mod progress;
+mod schedule;
+
+use std::sync::OnceLock;
+
+use gantry_base::{Diagnostic, Digest};
+use gantry_cache::Cache;
+pub use gantry_compile::Stage;
+use gantry_load::{Context, Graph, PackageId};
+pub use link::Program;
+use package::Compiled;
+pub use schedule::STACK_SIZE;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// No code is generated.
+    Check,
+    #[default]
+    Debug,
+    Release,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub mode: Mode,
+    /// `-emit`: the stage of the root packages to print.
+    pub emit: Option<Stage>,
+    /// `-p`.
+    pub jobs: usize,
+    pub trimpath: bool,
+    /// The packages under `-gcflags=-l`.
+    pub without_inlining: gantry_base::Set<PackageId>,
+    /// `-a`.
+    pub force: bool,
+    /// `-v`: name the packages that are compiled.
+    pub verbose: bool,
+    /// `-x`: say what is done, and with which files.
+    pub trace: bool,
+    pub timings: bool,
+    pub explain: bool,
+    pub opt_deps: bool,
+    /// `-lto=off`.
+    pub without_lto: bool,
+    /// `-ldflags=-s`.
+    pub strip_symbols: bool,
+    /// `-ldflags=-w`.
+    pub strip_dwarf: bool,
+}
+
+enum Outcome {
+    Compiled(Compiled),
+    Failed(Vec<Diagnostic>),
+    /// Something that it imports has failed.
+    Skipped,
+}
+
+pub struct Build<'a> {
+    graph: &'a Graph,
+    context: &'a Context,
+    cache: &'a Cache,
+    options: &'a Options,
+    /// By package.
+    outcomes: Vec<OnceLock<Outcome>>,
+}
+
+impl<'a> Build<'a> {
+    /// Compiles the roots, which have no errors of loading, and what they need. A failure stops only its importers.
+    pub fn run(
+        graph: &'a Graph,
+        context: &'a Context,
+        cache: &'a Cache,
+        options: &'a Options,
+        roots: &[PackageId],
+    ) -> Self {
+        let outcomes = (0..graph.bound()).map(|_| OnceLock::new()).collect();
+        let build = Build { graph, context, cache, options, outcomes };
+        let order = graph.closure(roots, options.mode != Mode::Check && options.emit.is_none());
+        let progress = progress::Progress::new(order.len(), options);
+        schedule::run(graph, &order, options.jobs, &|id| {
+            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), &progress);
+            build.outcomes[id.index()].get_or_init(|| outcome);
+            progress.advance();
+        });
+        progress.finish();
+        build
+    }
+
+    /// The packages that keep the roots from being built, with their errors.
+    pub fn failures(&self, roots: &[PackageId]) -> Vec<(PackageId, &[Diagnostic])> {
+        let errors = |id: PackageId| match self.outcomes[id.index()].get()? {
+            Outcome::Failed(errors) => Some((id, errors.as_slice())),
+            _ => None,
+        };
+        self.graph.closure(roots, true).into_iter().filter_map(errors).collect()
+    }
+
+    /// What `-emit` asked for.
+    pub fn listing(&self, root: PackageId) -> &str {
+        self.compiled(root).map_or("", |compiled| &compiled.listing)
+    }
+
+    /// Changes whenever the executable of `program` would.
+    pub fn identity(&self, program: &Program) -> Digest {
+        let packages = self.graph.closure(&[program.main], true);
+        let keys: Vec<Digest> = packages.iter().filter_map(|&id| Some(self.compiled(id)?.key)).collect();
+        let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        Digest::of(&(keys, strings))
+    }
+
+    fn compiled(&self, id: PackageId) -> Option<&Compiled> {
+        match self.outcomes[id.index()].get()? {
+            Outcome::Compiled(compiled) => Some(compiled),
+            _ => None,
+        }
+    }
+}
+
+thread_local! {
+    static CURRENT: std::cell::Cell<Option<gantry_base::Symbol>> = const { std::cell::Cell::new(None) };
+}
+
+/// The package that this thread is compiling, for the report of a panic.
+pub fn current_package() -> Option<gantry_base::Symbol> {
+    CURRENT.get()
+}

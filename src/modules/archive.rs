@@ -85,7 +85,12 @@ fn check_name(name: &str, spellings: &mut Map<String, (String, bool)>) -> Result
     Ok(())
 }
 
-pub fn set_directory_modes(directory: &Path, mode: u32) -> io::Result<()> {
+/// Removes a tree whose directories may be read-only.
+pub fn remove_tree(directory: &Path) -> io::Result<()> {
+    set_directory_modes(directory, 0o755).and_then(|()| fs::remove_dir_all(directory))
+}
+
+fn set_directory_modes(directory: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(directory, fs::Permissions::from_mode(mode))?;
     fs::read_dir(directory)?.try_for_each(|entry| {
         let entry = entry?;

@@ -16,6 +16,7 @@ mod workspace;
 
 use std::path::{Path, PathBuf};
 
+pub use archive::remove_tree;
 pub use env::{GoEnv, user_directory};
 pub use resolve::{Modules, NEEDS_TIDY, Provided};
 pub use sums::{hash_files, hash_go_mod};

@@ -109,8 +109,7 @@ impl Store {
         write_atomically(&self.download_path(module, "ziphash"), hash.as_bytes())?;
         write_atomically(&self.download_path(module, "zip"), zip)?;
         if directory.exists() {
-            archive::set_directory_modes(&directory, 0o755)?;
-            fs::remove_dir_all(&directory)?;
+            archive::remove_tree(&directory)?;
         }
         archive.unpack(&directory, self.writable_directories)?;
         fs::remove_file(partial)

@@ -1,0 +1,87 @@
+//! The content-addressed cache: one file for each key, written atomically and read in place.
+
+mod entry;
+mod identity;
+mod trim;
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use gantry_base::Digest;
+pub use identity::compiler_identity;
+
+/// Holds the executables of `run` and `test`.
+pub const PROGRAMS: &str = "programs";
+pub const TEST_RESULTS: &str = "results";
+/// All that the root holds besides entries, and so all that cleaning removes with them.
+pub const DIRECTORIES: &[&str] = &[PROGRAMS, TEST_RESULTS];
+
+/// In bytes.
+pub const DEFAULT_LIMIT: u64 = 10 << 30;
+
+pub struct Cache {
+    root: PathBuf,
+    limit: u64,
+    warning: Once,
+}
+
+/// Whether the cache makes a directory of this name in its root, which may hold other things too.
+pub fn is_own(name: &str) -> bool {
+    name.len() == 1 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) || DIRECTORIES.contains(&name)
+}
+
+/// Maps a file for the rest of the process.
+fn map(file: &fs::File) -> io::Result<&'static [u8]> {
+    // SAFETY: cache entries and executables are replaced by renaming, and never changed in place.
+    let map = unsafe { memmap2::Mmap::map(file) }?;
+    Ok(Box::leak(Box::new(map)))
+}
+
+impl Cache {
+    pub fn new(root: PathBuf) -> Cache {
+        Cache { root, limit: DEFAULT_LIMIT, warning: Once::new() }
+    }
+
+    pub fn with_limit(self, limit: u64) -> Cache {
+        Cache { limit, ..self }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where the entry `key` is, or would be.
+    pub fn path(&self, key: Digest) -> PathBuf {
+        let name = key.to_string();
+        self.root.join(&name[..1]).join(name)
+    }
+
+    /// The parts of an entry. A damaged entry is a miss.
+    pub fn get<const N: usize>(&self, key: Digest) -> Option<[&'static [u8]; N]> {
+        entry::read(&fs::File::open(self.path(key)).ok()?, key)
+    }
+
+    /// Stores an entry, and returns its parts as `get` would.
+    pub fn put<const N: usize>(&self, key: Digest, parts: [&[u8]; N]) -> io::Result<[&'static [u8]; N]> {
+        let path = self.path(key);
+        let directory = path.parent().unwrap_or(&self.root);
+        fs::create_dir_all(directory)?;
+        let file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(directory)?;
+        entry::write(file.as_file(), key, parts)?;
+        let stored = entry::read(&file.persist(path)?, key).ok_or(io::ErrorKind::InvalidData)?;
+        self.account(parts.iter().map(|part| part.len() as u64).sum());
+        Ok(stored)
+    }
+
+    /// As `put`, but a cache that is full or read-only costs only a warning: the parts then stay in memory.
+    pub fn put_or_keep<const N: usize>(&self, key: Digest, parts: [&[u8]; N]) -> [&'static [u8]; N] {
+        self.put(key, parts).unwrap_or_else(|cause| {
+            let root = self.root.display();
+            self.warning.call_once(|| eprintln!("gantry: warning: cannot write to the cache {root}: {}", cause.kind()));
+            parts.map(|part| &*part.to_vec().leak())
+        })
+    }
+}

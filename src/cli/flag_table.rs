@@ -1,0 +1,98 @@
+//! Every flag. Parsing, help and shell completions all read these tables.
+
+pub struct Flag {
+    pub name: &'static str,
+    /// What the value is called. Empty for a boolean flag.
+    pub value: &'static str,
+    pub help: &'static str,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Own,
+    /// Passed to the test binary as `-test.<name>`.
+    Test,
+    /// `go` has it and gantry does not, for the reason in `help`.
+    Refused,
+}
+
+const fn own(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+    Flag { name, value, help, role: Role::Own }
+}
+
+const fn refused(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+    Flag { name, value, help, role: Role::Refused }
+}
+
+pub const LOAD: &[Flag] = &[
+    own("C", "dir", "change to this directory first"),
+    own("tags", "list", "build tags, separated by commas"),
+    own("mod", "mode", "readonly, vendor or mod"),
+    own("modfile", "file", "read this file in place of go.mod"),
+    own("modcacherw", "", "leave new directories of the module cache writable"),
+    own("overlay", "file", "replace, add or delete source files, as this JSON file says"),
+    own("patches", "dir", "apply a tree of source patches; may be repeated"),
+    own("e", "", "report every error, not only ten for a package"),
+];
+
+pub const BUILD: &[Flag] = &[
+    own("release", "", "optimise with LLVM and ThinLTO"),
+    own("lto", "mode", "thin, or off to link a release build from per-package objects"),
+    own("opt-deps", "", "in a debug build, optimise std and the dependencies"),
+    own("emit", "stage", "print ssa, lir, clif or llvm for the named packages, and link nothing"),
+    own("a", "", "compile every package again"),
+    own("p", "n", "how many packages to compile or test at once"),
+    own("x", "", "print each step"),
+    own("timings", "", "show where the time went"),
+    own("explain", "", "say why each thing is rebuilt"),
+    own("trimpath", "", "record import paths in place of directories"),
+    own("ldflags", "flags", "-X importpath.name=value, -s and -w"),
+    own("gcflags", "flags", "[pattern=] -N, -l and -e"),
+    own("buildvcs", "", "stamp programs with the state of Git: true, false or auto"),
+    own("buildmode", "mode", "exe or default"),
+    own("pgo", "file", "off or auto; profiles are not used"),
+    refused("race", "", "there is no race detector"),
+    refused("msan", "", "it needs cgo"),
+    refused("asan", "", "it needs cgo"),
+    refused("linkshared", "", "executables are static"),
+    refused("n", "", "gantry runs no tools whose commands it could print; see -x"),
+    refused("work", "", "gantry has no work directory"),
+    refused("toolexec", "command", "gantry runs no tools"),
+    refused("asmflags", "flags", "the assembler takes no flags"),
+    refused("gccgoflags", "flags", "gantry is not gccgo"),
+    refused("compiler", "name", "gantry is the compiler"),
+    refused("installsuffix", "suffix", "packages are kept only in the cache"),
+    refused("pkgdir", "dir", "packages are kept only in the cache"),
+];
+
+/// What the commands that build, other than `test`, have besides.
+pub const NOT_TEST: &[Flag] = &[
+    own("v", "", "name the packages as they are compiled"),
+    refused("cover", "", "only `gantry test` measures coverage"),
+    refused("covermode", "mode", "only `gantry test` measures coverage"),
+    refused("coverpkg", "patterns", "only `gantry test` measures coverage"),
+    refused("json", "", "only `gantry test` writes JSON"),
+];
+
+pub const OUTPUT: &[Flag] = &[own("o", "path", "write the executable to this file, or into this directory")];
+
+pub const EXEC: &[Flag] = &[own("exec", "command", "run the executable under this command")];
+
+pub const CLEAN: &[Flag] = &[
+    own("cache", "", "remove everything that gantry has cached"),
+    own("testcache", "", "forget test results"),
+    own("modcache", "", "remove the module cache, which go shares"),
+];
+
+pub const ENV: &[Flag] = &[
+    own("json", "", "print JSON"),
+    own("w", "", "set variables in Go's environment file, through go"),
+    own("u", "", "unset them, through go"),
+];
+
+pub const VERSION: &[Flag] = &[
+    own("m", "", "print the build info of executables, through go"),
+    own("v", "", "report files that are not executables, through go"),
+    own("json", "", "print JSON, through go"),
+];

@@ -1,0 +1,23 @@
+//! The patch trees of a build.
+
+use std::path::{Path, PathBuf};
+
+use gantry_load::{Tree, Trees};
+
+include!(concat!(env!("OUT_DIR"), "/trees.rs"));
+
+/// gantry's own trees, embedded or from the checkout that `GANTRY_RUNTIME` names, and then the user's.
+pub fn trees(checkout: Option<&Path>, user_trees: Vec<PathBuf>) -> Result<Trees, String> {
+    let own = |name, files| Tree {
+        root: checkout.unwrap_or(Path::new(CHECKOUT)).join(name),
+        embedded: checkout.is_none().then_some(files),
+    };
+    let users = user_trees.into_iter().map(|root| Tree { root, embedded: None });
+    let source = std::iter::once(own("patches", SOURCE_PATCHES)).chain(users).collect();
+    let trees = Trees { source, alt: own("runtime", ALT_PATCHES) };
+    let is_missing = |tree: &&Tree| tree.embedded.is_none() && !tree.root.is_dir();
+    if let Some(missing) = trees.source.iter().chain([&trees.alt]).find(is_missing) {
+        return Err(format!("the patch tree {} is not a directory", missing.root.display()));
+    }
+    Ok(trees)
+}
