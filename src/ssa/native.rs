@@ -31,6 +31,8 @@ intrinsics! {
     Prefetch,
     /// `(*byte, len) -> string`
     BytesAsString,
+    /// `(interface) -> uint32`: the `runtime_hash` of the dynamic type. The interface is not nil. No function has its name.
+    TypeHash,
 
     AtomicLoad,
     /// Loads a pointer, so the result is what the argument points to.

@@ -33,6 +33,7 @@ mod select;
 mod static_data;
 mod stmt;
 mod switch;
+mod type_switch;
 mod usage;
 mod variable;
 mod wrapper;

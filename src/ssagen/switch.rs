@@ -1,8 +1,8 @@
-//! Expression switches and type switches.
+//! Expression switches.
 
 use gantry_base::Set;
 use gantry_ssa::{Block, Compare, Exit, Op, Value};
-use gantry_syntax::ast::{BinaryOp, BranchKind, CaseClause, Expr, Stmt, StmtKind, Switch, TypeSwitch};
+use gantry_syntax::ast::{BinaryOp, BranchKind, Expr, Stmt, StmtKind, Switch};
 use gantry_types::{Const, Type};
 
 use crate::builder::Builder;
@@ -85,43 +85,6 @@ impl<'a> Builder<'a> {
         self.at(case.pos);
         let is_equal = self.code.compare_mixed(Compare::Eq, tag, value);
         self.code.jump_if(is_equal, body);
-    }
-
-    pub fn type_switch(&mut self, switch: &'a TypeSwitch) {
-        switch.init.iter().for_each(|init| self.statement(init));
-        let subject = self.evaluate(&switch.subject);
-        let done = self.code.new_block();
-        let tests: Vec<_> = switch.clauses.iter().map(|clause| self.match_types(subject, clause)).collect();
-        let default = switch.clauses.iter().position(|clause| clause.cases.is_empty());
-        self.code.jump(default.map_or(done, |index| tests[index].0));
-        self.scope.breaks.insert(switch.id, done);
-        for (clause, (body, asserted)) in switch.clauses.iter().zip(tests) {
-            self.code.start(body);
-            if let Some(local) = self.cx.info.local_id(clause.id) {
-                self.at(clause.pos);
-                let value = asserted.map_or(subject, |asserted| self.code.part(asserted, 0));
-                self.declare(local, Operand::Value(value));
-            }
-            self.statements(&clause.body);
-            self.code.jump(done);
-        }
-        self.code.start(done);
-    }
-
-    /// Gives the block of the body and, if the clause names one type, the assertion that succeeded.
-    fn match_types(&mut self, subject: Value, clause: &'a CaseClause) -> (Block, Option<Value>) {
-        let body = self.code.new_block();
-        let mut asserted = None;
-        for case in &clause.cases {
-            self.at(case.pos);
-            asserted = (!self.cx.is_nil(case)).then(|| self.code.assert_type(subject, self.cx.ty(case), true));
-            let matches = match asserted {
-                Some(asserted) => self.code.part(asserted, 1),
-                None => self.code.is_nil(subject),
-            };
-            self.code.jump_if(matches, body);
-        }
-        (body, asserted.filter(|_| clause.cases.len() == 1))
     }
 }
 

@@ -262,6 +262,12 @@ impl Type {
         spell(Style::Reflect, |printer| printer.ty(self))
     }
 
+    /// The hash in its descriptor and its itabs.
+    pub fn runtime_hash(self) -> u32 {
+        let [a, b, c, d, ..] = gantry_base::Digest::of_bytes(self.link_string().as_bytes()).0;
+        u32::from_le_bytes([a, b, c, d])
+    }
+
     /// A spelling that no other type of the program has, and that is the same in every process.
     pub fn link_string(self) -> Symbol {
         *self.0.link_string.get_or_init(|| spell(Style::Link, |printer| printer.ty(self)).into())

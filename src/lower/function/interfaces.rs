@@ -12,6 +12,8 @@ use crate::statics::Data;
 
 /// The offset of the dynamic type in an itab.
 const ITAB_TYPE: u64 = 8;
+/// The offset of the type's hash, both in an itab and in a descriptor.
+const TYPE_HASH: u64 = 16;
 /// The size of `runtime.zeroVal`.
 pub const RUNTIME_ZERO_BYTES: u64 = 1024;
 
@@ -106,6 +108,11 @@ impl Lowering<'_> {
         self.b.unless(holds_value, false, &[Operand::NIL], |b| {
             smallvec::smallvec![b.load_as(Access::Constant, Scalar::Ptr, tab, ITAB_TYPE)]
         })[0]
+    }
+
+    pub(super) fn type_hash(&mut self, interface: Value) -> Operand {
+        let tab = self.scalar(interface);
+        self.b.load_as(Access::Constant, Scalar::I32, tab, TYPE_HASH)
     }
 
     /// The first word of the value as another interface. It is nil if that fails and may.

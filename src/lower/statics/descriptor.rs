@@ -70,11 +70,6 @@ fn kind_number(ty: Type) -> u8 {
     }
 }
 
-pub fn type_hash(ty: Type) -> u32 {
-    let [a, b, c, d, ..] = Digest::of_bytes(ty.link_string().as_bytes()).0;
-    u32::from_le_bytes([a, b, c, d])
-}
-
 /// The declaration of `T`, if the type is `T` or `*T`.
 fn declaration(ty: Type) -> Option<TypeName> {
     let base = if let Kind::Pointer(elem) = ty.kind() { elem } else { ty };
@@ -184,7 +179,7 @@ impl Statics {
         Header {
             kind: kind_number(ty),
             flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
-            hash: type_hash(ty),
+            hash: ty.runtime_hash(),
             equal: plan.map(|plan| self.equal_function(&plan)).map(|code| self.func_value(code)),
             name: Some(self.name(NameData { text: &text, exported, ..NameData::default() })),
             pointer_to_this: (ty.as_named().is_some() || may_gain_methods).then(|| self.descriptor(Type::pointer(ty))),

@@ -7,7 +7,6 @@ use gantry_object::{AtomKind, Linkage};
 use gantry_ssa::FuncRef;
 use gantry_types::{Name, Type};
 
-use super::descriptor::type_hash;
 use super::{Data, Statics};
 use crate::abi::{WORD, flatten, result_scalars};
 use crate::emit::Builder;
@@ -25,7 +24,7 @@ impl Statics {
         let mut data = Data::default();
         data.push_pointer(self.descriptor(interface));
         data.push_pointer(self.descriptor(concrete));
-        data.push_word(type_hash(concrete).into());
+        data.push_word(concrete.runtime_hash().into());
         for method in methods {
             data.push_pointer(self.method_for_interface(concrete, method.name));
         }

@@ -73,9 +73,35 @@ func main() {
 			fmt.Println(err != syscall.Errno(0))
 		}
 	}
+	for _, x := range []any{int16(1), 1, "s", [2]string{"a", "b"}, struct{}{}, syscall.EINTR, nil, 2.5} {
+		fmt.Println(many[int](x), many[fmt.Stringer](x), many[float64](x))
+	}
 	switch any(true) {
 	case 1, "true":
 	case len("a") == 1:
 		fmt.Println("true")
 	}
+}
+
+// many has enough concrete types to dispatch on their hash.
+func many[T any](x any) any {
+	switch v := x.(type) {
+	case int8, int16, int32:
+		return "narrow"
+	case T:
+		return []T{v}
+	case int:
+		return v + 1
+	case string:
+		return v + "!"
+	case [2]string:
+		return v[1]
+	case *int, []int, map[int]int, struct{}:
+		return "composite"
+	case error:
+		return "error"
+	case syscall.Errno, nil:
+		return "nil"
+	}
+	return "other"
 }
