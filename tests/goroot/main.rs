@@ -1,7 +1,5 @@
 //! Runs the programs of `GOROOT/test` that must compile, or compile and run, with gantry.
 
-#[path = "../std/expected.rs"]
-mod expected;
 mod recipe;
 mod run;
 
@@ -10,18 +8,14 @@ use std::process::{Command, ExitCode};
 use std::sync::Mutex;
 
 use clap::Parser;
-use expected::{Expected, Tally};
+use gantry_suite::{Expected, Gantry, Tally, exit_code, parse_slice, require_isolation};
 use run::Runner;
 
 #[derive(Parser)]
 #[command(about = "Runs the run, compile and build tests of GOROOT/test, with loopback as the only network")]
 struct Options {
-    /// The compiler to test. By default, the one beside this program
-    #[arg(long)]
-    gantry: Option<PathBuf>,
-    /// Build through LLVM
-    #[arg(long)]
-    release: bool,
+    #[command(flatten)]
+    gantry: Gantry,
     /// Another flag for `gantry build`, as in --flag=-lto=off
     #[arg(long = "flag", value_name = "FLAG")]
     flags: Vec<String>,
@@ -47,20 +41,8 @@ struct Options {
 /// How much of a failure's output is shown.
 const SHOWN_LINES: usize = 12;
 
-fn parse_slice(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "want I/N, with 1 <= I <= N".into())
-}
-
 fn main() -> ExitCode {
-    match run_suite(&Options::parse()) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            eprintln!("goroot-suite: {error}");
-            ExitCode::from(2)
-        }
-    }
+    exit_code(run_suite(&Options::parse()))
 }
 
 fn test_directory() -> std::io::Result<PathBuf> {
@@ -73,10 +55,10 @@ fn test_directory() -> std::io::Result<PathBuf> {
 }
 
 fn run_suite(options: &Options) -> std::io::Result<bool> {
-    let beside = || Ok(std::env::current_exe()?.with_file_name("gantry"));
+    require_isolation()?;
     let runner = Runner {
-        gantry: options.gantry.clone().map_or_else(beside, std::path::absolute)?,
-        flags: options.flags.iter().cloned().chain(options.release.then(|| "--release".into())).collect(),
+        gantry: options.gantry.program()?,
+        flags: options.gantry.flags().iter().map(|&flag| flag.into()).chain(options.flags.iter().cloned()).collect(),
         root: test_directory()?,
         timeout: options.timeout,
     };
@@ -111,6 +93,6 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
     std::thread::scope(|scope| (0..options.jobs).for_each(|_| drop(scope.spawn(work))));
     let (tally, surprises) = results.into_inner().expect("no worker panics");
     options.failures.iter().try_for_each(|file| std::fs::write(file, &surprises))?;
-    println!("{tally}; {} left out because they run the go command", of_gc.len());
+    println!("in all: {tally}; {} left out because they run the go command\n{}", of_gc.len(), tally.closing_line());
     Ok(tally.is_as_expected())
 }

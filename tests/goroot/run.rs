@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use gantry_header::{scan, target};
+use gantry_suite::isolated;
 
 use crate::recipe::{Action, Test, has_extension, sorted_entries};
 
@@ -122,17 +123,17 @@ impl Attempt<'_> {
         self.output(self.compiler(directory).arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
     }
 
-    /// Runs what was built, in a network namespace where only loopback is up.
+    /// Runs what was built.
     fn execute(&self, directory: &Path, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.limited();
-        command.args(["unshare", "-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
         command.arg(self.scratch.join("test.exe")).args(args).current_dir(directory).env("PWD", directory);
         self.output(command.env("GOOS", target::GOOS).env("GOARCH", target::GOARCH))
     }
 
+    /// The start of a command that has only loopback as its network, and limited time.
     fn limited(&self) -> Command {
-        let mut command = Command::new("timeout");
-        command.args(["-s", "KILL", &self.runner.timeout.to_string()]);
+        let mut command = isolated();
+        command.args(["timeout", "-s", "KILL", &self.runner.timeout.to_string()]);
         command
     }
 
