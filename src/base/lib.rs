@@ -3,6 +3,7 @@
 mod diagnostic;
 mod digest;
 pub mod graph;
+pub mod limit;
 mod parallel;
 mod site;
 mod symbol;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Symbol;
+use crate::{Position, Symbol};
 
 /// A source line, as part of one of the function's [`Frame`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,4 +25,10 @@ pub struct Frame {
     pub wrapper: bool,
     /// The inlined call; `None` for frame 0.
     pub caller: Option<Site>,
+}
+
+impl Frame {
+    pub fn position(&self) -> Position {
+        Position { file: self.file, line: self.start_line, column: 0 }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, OnceLock};
 
-use gantry_base::{Map, Position, Set, Symbol};
+use gantry_base::{Map, Position, Set, Symbol, limit};
 use gantry_syntax::ast::{self, Block, DeclKind, Expr, FuncDecl, FuncLit, Ident, Param, Pos};
 use gantry_syntax::parse_decl;
 use gantry_types::{CheckedFunc, Func, Local, LocalId, Object, Receiver, Signature, Type};
@@ -31,7 +31,7 @@ impl<'a> Declarations<'a> {
         let name = if is_unique { declaration_name(func) } else { format!("_.{index}").into() };
         let unit = Unit::new(top.syntax.node_count, name, top.first_local_type);
         let mut checker = Checker::new(self.config, self.package, scope, vec![unit], 1);
-        let info = checker.declared_function(func, decl);
+        let info = limit::at(|| func.position(), || checker.declared_function(func, decl));
         let checked = CheckedFunc { func, decl, source, info, language: scope.language };
         Body { checked, local_types: checker.local_types, errors: checker.errors, entry, findings: checker.findings }
     }

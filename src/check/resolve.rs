@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use gantry_base::{Diagnostic, Symbol};
+use gantry_base::{Diagnostic, Symbol, limit};
 use gantry_syntax::ast::{DeclKind, File, ValueSpec};
 use gantry_types::{Const, Info, Object, Type, Var};
 
@@ -117,7 +117,7 @@ impl<'a> Checker<'a> {
             self.function.take(),
             self.effects,
         );
-        let result = check(self);
+        let result = limit::at(|| outline.entries[entry].object.position(), || check(self));
         (self.place, self.scopes, self.function, self.effects) = outer;
         result
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use gantry_base::limit;
 use gantry_lir::{Block, Compare, Scalar};
 use gantry_types::{Basic, Kind, Type};
 
@@ -10,6 +11,8 @@ use crate::emit::{Builder, Operand};
 
 /// Longer runs of plain memory are compared by a call.
 pub const INLINE_BYTES: u64 = 32;
+/// Nested structs can double their fields at each level.
+const MAX_FIELDS: u32 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -34,12 +37,20 @@ pub struct Plan(pub Vec<(u64, Step)>);
 impl Plan {
     /// The type is comparable.
     pub fn of(ty: Type) -> Plan {
+        Plan::counting(ty, &mut 0)
+    }
+
+    fn counting(ty: Type, fields: &mut u32) -> Plan {
         let mut plan = Plan::default();
-        plan.add(ty, 0);
+        plan.add(ty, 0, fields);
         plan
     }
 
-    fn add(&mut self, ty: Type, offset: u64) {
+    fn add(&mut self, ty: Type, offset: u64, count: &mut u32) {
+        *count += 1;
+        if *count > MAX_FIELDS {
+            limit::exceed(format!("comparable type has more than {MAX_FIELDS} fields, with those of nested structs"));
+        }
         let size = ty.size();
         let float = |bytes| Step::Float(if bytes == 4 { Scalar::F32 } else { Scalar::F64 });
         match ty.under() {
@@ -54,9 +65,9 @@ impl Plan {
             }
             Kind::Struct(fields) => (fields.iter().zip(ty.field_offsets()))
                 .filter(|(field, _)| !field.name.is_blank())
-                .for_each(|(field, at)| self.add(field.ty, offset + at)),
-            Kind::Array(elem, 1) => self.add(elem, offset),
-            Kind::Array(elem, len) => match Plan::of(elem) {
+                .for_each(|(field, at)| self.add(field.ty, offset + at, count)),
+            Kind::Array(elem, 1) => self.add(elem, offset, count),
+            Kind::Array(elem, len) => match Plan::counting(elem, count) {
                 plan if plan.is_memory(elem.size()) => self.add_memory(offset, size),
                 plan if plan.0.is_empty() => {}
                 plan => self.0.push((offset, Step::Array { len, stride: elem.size(), elem: plan })),

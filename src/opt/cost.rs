@@ -15,6 +15,9 @@ pub const SINGLE_USE_BUDGET: u32 = 10 * BUDGET;
 pub const SMALL_BUDGET: u32 = 20;
 pub const LARGE_CALLER: usize = 10_000;
 
+/// Calls of empty functions cost nothing once inlined, but their frames and values could still double at each level.
+const MAX_FRAMES: usize = 256;
+
 const CALL: u32 = 57;
 /// Inlining may reveal which function a parameter holds.
 const CALL_OF_PARAMETER: u32 = 17;
@@ -24,6 +27,7 @@ pub fn of(function: &Function) -> Option<u32> {
     let attributes = function.attributes;
     let pinned = Pragmas::NOINLINE | Pragmas::UINTPTRKEEPALIVE | Pragmas::UINTPTRESCAPES;
     if attributes.no_inline
+        || function.frames.len() > MAX_FRAMES
         || attributes.system_stack
         || attributes.contiguous_args
         || function.id.func().is_some_and(|func| func.pragmas().contains(pinned))
@@ -81,6 +85,7 @@ fn plain_cost(op: &Op) -> u32 {
         | Op::Data
         | Op::Header
         | Op::KeepAlive
+        | Op::Note(_)
         | Op::Escape => 0,
         Op::Alloc(_)
         | Op::Store

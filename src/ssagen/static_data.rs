@@ -11,6 +11,9 @@ use crate::context::{array_len, is_array, is_byte_slice};
 use crate::emit::{complex_part, integer_bits, rounded};
 use crate::order::Arg;
 
+/// The limit is gc's.
+const MAX_SYMBOL_BYTES: u64 = 2_000_000_000;
+
 /// How often an expression is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
@@ -58,6 +61,10 @@ impl StaticData {
     }
 
     pub fn add(&mut self, global: Global, kind: GlobalKind) -> Slot {
+        let (name, size) = (global.symbol, global.ty.size());
+        if size > MAX_SYMBOL_BYTES {
+            gantry_base::limit::exceed(format!("{name}: symbol too large ({size} bytes > {MAX_SYMBOL_BYTES} bytes)"));
+        }
         self.definitions.push(GlobalDef { global, kind, contents: Vec::new() });
         Slot { definition: self.definitions.len() - 1, offset: 0 }
     }

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
-use gantry_base::Symbol;
+use gantry_base::{Symbol, limit};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use unicode_general_category::{GeneralCategory, get_general_category};
@@ -18,6 +18,7 @@ pub struct Type(pub(crate) &'static TypeData);
 pub(crate) struct TypeData {
     kind: Kind,
     hash: u64,
+    spelled_parts: u32,
     has_params: bool,
     has_invalid: bool,
     pointer: OnceLock<Type>,
@@ -280,6 +281,11 @@ impl Type {
         self.0.has_params
     }
 
+    /// How many types are named when it is written out, with aliases expanded.
+    pub fn spelled_parts(self) -> u32 {
+        self.0.spelled_parts
+    }
+
     /// Whether the invalid type occurs in it, outside the declarations of named types.
     pub fn has_invalid(self) -> bool {
         self.0.has_invalid
@@ -331,6 +337,11 @@ pub(crate) fn leak<T: Copy>(items: &[T]) -> &'static [T] {
     items.to_vec().leak()
 }
 
+/// Aliases and type arguments can double a type's spelling at each step, and its name and every walk over it too.
+const MAX_SPELLED_PARTS: u32 = 250_000;
+/// What a type costs apart from its name, in the units of [`limit::spend`].
+const TYPE_COST: u64 = 128;
+
 const SHARDS: usize = 64;
 static TABLE: [Mutex<hashbrown::HashTable<Type>>; SHARDS] = [const { Mutex::new(hashbrown::HashTable::new()) }; SHARDS];
 
@@ -344,13 +355,20 @@ pub(crate) fn intern(kind: KindOf<'_>) -> Type {
 fn allocate(kind: Kind, hash: u64) -> Type {
     let mut has_params = matches!(kind, Kind::TypeParam(_));
     let mut has_invalid = matches!(kind, Kind::Basic(Basic::Invalid));
+    let mut spelled_parts = 1u32;
     kind.for_each_part(|part| {
+        spelled_parts = spelled_parts.saturating_add(part.0.spelled_parts);
         has_params |= part.0.has_params;
         has_invalid |= part.0.has_invalid;
     });
+    if spelled_parts > MAX_SPELLED_PARTS {
+        limit::exceed(format!("type is too complex: written out, it has more than {MAX_SPELLED_PARTS} parts"));
+    }
+    limit::spend(TYPE_COST + u64::from(spelled_parts));
     Type(Box::leak(Box::new(TypeData {
         kind,
         hash,
+        spelled_parts,
         has_params,
         has_invalid,
         pointer: OnceLock::new(),

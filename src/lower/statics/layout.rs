@@ -1,6 +1,6 @@
 //! Where a type's pointers are: masks, and the descriptors that say nothing else.
 
-use gantry_base::{Digest, Symbol, sym};
+use gantry_base::{Digest, Symbol, limit, sym};
 use gantry_lir::SlotData;
 use gantry_object::{AtomKind, Linkage, PointerMask};
 use gantry_types::Type;
@@ -29,7 +29,15 @@ pub(super) fn has_mask_on_demand(ty: Type) -> bool {
     mask_bytes(ty) > MAX_MASK_BYTES
 }
 
+/// The limit is gc's.
+pub fn limit_frame(size: u64) {
+    if size >= 1 << 30 {
+        limit::exceed(format!("stack frame too large (>1GB): {} MB locals", size >> 20));
+    }
+}
+
 pub fn slot_of(ty: Type) -> SlotData {
+    limit_frame(ty.size());
     SlotData { size: ty.size(), align: ty.align() as u32, pointers: pointer_mask(ty) }
 }
 
