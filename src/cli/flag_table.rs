@@ -96,3 +96,45 @@ pub const VERSION: &[Flag] = &[
     own("v", "", "report files that are not executables, through go"),
     own("json", "", "print JSON, through go"),
 ];
+
+const fn test(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+    Flag { name, value, help, role: Role::Test }
+}
+
+pub const TEST: &[Flag] = &[
+    own("c", "", "write the test binary, and do not run it"),
+    own("json", "", "write events as JSON"),
+    own("vet", "list", "off; gantry never runs vet"),
+    own("cover", "", "measure statement coverage"),
+    own("covermode", "mode", "set, count or atomic"),
+    own("coverpkg", "patterns", "measure these packages in every test"),
+    own("coverprofile", "file", "write a profile for `go tool cover`"),
+    test("run", "regexp", "run only the matching tests, examples and seed corpora"),
+    test("skip", "regexp", "leave out the matching ones"),
+    test("list", "regexp", "list the matching ones, and run nothing"),
+    test("v", "", "log each test"),
+    test("short", "", "tell long tests to be short"),
+    test("count", "n", "run each test this many times, and use no cached result"),
+    test("timeout", "duration", "panic after this long; 10m by default, and 0 for never"),
+    test("failfast", "", "start no test after a failure"),
+    test("shuffle", "seed", "on, off or a number"),
+    test("parallel", "n", "how many parallel tests of a package run at once"),
+    test("cpu", "list", "values of GOMAXPROCS"),
+    test("fullpath", "", "show whole file names in messages"),
+    test("bench", "regexp", "run the matching benchmarks"),
+    test("benchtime", "duration", "how long a benchmark runs, or Nx for a count"),
+    test("benchmem", "", "show what benchmarks allocate"),
+    test("artifacts", "", "keep test artifacts in the output directory"),
+    test("outputdir", "dir", "where profiles go"),
+    test("cpuprofile", "file", "write a CPU profile"),
+    test("memprofile", "file", "write an allocation profile"),
+    test("memprofilerate", "n", "set runtime.MemProfileRate"),
+    test("blockprofile", "file", "write a blocking profile"),
+    test("blockprofilerate", "n", "call runtime.SetBlockProfileRate"),
+    test("mutexprofile", "file", "write a mutex profile"),
+    test("mutexprofilefraction", "n", "call runtime.SetMutexProfileFraction"),
+    test("trace", "file", "write an execution trace"),
+    refused("fuzz", "regexp", "there is no fuzzing engine; seed corpora run as tests"),
+    refused("fuzztime", "duration", "there is no fuzzing engine"),
+    refused("fuzzminimizetime", "duration", "there is no fuzzing engine"),
+];

@@ -107,19 +107,21 @@ impl Loader {
         self.follow(id, &[file], Origin::Trusted);
     }
 
-    /// Adds the program that runs `tests`. Its one file may import the tested package and `<path>_test`.
+    /// Adds the program that runs `tests`. Its files may import the tested package and `<path>_test`.
     ///
     /// Whatever else in the binary imports the tested package is copied, so that it sees the variant with the tests.
-    pub fn test_program(&mut self, tests: &TestPackages, file: File) -> PackageId {
+    pub fn test_program(&mut self, tests: &TestPackages, files: &[File]) -> PackageId {
         let tested = &self.graph[tests.tested];
         let mut program =
             self.empty_package(Symbol::new(&format!("{}.test", tested.path)), tests.directory.clone(), None);
         (program.name, program.standard, program.module) = (sym!("main"), false, tested.module.clone());
-        let own = [Some(tests.tested), tests.external].into_iter().flatten();
+        let own = [Some(tests.tested).filter(|_| !self.graph[tests.internal].go_files.is_empty()), tests.external]
+            .into_iter()
+            .flatten();
         program.imports = own.map(|package| crate::Import { spelling: self.graph[package].path, package }).collect();
         program.runtime = self.import(sym!("runtime")).map_err(|cause| program.fail(cause)).ok();
         let program = self.graph.add(program);
-        self.add_generated(program, file);
+        files.iter().for_each(|&file| self.add_generated(program, file));
         if tests.internal != tests.tested {
             self.substitute(program, tests);
         }

@@ -1,7 +1,6 @@
 //! Finds the module that provides an import path, reading as little of the module graph as it can.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use gantry_base::Map;
@@ -38,7 +37,7 @@ pub struct Modules {
     /// The main modules' requirements until `is_selected`, and then the whole build list.
     selection: Selection,
     is_selected: bool,
-    go_mods: Map<ModuleVersion, Rc<ModFile>>,
+    go_mods: Map<ModuleVersion, Arc<ModFile>>,
     fetched: Map<String, Arc<Module>>,
 }
 
@@ -277,8 +276,8 @@ impl Modules {
     fn go_mod(
         &self,
         module: &ModuleVersion,
-        known: &mut Map<ModuleVersion, Rc<ModFile>>,
-    ) -> Result<Rc<ModFile>, String> {
+        known: &mut Map<ModuleVersion, Arc<ModFile>>,
+    ) -> Result<Arc<ModFile>, String> {
         if let Some(file) = known.get(module) {
             return Ok(file.clone());
         }
@@ -305,7 +304,7 @@ impl Modules {
                 file
             }
         };
-        Ok(known.entry(module.clone()).or_insert(Rc::new(file)).clone())
+        Ok(known.entry(module.clone()).or_insert(Arc::new(file)).clone())
     }
 
     /// Unpacks the selected version of the module `path`, if there is one, because `import_path` may be in it.

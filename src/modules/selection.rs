@@ -1,7 +1,7 @@
 //! Minimal version selection over the pruned module graph.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gantry_base::Set;
 
@@ -12,7 +12,7 @@ use crate::{ModuleVersion, Workspace, version};
 pub type Selection = BTreeMap<String, String>;
 
 /// Reads the `go.mod` of a module version.
-pub type Reader<'a> = &'a mut dyn FnMut(&ModuleVersion) -> Result<Rc<ModFile>, String>;
+pub type Reader<'a> = &'a mut dyn FnMut(&ModuleVersion) -> Result<Arc<ModFile>, String>;
 
 pub fn raise(selection: &mut Selection, module: &ModuleVersion) {
     let selected = selection.entry(module.path.clone()).or_insert_with(|| module.version.clone());
@@ -72,7 +72,7 @@ mod tests {
         let file = parse(format!("module m\ngo {main_go}\nrequire a v1.0.0\nrequire c v1.0.0\n{more}"));
         let main = MainModule { directory: "/m".into(), file_path: "/m/go.mod".into(), file };
         let mut read = |module: &ModuleVersion| {
-            Ok(Rc::new(parse(match module.path.as_str() {
+            Ok(Arc::new(parse(match module.path.as_str() {
                 "a" => format!("go {a_go}\nrequire b v1.0.0"),
                 "b" => "go 1.21\nrequire c v1.5.0".to_string(),
                 _ => String::new(),

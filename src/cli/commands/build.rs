@@ -1,9 +1,11 @@
 //! `build`, `check`, `install` and `run`.
 
 use std::io::Read;
-use std::os::unix::process::ExitStatusExt;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use gantry_build::{Build, Mode};
 use gantry_load::PackageId;
@@ -137,6 +139,19 @@ pub fn command_for(arguments: &Arguments, executable: &Path) -> Result<Command, 
     Ok(command)
 }
 
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// The terminal's signals reach our children too. From here on we wait for them to end, and say how they did.
+pub fn outlive_interrupts() {
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGQUIT] {
+        let _ = signal_hook::flag::register(signal, INTERRUPTED.clone());
+    }
+}
+
+pub fn was_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
 pub fn run(arguments: &Arguments, env: &GoEnv) -> Outcome {
     let count = arguments.operands.iter().take_while(|operand| operand.ends_with(".go")).count().max(1);
     let (patterns, rest) = arguments.operands.split_at_checked(count).ok_or("no go files listed".to_string())?;
@@ -156,16 +171,12 @@ pub fn run(arguments: &Arguments, env: &GoEnv) -> Outcome {
     if session.options.emit.is_some() {
         return Ok(());
     }
+    outlive_interrupts();
     let mut command = command_for(arguments, &link_in_cache(&session, &build, main)?)?;
     let status =
         command.args(rest).status().map_err(|cause| format!("{:?}: {}", command.get_program(), describe(&cause)))?;
     if !status.success() {
-        eprintln!(
-            "{}",
-            status
-                .code()
-                .map_or(format!("signal: {}", status.signal().unwrap_or(0)), |code| format!("exit status {code}"))
-        );
+        eprintln!("{}", gantry_gotest::process::describe(status));
         return Err(Failure::Reported);
     }
     Ok(())

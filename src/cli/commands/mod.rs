@@ -3,6 +3,7 @@
 mod build;
 mod help;
 mod settings;
+mod test;
 
 use std::os::unix::process::CommandExt;
 
@@ -26,6 +27,8 @@ pub const COMMANDS: &[Command] = &[
         flags: &[table::OUTPUT, table::BUILD, table::NOT_TEST, table::LOAD], run: build::build },
     Command { name: "run", operands: "[flags] package [arguments]", summary: "build a program and run it",
         flags: &[table::EXEC, table::BUILD, table::NOT_TEST, table::LOAD], run: build::run },
+    Command { name: "test", operands: "[flags] [packages] [flags] [-args arguments]", summary: "build and run tests",
+        flags: &[table::TEST, table::OUTPUT, table::EXEC, table::BUILD, table::LOAD], run: test::test },
     Command { name: "check", operands: "[flags] [packages]", summary: "report errors without generating code",
         flags: &[table::BUILD, table::NOT_TEST, table::LOAD], run: build::check },
     Command { name: "install", operands: "[flags] [packages]", summary: "build programs into GOBIN",

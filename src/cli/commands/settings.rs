@@ -85,11 +85,12 @@ pub fn clean(arguments: &Arguments, env: &GoEnv) -> Outcome {
     };
     for entry in std::fs::read_dir(&cache).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if arguments.is_on("cache") && is_own(&name)
-            || arguments.is_on("testcache") && name == gantry_cache::TEST_RESULTS
-        {
+        if arguments.is_on("cache") && is_own(&name) {
             std::fs::remove_dir_all(entry.path()).map_err(|cause| failure(&entry.path(), cause))?;
         }
+    }
+    if arguments.is_on("testcache") {
+        gantry_gotest::results::expire(&cache).map_err(|cause| failure(&cache, cause))?;
     }
     let modules = env.get("GOMODCACHE");
     if arguments.is_on("modcache") && modules.starts_with('/') && Path::new(&modules).exists() {

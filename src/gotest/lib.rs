@@ -1,0 +1,13 @@
+//! The parts of `gantry test`: finding tests, generating their program, coverage, running, and reporting results.
+
+mod comments;
+pub mod cover;
+mod discover;
+mod events;
+mod main_file;
+pub mod process;
+pub mod results;
+
+pub use discover::Suite;
+pub use events::{Events, build_event};
+pub use main_file::main_file;

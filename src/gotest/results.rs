@@ -1,0 +1,95 @@
+//! Cached test results. One is valid while the files and variables that the test read are as they were.
+
+use std::hash::Hash;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use gantry_base::{Digest, Hasher};
+use gantry_cache::Cache;
+
+/// A file this young may change again without a trace in its times.
+const SETTLING: Duration = Duration::from_secs(2);
+
+/// Every key includes the contents of this file.
+fn generation_file(cache_root: &Path) -> PathBuf {
+    cache_root.join("test-generation")
+}
+
+/// Makes every earlier result stale.
+pub fn expire(cache_root: &Path) -> io::Result<()> {
+    if cache_root.is_dir() {
+        fs::write(generation_file(cache_root), format!("{:?}\n", SystemTime::now()))
+    } else {
+        Ok(())
+    }
+}
+
+/// One test binary with one list of arguments.
+pub struct Slot<'a> {
+    cache: &'a Cache,
+    key: Digest,
+    directory: &'a Path,
+    /// Files outside it, such as temporary ones, are not followed.
+    root: &'a Path,
+}
+
+impl<'a> Slot<'a> {
+    pub fn new(cache: &'a Cache, program: Digest, arguments: &[String], directory: &'a Path, root: &'a Path) -> Self {
+        let generation = fs::read(generation_file(cache.root())).ok();
+        Slot { cache, key: Digest::of(&("test", program, arguments, directory, generation)), directory, root }
+    }
+
+    /// The output and the coverage profile of a run that passed.
+    pub fn get(&self) -> Option<[&'static [u8]; 2]> {
+        let [log] = self.cache.get(self.key)?;
+        self.cache.get(self.inputs(log)?)
+    }
+
+    /// `log` is what the binary wrote to `-test.testlogfile`. A result that cannot be kept costs only time.
+    pub fn put(&self, log: &[u8], output: &[u8], profile: &[u8]) {
+        if let Some(inputs) = self.inputs(log) {
+            let _ = self.cache.put(self.key, [log]).and_then(|_| self.cache.put(inputs, [output, profile]));
+        }
+    }
+
+    /// Hashes the present state of all that the log names.
+    fn inputs(&self, log: &[u8]) -> Option<Digest> {
+        let (mut hasher, mut directory) = (Hasher::default(), self.directory.to_path_buf());
+        (self.key, std::env::var_os("GODEBUG")).hash(&mut hasher);
+        for line in std::str::from_utf8(log).ok()?.strip_prefix("# test log\n")?.lines() {
+            let (action, name) = line.split_once(' ')?;
+            let path = gantry_stdmod::absolute(&directory, name);
+            line.hash(&mut hasher);
+            match action {
+                "getenv" => std::env::vars_os().find(|(key, _)| key == name).hash(&mut hasher),
+                "chdir" => directory = path,
+                "stat" | "open" if !path.starts_with(self.root) => {}
+                "stat" => (status(path.metadata()), status(path.symlink_metadata())).hash(&mut hasher),
+                "open" => hash_opened(&path, &mut hasher)?,
+                _ => return None,
+            }
+        }
+        Some(hasher.digest())
+    }
+}
+
+fn status(metadata: io::Result<fs::Metadata>) -> Option<impl Hash + Ord> {
+    metadata
+        .ok()
+        .map(|file| (file.size(), file.mode(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()))
+}
+
+fn hash_opened(path: &Path, hasher: &mut Hasher) -> Option<()> {
+    status(path.metadata()).hash(hasher);
+    if let Ok(entries) = fs::read_dir(path) {
+        let mut entries: Vec<_> =
+            entries.flatten().map(|entry| (entry.file_name(), status(entry.metadata()))).collect();
+        entries.sort();
+        entries.hash(hasher);
+    } else if let Ok(modified) = path.metadata().and_then(|metadata| metadata.modified()) {
+        modified.elapsed().ok().filter(|&age| age > SETTLING)?;
+    }
+    Some(())
+}
