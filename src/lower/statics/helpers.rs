@@ -129,9 +129,9 @@ impl Statics {
     pub fn cached_assert_function(&mut self) -> Symbol {
         self.helper(sym!("go:cachedTypeAssert"), &[Scalar::Ptr], |_, b| {
             let [assertion, ty] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
-            let (probe, found, miss) = (b.block(), b.block(), b.block());
+            let (probe, found, miss, empty) = (b.block(), b.block(), b.block(), b.block());
             let has_type = b.is_nonzero(ty);
-            b.continue_if(has_type, (miss, &[]));
+            b.continue_if(has_type, (empty, &[]));
             let cache = b.value(Op::Atomic(Atomic::Load), &[assertion], Scalar::Ptr);
             let mask = b.load(Scalar::I64, cache, 0);
             let hash = b.load(Scalar::I32, ty, TYPE_HASH);
@@ -153,6 +153,13 @@ impl Statics {
             b.switch_to(found);
             let itab = b.load(Scalar::Ptr, entry, 2 * WORD);
             b.ret(&[itab]);
+
+            // The runtime may have a nil type only to panic: now and then it would put one in the cache, and crash.
+            b.switch_to(empty);
+            let can_fail = b.load(Scalar::I64, assertion, 2 * WORD);
+            let can_fail = b.is_nonzero(can_fail);
+            b.continue_if(can_fail, (miss, &[]));
+            b.ret(&[Operand::NIL]);
 
             b.switch_to(miss);
             let itab = b.call(runtime!("typeAssert"), &[assertion, ty], &[Scalar::Ptr]);
