@@ -1,6 +1,7 @@
 //! A source file, wherever its bytes are.
 
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,6 +10,7 @@ use gantry_header::Header;
 
 use crate::embedded;
 use crate::index::Entry;
+use crate::stamps::{self, Known, Stamp};
 
 /// A handle to a file that is read at most once, so that its digest, header and contents always agree.
 #[derive(Clone, Copy)]
@@ -18,6 +20,10 @@ struct Data {
     path: Symbol,
     origin: Origin,
     contents: OnceLock<Result<&'static [u8], String>>,
+    /// What an earlier build found, if the file is as it was then.
+    known: OnceLock<Option<Known<'static>>>,
+    /// Set when it is read, if it may be remembered.
+    stamp: OnceLock<Stamp>,
     digest: OnceLock<Digest>,
     header: OnceLock<Header<'static>>,
 }
@@ -30,8 +36,8 @@ enum Origin {
 
 impl File {
     fn new(path: Symbol, origin: Origin) -> File {
-        let (contents, digest, header) = Default::default();
-        File(Box::leak(Box::new(Data { path, origin, contents, digest, header })))
+        let (contents, known, stamp, digest, header) = Default::default();
+        File(Box::leak(Box::new(Data { path, origin, contents, known, stamp, digest, header })))
     }
 
     pub(crate) fn packed(path: Symbol, entry: Entry<'static>) -> File {
@@ -69,12 +75,27 @@ impl File {
         let read = || match &self.0.origin {
             Origin::Packed(entry) => Ok(&*embedded::inflate(entry).leak()),
             Origin::Memory(contents) => Ok(*contents),
-            Origin::Disk(location) => match std::fs::read(location) {
-                Ok(contents) => Ok(&*contents.leak()),
-                Err(cause) => Err(format!("open {}: {}", location.display(), crate::describe(&cause))),
-            },
+            Origin::Disk(location) => self.read(location),
         };
         self.0.contents.get_or_init(read).clone()
+    }
+
+    fn read(self, location: &Path) -> Result<&'static [u8], String> {
+        let mut contents = Vec::new();
+        let read = std::fs::File::open(location).and_then(|mut file| {
+            let stamp = Stamp::if_settled(&file.metadata()?);
+            file.read_to_end(&mut contents).map(|_| stamp)
+        });
+        let stamp = read.map_err(|cause| format!("open {}: {}", location.display(), crate::describe(&cause)))?;
+        if self.0.known.get_or_init(|| None).is_some_and(|known| known.digest != Digest::of_bytes(&contents)) {
+            return Err(format!("{} changed during the build", location.display()));
+        }
+        stamp.map(|stamp| self.0.stamp.set(stamp));
+        Ok(contents.leak())
+    }
+
+    fn known(self) -> Option<Known<'static>> {
+        *self.0.known.get_or_init(|| stamps::recall(Stamp::of(&self.location()?.metadata().ok()?)))
     }
 
     /// Identifies the contents. A file of the embedded std is not read: its digest is its place in the zip, which
@@ -83,19 +104,34 @@ impl File {
         if let Origin::Packed(entry) = &self.0.origin {
             return Ok(Digest(u128::from(entry.offset).to_le_bytes()));
         }
-        if let Some(&digest) = self.0.digest.get() {
+        if let Some(digest) = self.0.digest.get().copied().or_else(|| Some(self.known()?.digest)) {
             return Ok(digest);
         }
         let contents = self.contents()?;
-        Ok(*self.0.digest.get_or_init(|| Digest::of_bytes(contents)))
+        let digest = *self.0.digest.get_or_init(|| Digest::of_bytes(contents));
+        self.0.stamp.get().inspect(|&&stamp| stamps::remember(stamp, Known { digest, header: &[] }));
+        Ok(digest)
     }
 
     pub fn header(self) -> Result<&'static Header<'static>, String> {
         match (self.0.header.get(), &self.0.origin) {
             (Some(header), _) => Ok(header),
             (None, Origin::Packed(entry)) => Ok(self.0.header.get_or_init(|| entry.header())),
-            (None, _) => self.contents().map(|contents| self.0.header.get_or_init(|| gantry_header::scan(contents))),
+            (None, _) => self.recall_or_scan().map(|header| self.0.header.get_or_init(|| header)),
         }
+    }
+
+    fn recall_or_scan(self) -> Result<Header<'static>, String> {
+        if let Some(header) = self.known().and_then(|known| postcard::from_bytes(known.header).ok()) {
+            return Ok(header);
+        }
+        let header = gantry_header::scan(self.contents()?);
+        if let Some((&stamp, encoded)) =
+            self.0.stamp.get().and_then(|stamp| Some((stamp, postcard::to_stdvec(&header).ok()?)))
+        {
+            stamps::remember(stamp, Known { digest: self.digest()?, header: encoded.leak() });
+        }
+        Ok(header)
     }
 }
 

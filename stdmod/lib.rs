@@ -6,6 +6,7 @@ mod file_system;
 mod index;
 mod overlay;
 pub mod pack;
+pub mod stamps;
 
 use std::path::{Component, Path, PathBuf};
 

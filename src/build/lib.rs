@@ -1,18 +1,23 @@
 //! Compiles the packages of a graph in parallel, through the cache, and links programs.
 
+mod code;
 mod link;
+mod manifest;
 mod package;
 mod progress;
+mod rebuild;
 mod schedule;
 
 use std::sync::OnceLock;
 
-use gantry_base::{Diagnostic, Digest};
+use gantry_base::{Diagnostic, Digest, Map};
 use gantry_cache::Cache;
 pub use gantry_compile::Stage;
 use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
-use package::Compiled;
+use manifest::Manifest;
+use progress::Progress;
+use rebuild::Compiled;
 pub use schedule::STACK_SIZE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,6 +39,8 @@ pub struct Options {
     pub trimpath: bool,
     /// The packages under `-gcflags=-l`.
     pub without_inlining: gantry_base::Set<PackageId>,
+    /// The packages under `-gcflags=-N`.
+    pub unoptimized: gantry_base::Set<PackageId>,
     /// `-a`.
     pub force: bool,
     /// `-v`: name the packages that are compiled.
@@ -52,7 +59,7 @@ pub struct Options {
 }
 
 enum Outcome {
-    Compiled(Compiled),
+    Compiled(Box<Compiled>),
     Failed(Vec<Diagnostic>),
     /// Something that it imports has failed.
     Skipped,
@@ -63,6 +70,11 @@ pub struct Build<'a> {
     context: &'a Context,
     cache: &'a Cache,
     options: &'a Options,
+    manifest: Manifest,
+    progress: Progress<'a>,
+    /// The packages of the build, dependencies first.
+    order: Vec<PackageId>,
+    by_prefix: Map<&'static str, Vec<PackageId>>,
     /// By package.
     outcomes: Vec<OnceLock<Outcome>>,
 }
@@ -77,16 +89,28 @@ impl<'a> Build<'a> {
         roots: &[PackageId],
     ) -> Self {
         let outcomes = (0..graph.bound()).map(|_| OnceLock::new()).collect();
-        let build = Build { graph, context, cache, options, outcomes };
         let order = graph.closure(roots, options.mode != Mode::Check && options.emit.is_none());
-        let progress = progress::Progress::new(order.len(), options);
-        schedule::run(graph, &order, options.jobs, &|id| {
-            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), &progress);
+        let mut by_prefix: Map<&str, Vec<PackageId>> = Map::default();
+        order.iter().for_each(|&id| by_prefix.entry(graph[id].symbol_prefix().as_str()).or_default().push(id));
+        let names: Vec<_> =
+            roots.iter().map(|&id| (graph[id].path.as_str(), graph[id].directory.as_os_str())).collect();
+        let manifest =
+            Manifest::load(cache, Digest::of(&("manifest", gantry_cache::compiler_identity(), options.mode, names)));
+        let progress = Progress::new(order.len(), options);
+        let build = Build { graph, context, cache, options, manifest, progress, order, by_prefix, outcomes };
+        schedule::run(graph, &build.order, options.jobs, &|id| {
+            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)));
             build.outcomes[id.index()].get_or_init(|| outcome);
-            progress.advance();
+            build.progress.advance();
         });
-        progress.finish();
+        build.progress.finish();
+        build.save_manifest();
         build
+    }
+
+    fn save_manifest(&self) {
+        let record = |&id: &PackageId| (self.identity_of(id), self.compiled(id).map(Compiled::record));
+        self.manifest.save(self.cache, &self.order.iter().map(record).collect::<Vec<_>>());
     }
 
     /// The packages that keep the roots from being built, with their errors.
@@ -106,9 +130,11 @@ impl<'a> Build<'a> {
     /// Changes whenever the executable of `program` would.
     pub fn identity(&self, program: &Program) -> Digest {
         let packages = self.graph.closure(&[program.main], true);
-        let keys: Vec<Digest> = packages.iter().filter_map(|&id| Some(self.compiled(id)?.key)).collect();
+        let keys: Vec<Digest> = packages.iter().filter_map(|&id| Some(self.compiled(id)?.label().code)).collect();
         let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-        Digest::of(&(keys, strings))
+        let order: Vec<&str> =
+            self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
+        Digest::of(&(gantry_cache::compiler_identity(), self.options.mode, keys, order, strings))
     }
 
     fn compiled(&self, id: PackageId) -> Option<&Compiled> {

@@ -5,16 +5,76 @@ use std::collections::BinaryHeap;
 use std::path::Path;
 use std::time::Instant;
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Digest, Map, Symbol};
+use gantry_link::{Error, Generated, ObjectId, Objects, Outcome};
 use gantry_load::PackageId;
-use gantry_object::{NameKey, Packed};
+use gantry_object::Packed;
 
 use crate::Build;
+use crate::code::{self, Counts, Request};
 
 pub struct Program {
     pub main: PackageId,
     /// Values for string variables, by symbol.
     pub strings: Vec<(Symbol, Vec<u8>)>,
+}
+
+/// A program's objects, each opened when the linker asks for it.
+struct Inputs<'a> {
+    build: &'a Build<'a>,
+    order: &'a [PackageId],
+    ids: Vec<ObjectId>,
+}
+
+impl<'a> Inputs<'a> {
+    fn new(build: &'a Build<'a>, order: &'a [PackageId]) -> Inputs<'a> {
+        let id = |&id: &PackageId| {
+            let package = &build.graph[id];
+            let editable = !package.standard && package.module.as_ref().is_none_or(|module| module.sum.is_empty());
+            ObjectId {
+                digest: build.compiled(id).map(|compiled| compiled.label().object).unwrap_or_default(),
+                editable,
+            }
+        };
+        Inputs { build, order, ids: order.iter().map(id).collect() }
+    }
+}
+
+impl Objects for Inputs<'_> {
+    fn list(&self) -> Vec<ObjectId> {
+        self.ids.clone()
+    }
+
+    fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
+        let failure = |message: String| Error::Io(std::io::Error::other(message));
+        let parts = self.build.parts(self.order[object]).map_err(|errors| failure(errors[0].to_string()))?;
+        let packed = Packed::new(parts.object).filter(|packed| packed.digest() == self.ids[object].digest);
+        packed.ok_or_else(|| {
+            failure(format!("the object of {} changed during the build", self.build.graph[self.order[object]].path))
+        })
+    }
+
+    fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error> {
+        let start = Instant::now();
+        let request = |run: &[(u32, u32)]| {
+            let index = run[0].0 as usize;
+            let editable = self.ids[index].editable.then(|| self.build.identity_of(self.order[index]));
+            Ok(Request { object: self.open(index)?, editable, outlines: run.iter().map(|outline| outline.1).collect() })
+        };
+        let requests = outlines.chunk_by(|a, b| a.0 == b.0).map(request).collect::<Result<Vec<_>, Error>>()?;
+        let (code, Counts { reached, missing, generated }) =
+            code::generate(self.build.cache, &requests).map_err(Error::Generate)?;
+        if self.build.options.explain {
+            let (cached, reused) = (reached - missing, missing - generated);
+            eprintln!(
+                "generate {generated} functions: {reused} more have the shape of known code, and {cached} are in the cache"
+            );
+        }
+        if self.build.options.timings {
+            eprintln!("{:10.1?}  generate {generated} of {reached} functions", start.elapsed());
+        }
+        Ok(code)
+    }
 }
 
 impl Build<'_> {
@@ -25,40 +85,69 @@ impl Build<'_> {
             eprintln!("link {} -o {}", self.graph[program.main].path, output.display());
         }
         let order = self.graph.closure(&[program.main], true);
-        let object = |&id: &PackageId| {
-            let packed = self.compiled(id).and_then(|compiled| Packed::new(compiled.object));
-            packed.ok_or(format!("the cached object of {} is damaged; run `gantry clean -cache`", self.graph[id].path))
-        };
-        let objects = order.iter().map(object).collect::<Result<Vec<_>, _>>()?;
-        let packages = self.initialisation_order(&order, &objects);
+        let packages = self.initialisation_order(&order);
         let of_runtime = self.graph.closure(self.graph[program.main].runtime.as_slice(), false);
         let prefix = |&id: &PackageId| self.graph[id].symbol_prefix();
         let runtime_packages: Vec<Symbol> = packages.iter().filter(|id| of_runtime.contains(id)).map(prefix).collect();
         let packages: Vec<Symbol> = packages.iter().map(prefix).collect();
-        let program = gantry_link::Program {
-            objects: &objects,
-            packages: &packages,
-            runtime_packages: &runtime_packages,
-            strings: &program.strings,
+
+        let name = Digest::of(&(
+            gantry_cache::compiler_identity(),
+            gantry_cache::boot_identity(),
+            self.context.working_directory.join(output),
+        ));
+        let state = self.cache.root().join(gantry_cache::PROGRAMS).join(name.to_string()).join("link");
+        let outcome = loop {
+            let inputs = Inputs::new(self, &order);
+            let (packages, runtime_packages, strings) = (&packages, &runtime_packages, &program.strings);
+            let outcome = gantry_link::relink(
+                &gantry_link::Program {
+                    objects: &inputs,
+                    packages,
+                    runtime_packages,
+                    strings,
+                    strip_dwarf: self.options.strip_dwarf,
+                },
+                output,
+                &state,
+            );
+            // An artifact that the cache had lost may have come back different.
+            if Inputs::new(self, &order).ids == inputs.ids {
+                break outcome.map_err(|cause| cause.to_string())?;
+            }
+            self.save_manifest();
         };
-        gantry_link::link(&program, output).map_err(|cause| cause.to_string())?;
+        if let (Outcome::Full(_), Ok(file)) = (outcome, state.metadata()) {
+            self.cache.account(file.len());
+        }
+        if self.options.explain {
+            match outcome {
+                Outcome::Unchanged => eprintln!("keep {}: no package's code changed", output.display()),
+                Outcome::Overlay(count) => {
+                    eprintln!("update {}: {count} of {} packages are placed anew", output.display(), order.len())
+                }
+                Outcome::Full(reason) => eprintln!("link {}: {reason}", output.display()),
+            }
+        }
         if self.options.timings {
-            eprintln!("{:10.1?}  link {}", start.elapsed(), output.display());
+            eprintln!("{:10.1?}  link {}, with code generation", start.elapsed(), output.display());
         }
         Ok(())
     }
 
     /// gc's order: of the packages whose imports are done, the first by the name of its task. A package that has
     /// nothing to do, and imports none that has, is done from the start.
-    fn initialisation_order(&self, order: &[PackageId], objects: &[Packed]) -> Vec<PackageId> {
+    pub(crate) fn initialisation_order(&self, order: &[PackageId]) -> Vec<PackageId> {
         let (mut waiting, mut importers) = (Map::default(), Map::<PackageId, Vec<PackageId>>::default());
         let (mut ready, mut result) = (BinaryHeap::new(), Vec::new());
         let task =
             |id: PackageId| (self.graph[id].is_program(), format!("{}..inittask", self.graph[id].symbol_prefix()));
-        for (&id, object) in order.iter().zip(objects) {
+        for &id in order {
             let imports = self.graph[id].imports.iter().map(|import| import.package);
             let pending: Vec<PackageId> = imports.filter(|import| waiting.contains_key(import)).collect();
-            if pending.is_empty() && !self.graph[id].is_program() && !object.keys().contains(&NameKey::of(&task(id).1))
+            if pending.is_empty()
+                && !self.graph[id].is_program()
+                && self.compiled(id).is_none_or(|compiled| !compiled.label().has_init_task)
             {
                 result.push(id);
                 continue;

@@ -1,68 +1,19 @@
-//! One package: its cache key, and its compilation on a miss.
+//! One package's inputs: what its key covers, and what the compiler is given.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use gantry_base::{Diagnostic, Digest, Position, Symbol};
-use gantry_compile::{Artifact, Goal, Import, Input, Source, Sources, Stage};
-use gantry_cranelift::Cranelift;
+use gantry_base::{Digest, Symbol};
+use gantry_compile::{Artifact, DebugLevel, Goal, Input, Source, Sources, Stage};
 use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
-use crate::progress::Progress;
-use crate::{Build, CURRENT, Mode, Outcome};
-
-pub(crate) struct Compiled {
-    pub key: Digest,
-    pub import: Import,
-    pub object: &'static [u8],
-    pub listing: String,
-}
-
-fn unplaced(message: String) -> Vec<Diagnostic> {
-    vec![Diagnostic::new(Position::default(), message)]
-}
+use crate::code::CRANELIFT;
+use crate::rebuild::{Errors, unplaced};
+use crate::{Build, CURRENT, Mode};
 
 impl Build<'_> {
-    pub(crate) fn package(&self, id: PackageId, emit: Option<Stage>, progress: &Progress) -> Outcome {
-        let imports = self.graph[id].imports.iter().map(|import| self.compiled(import.package));
-        let Some(imports) = imports.collect::<Option<Vec<_>>>() else { return Outcome::Skipped };
-        self.fetch_or_compile(id, &imports, emit, progress).map_or_else(Outcome::Failed, Outcome::Compiled)
-    }
-
-    fn fetch_or_compile(
-        &self,
-        id: PackageId,
-        imports: &[&Compiled],
-        emit: Option<Stage>,
-        progress: &Progress,
-    ) -> Result<Compiled, Vec<Diagnostic>> {
-        let (package, key) = (&self.graph[id], self.key(id, imports).map_err(unplaced)?);
-        let mut listing = String::new();
-        let [declarations, summaries, object, _bitcode, _meta] = match self.cache.get(key) {
-            Some(parts) if emit.is_none() && !self.options.force => parts,
-            _ => {
-                let artifact =
-                    progress.compiling(package, &self.cache.path(key), || self.compile(id, imports, emit))?;
-                let Artifact { declarations, summaries, object, bitcode, meta, .. } = &artifact;
-                let parts = self.cache.put(key, [declarations, summaries, object, bitcode, meta]);
-                listing = artifact.listing;
-                parts.map_err(|cause| {
-                    unplaced(format!("writing to the cache {}: {cause}", self.cache.root().display()))
-                })?
-            }
-        };
-        let imports = imports.iter().map(|compiled| compiled.import).collect();
-        Ok(Compiled {
-            key,
-            import: Import::new(package.symbol_prefix(), declarations, summaries, imports),
-            object,
-            listing,
-        })
-    }
-
-    fn key(&self, id: PackageId, imports: &[&Compiled]) -> Result<Digest, String> {
-        let (package, options) = (&self.graph[id], self.options);
+    /// The name and the digest of every file that the package is made of. An empty name ends each kind of file.
+    pub(crate) fn file_digests<'p>(&self, package: &'p Package) -> Result<Vec<(&'p str, Digest)>, String> {
         let patches = &package.patches;
         let mut files = Vec::new();
         for group in [&package.go_files, &package.assembly, &patches.source, &patches.alt, &patches.alt_assembly] {
@@ -74,15 +25,30 @@ impl Build<'_> {
         for (name, file) in package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes) {
             files.push((name, file.digest()?));
         }
-        let imports: Vec<Digest> = imports.iter().map(|compiled| compiled.key).collect();
+        Ok(files)
+    }
+
+    /// All else that decides the artifact, apart from the imports.
+    pub(crate) fn settings(&self, id: PackageId) -> impl std::hash::Hash {
+        let (package, options) = (&self.graph[id], self.options);
         let compiler = (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode);
-        let settings = (
-            package.symbol_prefix().as_str(),
-            package.standard,
-            package.language,
-            options.without_inlining.contains(&id),
-        );
-        Ok(Digest::of(&(compiler, settings, files, imports)))
+        let inline = !options.without_inlining.contains(&id);
+        (compiler, package.symbol_prefix().as_str(), package.standard, package.language, inline, self.debug_level(id))
+    }
+
+    fn debug_level(&self, id: PackageId) -> DebugLevel {
+        match self.options.mode {
+            Mode::Debug if self.options.unoptimized.contains(&id) => DebugLevel::Unoptimized,
+            Mode::Debug if !self.graph[id].standard => DebugLevel::Variables,
+            _ => DebugLevel::Lines,
+        }
+    }
+
+    /// Tells apart the packages that one import declaration may lead to.
+    pub(crate) fn origin(&self, id: PackageId) -> Digest {
+        let package = &self.graph[id];
+        let version = package.module.as_ref().map(|module| &module.version);
+        Digest::of(&(package.symbol_prefix().as_str(), package.for_test.map(|tested| tested.as_str()), version))
     }
 
     /// The name of a file in positions.
@@ -127,8 +93,7 @@ impl Build<'_> {
         Ok(sources)
     }
 
-    fn compile(&self, id: PackageId, imports: &[&Compiled], emit: Option<Stage>) -> Result<Artifact, Vec<Diagnostic>> {
-        static CRANELIFT: LazyLock<Cranelift> = LazyLock::new(Cranelift::default);
+    pub(crate) fn compile(&self, id: PackageId, emit: Option<Stage>) -> Result<Artifact, Errors> {
         let package = &self.graph[id];
         let goal = match (self.options.mode, emit) {
             (Mode::Check, _) => Goal::Check,
@@ -136,6 +101,8 @@ impl Build<'_> {
             (Mode::Debug, Some(stage)) => Goal::Listing(&*CRANELIFT, stage),
             (Mode::Release, _) => return Err(unplaced("this gantry was built without LLVM".to_string())),
         };
+        let imports = package.imports.iter().map(|import| Ok((import.spelling, self.import(import.package)?)));
+        let imports = imports.collect::<Result<_, Errors>>()?;
         CURRENT.set(Some(package.path));
         let outcome = gantry_compile::compile(Input {
             path: package.symbol_prefix(),
@@ -143,14 +110,11 @@ impl Build<'_> {
             language: package.language,
             sources: self.sources(package).map_err(unplaced)?,
             header: &|name| Some(self.context.include(package, name)?.contents().ok()?.into()),
-            imports: package
-                .imports
-                .iter()
-                .zip(imports)
-                .map(|(import, compiled)| (import.spelling, compiled.import))
-                .collect(),
+            imports,
             goal,
             inline: !self.options.without_inlining.contains(&id),
+            debug: self.debug_level(id),
+            meta: false,
         });
         CURRENT.set(None);
         outcome

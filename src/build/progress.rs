@@ -1,4 +1,4 @@
-//! What a build says while it runs: the bar on a terminal, `-v`, `-x` and `-timings`.
+//! What a build says while it runs: the bar on a terminal, `-v`, `-x`, `-explain` and `-timings`.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -31,7 +31,10 @@ impl<'a> Progress<'a> {
 
     fn bar(&self) -> Option<&ProgressBar> {
         let create = || {
-            let is_wanted = std::io::stderr().is_terminal() && !self.options.verbose && !self.options.trace;
+            let is_wanted = std::io::stderr().is_terminal()
+                && !self.options.verbose
+                && !self.options.trace
+                && !self.options.explain;
             let style = ProgressStyle::with_template("compiling [{bar:30}] {pos}/{len} {wide_msg}").ok()?;
             is_wanted.then(|| ProgressBar::new(self.total).with_style(style.progress_chars("=> ")))
         };
@@ -39,7 +42,10 @@ impl<'a> Progress<'a> {
     }
 
     /// Runs `compile`, which is to fill the cache entry at `entry`.
-    pub fn compiling<T>(&self, package: &Package, entry: &Path, compile: impl FnOnce() -> T) -> T {
+    pub fn compiling<T>(&self, package: &Package, entry: &Path, reason: &str, compile: impl FnOnce() -> T) -> T {
+        if self.options.explain {
+            eprintln!("compile {}: {reason}", package.description());
+        }
         if self.options.trace {
             let names: Vec<&str> = package.go_files.iter().chain(&package.assembly).map(|file| file.name()).collect();
             eprintln!("compile {} -o {} {}", package.description(), entry.display(), names.join(" "));
@@ -60,10 +66,10 @@ impl<'a> Progress<'a> {
         self.bar().inspect(|bar| bar.set_position(done));
     }
 
-    pub fn finish(self) {
+    pub fn finish(&self) {
         self.bar.get().into_iter().flatten().for_each(ProgressBar::finish_and_clear);
         if self.options.timings {
-            let mut times = self.times.into_inner().unwrap_or_default();
+            let mut times = self.times.lock().map(|times| times.clone()).unwrap_or_default();
             times.sort_by(|left, right| right.cmp(left));
             eprintln!("{:10.1?}  compile {} of {} packages", self.start.elapsed(), times.len(), self.total);
             times.iter().take(15).for_each(|(time, package)| eprintln!("{time:10.1?}    {package}"));

@@ -38,9 +38,12 @@ pub struct Header {
     /// The [`fixed_digest`].
     pub fixed: Digest,
     pub elf: Elf,
+    pub debug: Option<crate::debug::Sections>,
     /// The first address that is free.
     pub end: u64,
     pub module_address: u64,
+    /// Of the variable that points to the last module.
+    pub last_module_address: u64,
     pub module_data: Vec<u8>,
     /// An address in the runtime's tables, less this, is its offset in the file.
     pub tables_bias: u64,
@@ -101,7 +104,7 @@ pub struct Base<'a> {
 /// Of what an overlay cannot change.
 pub fn fixed_digest(program: &Program) -> Digest {
     let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-    Digest::of(&(strings, program.runtime_packages))
+    Digest::of(&(strings, program.strip_dwarf, program.runtime_packages))
 }
 
 pub fn program_digest(program: &Program, objects: &[ObjectId]) -> [u8; 16] {
@@ -146,7 +149,13 @@ impl<'a> Base<'a> {
 }
 
 pub fn update(state: &File, latest: Latest, replaced: &[u8]) -> io::Result<()> {
-    state.write_all_at(&[bytes_of(&latest), replaced].concat(), 8)
+    state.write_all_at(&[bytes_of(&latest), replaced].concat(), 8)?;
+    state.set_modified(latest.stamp.modified())
+}
+
+/// The state is given the output's time of modification, which any later write to it, or damage, undoes.
+pub fn is_intact(state: &File, output: Stamp) -> bool {
+    state.metadata().and_then(|state| state.modified()).is_ok_and(|time| time == output.modified())
 }
 
 /// `lists` are the addresses in `typelinks` and in `itablinks`.
@@ -208,10 +217,13 @@ pub fn save(
         cast_slice(&type_links),
         cast_slice(&itabs),
     ];
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
     let mut file = BufWriter::new(crate::output::temporary_for(path)?);
     for part in parts {
         file.write_all(&(part.len() as u64).to_le_bytes())?;
         file.write_all(part)?;
     }
-    crate::output::install(file.into_inner()?, path)
+    let file = file.into_inner()?;
+    file.as_file().set_modified(stamp.modified())?;
+    crate::output::install(file, path)
 }

@@ -153,7 +153,7 @@ impl Elf {
     }
 
     /// Adds a symbol of the latest section.
-    fn symbol(&mut self, name: &[u8], kind: u8, address: u64, size: u64) {
+    pub fn symbol(&mut self, name: &[u8], kind: u8, address: u64, size: u64) {
         let name = self.sections[SYMBOL_NAMES].size as u32 + append_name(&mut self.symbol_names, name);
         let section = self.sections.len() as u16 - 1;
         self.symbols.push(SymbolEntry { name, info: elf::STB_GLOBAL << 4 | kind, other: 0, section, address, size });
@@ -170,18 +170,32 @@ impl Elf {
 
     /// Adds the segments, sections and symbols of the atoms, whose offsets in the file are their addresses less `bias`.
     pub fn add_atoms(&mut self, symbols: &Symbols, layout: &Layout, bias: u64) {
+        self.add_sections(
+            |section| layout.range(section),
+            bias,
+            |elf, section, symbol_kind| {
+                let Some(kind) = symbol_kind else { return };
+                for &id in layout.atoms(section) {
+                    elf.symbol(symbols.name(id), kind, symbols.address(id), symbols.atom(id).1.size);
+                }
+            },
+        );
+    }
+
+    /// `add_symbols` is called after each section, with the kind of its symbols if Go's tools need them.
+    pub fn add_sections(
+        &mut self,
+        range_of: impl Fn(Section) -> Range<u64>,
+        bias: u64,
+        add_symbols: impl Fn(&mut Elf, Section, Option<u8>),
+    ) {
         for (flags, first, last_in_file, last) in [
             (elf::PF_X, Section::Text, Section::Text, Section::Text),
             (0, Section::Rodata, Section::Rodata, Section::Rodata),
             (elf::PF_W, Section::NoptrData, Section::Data, Section::NoptrBss),
         ] {
-            let start = layout.range(first).start;
-            self.load(
-                flags,
-                start..layout.range(last).end,
-                layout.range(last_in_file).end - start,
-                start.wrapping_sub(bias),
-            );
+            let start = range_of(first).start;
+            self.load(flags, start..range_of(last).end, range_of(last_in_file).end - start, start.wrapping_sub(bias));
         }
         for section in Section::ALL {
             let (name, flags, symbol_kind) = match section {
@@ -193,7 +207,7 @@ impl Elf {
                 Section::NoptrBss => ("noptrbss", elf::SHF_WRITE, Some(elf::STT_OBJECT)),
             };
             let (kind, range) =
-                (if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS }, layout.range(section));
+                (if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS }, range_of(section));
             let suffix = if self.is_overlay() { ".overlay" } else { "" };
             self.section(
                 &format!(".{name}{suffix}"),
@@ -203,10 +217,7 @@ impl Elf {
                 range.start.wrapping_sub(bias),
             );
             self.bounds(name, range);
-            let Some(kind) = symbol_kind else { continue };
-            for &id in layout.atoms(section) {
-                self.symbol(symbols.name(id), kind, symbols.address(id), symbols.atom(id).1.size);
-            }
+            add_symbols(self, section, symbol_kind);
         }
     }
 
@@ -236,6 +247,18 @@ impl Elf {
             build_info.clone(),
             offset_of(build_info.start),
         );
+    }
+
+    /// Adds a section that is not loaded, or moves the one of that name.
+    pub fn set_unloaded_section(&mut self, name: &str, offset: u64, size: u64) {
+        let is_named = |section: &SectionHeader| {
+            self.section_names[section.name as usize..].split(|&byte| byte == 0).next() == Some(name.as_bytes())
+        };
+        let section = match self.sections.iter().position(is_named) {
+            Some(index) => &mut self.sections[index],
+            None => self.section(name, elf::SHT_PROGBITS, 0, 0..0, 0),
+        };
+        (section.offset, section.size, section.align) = (offset, size, 1);
     }
 
     /// Puts the symbols and their names at `offset`, each followed by `slack` bytes for those of an overlay.
@@ -290,7 +313,12 @@ impl Elf {
             sections: self.sections.len() as u16,
             section_names: SECTION_NAMES as u16,
         };
-        file.write_all_at(&[bytes_of(&header), cast_slice(&self.segments)].concat(), 0)?;
-        file.set_len(sections_offset + size_of_val(&self.sections[..]) as u64)
+        file.set_len(sections_offset + size_of_val(&self.sections[..]) as u64)?;
+        file.write_all_at(&[bytes_of(&header), cast_slice(&self.segments)].concat(), 0)
     }
+}
+
+/// Makes the kernel refuse the file until [`Elf::write`] is done, so that an interrupted update cannot be run.
+pub fn disable(file: &File) -> std::io::Result<()> {
+    file.write_all_at(bytes_of(&elf::ET_NONE), std::mem::offset_of!(FileHeader, kind) as u64)
 }

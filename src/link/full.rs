@@ -57,7 +57,15 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
     let length = built.bytes.len() as u64;
     elf.add_atoms(&symbols, &layout, IMAGE_BASE);
     elf.add_tables(address..address + length, offset, built.pclntab_length as u64, build_info.len() as u64);
-    elf.place_symbols(offset + length, if state.is_some() { SYMBOL_SLACK } else { 0 });
+    let is_editable = |object: u32| objects.get(object as usize).is_some_and(|object| object.editable);
+    let write_debug =
+        |parts| crate::debug::Sections::write(parts, file, &mut elf, offset + length, state.map(|_| &is_editable as _));
+    let debug =
+        (!program.strip_dwarf).then(|| crate::debug::Parts::new(&symbols, &layout)).map(write_debug).transpose()?;
+    elf.place_symbols(
+        debug.as_ref().map_or(offset + length, |debug| debug.end),
+        if state.is_some() { SYMBOL_SLACK } else { 0 },
+    );
     elf.write(file, elf.symbols_end())?;
     let written = file.metadata()?;
     output::install(temporary, output)?;
@@ -67,8 +75,10 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
             objects,
             fixed: base::fixed_digest(program),
             elf,
+            debug,
             end: address + length,
             module_address,
+            last_module_address: symbols.address(variables[1]),
             module_data: built.module_data,
             tables_bias: address - offset,
             types: layout.range(Section::Rodata).start,

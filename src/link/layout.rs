@@ -11,6 +11,9 @@ pub const PAGE: u64 = 4096;
 /// Addresses are used as signed 32-bit numbers.
 const ADDRESS_LIMIT: u64 = 1 << 31;
 
+/// As with gc, every variable of size zero has its address.
+pub const ZERO_BASE: &str = "runtime.zerobase";
+
 /// In the order of their addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
@@ -62,9 +65,13 @@ impl Layout {
     /// Places what is reached and has no address yet, from the page at `start` on.
     pub fn new(symbols: &mut Symbols, start: u64) -> Result<Layout, Error> {
         let mut atoms: [Vec<Id>; 6] = Default::default();
+        let (zero_base, mut empty) = (symbols.reached(ZERO_BASE), Vec::new());
         for (id, _) in (0..).zip(&symbols.definitions).filter(|(_, known)| known.reached && known.address == 0) {
             let (unit, atom) = symbols.atom(id);
-            atoms[Section::of(&unit.object, atom) as usize].push(id);
+            match zero_base {
+                Some(base) if atom.size == 0 && atom.class() == Class::Variable => empty.push((id, base)),
+                _ => atoms[Section::of(&unit.object, atom) as usize].push(id),
+            }
         }
         let mut next = start;
         let ranges = Section::ALL.map(|section| {
@@ -81,6 +88,9 @@ impl Layout {
             next = (next + 1).next_multiple_of(8);
             start..next
         });
+        for (id, base) in empty {
+            symbols.definitions[id as usize].address = symbols.definitions[base as usize].address;
+        }
         if next >= ADDRESS_LIMIT { Err(Error::TooLarge) } else { Ok(Layout { atoms, ranges }) }
     }
 

@@ -4,12 +4,14 @@
 //! the objects that changed: see [`relink`].
 
 mod base;
+mod debug;
 mod elf;
 mod full;
 mod image;
 mod layout;
 mod output;
 mod overlay;
+pub mod placed;
 mod provided;
 mod resolve;
 pub mod tables;
@@ -74,11 +76,18 @@ pub struct Program<'a> {
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
+    pub strip_dwarf: bool,
 }
 
 impl Default for Program<'_> {
     fn default() -> Self {
-        Program { objects: const { &Vec::new() }, packages: &[], runtime_packages: &[], strings: &[] }
+        Program {
+            objects: const { &Vec::new() },
+            packages: &[],
+            runtime_packages: &[],
+            strings: &[],
+            strip_dwarf: false,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Seek};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bytemuck::{Pod, Zeroable};
 use tempfile::NamedTempFile;
@@ -43,6 +44,10 @@ impl Stamp {
     fn of(file: &Metadata) -> Stamp {
         let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(|part| part as u64);
         Stamp([file.dev(), file.ino(), file.size(), times[0], times[1], times[2], times[3]])
+    }
+
+    pub fn modified(self) -> SystemTime {
+        UNIX_EPOCH + Duration::new(self.0[3], self.0[4] as u32)
     }
 
     pub fn of_path(path: &Path) -> Option<Stamp> {
@@ -102,4 +107,26 @@ impl Target {
 fn running_files_refuse_writes() -> bool {
     let release = fs::read_to_string("/proc/sys/kernel/osrelease");
     release.is_ok_and(|release| !release.starts_with("6.11.") && !release.starts_with("6.12."))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_pipe_is_written_to_and_stays() {
+        let directory = tempfile::tempdir().unwrap();
+        let pipe = directory.path().join("pipe");
+        assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let mut temporary = temporary_for(&pipe).unwrap();
+        temporary.write_all(b"image").unwrap();
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(|| fs::read(&pipe).unwrap());
+            install(temporary, &pipe).unwrap();
+            assert_eq!(reader.join().unwrap(), b"image");
+        });
+        assert!(is_special(&pipe));
+    }
 }

@@ -49,10 +49,12 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     const NO_STATE: Refusal = Refusal("nothing was linked to this output before");
     let state = File::options().read(true).write(true).open(state).map_err(|_| NO_STATE)?;
     state.lock()?;
+    let stamp = Stamp::of_path(output).filter(|&stamp| base::is_intact(&state, stamp));
+    require(stamp.is_some(), "the output was changed or removed")?;
     // SAFETY: the file is replaced, never truncated. Only the holder of the lock writes to it, after its last read.
     let bytes = unsafe { Mmap::map(&state) }?;
     let base = Base::read(&bytes).ok_or(NO_STATE)?;
-    require(Stamp::of_path(output) == Some(base.latest.stamp), "the output was changed or removed")?;
+    require(stamp == Some(base.latest.stamp), "the output was changed or removed")?;
     require(base.header.fixed == base::fixed_digest(program), "a string variable or the build information changed")?;
     let objects = program.objects.list();
     let program_digest = base::program_digest(program, &objects);
@@ -109,13 +111,23 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     elf.add_tables(address..address + length, offset, 0, 0);
     require(elf.symbols_fit(), "the changed packages are large")?;
 
+    let debug = base.header.debug.as_ref().map(|sections| (sections, crate::debug::Parts::new(&symbols, &layout)));
+    require(
+        debug.as_ref().is_none_or(|(sections, parts)| sections.has_room_for(parts)),
+        "the changed packages are large",
+    )?;
+
     let target = Target::open(output, base.latest.stamp)?;
     let file = target.file();
+    crate::elf::disable(file)?;
     image::write_atoms(&symbols, &layout, file, bias)?;
     file.write_all_at(&built.bytes, offset)?;
     file.write_all_at(&built.module_data, symbols.address(module).wrapping_sub(bias))?;
     apply(file, &symbols, fixups)?;
     chain(file, &base, symbols.address(module), is_kept)?;
+    if let Some((sections, parts)) = debug {
+        sections.write_overlay(parts, file, &mut elf, is_kept)?;
+    }
     elf.write(file, offset + length)?;
     let stamp = target.finish(output)?;
 
@@ -158,5 +170,6 @@ fn chain(file: &File, base: &Base, next: u64, is_kept: impl Fn(u32) -> bool) -> 
         file.write_all_at(bytes, words[field / 8] - header.tables_bias)?;
         words[field / 8 + 1] = count as u64;
     }
+    file.write_all_at(&next.to_le_bytes(), header.last_module_address - IMAGE_BASE)?;
     file.write_all_at(bytemuck::cast_slice(&words), header.module_address - IMAGE_BASE)
 }

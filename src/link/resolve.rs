@@ -160,10 +160,30 @@ impl<'a> Symbols<'a> {
         self.definitions[id as usize].address.into()
     }
 
+    /// The address of a symbol that this link or the image below it has placed.
+    pub fn address_of(&self, key: NameKey) -> Option<u64> {
+        let in_base = || {
+            let Below { base, kept } = self.below.as_ref()?;
+            base.find(key).filter(|entry| kept.get(entry.owner as usize).is_some_and(Option::is_some))
+        };
+        let address = self.ids.get(&key).map(|&id| self.address(id));
+        address.or_else(|| Some(in_base()?.address.into())).filter(|&address| address != 0)
+    }
+
+    /// One of the program's objects, if this link has had to read it.
+    pub fn opened(&self, object: u32) -> Option<Packed<'a>> {
+        Some(self.units.get(object as usize)?.as_ref()?.object)
+    }
+
     /// The symbol's definition, if this link may place it.
     pub fn find_unplaced(&mut self, name: &str) -> Result<Option<Id>, Error> {
         let id = self.lookup(NameKey::of(name))?.filter(|&id| self.address(id) == 0);
         id.map(|id| self.open(self.definitions[id as usize].unit).map(|_| id)).transpose()
+    }
+
+    /// The symbol, if this link has looked it up and it is in the program.
+    pub fn reached(&self, name: &str) -> Option<Id> {
+        self.ids.get(&NameKey::of(name)).copied().filter(|&id| self.definitions[id as usize].reached)
     }
 
     /// Makes the symbol a root, if it is defined.
@@ -184,6 +204,7 @@ impl<'a> Symbols<'a> {
 
     /// Follows every relocation from the roots, and has the code of what it reaches generated.
     pub fn mark(&mut self) -> Result<(), Error> {
+        self.keep(NameKey::of(crate::layout::ZERO_BASE))?;
         let mut outlines = self.follow()?;
         if outlines.is_empty() {
             return Ok(());

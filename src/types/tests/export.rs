@@ -59,8 +59,8 @@ fn imported_declarations_work() {
 
 #[test]
 fn a_fingerprint_lists_what_is_mentioned() {
-    let (original, _, dep) = packages();
-    let mentions = Fingerprint::of_declaration(original.package.lookup("Node".into()).unwrap()).mentions;
+    let (_, loaded, dep) = packages();
+    let mentions = Fingerprint::of_declaration(loaded.package.lookup("Node".into()).unwrap()).mentions;
     assert!(mentions.contains(&dep.lookup("Item".into()).unwrap()));
 }
 

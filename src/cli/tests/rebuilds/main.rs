@@ -1,0 +1,181 @@
+//! Incremental builds: they behave as clean ones do, they do little, and they leave other files alone.
+
+mod model;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use model::{Module, PACKAGES, SETTINGS, Setting};
+use tempfile::TempDir;
+
+type Files = BTreeMap<String, String>;
+
+struct Checkout {
+    directory: TempDir,
+    files: Files,
+}
+
+impl Checkout {
+    fn new(files: Files) -> Checkout {
+        let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let mut checkout = Checkout { directory, files: Files::new() };
+        checkout.update(files);
+        checkout
+    }
+
+    fn root(&self) -> &Path {
+        self.directory.path()
+    }
+
+    /// An edited file keeps its time of modification, and often its size.
+    fn update(&mut self, files: Files) {
+        for gone in self.files.keys().filter(|name| !files.contains_key(*name)) {
+            fs::remove_file(self.root().join(gone)).unwrap();
+        }
+        for (name, text) in files.iter().filter(|&(name, text)| self.files.get(name) != Some(text)) {
+            let path = self.root().join(name);
+            let modified = path.metadata().and_then(|file| file.modified());
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(&path, text).unwrap();
+            if let Ok(time) = modified {
+                fs::File::open(&path).unwrap().set_modified(time).unwrap();
+            }
+        }
+        self.files = files;
+    }
+
+    fn try_build(&self, flags: &[&str]) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+        command.args(["build", "-buildvcs=false", "-explain", "-o", "app"]).args(flags).current_dir(self.root());
+        command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rebuilds-cache")).output().unwrap()
+    }
+
+    /// Returns what `-explain` says.
+    fn build(&self, flags: &[&str]) -> String {
+        let output = self.try_build(flags);
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{log}");
+        log
+    }
+
+    fn run(&self, name: &str) -> String {
+        let output = Command::new(self.root().join(name)).output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{log}");
+        log
+    }
+}
+
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|text| text.parse().unwrap())
+}
+
+/// `GANTRY_SEED` and `GANTRY_EDITS` choose another run.
+#[test]
+fn random_edits_behave_as_clean_builds() {
+    let mut random = fastrand::Rng::with_seed(setting("GANTRY_SEED").unwrap_or(1));
+    let mut history = vec![Module::default()];
+    let mut checkout = Checkout::new(history[0].files());
+    let mut tags = "-tags=";
+    for step in 0..setting("GANTRY_EDITS").unwrap_or(200) {
+        let mut module = history[history.len() - 1].clone();
+        let mut edits = Vec::new();
+        match random.u8(..20) {
+            0 => module = history[random.usize(..history.len())].clone(),
+            1 => tags = if tags == "-tags=" { "-tags=fast" } else { "-tags=" },
+            2 => {
+                let mut broken = checkout.files.clone();
+                broken.insert(format!("p{}/broken.go", random.usize(..PACKAGES)), "package\n".into());
+                checkout.update(broken);
+                assert!(!checkout.try_build(&[tags]).status.success());
+            }
+            kind => {
+                for _ in 0..if kind < 6 { 3 } else { 1 } {
+                    let (package, setting) = (random.usize(..PACKAGES), SETTINGS[random.usize(..SETTINGS.len())]);
+                    let value = &mut module.settings[package][setting as usize];
+                    *value = (*value + random.usize(1..4)) % 4;
+                    edits.push((package, setting, *value));
+                }
+            }
+        }
+        checkout.update(module.files());
+        let log = checkout.build(&[tags]);
+        // In a new directory nothing of the module is cached, and there is no earlier image.
+        let clean = Checkout::new(module.files());
+        clean.build(&[tags]);
+        assert_eq!(checkout.run("app"), clean.run("app"), "step {step}, after {edits:?}:\n{log}");
+        history.push(module);
+    }
+}
+
+#[test]
+fn an_edit_rebuilds_only_what_sees_it() {
+    let mut module = Module::default();
+    let mut checkout = Checkout::new(module.files());
+    checkout.build(&[]);
+    assert!(checkout.build(&[]).starts_with("keep app"));
+    for (setting, compiled, generated) in [
+        (Setting::NewFunction, &["p0"][..], Some(0)),
+        (Setting::PlainBody, &["p0"], None),
+        (Setting::Embedded, &["p0"], Some(0)),
+        (Setting::LinesInMiddle, &["p0", "p1", "p2", "p3"], Some(0)),
+        (Setting::Recovers, &["p0", "p1"], None),
+    ] {
+        module.settings[0][setting as usize] = 1;
+        checkout.update(module.files());
+        let log = checkout.build(&[]);
+        let names = log.lines().filter_map(|line| line.strip_prefix("compile example.com/m/")?.split(':').next());
+        assert_eq!(names.collect::<Vec<_>>(), compiled, "{setting:?}:\n{log}");
+        assert!(generated.is_none_or(|count| log.contains(&format!("generate {count} "))), "{setting:?}:\n{log}");
+        assert!(log.contains("update app"), "{setting:?}:\n{log}");
+    }
+}
+
+/// With an argument, it prints its word again when its input ends.
+fn saying(word: &str) -> Files {
+    let wait = "if len(os.Args) > 1 { os.Stdin.Read(make([]byte, 1)); say() }";
+    let main =
+        format!("package main\nimport \"os\"\nfunc say() {{ println(\"{word}\") }}\nfunc main() {{ say(); {wait} }}\n");
+    [("go.mod".into(), "module m\n\ngo 1.26\n".into()), ("main.go".into(), main)].into()
+}
+
+#[test]
+fn a_running_or_linked_executable_is_not_changed() {
+    let mut checkout = Checkout::new(saying("one"));
+    let mut say = |word: &str| {
+        checkout.update(saying(word));
+        checkout.build(&[]);
+        assert_eq!(checkout.run("app").trim(), word);
+        checkout.root().to_path_buf()
+    };
+    say("one");
+    let root = say("two");
+    let mut running =
+        Command::new(root.join("app")).arg("wait").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(running.stderr.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "two");
+    say("six");
+    assert!(running.wait().unwrap().success());
+    assert_eq!(lines.next().unwrap().unwrap(), "two");
+
+    fs::hard_link(root.join("app"), root.join("kept")).unwrap();
+    say("ten");
+    assert_eq!(checkout.run("kept").trim(), "six");
+}
+
+#[test]
+fn a_failed_link_leaves_the_executable() {
+    let mut checkout = Checkout::new(saying("one"));
+    checkout.build(&[]);
+    let before = fs::read(checkout.root().join("app")).unwrap();
+    let mut files = saying("two");
+    files.insert("absent.go".into(), "package main\nfunc absent()\nfunc init() { absent() }\n".into());
+    files.insert("empty.s".into(), String::new());
+    checkout.update(files);
+    let log = String::from_utf8(checkout.try_build(&[]).stderr).unwrap();
+    assert!(log.contains("main.absent not defined"), "{log}");
+    assert!(fs::read(checkout.root().join("app")).unwrap() == before);
+}

@@ -1,0 +1,156 @@
+//! A module whose source follows from a few settings in each package. Any settings give a valid program, which prints
+//! all that they affect.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+pub const PACKAGES: usize = 4;
+
+/// Each is a number from 0 to 3.
+#[derive(Clone, Copy, Debug)]
+pub enum Setting {
+    LinesAtTop,
+    LinesInMiddle,
+    Constant,
+    HiddenConstant,
+    ArrayLength,
+    Fields,
+    Method,
+    Signature,
+    InlinedBody,
+    PlainBody,
+    GenericBody,
+    Escapes,
+    Recovers,
+    Variable,
+    NewFunction,
+    NewFile,
+    NewImport,
+    Embedded,
+    Constraint,
+    ImportedPackages,
+}
+
+use Setting::*;
+
+pub const SETTINGS: [Setting; 20] = [
+    LinesAtTop,
+    LinesInMiddle,
+    Constant,
+    HiddenConstant,
+    ArrayLength,
+    Fields,
+    Method,
+    Signature,
+    InlinedBody,
+    PlainBody,
+    GenericBody,
+    Escapes,
+    Recovers,
+    Variable,
+    NewFunction,
+    NewFile,
+    NewImport,
+    Embedded,
+    Constraint,
+    ImportedPackages,
+];
+
+#[derive(Clone, Default)]
+pub struct Module {
+    pub settings: [[usize; SETTINGS.len()]; PACKAGES],
+}
+
+impl Module {
+    /// The contents of each file, by path.
+    pub fn files(&self) -> BTreeMap<String, String> {
+        let fixed = [("go.mod", "module example.com/m\n\ngo 1.26\n"), ("trace/trace.go", include_str!("trace.go.txt"))];
+        let mut files: BTreeMap<String, String> = fixed.map(|(path, text)| (path.into(), text.into())).into();
+        let last = PACKAGES - 1;
+        files.insert(
+            "main.go".into(),
+            format!("package main\n\nimport \"example.com/m/p{last}\"\n\nfunc main() {{ p{last}.Report() }}\n"),
+        );
+        (0..PACKAGES).for_each(|index| self.package(index, &mut files));
+        files
+    }
+
+    fn package(&self, index: usize, files: &mut BTreeMap<String, String>) {
+        let get = |setting: Setting| self.settings[index][setting as usize];
+        let pick = |setting: Setting, choices: [&str; 4]| choices[get(setting)].to_owned();
+        let name = format!("p{index}");
+        let below = index.checked_sub(1).map(|below| format!("p{below}"));
+        let from_below =
+            |text: &str, otherwise: &str| below.as_ref().map_or(otherwise.into(), |below| text.replace('@', below));
+        let substitutions = [
+            ("NAME", name.clone()),
+            ("IMPORT_BELOW", from_below("\"example.com/m/@\"", "")),
+            ("INNER", from_below("@.T", "int8")),
+            ("SMALL_BELOW", from_below("@.Small(2)", "0")),
+            ("CONSTANT_BELOW", from_below("@.K", "0")),
+            ("WHERE_BELOW", from_below("@.Where()", "trace.Stack()")),
+            ("GENERIC_BELOW", from_below("@.Generic(x)", "trace.Stack()")),
+            ("KEEP_BELOW", from_below("@.Keep(p)", "_ = p")),
+            ("TOP", "\n".repeat(get(LinesAtTop))),
+            ("MIDDLE", "\n".repeat(get(LinesInMiddle))),
+            ("HIDDEN", get(HiddenConstant).to_string()),
+            ("CONSTANT", get(Constant).to_string()),
+            ("LENGTH", (get(ArrayLength) * 5 + 1).to_string()),
+            ("FIELDS", pick(Fields, ["", "B byte", "B *int", "B, C string"])),
+            (
+                "METHOD",
+                pick(
+                    Method,
+                    [
+                        "",
+                        "func (T) Extra() int { return 1 }",
+                        "func (*T) Extra() int { return 2 }",
+                        "func (T) other() {}",
+                    ],
+                ),
+            ),
+            ("NUMBER", pick(Signature, ["int", "int8", "float64", "uint32"])),
+            ("INLINED", get(InlinedBody).to_string()),
+            ("PLAIN", get(PlainBody).to_string()),
+            ("GENERIC", get(GenericBody).to_string()),
+            ("ESCAPE", pick(Escapes, ["", "trace.Kept = p", "*p++", "func() { trace.Kept = p }()"])),
+            ("RECOVER", pick(Recovers, ["", "recover()", "println(recover() != nil)", "_ = 1"])),
+            ("VARIABLE", pick(Variable, ["0", "7", "trace.Next()", "\"text\""])),
+            ("ADDED", (0..get(NewFunction)).map(|n| format!("func Added{n}() int {{ return {n} }}\n")).collect()),
+        ];
+        let text = substitutions.iter().fold(include_str!("package.go.txt").to_owned(), |text, (key, value)| {
+            text.replace(&format!("${key}"), value)
+        });
+
+        let mut add = |file: &str, text: String| files.insert(format!("{name}/{file}"), text);
+        add("package.go", text);
+        add("data.txt", format!("data {}", get(Embedded)));
+        let constraint = pick(Constraint, ["fast", "!fast", "linux", "!linux"]);
+        add("on.go", format!("//go:build {constraint}\n\npackage {name}\n\nconst Tagged = 1\n"));
+        add("off.go", format!("//go:build !({constraint})\n\npackage {name}\n\nconst Tagged = 2\n"));
+        for file in 0..get(NewFile) {
+            add(
+                &format!("a{file}.go"),
+                format!("package {name}\n\nfunc init() {{ println(\"{name} file {file}\") }}\n"),
+            );
+        }
+        let (import, call) = [
+            ("unsafe", "unsafe.Sizeof(T{})"),
+            ("strconv", "strconv.QuoteToASCII(\"é\")"),
+            ("strings", "strings.NewReplacer(\"a\", \"b\").Replace(\"aa\")"),
+            ("encoding/base32", "base32.StdEncoding.EncodeToString([]byte(Data))"),
+        ][get(NewImport)];
+        add("library.go", format!("package {name}\n\nimport \"{import}\"\n\nfunc library() {{ println({call}) }}\n"));
+
+        // The package just below is always imported, and the setting's bits choose among the others.
+        let is_used = |&other: &usize| other + 1 == index || get(ImportedPackages) >> other & 1 == 1;
+        let (mut imports, mut body) = (String::new(), String::new());
+        for other in (0..index).filter(is_used) {
+            writeln!(imports, "\t\"example.com/m/p{other}\"").unwrap();
+            body += &include_str!("use.go.txt").replace('@', &format!("p{other}"));
+        }
+        let first = from_below("@.Report()", "_ = trace.Kept");
+        let report = format!("func Report() {{\n\t{first}\n\tlibrary()\n\tprintln(plain())\n{body}}}\n");
+        add("report.go", format!("package {name}\n\nimport (\n{imports}\t\"example.com/m/trace\"\n)\n\n{report}"));
+    }
+}
