@@ -38,9 +38,13 @@ pub const LOAD: &[Flag] = &[
 
 pub const BUILD: &[Flag] = &[
     own("release", "", "optimise with LLVM and ThinLTO"),
-    own("lto", "mode", "thin, or off to link a release build from per-package objects"),
+    own("O", "level", "how a release build is optimised: 2 or 3 for speed, s or z for size"),
+    own("lto", "mode", "thin, full, or off to link a release build from per-package objects"),
+    own("deadcode", "", "false keeps every method of a type in a release build"),
+    own("why", "symbol", "print what keeps a symbol in a release build, and link nothing"),
+    own("bisect", "patterns", "compile these packages, separated by commas, with the other backend"),
     own("opt-deps", "", "in a debug build, optimise std and the dependencies"),
-    own("emit", "stage", "print ssa, lir, clif or llvm for the named packages, and link nothing"),
+    own("emit", "stage", "print ssa, lir, clif or llvm for the named packages, or plan for a program; link nothing"),
     own("a", "", "compile every package again"),
     own("p", "n", "how many packages to compile or test at once"),
     own("x", "", "print each step"),
@@ -138,3 +142,5 @@ pub const TEST: &[Flag] = &[
     refused("fuzztime", "duration", "there is no fuzzing engine"),
     refused("fuzzminimizetime", "duration", "there is no fuzzing engine"),
 ];
+
+pub const PATCH: &[Flag] = &[own("update", "", "with check, record the present upstream text as reviewed")];

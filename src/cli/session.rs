@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
 
-use gantry_base::{Set, Symbol, sym};
+use gantry_base::{Digest, Set, Symbol, sym};
 use gantry_build::{Build, Mode, Options, Program, Stage};
 use gantry_cache::Cache;
 use gantry_header::{Tags, target};
@@ -25,6 +25,8 @@ pub struct Session<'a> {
     pub roots: Vec<Root>,
     pub options: Options,
     pub cache: Cache,
+    /// The key of what is remembered of the source files.
+    stamps: Digest,
     gcflags: Vec<ToolFlags>,
     ldflags: Vec<ToolFlags>,
 }
@@ -96,15 +98,11 @@ pub fn context(arguments: &Arguments, env: &GoEnv) -> Outcome<Context> {
 fn build_options(arguments: &Arguments) -> Outcome<Options> {
     arguments.choice("buildmode", &[("exe", ()), ("default", ())])?;
     arguments.choice("pgo", &[("off", ()), ("auto", ())])?;
-    let (debug, release) = (Some(Mode::Debug), Some(Mode::Release));
-    let stages = [
-        ("ssa", (Stage::Ssa, None)),
-        ("lir", (Stage::Lir, None)),
-        ("clif", (Stage::Backend, debug)),
-        ("llvm", (Stage::Backend, release)),
-    ];
-    let emit = arguments.choice("emit", &stages)?;
-    let mode = if arguments.is_on("release") { Mode::Release } else { Mode::Debug };
+    let backend = Some(Stage::Backend);
+    let stages =
+        [("ssa", Some(Stage::Ssa)), ("lir", Some(Stage::Lir)), ("clif", backend), ("llvm", backend), ("plan", None)];
+    let emit = arguments.choice("emit", &stages)?.flatten();
+    let release = crate::release_flags::parse(arguments)?.filter(|_| arguments.get("emit") != Some("clif"));
     let jobs = match arguments.get("p") {
         Some(count) => {
             count.parse().ok().filter(|&count| count > 0).ok_or(Failure::Usage("-p must be positive".into()))?
@@ -112,8 +110,8 @@ fn build_options(arguments: &Arguments) -> Outcome<Options> {
         None => std::thread::available_parallelism().map_or(1, usize::from),
     };
     Ok(Options {
-        mode: emit.and_then(|(_, mode)| mode).unwrap_or(mode),
-        emit: emit.map(|(stage, _)| stage),
+        mode: if release.is_some() { Mode::Release } else { Mode::Debug },
+        emit,
         jobs,
         trimpath: arguments.is_on("trimpath"),
         force: arguments.is_on("a"),
@@ -121,8 +119,7 @@ fn build_options(arguments: &Arguments) -> Outcome<Options> {
         trace: arguments.is_on("x"),
         timings: arguments.is_on("timings"),
         explain: arguments.is_on("explain"),
-        opt_deps: arguments.is_on("opt-deps"),
-        without_lto: arguments.choice("lto", &[("thin", false), ("off", true)])?.unwrap_or_default(),
+        release: release.unwrap_or_default(),
         ..Options::default()
     })
 }
@@ -147,6 +144,17 @@ impl<'a> Session<'a> {
         check_target(env)?;
         let context = context(arguments, env)?;
         let module_options = module_options(arguments, &context.working_directory)?;
+        let cache = Cache::new(cache_directory(env)?).with_limit(cache_limit(env)?).with_program(
+            crate::flags::split_quoted(&env.get("GOCACHEPROG")).map_err(|cause| format!("GOCACHEPROG: {cause}"))?,
+        );
+        let stamps = Digest::of(&(
+            "stamps",
+            gantry_cache::compiler_identity(),
+            &context.working_directory,
+            patterns,
+            purpose as u8,
+        ));
+        gantry_stdmod::stamps::restore(cache.get(stamps).map_or(&[], |[bytes]| bytes));
         let mut loaded = load(&context, env, &module_options, patterns, purpose);
         let has_errors = |(loader, roots): &(Loader, Vec<Root>)| {
             roots.iter().any(|root| !loader.graph.errors(&[root.id]).is_empty())
@@ -159,7 +167,7 @@ impl<'a> Session<'a> {
         if options.timings {
             eprintln!("{:10.1?}  load {} packages", start.elapsed(), loader.graph.bound());
         }
-        Ok(Session { arguments, loader, roots, options, cache: Cache::new(cache_directory(env)?), gcflags, ldflags })
+        Ok(Session { arguments, loader, roots, options, cache, stamps, gcflags, ldflags })
     }
 
     pub fn reporter(&self) -> Reporter<'_> {
@@ -178,6 +186,7 @@ impl<'a> Session<'a> {
                 errors.push(format!("{}: no non-test Go files in {}\n", package.path, package.directory.display()));
             }
         }
+        crate::commands::watch::note_embeds(graph, &ids);
         let mut seen = Set::default();
         errors.iter().filter(|error| seen.insert(*error)).for_each(|error| eprint!("{error}"));
         let has_code = |&id: &PackageId| !graph[id].go_files.is_empty() && graph[id].path != "unsafe";
@@ -188,19 +197,25 @@ impl<'a> Session<'a> {
     pub fn apply_gcflags(&mut self, roots: &[PackageId]) {
         let graph = &self.loader.graph;
         let named: Set<Symbol> = self.roots.iter().map(|root| graph[root.id].path).collect();
-        let is_without_inlining = |&id: &PackageId| {
+        let flags_of = |id: PackageId| {
             let is_named =
                 named.contains(&graph[id].path) || graph[id].for_test.is_some() && graph[id].path.ends_with("_test");
-            tool_flags::applying(&self.gcflags, &self.loader, id, is_named).is_some_and(|flags| flags.without_inlining)
+            tool_flags::applying(&self.gcflags, &self.loader, id, is_named)
         };
         if !self.gcflags.is_empty() {
-            self.options.without_inlining =
-                graph.closure(roots, true).into_iter().filter(is_without_inlining).collect();
+            for id in graph.closure(roots, true) {
+                let Some(flags) = flags_of(id) else { continue };
+                self.options.without_inlining.extend(flags.without_inlining.then_some(id));
+                self.options.unoptimized.extend(flags.unoptimized.then_some(id));
+            }
         }
     }
 
     pub fn compile(&self, roots: &[PackageId]) -> Build<'_> {
-        Build::run(&self.loader.graph, &self.loader.context, &self.cache, &self.options, roots)
+        let build = Build::run(&self.loader.graph, &self.loader.context, &self.cache, &self.options, roots);
+        // Without them the next build only reads more.
+        let _ = gantry_stdmod::stamps::save().map(|bytes| self.cache.put(self.stamps, [&bytes]));
+        build
     }
 
     /// Prints the errors of compilation, or what `-emit` asked for.
@@ -210,7 +225,20 @@ impl<'a> Session<'a> {
             eprint!("{}", self.reporter().package_errors(&self.loader.graph[id], errors));
         }
         roots.iter().for_each(|&root| print!("{}", build.listing(root)));
-        if failures.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+        if !failures.is_empty() {
+            return Err(Failure::Reported);
+        }
+        let Some(question) = &self.options.release.question else { return Ok(()) };
+        for &root in roots {
+            let package = &self.loader.graph[root];
+            if !package.is_program() {
+                return Err(format!("{} is not a main package, and only a program has a plan", package.path).into());
+            }
+            let answer = build.answer(&self.program(root, &package.go_files, false)?, question)?;
+            // A reader such as `head` may stop early.
+            let _ = std::io::Write::write_all(&mut std::io::stdout(), answer.as_bytes());
+        }
+        Ok(())
     }
 
     /// What the linker needs besides code. `files` may hold `//go:debug` lines. Programs that are kept are `stamped`.
@@ -225,7 +253,7 @@ impl<'a> Session<'a> {
             ("-gcflags", flag("gcflags")),
             // Linker flags may hold paths.
             ("-ldflags", if self.options.trimpath { String::new() } else { flag("ldflags") }),
-            ("-release", only_if(self.options.mode == Mode::Release)),
+            ("-release", only_if(arguments.is_on("release"))),
             ("-tags", context.tags.0.join(",")),
             ("-trimpath", only_if(self.options.trimpath)),
             ("DefaultGODEBUG", godebug.clone()),
@@ -259,10 +287,27 @@ impl<'a> Session<'a> {
     /// Links a main package, and prints the linker's errors.
     pub fn link(&self, build: &Build, main: PackageId, output: &Path, stamped: bool) -> Outcome {
         let package = &self.loader.graph[main];
+        let size = || output.metadata().map_or(0, |file| file.len());
+        let size_in_cache = output.starts_with(self.cache.root()).then(size);
         build.link(&self.program(main, &package.go_files, stamped)?, output).map_err(|cause| {
             eprintln!("# {}\n{cause}", package.path);
             Failure::Reported
-        })
+        })?;
+        if let Some(growth @ 1..) = size_in_cache.map(|before| size().saturating_sub(before)) {
+            self.cache.account(growth);
+        }
+        Ok(())
+    }
+}
+
+/// In bytes.
+fn cache_limit(env: &GoEnv) -> Result<u64, String> {
+    match env.get("GANTRY_CACHE_LIMIT").as_str() {
+        "" => Ok(gantry_cache::DEFAULT_LIMIT),
+        text => text
+            .parse::<u32>()
+            .map(|megabytes| u64::from(megabytes) << 20)
+            .map_err(|_| format!("GANTRY_CACHE_LIMIT={text} is not a number of megabytes")),
     }
 }
 

@@ -151,7 +151,7 @@ impl Loader {
         let is_vendored =
             self.graph[from].standard && !path::looks_standard(&spelling) && !path::is_relative(&spelling);
         let import_path = if is_vendored { Symbol::new(&format!("vendor/{spelling}")) } else { spelling };
-        if is_vendored && origin == Origin::SourcePatch && !self.is_standard(&import_path) {
+        if origin == Origin::SourcePatch && self.graph[from].standard && !self.is_standard(&import_path) {
             return Err(here(format!("a patch of std may import only std, not {spelling}")));
         }
         let id = self.import(import_path).map_err(here)?;

@@ -24,7 +24,7 @@ impl Tree {
     /// The files of the directory `path` whose names `wanted` accepts.
     pub fn files(&self, files: &FileSystem, path: &str, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>, String> {
         let Some(embedded) = self.embedded else { return files.files(&self.root.join(path), wanted) };
-        let prefix = format!("{path}/");
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
         let below = embedded[embedded.partition_point(|&(name, _)| name < prefix.as_str())..].iter();
         let named = below.map_while(|&(full, contents)| Some((full.strip_prefix(&prefix)?, full, contents)));
         let file =
@@ -35,8 +35,8 @@ impl Tree {
     /// The file `name`, which may climb, as seen from the directory `path`.
     pub fn file(&self, files: &FileSystem, path: &str, name: &str) -> Option<File> {
         let full = gantry_stdmod::absolute(&Path::new("/").join(path), name);
-        let (directory, name) = full.to_str()?[1..].rsplit_once('/')?;
-        self.files(files, directory, &|candidate| candidate == name).ok()?.pop()
+        let (directory, name) = full.to_str()?.rsplit_once('/')?;
+        self.files(files, directory.trim_start_matches('/'), &|candidate| candidate == name).ok()?.pop()
     }
 
     /// The import paths that have Go files here, in order.

@@ -28,6 +28,12 @@ pub struct ModFile {
 impl ModFile {
     pub fn parse(name: &str, text: &[u8], kind: Kind) -> Result<ModFile, String> {
         let (mut file, mut errors, mut block) = (ModFile::default(), Vec::new(), None::<String>);
+        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+            return Err(format!("{name}:1: the file is UTF-16; save it as UTF-8"));
+        }
+        if text.starts_with("\u{feff}".as_bytes()) {
+            return Err(format!("{name}:1: the file starts with a byte-order mark; save it without one"));
+        }
         let text = String::from_utf8_lossy(text);
         for (index, line) in text.lines().enumerate() {
             let outcome = words(line).and_then(|words| {

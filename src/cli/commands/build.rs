@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +22,7 @@ pub const NO_OUTPUT: &str = "/dev/null";
 
 pub fn check(arguments: &Arguments, env: &GoEnv) -> Outcome {
     let mut session = Session::open(arguments, env, &arguments.operands, Purpose::Build)?;
-    if session.options.emit.is_some() {
+    if session.options.only_prints() {
         return Err(Failure::Usage("-emit needs code: use it with build".to_string()));
     }
     session.options.mode = Mode::Check;
@@ -76,12 +77,13 @@ fn build_outputs(mut session: Session, roots: &[PackageId], outputs: &[(PackageI
     let build = session.compile(roots);
     let mut outcome = session.report(&build, roots);
     for (id, output) in
-        outputs.iter().filter(|(id, _)| session.options.emit.is_none() && build.failures(&[*id]).is_empty())
+        outputs.iter().filter(|(id, _)| !session.options.only_prints() && build.failures(&[*id]).is_empty())
     {
         let linked = match output {
-            Some(output) => {
-                prepare_output(output).map_err(Failure::from).and_then(|()| session.link(&build, *id, output, true))
-            }
+            Some(output) => refuse_input(&session, *id, output)
+                .and_then(|()| prepare_output(output))
+                .map_err(Failure::from)
+                .and_then(|()| session.link(&build, *id, output, true)),
             None => link_in_cache(&session, &build, *id).map(drop),
         };
         outcome = linked.and(outcome);
@@ -102,12 +104,28 @@ pub fn prepare_output(output: &Path) -> Result<(), String> {
                 .then_some(())
                 .ok_or(format!("build output {output:?} already exists and is not an object file"))
         }
-        Err(_) => {
-            let directory = output.parent().unwrap_or(output);
-            std::fs::create_dir_all(directory)
-                .map_err(|cause| format!("mkdir {}: {}", directory.display(), describe(&cause)))
+        Err(_) => make_directory_for(output),
+    }
+}
+
+fn make_directory_for(output: &Path) -> Result<(), String> {
+    let directory = output.parent().unwrap_or(output);
+    std::fs::create_dir_all(directory).map_err(|cause| format!("mkdir {}: {}", directory.display(), describe(&cause)))
+}
+
+/// An empty source file, or an embedded executable, looks like an earlier output.
+fn refuse_input(session: &Session, main: PackageId, output: &Path) -> Result<(), String> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let graph = &session.loader.graph;
+    for package in graph.closure(&[main], false).into_iter().map(|id| &graph[id]) {
+        let named = package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes);
+        let files = package.go_files.iter().chain(&package.assembly).chain(named.map(|(_, file)| file));
+        let mut namesakes = files.filter(|file| target.file_name().is_some_and(|name| name == file.name()));
+        if namesakes.any(|file| Path::new(file.path().as_str()).canonicalize().is_ok_and(|path| path == target)) {
+            return Err(format!("build output {output:?} is a source file of {}", package.path));
         }
     }
+    Ok(())
 }
 
 /// Where the executable of a package stays between runs, so that the next link can build on it.
@@ -122,7 +140,7 @@ pub fn place_in_cache(session: &Session, id: PackageId, name: &str) -> Result<Pa
         package.go_files.iter().filter(|_| package.module.is_none()).map(|file| file.name()).collect();
     let key = gantry_base::Digest::of(&(package.path.as_str(), &package.directory, files, flags));
     let path = session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string()).join(name);
-    prepare_output(&path).map(|()| path)
+    make_directory_for(&path).map(|()| path)
 }
 
 fn link_in_cache(session: &Session, build: &Build, id: PackageId) -> Outcome<PathBuf> {
@@ -168,13 +186,15 @@ pub fn run(arguments: &Arguments, env: &GoEnv) -> Outcome {
     session.apply_gcflags(&roots);
     let build = session.compile(&roots);
     session.report(&build, &roots)?;
-    if session.options.emit.is_some() {
+    if session.options.only_prints() {
         return Ok(());
     }
-    outlive_interrupts();
     let mut command = command_for(arguments, &link_in_cache(&session, &build, main)?)?;
-    let status =
-        command.args(rest).status().map_err(|cause| format!("{:?}: {}", command.get_program(), describe(&cause)))?;
+    command.args(rest).env_remove(super::watch::ROUND);
+    outlive_interrupts();
+    // The watcher ends a round by its process id, so the program takes that over.
+    let status = if std::env::var_os(super::watch::ROUND).is_some() { Err(command.exec()) } else { command.status() };
+    let status = status.map_err(|cause| format!("{:?}: {}", command.get_program(), describe(&cause)))?;
     if !status.success() {
         eprintln!("{}", gantry_gotest::process::describe(status));
         return Err(Failure::Reported);

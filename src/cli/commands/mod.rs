@@ -2,8 +2,11 @@
 
 mod build;
 mod help;
+mod patch;
 mod settings;
+mod size;
 mod test;
+pub mod watch;
 
 use std::os::unix::process::CommandExt;
 
@@ -33,6 +36,15 @@ pub const COMMANDS: &[Command] = &[
         flags: &[table::BUILD, table::NOT_TEST, table::LOAD], run: build::check },
     Command { name: "install", operands: "[flags] [packages]", summary: "build programs into GOBIN",
         flags: &[table::BUILD, table::NOT_TEST, table::LOAD], run: build::install },
+    Command { name: "watch", operands: "run | test | check [arguments]", summary: "repeat a command on every save",
+        flags: &[], run: watch::watch },
+    Command { name: "patch", operands: "show [flags] package | check [flags]",
+        summary: "print a patched package, or list patches whose upstream has changed",
+        flags: &[table::PATCH, table::LOAD], run: patch::patch },
+    Command { name: "std", operands: "pack GOROOT MODULE@VERSION DIR", summary: "publish a std for GANTRY_STD",
+        flags: &[], run: patch::std },
+    Command { name: "size", operands: "executable", summary: "show where an executable's bytes go",
+        flags: &[], run: size::size },
     Command { name: "clean", operands: "-cache | -testcache | -modcache", summary: "remove cached files",
         flags: &[table::CLEAN], run: settings::clean },
     Command { name: "env", operands: "[-json] [variables]", summary: "print the settings in use",
@@ -64,6 +76,19 @@ impl Command {
     pub fn synopsis(&self) -> String {
         format!("gantry {} {}", self.name, self.operands)
     }
+}
+
+/// Runs `work` on `count` threads whose stacks suit the parser, which recurses as deep as the source nests.
+fn on_threads<T: Send>(count: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().stack_size(gantry_build::STACK_SIZE).spawn_scoped(scope, work);
+        let threads: Vec<_> = (0..count).map(|index| spawn(index).expect("a thread can be started")).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a panic ends the process")).collect()
+    })
+}
+
+fn on_large_stack(work: impl Fn() -> Outcome + Sync) -> Outcome {
+    on_threads(1, &work).remove(0)
 }
 
 fn change_directory(directory: &str) -> Result<(), String> {

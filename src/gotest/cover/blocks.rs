@@ -13,15 +13,14 @@ pub(super) struct Counted {
 }
 
 pub(super) enum Insertion {
-    /// By its place among the file's blocks.
-    Counter(usize),
+    Counter(Counted),
     Text(&'static str),
 }
 
 pub(super) struct Division<'a> {
     text: &'a str,
     comments: Vec<Range<usize>>,
-    pub blocks: Vec<Counted>,
+
     /// Those at one position are in the order that they are to be written.
     pub insertions: Vec<(Pos, Insertion)>,
 }
@@ -53,8 +52,7 @@ fn is_breakable(stmt: &Stmt) -> bool {
 
 impl<'a> Division<'a> {
     pub fn of(file: &ast::File, text: &'a str) -> Self {
-        let mut division =
-            Division { text, comments: comments::find(text), blocks: Vec::new(), insertions: Vec::new() };
+        let mut division = Division { text, comments: comments::find(text), insertions: Vec::new() };
         for decl in file.decls.iter().filter(|decl| !matches!(&decl.kind, DeclKind::Func(func) if func.name.is_blank()))
         {
             match &decl.kind {
@@ -81,8 +79,7 @@ impl<'a> Division<'a> {
     }
 
     fn count(&mut self, at: Pos, source: Range<Pos>, statements: usize) {
-        self.insertions.push((at, Insertion::Counter(self.blocks.len())));
-        self.blocks.push(Counted { source, statements });
+        self.insertions.push((at, Insertion::Counter(Counted { source, statements })));
     }
 
     /// Where straight-line code stops within a statement that is followed by `limit`, if it does.

@@ -2,8 +2,6 @@
 
 mod blocks;
 
-use std::fmt::Write;
-
 use blocks::{Division, Insertion};
 use gantry_base::{Digest, Symbol, sym};
 use gantry_load::{Loader, PackageId};
@@ -71,23 +69,20 @@ impl Covered {
         let (mut text, mut copied) = (String::new(), 0);
         for (pos, insertion) in &division.insertions {
             text += &source[std::mem::replace(&mut copied, *pos as usize)..*pos as usize];
-            let _ = match (insertion, mode, self.blocks.len()) {
-                (Insertion::Text(piece), ..) => text.write_str(piece),
-                (Insertion::Counter(index), Mode::Set, base) => write!(text, "{counters}[{}] = 1;", base + index),
-                (Insertion::Counter(index), Mode::Count, base) => write!(text, "{counters}[{}]++;", base + index),
-                (Insertion::Counter(index), Mode::Atomic, base) => {
-                    write!(text, "add{counters}(&{counters}[{}]);", base + index)
-                }
+            let counter = format!("{counters}[{}]", self.blocks.len());
+            text += &match (insertion, mode) {
+                (Insertion::Text(piece), _) => piece.to_string(),
+                (_, Mode::Set) => format!("{counter} = 1;"),
+                (_, Mode::Count) => format!("{counter}++;"),
+                (_, Mode::Atomic) => format!("add{counters}(&{counter});"),
             };
+            if let Insertion::Counter(block) = insertion {
+                let [start, end] = [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
+                let place = format!("{name}:{}.{},{}.{}", start.line, start.column, end.line, end.column);
+                self.blocks.push((place, block.statements));
+            }
         }
         text += &source[copied..];
-        for block in &division.blocks {
-            let [start, end] = [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
-            self.blocks.push((
-                format!("{name}:{}.{},{}.{}", start.line, start.column, end.line, end.column),
-                block.statements,
-            ));
-        }
         Some(File::in_memory(file.path(), text.into_bytes().leak()))
     }
 

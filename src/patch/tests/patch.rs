@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use gantry_patch::{Importee, Patched, apply, changed_declarations, check_std_imports, record_fingerprints};
+use gantry_patch::{Patched, apply, changed_declarations, record_fingerprints};
 use gantry_syntax::ast::{Decl, DeclKind, File, Group, ValueSpec};
 
 fn parse(path: &str, text: &str) -> File {
@@ -118,23 +118,4 @@ fn a_record_of_hashes_notices_changes_and_serves_several_releases() {
     assert_eq!(errors(&record, new), ["a.go:2:6: p.f has changed since its patch was written"]);
     let record = record_fingerprints(&record, "p", &release(new));
     assert_eq!([errors(&record, old), errors(&record, new)].concat(), [""; 0]);
-}
-
-#[test]
-fn what_a_std_patch_may_import() {
-    let text = r#"package http; import ("os"; "internal/abi"; "net/http/internal"; "crypto/internal/boring"; "ours"; "a.com/b")"#;
-    let classify = |path: gantry_base::Symbol| match path.as_str() {
-        "ours" => Importee::RuntimeInternal,
-        "a.com/b" => Importee::Other,
-        _ => Importee::Std,
-    };
-    let errors = check_std_imports("net/http", &[parse("p.go", text)], classify);
-    assert_eq!(
-        errors.iter().map(|error| &error.message).collect::<Vec<_>>(),
-        [
-            "a patch of net/http cannot import crypto/internal/boring: it is internal to other packages",
-            "a patch of net/http cannot import ours: only alt patches may use the internals of gantry's runtime",
-            "a patch of net/http cannot import a.com/b: it is not in the standard library",
-        ]
-    );
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use gantry_base::Set;
-use gantry_build::STACK_SIZE;
+
 use gantry_gotest::{cover, process};
 use gantry_load::PackageId;
 use gantry_modules::GoEnv;
@@ -118,21 +118,7 @@ impl Settings {
 }
 
 pub fn test(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    // Test files are parsed here, and the parser recurses as deep as they nest.
-    on_threads(1, &|| test_packages(arguments, env)).remove(0)
-}
-
-fn on_threads<T: Send>(count: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let spawn = |_| {
-            std::thread::Builder::new()
-                .stack_size(STACK_SIZE)
-                .spawn_scoped(scope, work)
-                .expect("a thread can be started")
-        };
-        let threads: Vec<_> = (0..count).map(spawn).collect();
-        threads.into_iter().map(|thread| thread.join().expect("a panic ends the process")).collect()
-    })
+    super::on_large_stack(|| test_packages(arguments, env))
 }
 
 fn test_packages(arguments: &Arguments, env: &GoEnv) -> Outcome {
@@ -142,9 +128,11 @@ fn test_packages(arguments: &Arguments, env: &GoEnv) -> Outcome {
     }
     let settings = Settings::read(&session)?;
     let mut targets = plan::plan(&mut session, &settings)?;
+    let loaded: Vec<PackageId> = targets.iter().map(|target| target.root.unwrap_or(target.tested)).collect();
+    super::watch::note_embeds(&session.loader.graph, &loaded);
     let planned = targets.iter().filter(|target| target.failure.is_none());
     let mut roots: Vec<PackageId> = planned.clone().filter_map(|target| target.root).collect();
-    if session.options.emit.is_some() {
+    if session.options.only_prints() {
         let binaries = planned.filter_map(|target| target.binary.as_ref());
         roots = binaries
             .flat_map(|binary| binary.packages.external.into_iter().chain([binary.packages.internal]))
@@ -153,7 +141,7 @@ fn test_packages(arguments: &Arguments, env: &GoEnv) -> Outcome {
     }
     session.apply_gcflags(&roots);
     let build = session.compile(&roots);
-    if session.options.emit.is_some() {
+    if session.options.only_prints() {
         return session.report(&build, &roots);
     }
     let mut reporter = session.reporter();
@@ -212,7 +200,7 @@ fn run_all(runner: &Runner, targets: &[Target], jobs: usize) -> Vec<Report> {
     if jobs == 1 {
         work()
     } else {
-        drop(on_threads(jobs, &work))
+        drop(super::on_threads(jobs, &work))
     }
     reports.into_inner().expect("a panic ends the process").0
 }

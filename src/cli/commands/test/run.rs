@@ -157,7 +157,11 @@ impl Runner<'_> {
         let mut command = command_for(self.session.arguments, executable)?;
         command.args(log.iter().map(|log| format!("-test.testlogfile={}", log.display())));
         command.args(profile.iter().map(|profile| format!("-test.coverprofile={}", profile.display())));
-        command.args(&settings.arguments).current_dir(directory).env("PWD", directory);
+        command
+            .args(&settings.arguments)
+            .current_dir(directory)
+            .env("PWD", directory)
+            .env_remove(crate::commands::watch::ROUND);
         // As under go, a test that runs `go` finds the one that matches its std.
         let tools = loader.test_goroot.as_ref().unwrap_or(&loader.context.files.std.root).join("bin");
         command.envs(

@@ -1,0 +1,124 @@
+//! `patch show`, `patch check` and `std pack`.
+
+use std::path::Path;
+
+use gantry_base::Diagnostic;
+use gantry_load::{Package, Tree};
+use gantry_modules::GoEnv;
+use gantry_patch::Patched;
+use gantry_stdmod::{File, describe};
+
+use crate::flags::Arguments;
+use crate::session::{Purpose, Session};
+use crate::{Failure, Outcome};
+
+/// In the root of a tree of source patches: the hashes of the upstream text that the patches were written against.
+const RECORD: &str = "upstream.sum";
+
+pub fn patch(arguments: &Arguments, env: &GoEnv) -> Outcome {
+    let Some((action, rest)) = arguments.operands.split_first() else { return Err(usage()) };
+    // Flags may follow the action too.
+    let mut merged = Arguments::parse(super::Command::find("patch").expect("this is a command"), "", rest)?;
+    merged.flags.splice(..0, arguments.flags.iter().cloned());
+    super::on_large_stack(|| match (action.as_str(), merged.operands.len()) {
+        ("show", 1) => show(&merged, env),
+        ("check", 0) => check(&merged, env),
+        _ => Err(usage()),
+    })
+}
+
+fn usage() -> Failure {
+    Failure::Usage("usage: gantry patch show [flags] package\n       gantry patch check [flags]".to_string())
+}
+
+/// Applies those of the package's patches that `is_wanted` accepts.
+fn apply(package: &Package, is_wanted: impl Fn(&File) -> bool) -> Result<Patched, Vec<Diagnostic>> {
+    let mut errors = Vec::new();
+    let mut parse = |file: &File| {
+        let (tree, found) = gantry_syntax::parse_file(file.path(), file.contents().unwrap_or_default().to_vec());
+        errors.extend(found);
+        tree
+    };
+    let upstream = package.go_files.iter().map(&mut parse).collect();
+    let [source, alt] = [&package.patches.source, &package.patches.alt]
+        .map(|files| files.iter().filter(|file| is_wanted(file)).map(&mut parse).collect());
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let patched = gantry_patch::apply(upstream, source, alt);
+    if patched.diagnostics.is_empty() { Ok(patched) } else { Err(patched.diagnostics) }
+}
+
+fn report(session: &Session, package: &Package, errors: &[Diagnostic]) -> Failure {
+    let mut reporter = session.reporter();
+    reporter.all_errors = true;
+    eprint!("{}", reporter.package_errors(package, errors));
+    Failure::Reported
+}
+
+fn show(arguments: &Arguments, env: &GoEnv) -> Outcome {
+    let session = Session::open(arguments, env, &arguments.operands, Purpose::Build)?;
+    for package in session.buildable_roots()?.into_iter().map(|id| &session.loader.graph[id]) {
+        print!("{}", apply(package, |_| true).map_err(|errors| report(&session, package, &errors))?.view());
+    }
+    Ok(())
+}
+
+fn check(arguments: &Arguments, env: &GoEnv) -> Outcome {
+    let mut session = Session::open(arguments, env, &["unsafe".to_string()], Purpose::Build)?;
+    let trees = session.loader.context.trees.clone();
+    // gantry's two trees share one record. With a user's trees, only those are checked.
+    let groups = match &trees.source[..] {
+        [own] => vec![vec![own, &trees.alt]],
+        all => all[1..].iter().map(|tree| vec![tree]).collect(),
+    };
+    let outcomes: Vec<Outcome> = groups.iter().map(|group| check_trees(&mut session, group)).collect();
+    outcomes.into_iter().collect()
+}
+
+fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
+    let (files, updates) = (session.loader.context.files.clone(), session.arguments.is_on("update"));
+    if updates && trees[0].embedded.is_some() {
+        return Err("the embedded patches cannot be updated; set GANTRY_RUNTIME to a checkout".to_string().into());
+    }
+    let record = trees[0].file(&files, "", RECORD).map(File::contents).transpose()?;
+    let mut record = String::from_utf8_lossy(record.unwrap_or_default()).into_owned();
+    let mut paths = trees.iter().map(|tree| tree.packages(&files)).collect::<Result<Vec<_>, _>>()?.concat();
+    paths.sort();
+    paths.dedup();
+    let mut outcome = Ok(());
+    for path in &paths {
+        let id = session.loader.import(path.as_str().into())?;
+        let package = &session.loader.graph[id];
+        let is_in_trees =
+            |file: &File| trees.iter().any(|tree| Path::new(file.path().as_str()).starts_with(&tree.root));
+        let errors = match apply(package, is_in_trees) {
+            Ok(patched) if updates => {
+                record = gantry_patch::record_fingerprints(&record, path, &patched.fingerprints);
+                continue;
+            }
+            Ok(patched) => gantry_patch::changed_declarations(&record, path, &patched.fingerprints),
+            Err(errors) => errors,
+        };
+        if !errors.is_empty() {
+            outcome = Err(report(session, package, &errors));
+        }
+    }
+    if updates && outcome.is_ok() {
+        let is_patched = |line: &&str| paths.iter().any(|path| line.split(' ').next() == Some(path));
+        let (path, kept) = (trees[0].root.join(RECORD), record.split_inclusive('\n').filter(is_patched));
+        std::fs::write(&path, kept.collect::<String>())
+            .map_err(|cause| format!("{}: {}", path.display(), describe(&cause)))?;
+    }
+    outcome
+}
+
+pub fn std(arguments: &Arguments, _: &GoEnv) -> Outcome {
+    match &arguments.operands[..] {
+        [action, goroot, module, directory] if action == "pack" => {
+            print!("{}", gantry_modules::std_module::publish(Path::new(goroot), module, Path::new(directory))?);
+            Ok(())
+        }
+        _ => Err(Failure::Usage("usage: gantry std pack GOROOT MODULE@VERSION DIR".to_string())),
+    }
+}
