@@ -44,7 +44,17 @@ impl Translator<'_> {
     }
 
     fn edge(&mut self, edge: &Edge) -> (ir::Block, SmallVec<[BlockArg; 8]>) {
-        (self.block(edge.to), edge.args.iter().map(|&arg| self.value(arg).into()).collect())
+        let mut args = SmallVec::new();
+        for (&param, &arg) in self.function.blocks[edge.to].params.iter().zip(&edge.args) {
+            let value = self.value(arg);
+            if let Some(slot) = self.parameter_slots[param] {
+                let address = self.cursor.ins().stack_addr(types::I64, slot, 0);
+                self.cursor.ins().store(ir::MemFlagsData::trusted(), value, address, 0);
+            } else {
+                args.push(value.into());
+            }
+        }
+        (self.block(edge.to), args)
     }
 
     /// Branches to `taken` if the comparison holds, and otherwise continues in a new block.

@@ -5,11 +5,13 @@
 
 mod arithmetic;
 mod control;
+mod locations;
 mod memory;
 mod outline;
 mod rare;
 mod stencil;
 mod translate;
+mod webs;
 mod x86;
 
 use std::cell::RefCell;
@@ -63,12 +65,13 @@ impl Cranelift {
 
     /// Generates code. The result depends only on the outline's bytes.
     pub fn stencil(&self, outline: &Atom) -> Result<Vec<u8>, String> {
-        let function = outline::function(outline)?;
+        let (function, watched) = outline::function(outline)?;
         CONTEXT.with_borrow_mut(|context| {
             context.clear();
             let translation = translate::translate(&function, &mut context.func);
+            watched.iter().for_each(|watched| locations::label(watched, &translation, &mut context.func));
             match context.compile(&*self.isa, &mut ControlPlane::default()) {
-                Ok(code) => Ok(x86::finish(outline, &function, &translation, code)),
+                Ok(code) => Ok(x86::finish(outline, &function, &translation, code, watched.map(|_| &*self.isa))),
                 Err(error) => Err(match error.inner {
                     CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
                     other => format!("{}: {other}", function.name),

@@ -19,6 +19,14 @@ pub struct Translation {
     pub symbols: Numbering,
     /// Whether it makes a call that returns.
     pub calls: bool,
+    pub slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
+    definitions: SecondaryMap<Value, Option<Definition>>,
+}
+
+impl Translation {
+    pub fn computed(&self, value: Value) -> Option<ir::Value> {
+        if let Definition::Computed(computed) = self.definitions[value]? { Some(computed) } else { None }
+    }
 }
 
 /// Constants and addresses are made again at each use: that is cheaper than keeping them in registers, and leaves
@@ -40,6 +48,8 @@ pub struct Translator<'a> {
     definitions: SecondaryMap<Value, Option<Definition>>,
     slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
     keep_alive_slot: Option<ir::StackSlot>,
+    /// For the block parameters that are passed in memory.
+    pub parameter_slots: SecondaryMap<Value, Option<ir::StackSlot>>,
     signatures: Map<(Types, Types, CallConv), ir::SigRef>,
     callees: Map<(Symbol, ir::SigRef), ir::FuncRef>,
     globals: Map<Symbol, ir::GlobalValue>,
@@ -54,6 +64,7 @@ pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
         definitions: SecondaryMap::with_capacity(function.values.len()),
         slots: SecondaryMap::new(),
         keep_alive_slot: None,
+        parameter_slots: SecondaryMap::new(),
         signatures: Map::default(),
         callees: Map::default(),
         globals: Map::default(),
@@ -74,6 +85,7 @@ pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
         if data.cold && block != function.order[0] {
             translator.cursor.func.layout.set_cold(target);
         }
+        translator.load_parameters(&data.params);
         for inst in &data.insts {
             next_step(&mut translator.cursor);
             translator.inst(data, inst);
@@ -81,7 +93,7 @@ pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
         next_step(&mut translator.cursor);
         translator.exit(&data.exit);
     }
-    translator.translation
+    Translation { slots: translator.slots, definitions: translator.definitions, ..translator.translation }
 }
 
 fn scalar_type(scalar: Scalar) -> ir::Type {
@@ -103,10 +115,16 @@ fn signature(params: &[ir::Type], results: &[ir::Type], call_conv: CallConv) -> 
 impl Translator<'_> {
     fn declare_blocks(&mut self) {
         let function = self.function;
+        for param in crate::webs::parameters_in_memory(function) {
+            self.parameter_slots[param] = Some(new_slot(self.cursor.func, 8, 8));
+        }
         for &block in &function.order {
             let target = self.cursor.func.dfg.make_block();
             self.blocks[block] = Some(target);
             for &param in &function.blocks[block].params {
+                if self.parameter_slots[param].is_some() {
+                    continue;
+                }
                 let ty = self.type_of(param);
                 let value = self.cursor.func.dfg.append_block_param(target, ty);
                 self.define(param, value);
@@ -115,6 +133,16 @@ impl Translator<'_> {
         let results: Types = function.results.iter().copied().map(scalar_type).collect();
         self.cursor.func.signature =
             signature(&self.types_of(&function.blocks[function.order[0]].params), &results, CallConv::SystemV);
+    }
+
+    fn load_parameters(&mut self, params: &[Value]) {
+        for &param in params {
+            if let Some(slot) = self.parameter_slots[param] {
+                let (ty, address) = (self.type_of(param), self.cursor.ins().stack_addr(types::I64, slot, 0));
+                let value = self.cursor.ins().load(ty, ir::MemFlagsData::trusted(), address, 0);
+                self.define(param, value);
+            }
+        }
     }
 
     pub fn block(&self, block: Block) -> ir::Block {
@@ -261,7 +289,7 @@ impl Translator<'_> {
             Op::Clear { size, .. } => return self.clear(args[0], size),
             Op::Atomic(op) => return self.atomic(op, inst),
             // Without the optimiser, memory accesses stay in their order.
-            Op::CompilerFence => return,
+            Op::CompilerFence | Op::Note(_) => return,
             Op::Call(symbol, kind) => {
                 let args: SmallVec<[_; 8]> = args.iter().map(|&arg| self.argument(arg, block.cold)).collect();
                 let convention = rare::callee(block, inst).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);

@@ -15,8 +15,8 @@ pub const SINGLE_USE_BUDGET: u32 = 10 * BUDGET;
 pub const SMALL_BUDGET: u32 = 20;
 pub const LARGE_CALLER: usize = 10_000;
 
-/// Calls of empty functions cost nothing once inlined, but their frames and values could still double at each level.
-const MAX_FRAMES: usize = 256;
+/// A value this large would take that much of each caller's frame.
+const MAX_VALUE_SIZE: u64 = 128 << 10;
 
 const CALL: u32 = 57;
 /// Inlining may reveal which function a parameter holds.
@@ -27,7 +27,6 @@ pub fn of(function: &Function) -> Option<u32> {
     let attributes = function.attributes;
     let pinned = Pragmas::NOINLINE | Pragmas::UINTPTRKEEPALIVE | Pragmas::UINTPTRESCAPES;
     if attributes.no_inline
-        || function.frames.len() > MAX_FRAMES
         || attributes.system_stack
         || attributes.contiguous_args
         || function.id.func().is_some_and(|func| func.pragmas().contains(pinned))
@@ -35,6 +34,10 @@ pub fn of(function: &Function) -> Option<u32> {
         return None;
     }
     let budget = if matches!(function.id.kind(), FuncKind::Literal { .. }) { SINGLE_USE_BUDGET } else { BUDGET };
+    // A call of an empty function costs nothing once inlined, but the frames could still double at each level.
+    if function.frames.len() > budget as usize {
+        return None;
+    }
     let mut total = 0;
     for block in function.blocks.values() {
         total += match &block.exit {
@@ -46,6 +49,7 @@ pub fn of(function: &Function) -> Option<u32> {
             let inst = &function.values[value];
             total += match inst.op {
                 Op::Go | Op::DeferFrame { .. } | Op::DeferAt | Op::Recover => return None,
+                Op::Load if inst.ty.size() > MAX_VALUE_SIZE => return None,
                 Op::Intrinsic(intrinsic) if intrinsic.needs_own_frame() => return None,
                 Op::CallValue if matches!(function.values[inst.args[0]].op, Op::Param | Op::FreeVar(_)) => {
                     CALL_OF_PARAMETER
