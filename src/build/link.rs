@@ -84,12 +84,11 @@ impl Build<'_> {
         if self.options.trace {
             eprintln!("link {} -o {}", self.graph[program.main].path, output.display());
         }
+        if self.options.mode == crate::Mode::Release {
+            return self.link_release(program, output);
+        }
         let order = self.graph.closure(&[program.main], true);
-        let packages = self.initialisation_order(&order);
-        let of_runtime = self.graph.closure(self.graph[program.main].runtime.as_slice(), false);
-        let prefix = |&id: &PackageId| self.graph[id].symbol_prefix();
-        let runtime_packages: Vec<Symbol> = packages.iter().filter(|id| of_runtime.contains(id)).map(prefix).collect();
-        let packages: Vec<Symbol> = packages.iter().map(prefix).collect();
+        let [packages, runtime_packages] = self.initialisation_lists(program.main, &order);
 
         let name = Digest::of(&(
             gantry_cache::compiler_identity(),
@@ -133,6 +132,15 @@ impl Build<'_> {
             eprintln!("{:10.1?}  link {}, with code generation", start.elapsed(), output.display());
         }
         Ok(())
+    }
+
+    /// The prefixes of all packages, and of the runtime's, in the order of initialisation.
+    pub(crate) fn initialisation_lists(&self, main: PackageId, order: &[PackageId]) -> [Vec<Symbol>; 2] {
+        let packages = self.initialisation_order(order);
+        let of_runtime = self.graph.closure(self.graph[main].runtime.as_slice(), false);
+        let prefix = |&id: &PackageId| self.graph[id].symbol_prefix();
+        let runtime_packages: Vec<Symbol> = packages.iter().filter(|id| of_runtime.contains(id)).map(prefix).collect();
+        [packages.iter().map(prefix).collect(), runtime_packages]
     }
 
     /// gc's order: of the packages whose imports are done, the first by the name of its task. A package that has

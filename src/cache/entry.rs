@@ -7,7 +7,6 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use gantry_base::Digest;
@@ -27,9 +26,7 @@ fn checksum<const N: usize>(key: Digest, parts: [&[u8]; N]) -> u64 {
 }
 
 fn seal_nanoseconds(key: Digest, checksum: u64) -> u32 {
-    static BOOT: LazyLock<Vec<u8>> =
-        LazyLock::new(|| std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
-    (xxh3_64_with_seed(&BOOT, xxh3_64_with_seed(&key.0, checksum)) % 1_000_000_000) as u32
+    (xxh3_64_with_seed(crate::boot_identity(), xxh3_64_with_seed(&key.0, checksum)) % 1_000_000_000) as u32
 }
 
 /// Where the time cannot be set, or is too coarse, the entry is verified each time.
@@ -61,6 +58,16 @@ pub fn read<const N: usize>(file: &File, key: Digest) -> Option<[&'static [u8]; 
         (checksum(key, parts) == stored).then(|| seal(file, key, stored))?;
     }
     Some(parts)
+}
+
+/// An entry for another machine.
+pub fn encode<const N: usize>(key: Digest, parts: [&[u8]; N]) -> Vec<u8> {
+    [&[&checksum(key, parts).to_le_bytes(), lengths(parts).as_flattened()][..], &parts].concat().concat()
+}
+
+pub fn verify<const N: usize>(entry: &[u8], key: Digest) -> Option<[&[u8]; N]> {
+    let (stored, rest) = entry.split_first_chunk()?;
+    split(rest).filter(|&parts| checksum(key, parts) == u64::from_le_bytes(*stored))
 }
 
 fn split<const N: usize>(entry: &[u8]) -> Option<[&[u8]; N]> {

@@ -1,4 +1,4 @@
-//! Tells one build of gantry from another.
+//! Tells one build of gantry from another, and one boot of the machine from the next.
 
 use std::sync::LazyLock;
 
@@ -15,6 +15,13 @@ pub fn compiler_identity() -> Digest {
         Digest::of_bytes(build_id(executable).unwrap_or(executable))
     });
     *IDENTITY
+}
+
+/// Changes when the machine starts again, which may have lost writes.
+pub fn boot_identity() -> &'static [u8] {
+    static BOOT: LazyLock<Vec<u8>> =
+        LazyLock::new(|| std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+    &BOOT
 }
 
 fn build_id(executable: &[u8]) -> Option<&[u8]> {

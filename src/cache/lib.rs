@@ -2,6 +2,8 @@
 
 mod entry;
 mod identity;
+mod program;
+mod shared;
 mod trim;
 
 use std::fs;
@@ -11,13 +13,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use gantry_base::Digest;
-pub use identity::compiler_identity;
+pub use identity::{boot_identity, compiler_identity};
 
 /// Holds the executables of `run` and `test`.
 pub const PROGRAMS: &str = "programs";
-pub const TEST_RESULTS: &str = "results";
+
+/// lld's cache of generated code, which lld prunes.
+pub const THIN_LTO: &str = "thinlto";
 /// All that the root holds besides entries, and so all that cleaning removes with them.
-pub const DIRECTORIES: &[&str] = &[PROGRAMS, TEST_RESULTS];
+pub const DIRECTORIES: &[&str] = &[PROGRAMS, THIN_LTO];
 
 /// In bytes.
 pub const DEFAULT_LIMIT: u64 = 10 << 30;
@@ -26,6 +30,7 @@ pub struct Cache {
     root: PathBuf,
     limit: u64,
     warning: Once,
+    program: Option<program::Program>,
 }
 
 /// Whether the cache makes a directory of this name in its root, which may hold other things too.
@@ -42,7 +47,7 @@ fn map(file: &fs::File) -> io::Result<&'static [u8]> {
 
 impl Cache {
     pub fn new(root: PathBuf) -> Cache {
-        Cache { root, limit: DEFAULT_LIMIT, warning: Once::new() }
+        Cache { root, limit: DEFAULT_LIMIT, warning: Once::new(), program: None }
     }
 
     pub fn with_limit(self, limit: u64) -> Cache {
@@ -71,6 +76,8 @@ impl Cache {
         fs::create_dir_all(directory)?;
         let file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(directory)?;
         entry::write(file.as_file(), key, parts)?;
+        // Renaming over a file makes ext4 write the new one to disk at once.
+        let _ = fs::remove_file(&path);
         let stored = entry::read(&file.persist(path)?, key).ok_or(io::ErrorKind::InvalidData)?;
         self.account(parts.iter().map(|part| part.len() as u64).sum());
         Ok(stored)

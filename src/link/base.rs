@@ -47,8 +47,6 @@ pub struct Header {
     pub module_data: Vec<u8>,
     /// An address in the runtime's tables, less this, is its offset in the file.
     pub tables_bias: u64,
-    /// What the entries of `typelinks` count from.
-    pub types: u64,
 }
 
 /// The chosen definition of a name, reached or not.

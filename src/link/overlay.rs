@@ -160,7 +160,7 @@ fn chain(file: &File, base: &Base, next: u64, is_kept: impl Fn(u32) -> bool) -> 
     words[module_data::NEXT / 8] = next;
     let (types, itabs) = (base.type_links.iter(), base.itabs.iter());
     let address = |listed: &Listed| is_kept(listed.owner).then_some(u64::from(listed.address));
-    let types: Vec<u32> = types.filter_map(address).map(|address| (address - header.types) as u32).collect();
+    let types: Vec<u32> = types.filter_map(address).map(|address| address as u32).collect();
     let itabs: Vec<u64> = itabs.filter_map(address).collect();
     for (field, bytes, count) in [
         (module_data::TYPE_LINKS, bytemuck::cast_slice(&types), types.len()),

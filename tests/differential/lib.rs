@@ -18,29 +18,36 @@ pub struct Compiler {
     pub name: String,
     pub program: PathBuf,
     pub flags: Vec<String>,
+    /// In place of the one that the environment names.
+    pub cache: Option<PathBuf>,
 }
 
 impl Compiler {
     pub fn gc() -> Compiler {
-        Compiler { name: "gc".into(), program: "go".into(), flags: Vec::new() }
+        Compiler { name: "gc".into(), program: "go".into(), flags: Vec::new(), cache: None }
     }
 
     /// gc without its optimiser, which is quicker, and a second opinion on a difference.
     pub fn plain_gc() -> Compiler {
-        Compiler { name: "plain-gc".into(), flags: vec!["-gcflags=batch/...=-N -l".into()], ..Compiler::gc() }
+        Compiler {
+            name: "plain-gc".into(),
+            flags: vec!["-gcflags=batch/...=-N -l -dwarf=false".into(), "-ldflags=-w".into()],
+            ..Compiler::gc()
+        }
     }
 
     pub fn debug(gantry: &Path) -> Compiler {
-        Compiler { name: "debug".into(), program: gantry.into(), flags: Vec::new() }
+        Compiler { name: "debug".into(), program: gantry.into(), flags: Vec::new(), cache: None }
     }
 
     pub fn release(gantry: &Path) -> Compiler {
-        Compiler { name: "release".into(), program: gantry.into(), flags: vec!["-release".into()] }
+        Compiler { name: "release".into(), flags: vec!["-release".into()], ..Compiler::debug(gantry) }
     }
 
     pub fn build(&self, module: &Path) -> Result<PathBuf> {
         let executable = module.join(format!("{}.exe", self.name));
         let mut command = Command::new(&self.program);
+        command.envs(self.cache.iter().map(|cache| ("GANTRY_CACHE", cache)));
         let output = command.current_dir(module).arg("build").args(&self.flags).arg("-o").arg(&executable).output()?;
         if !output.status.success() {
             let message = String::from_utf8_lossy(&output.stderr);

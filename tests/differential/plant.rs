@@ -16,7 +16,7 @@ pub struct Miscompile {
 pub const MISCOMPILES: &[Miscompile] = &[
     Miscompile { name: "a 16-bit integer is extended without its sign", mnemonic: "movsw", opcode: (0xbf, 0xb7) },
     Miscompile { name: "a float32 is added, not subtracted", mnemonic: "subss", opcode: (0x5c, 0x58) },
-    Miscompile { name: "a signed minimum compares as unsigned", mnemonic: "cmovl", opcode: (0x4c, 0x42) },
+    Miscompile { name: "a signed comparison is made unsigned", mnemonic: "setl", opcode: (0x9c, 0x92) },
 ];
 
 impl Miscompile {

@@ -1,0 +1,6 @@
+//! The promises of docs/robustness.md that need the whole command.
+
+mod differential;
+mod faults;
+mod project;
+mod saved_files;
