@@ -27,6 +27,8 @@ struct Shape {
     steps: Vec<Step>,
     /// The values and blocks that the blocks and steps name, in their order. A list starts with its length.
     operands: Vec<u32>,
+    /// The values that variables hold, if the function has any variables.
+    watched: Option<Vec<u32>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +84,7 @@ impl Shape {
 pub fn outline(function: &Function) -> Atom {
     let mut symbols = Numbering::default();
     helpers().into_iter().for_each(|helper| _ = symbols.number(helper));
+    let variables = function.variable_spans();
     let mut shape = Shape {
         no_split: function.attributes.no_split,
         results: function.results.to_vec(),
@@ -90,6 +93,7 @@ pub fn outline(function: &Function) -> Atom {
         blocks: function.order.iter().map(|&block| (block.as_u32(), function.blocks[block].cold)).collect(),
         steps: Vec::with_capacity(2 * function.values.len()),
         operands: Vec::with_capacity(8 * function.values.len()),
+        watched: crate::locations::watched(&variables),
     };
     let mut lines: Vec<LineRow> = Vec::new();
     let mut push = |shape: &mut Shape, step: Step, site: Site| {
@@ -100,7 +104,7 @@ pub fn outline(function: &Function) -> Atom {
     };
     for data in function.order.iter().map(|&block| &function.blocks[block]) {
         shape.list(&data.params);
-        for inst in &data.insts {
+        for inst in data.insts.iter().filter(|inst| !matches!(inst.op, Op::Note(_))) {
             shape.list(&inst.args);
             shape.list(&inst.results);
             let step = match inst.op {
@@ -125,7 +129,13 @@ pub fn outline(function: &Function) -> Atom {
         size: bytes.len() as u64,
         bytes,
         relocs: symbols.list().iter().map(reference).collect(),
-        kind: AtomKind::Outline(Box::new(CodeInfo { frames: function.frames.clone(), lines, ..CodeInfo::default() })),
+        kind: AtomKind::Outline(Box::new(CodeInfo {
+            frames: function.frames.clone(),
+            lines,
+            scopes: function.debug.scopes.clone(),
+            variables: gantry_object::variables::encode(&variables),
+            ..CodeInfo::default()
+        })),
     }
 }
 
@@ -153,8 +163,8 @@ impl Operands {
     }
 }
 
-/// The function again, without its sites.
-pub fn function(outline: &Atom) -> Result<Function, String> {
+/// The function again, without its sites and notes, and the values that those name.
+pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> {
     let shape: Shape = postcard::from_bytes(&outline.bytes).map_err(|error| format!("{}: {error}", outline.name))?;
     let (mut steps, mut operands, site) =
         (shape.steps.into_iter(), Operands(shape.operands.into_iter()), Site::default());
@@ -185,7 +195,7 @@ pub fn function(outline: &Atom) -> Result<Function, String> {
         };
         blocks[Block::from_u32(block)] = BlockData { params, insts, exit, exit_site: site, cold };
     }
-    Ok(Function {
+    let function = Function {
         name: outline.name,
         linkage: outline.linkage,
         attributes: Attributes { no_split: shape.no_split, ..Attributes::default() },
@@ -199,5 +209,7 @@ pub fn function(outline: &Atom) -> Result<Function, String> {
             .map(|&(size, align)| SlotData { size, align, pointers: PointerMask::default() })
             .collect(),
         frames: Vec::new(),
-    })
+        debug: Default::default(),
+    };
+    Ok((function, shape.watched))
 }

@@ -1,8 +1,10 @@
 //! A function's machine code apart from its name, its symbols and its source lines.
 
 use gantry_base::Site;
-use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Reloc, RelocKind};
+use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Reloc, RelocKind, variables};
 use serde::{Deserialize, Serialize};
+
+use crate::locations::Homes;
 
 /// The code for every outline with the same bytes.
 #[derive(Serialize, Deserialize)]
@@ -10,6 +12,7 @@ pub(crate) struct Stencil<'a> {
     pub align: u32,
     pub references: Vec<Reference>,
     pub origins: Vec<Origin>,
+    pub homes: Homes,
     pub bytes: &'a [u8],
 }
 
@@ -22,7 +25,7 @@ pub(crate) struct Reference {
 }
 
 /// The code from `offset` on comes from this step of the outline.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub offset: u32,
     pub step: u32,
@@ -45,6 +48,10 @@ pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
             lines.push(LineRow { offset, site: before.last().map_or(start, |row| row.site) });
         }
     }
+    let mut variables = variables::decode(&info.variables);
+    if !variables.is_empty() {
+        stencil.homes.place(&mut variables, &stencil.origins, stencil.bytes.len() as u32);
+    }
     let reloc = |reference: &Reference| Reloc {
         offset: reference.offset,
         kind: RelocKind::Relative32,
@@ -58,6 +65,6 @@ pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
         size: stencil.bytes.len() as u64,
         relocs: stencil.references.iter().map(reloc).collect(),
         bytes: stencil.bytes.to_vec(),
-        kind: AtomKind::Code(Box::new(CodeInfo { lines, ..*info })),
+        kind: AtomKind::Code(Box::new(CodeInfo { lines, variables: variables::encode(&variables), ..*info })),
     })
 }

@@ -2,11 +2,14 @@
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, FinalizedRelocTarget};
 use gantry_base::Map;
-use gantry_lir::Function;
+use gantry_lir::{Function, Value};
 use gantry_object::Atom;
+use gantry_object::variables::Base;
 
+use crate::locations::Homes;
 use crate::stencil::{Origin, Reference, Stencil};
 use crate::translate::Translation;
 
@@ -20,10 +23,18 @@ const SMALL_FRAME: u32 = 256;
 const UNCHECKED_FRAME: u32 = 128;
 pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
 pub const FUNCTION_ALIGNMENT: u32 = 16;
+/// The return address and the frame pointer of the caller.
+pub const FRAME_RECORD: i32 = 16;
 const FS: u8 = 0x64;
 
-/// Returns the encoded [`Stencil`].
-pub fn finish(outline: &Atom, function: &Function, translation: &Translation, code: &CompiledCode) -> Vec<u8> {
+/// Returns the encoded [`Stencil`]. With `for_variables` it says where the values are.
+pub fn finish(
+    outline: &Atom,
+    function: &Function,
+    translation: &Translation,
+    code: &CompiledCode,
+    for_variables: Option<&dyn TargetIsa>,
+) -> Vec<u8> {
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
     let checked = !function.attributes.no_split && (translation.calls || frame > UNCHECKED_FRAME);
@@ -57,7 +68,10 @@ pub fn finish(outline: &Atom, function: &Function, translation: &Translation, co
         let [morestack, ..] = crate::outline::helpers();
         references.push(Reference { offset, symbol: numbers[&morestack], addend: -4 });
     }
-    let stencil = Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), references, origins, bytes: &bytes };
+    let homes =
+        for_variables.map(|isa| Homes::new(function, translation, isa, code, body, &origins)).unwrap_or_default();
+    let stencil =
+        Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), references, origins, homes, bytes: &bytes };
     postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
 }
 
@@ -88,6 +102,16 @@ fn write_overflow(frame: u32, arguments: u32, body: u32, bytes: &mut Vec<u8>) ->
     bytes.extend([0xe8, 0, 0, 0, 0, 0xc3, 0xe9]); // call __morestack; ret; jmp body
     bytes.extend(body.wrapping_sub(bytes.len() as u32 + 4).to_le_bytes());
     displacement
+}
+
+/// Where the parameters are on entry.
+pub fn parameter_homes(function: &Function) -> impl Iterator<Item = (Value, Base)> {
+    // DWARF's numbers of %rdi, %rsi, %rdx, %rcx, %r8 and %r9, and of %xmm0 to %xmm7.
+    let (mut integers, mut floats, mut stack) = ([5, 4, 1, 2, 8, 9].into_iter(), 17..25, (0..).step_by(8));
+    function.blocks[function.order[0]].params.iter().filter_map(move |&param| {
+        let register = if function.values[param].is_float() { floats.next() } else { integers.next() };
+        Some((param, register.map(Base::Register).or_else(|| stack.next().map(Base::Spilled))?))
+    })
 }
 
 fn stack_argument_bytes(function: &Function) -> u32 {

@@ -1,1 +1,70 @@
-//! The release backend.
+//! The backend of release builds. A package becomes one LLVM module, kept as unoptimised bitcode. A link applies its
+//! plan to that module with [`prepare`], and only what is then left is optimised.
+
+mod arithmetic;
+mod calls;
+mod data;
+mod lines;
+mod liveness;
+mod memory;
+mod prepare;
+mod raw;
+mod rewrite;
+mod translate;
+mod unit;
+mod x86;
+
+use std::borrow::Cow;
+
+use gantry_lir::{Backend, Code, Module};
+use inkwell::context::Context;
+pub use lines::{CALL_COLUMN, WRAPPER_MARK};
+pub use prepare::prepare;
+pub use x86::{CODE_GENERATOR_OPTIONS, SPLIT_STACK_NOTES};
+
+/// Variables that hold pointers lie in these two sections, which are all that the collector scans.
+pub const POINTER_DATA_SECTION: &str = ".data..pointers";
+pub const POINTER_BSS_SECTION: &str = ".bss..pointers";
+
+pub struct Llvm {
+    verify: bool,
+}
+
+impl Default for Llvm {
+    /// The verifier runs only if `GANTRY_VERIFY` is set.
+    fn default() -> Llvm {
+        Llvm { verify: std::env::var_os("GANTRY_VERIFY").is_some() }
+    }
+}
+
+impl Llvm {
+    fn with_module<T>(&self, module: &Module, read: impl FnOnce(&inkwell::module::Module) -> T) -> Result<T, String> {
+        let context = Context::create();
+        let translated = unit::translate(&context, module)?;
+        if self.verify {
+            translated.verify().map_err(|error| format!("{}: {}", module.name, error.to_string_lossy()))?;
+        }
+        Ok(read(&translated))
+    }
+}
+
+impl Backend for Llvm {
+    fn generate(&self, module: Module) -> Result<Code, String> {
+        self.with_module(&module, |module| Code { atoms: Vec::new(), bitcode: raw::bitcode(module) })
+    }
+
+    fn print(&self, module: &Module) -> Result<String, String> {
+        self.with_module(module, |module| module.to_string())
+    }
+}
+
+/// A symbol's name in LLVM and ELF. There `@` starts a version, a NUL ends the name, and `llvm.` is reserved.
+pub fn link_name(symbol: &str) -> Cow<'_, str> {
+    if let Some(rest) = symbol.strip_prefix("llvm.") {
+        format!("llvm%2e{}", link_name(rest)).into()
+    } else if symbol.contains(['@', '\0']) {
+        symbol.replace('@', "%40").replace('\0', "%00").into()
+    } else {
+        symbol.into()
+    }
+}

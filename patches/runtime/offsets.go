@@ -29,3 +29,13 @@ func (rtype) textOff(off textOff) unsafe.Pointer {
 	}
 	return unsafe.Pointer(uintptr(off))
 }
+
+// The entries of typelinks are absolute too, so that adding one to its section and resolving it agree.
+//
+//go:linkname reflect_typelinks reflect.typelinks
+func reflect_typelinks() (sections []unsafe.Pointer, offsets [][]int32) {
+	for _, module := range activeModules() {
+		sections, offsets = append(sections, nil), append(offsets, module.typelinks)
+	}
+	return sections, offsets
+}

@@ -211,7 +211,13 @@ impl Layout {
             size: bytes.len() as u64,
             bytes,
             relocs: relocs.collect(),
-            kind: AtomKind::Code(Box::new(CodeInfo { frames: vec![frame], lines, assembly: true, top_frame })),
+            kind: AtomKind::Code(Box::new(CodeInfo {
+                frames: vec![frame],
+                lines,
+                assembly: true,
+                top_frame,
+                ..CodeInfo::default()
+            })),
         }
     }
 }

@@ -6,6 +6,7 @@ mod manifest;
 mod package;
 mod progress;
 mod rebuild;
+mod release;
 mod schedule;
 
 use std::sync::OnceLock;
@@ -13,11 +14,13 @@ use std::sync::OnceLock;
 use gantry_base::{Diagnostic, Digest, Map};
 use gantry_cache::Cache;
 pub use gantry_compile::Stage;
+pub use gantry_link::sizes::Sizes;
 use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
 use rebuild::Compiled;
+pub use release::{Level, Lto, Optimized, Question, ReleaseOptions};
 pub use schedule::STACK_SIZE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,6 +29,7 @@ pub enum Mode {
     Check,
     #[default]
     Debug,
+    /// LLVM may compile any package, and lld links.
     Release,
 }
 
@@ -49,13 +53,19 @@ pub struct Options {
     pub trace: bool,
     pub timings: bool,
     pub explain: bool,
-    pub opt_deps: bool,
-    /// `-lto=off`.
-    pub without_lto: bool,
+    /// Has a meaning only in [`Mode::Release`].
+    pub release: ReleaseOptions,
     /// `-ldflags=-s`.
     pub strip_symbols: bool,
     /// `-ldflags=-w`.
     pub strip_dwarf: bool,
+}
+
+impl Options {
+    /// Whether a listing takes the place of the executable.
+    pub fn only_prints(&self) -> bool {
+        self.emit.is_some() || self.release.question.is_some()
+    }
 }
 
 enum Outcome {
@@ -134,7 +144,7 @@ impl<'a> Build<'a> {
         let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
         let order: Vec<&str> =
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
-        Digest::of(&(gantry_cache::compiler_identity(), self.options.mode, keys, order, strings))
+        Digest::of(&(gantry_cache::compiler_identity(), self.options.mode, &self.options.release, keys, order, strings))
     }
 
     fn compiled(&self, id: PackageId) -> Option<&Compiled> {

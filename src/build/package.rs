@@ -31,7 +31,8 @@ impl Build<'_> {
     /// All else that decides the artifact, apart from the imports.
     pub(crate) fn settings(&self, id: PackageId) -> impl std::hash::Hash {
         let (package, options) = (&self.graph[id], self.options);
-        let compiler = (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode);
+        let compiler =
+            (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
         (compiler, package.symbol_prefix().as_str(), package.standard, package.language, inline, self.debug_level(id))
     }
@@ -99,7 +100,8 @@ impl Build<'_> {
             (Mode::Check, _) => Goal::Check,
             (Mode::Debug, None) => Goal::Code(&*CRANELIFT),
             (Mode::Debug, Some(stage)) => Goal::Listing(&*CRANELIFT, stage),
-            (Mode::Release, _) => return Err(unplaced("this gantry was built without LLVM".to_string())),
+            (Mode::Release, None) => Goal::Code(self.release_backend(id).map_err(unplaced)?),
+            (Mode::Release, Some(stage)) => Goal::Listing(self.release_backend(id).map_err(unplaced)?, stage),
         };
         let imports = package.imports.iter().map(|import| Ok((import.spelling, self.import(import.package)?)));
         let imports = imports.collect::<Result<_, Errors>>()?;
@@ -114,7 +116,7 @@ impl Build<'_> {
             goal,
             inline: !self.options.without_inlining.contains(&id),
             debug: self.debug_level(id),
-            meta: false,
+            meta: self.options.mode == Mode::Release,
         });
         CURRENT.set(None);
         outcome

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in src/cli");
-    let mut code = format!("const CHECKOUT: &str = {checkout:?};\n");
+    let mut code = String::new();
     for (constant, name) in [("SOURCE_PATCHES", "patches"), ("ALT_PATCHES", "runtime")] {
         let (root, mut files) = (checkout.join(name), Vec::new());
         println!("cargo::rerun-if-changed={}", root.display());

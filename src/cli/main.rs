@@ -3,6 +3,7 @@
 mod commands;
 mod flag_table;
 mod flags;
+mod release_flags;
 mod report;
 mod session;
 mod tool_flags;

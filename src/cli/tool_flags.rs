@@ -12,6 +12,7 @@ pub struct ToolFlags {
     /// Without a pattern, the flags apply to the packages on the command line.
     pattern: Option<String>,
     pub without_inlining: bool,
+    pub unoptimized: bool,
     pub all_errors: bool,
     pub strip_symbols: bool,
     pub strip_dwarf: bool,
@@ -42,8 +43,7 @@ fn parse_one(tool: &str, value: &str) -> Result<ToolFlags, String> {
         match (tool, name) {
             ("gcflags", "l") => flags.without_inlining = is_on,
             ("gcflags", "e") => flags.all_errors = is_on,
-            // Debug builds are not optimised.
-            ("gcflags", "N") => {}
+            ("gcflags", "N") => flags.unoptimized = is_on,
             ("ldflags", "s") => flags.strip_symbols = is_on,
             ("ldflags", "w") => flags.strip_dwarf = is_on,
             ("ldflags", "X") => {

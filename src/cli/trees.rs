@@ -6,10 +6,13 @@ use gantry_load::{Tree, Trees};
 
 include!(concat!(env!("OUT_DIR"), "/trees.rs"));
 
+/// Where tracebacks and debuggers are told that the embedded trees are. Nothing is read from there.
+const EMBEDDED_ROOT: &str = "/gantry";
+
 /// gantry's own trees, embedded or from the checkout that `GANTRY_RUNTIME` names, and then the user's.
 pub fn trees(checkout: Option<&Path>, user_trees: Vec<PathBuf>) -> Result<Trees, String> {
     let own = |name, files| Tree {
-        root: checkout.unwrap_or(Path::new(CHECKOUT)).join(name),
+        root: checkout.unwrap_or(Path::new(EMBEDDED_ROOT)).join(name),
         embedded: checkout.is_none().then_some(files),
     };
     let users = user_trees.into_iter().map(|root| Tree { root, embedded: None });

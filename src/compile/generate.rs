@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
-use gantry_base::{Diagnostic, Map, Set, Symbol};
+use gantry_base::{Diagnostic, Map, Set, Symbol, limit};
 use gantry_check::CheckedPackage;
 use gantry_lir::Module;
 use gantry_lower::Lowerer;
 use gantry_opt::{Host, Optimizer, Summary};
 use gantry_patch::Patched;
-use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
+use gantry_plan::{METHOD_BY_INDEX, METHOD_BY_NAME, MetaBuilder};
+use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, PackageInit};
 use gantry_types::{CheckedFunc, Func, Package, Var};
 
@@ -27,8 +28,12 @@ const WRAPPERS: &[&str] = &[
     "reflect.enterMadeFunc",
 ];
 
+/// What an instance of a function costs apart from its name, in the units of [`limit::spend`].
+const INSTANCE_COST: u64 = 256;
+
 pub struct Generated {
     pub module: Module,
+    pub meta: Option<MetaBuilder>,
     pub summaries: Vec<(FuncRef, &'static Summary)>,
     /// The functions of other packages whose summaries were asked for, each with its package.
     pub consulted: Vec<(Symbol, FuncRef)>,
@@ -49,26 +54,28 @@ pub fn generate(
         bodies: checked.bodies.iter().map(|body| (body.checked.func, &body.checked)).collect(),
         consulted: Vec::new(),
         globals: Vec::new(),
+        debug: input.debug,
     };
-    let mut optimizer = Optimizer::new(builder, input.inline);
-    let mut lowerer = Lowerer::new(input.path);
+    let mut types = gantry_dwarf::Types::new(package);
+    let mut optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
+    let mut lowerer = if input.meta { Lowerer::with_meta(input.path) } else { Lowerer::new(input.path) };
 
-    let (initialization, initializers) = build_initialization(input, checked, patched)?;
-    optimizer.host.globals = initialization.globals;
+    let (mut initialization, mut initializers) = build_initialization(input, checked, patched)?;
     optimizer.add(initialization.functions);
-    lowerer.init_task(&initializers);
+    optimizer.fold_initializer(FuncRef::new(FuncKind::Init(package)), &mut initialization.globals);
+    optimizer.host.globals.append(&mut initialization.globals);
     let local_types = checked.bodies.iter().flat_map(|body| &body.local_types);
     for declared in checked.declarations.types.iter().chain(local_types) {
         if declared.type_params().is_empty() && declared.outer_params().is_empty() && !declared.is_alias() {
-            lowerer.declared_type(declared.ty());
+            limit::at(|| declared.position(), || lowerer.declared_type(declared.ty()));
         }
     }
 
     let declared = checked.declarations.functions.iter().map(|function| function.func);
     let declared = declared.filter(|func| !func.is_generic() && func.name() != "_");
     let mut queue: VecDeque<FuncRef> =
-        initializers.into_iter().chain(declared.map(|func| FuncRef::declared(func, &[]))).collect();
-    let mut seen = Set::default();
+        initializers.iter().copied().chain(declared.map(|func| FuncRef::declared(func, &[]))).collect();
+    let (mut seen, mut finished_initializers) = (Set::default(), 0);
     let (mut functions, mut summaries, mut listing) = (Vec::new(), Vec::new(), String::new());
     let verify = std::env::var_os("GANTRY_VERIFY").is_some();
     loop {
@@ -89,13 +96,28 @@ pub fn generate(
         if let Some(Err(fault)) = verify.then(|| function.verify()) {
             panic!("{func:?} is not valid SSA: {fault}\n{function}");
         }
+        if initializers.get(finished_initializers) == Some(&func) {
+            if gantry_opt::does_nothing(&function) {
+                initializers.remove(finished_initializers);
+                continue;
+            }
+            finished_initializers += 1;
+        }
         queue.extend(gantry_opt::referenced_functions(&function).filter(is_literal));
+        function.debug.variables.iter().for_each(|variable| types.add_local(variable.ty));
         functions.push(lowerer.function(&function));
         if !func.is_shared() {
             summaries.push((func, summary));
         }
     }
-    Ok(Generated { module: lowerer.finish(functions), summaries, consulted: optimizer.host.consulted, listing })
+    lowerer.init_task(&initializers);
+    if input.debug != DebugLevel::Lines {
+        let vars = checked.declarations.vars.iter().map(|declared| declared.var).filter(|var| var.name() != "_");
+        vars.for_each(|var| types.add_global(var.link_symbol(), var.ty()));
+    }
+    let (mut module, meta) = lowerer.finish(functions);
+    module.data.extend(types.finish());
+    Ok(Generated { module, meta, summaries, consulted: optimizer.host.consulted, listing })
 }
 
 /// A literal is emitted only if something still refers to it after inlining.
@@ -133,13 +155,16 @@ fn build_initialization(
         }
         embeds.push(Embed { var: declared.var, files });
     }
-    Ok(gantry_ssagen::build_package_init(&PackageInit {
-        package: declarations.package,
-        vars: &vars,
-        initializers: &initializers,
-        embeds: &embeds,
-        init_funcs: &init_funcs,
-    }))
+    Ok(gantry_ssagen::build_package_init(
+        &PackageInit {
+            package: declarations.package,
+            vars: &vars,
+            initializers: &initializers,
+            embeds: &embeds,
+            init_funcs: &init_funcs,
+        },
+        input.debug,
+    ))
 }
 
 struct Builder<'a> {
@@ -149,6 +174,7 @@ struct Builder<'a> {
     consulted: Vec<(Symbol, FuncRef)>,
     /// Built, and not yet lowered.
     globals: Vec<GlobalDef>,
+    debug: DebugLevel,
 }
 
 impl Host for Builder<'_> {
@@ -164,9 +190,14 @@ impl Host for Builder<'_> {
                 None => Some(gantry_check::generic_body(declared)),
             },
         };
-        let Built { mut functions, mut globals } = gantry_ssagen::build(func, body);
+        if let FuncKind::Declared { args: args @ [_, ..], .. } = func.kind() {
+            limit::spend(INSTANCE_COST + args.iter().map(|arg| u64::from(arg.spelled_parts())).sum::<u64>());
+        }
+        let Built { mut functions, mut globals } = gantry_ssagen::build(func, body, self.debug);
         self.globals.append(&mut globals);
         functions[0].frames[0].wrapper |= WRAPPERS.contains(&func.symbol().as_str());
+        functions[0].attributes.no_inline |=
+            [METHOD_BY_INDEX, METHOD_BY_NAME].as_flattened().contains(&&*func.symbol());
         functions
     }
 

@@ -25,11 +25,7 @@ struct Data {
 
 impl Import {
     /// Reads nothing until an importer asks. `imports` are the package's own direct imports.
-    pub fn new(path: Symbol, declarations: &'static [u8], summaries: &'static [u8], imports: Vec<Import>) -> Import {
-        Import::with_facts(path, declarations, summaries, &[], imports)
-    }
-
-    pub fn with_facts(
+    pub fn new(
         path: Symbol,
         declarations: &'static [u8],
         summaries: &'static [u8],

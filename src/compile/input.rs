@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use gantry_base::{Map, Symbol};
 use gantry_lir::Backend;
+pub use gantry_ssa::DebugLevel;
 
 use crate::Import;
 
@@ -42,6 +43,9 @@ pub struct Input<'a> {
     pub goal: Goal<'a>,
     /// Off under `-gcflags=-l`.
     pub inline: bool,
+    pub debug: DebugLevel,
+    /// Whether the artifact is for a release link, which needs its `meta`.
+    pub meta: bool,
 }
 
 /// How far to go.

@@ -8,7 +8,7 @@ mod import;
 mod input;
 
 pub use facts::{Fact, Facts, Uses, read_uses};
-use gantry_base::Diagnostic;
+use gantry_base::{Diagnostic, limit};
 use gantry_lir::Code;
 use generate::Generated;
 pub use import::Import;
@@ -37,6 +37,16 @@ pub struct Artifact {
 
 /// The diagnostics are sorted by position.
 pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
+    let file = input.sources.go.first().map(|source| source.name).unwrap_or_default();
+    limit::catch(|| compile_within_limits(input)).unwrap_or_else(|mut error| {
+        if error.position.line == 0 {
+            error.position.file = file;
+        }
+        Err(vec![error])
+    })
+}
+
+fn compile_within_limits(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
     let (patched, errors) = front::parse(&input.sources)?;
     let checked = front::check(&input, &patched, errors)?;
     let declarations = gantry_types::export_package(checked.declarations.package);
@@ -55,13 +65,20 @@ pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
         return Ok(interface(&[], &[]));
     };
 
-    let Generated { module, summaries, consulted, listing } = generate::generate(&input, &imports, &checked, &patched)?;
+    let package_clause =
+        || patched.files.first().map(|file| file.source.position(file.package_pos)).unwrap_or_default();
+    let Generated { module, meta, summaries, consulted, listing } =
+        limit::at(package_clause, || generate::generate(&input, &imports, &checked, &patched))?;
     let listing = match input.goal {
         Goal::Listing(_, Stage::Lir) => module.to_string(),
         Goal::Listing(_, Stage::Backend) => backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
         _ => listing,
     };
     let Code { mut atoms, bitcode } = backend.generate(module).unwrap_or_else(|fault| panic!("{fault}"));
+    let meta = meta.map_or_else(Vec::new, |mut meta| {
+        assembly.iter().for_each(|atom| meta.define_atom(atom));
+        meta.encode()
+    });
     atoms.append(&mut assembly);
-    Ok(Artifact { object: gantry_object::pack(&atoms), bitcode, listing, ..interface(&summaries, &consulted) })
+    Ok(Artifact { object: gantry_object::pack(&atoms), bitcode, meta, listing, ..interface(&summaries, &consulted) })
 }

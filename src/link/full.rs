@@ -81,7 +81,6 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
             last_module_address: symbols.address(variables[1]),
             module_data: built.module_data,
             tables_bias: address - offset,
-            types: layout.range(Section::Rodata).start,
         };
         // Without its state the next link is a full one too.
         let _ = base::save(state, program, stamp, &header, &symbols, &layout, [&built.type_links, &itabs]);

@@ -14,6 +14,7 @@ mod overlay;
 pub mod placed;
 mod provided;
 mod resolve;
+pub mod sizes;
 pub mod tables;
 
 use std::fmt;

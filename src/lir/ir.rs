@@ -62,6 +62,7 @@ pub struct Function {
     pub order: Vec<Block>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub frames: Vec<Frame>,
+    pub debug: crate::Notes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -137,6 +138,8 @@ pub enum Op {
     Atomic(Atomic),
     /// `()`: no memory access is moved across it. Emits no code.
     CompilerFence,
+    /// `()`: the function's note of this index holds from here on. Emits no code.
+    Note(u32),
     /// `(arguments…) -> results…`, by the System V convention. The callee may take fewer arguments than it is
     /// given, and may declare as `I64` what is passed as `Ptr`, or the reverse. The upper bits of a narrow
     /// argument or result are undefined.

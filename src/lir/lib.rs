@@ -1,12 +1,14 @@
 //! The low-level IR and the [`Backend`] trait. Nothing here knows Go.
 
 mod ir;
+mod notes;
 mod print;
 mod verify;
 
 use gantry_base::Symbol;
 use gantry_object::Atom;
 pub use ir::*;
+pub use notes::Notes;
 pub use verify::verify;
 
 /// Everything that one package defines.

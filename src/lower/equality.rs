@@ -189,16 +189,28 @@ impl Test {
 
     /// Compares the values at two addresses.
     pub fn follow(&mut self, b: &mut Builder, plan: &Plan, x: Operand, y: Operand) {
-        for (offset, step) in &plan.0 {
+        // Between the steps that may panic the order is free, so the bytes of strings come last.
+        for run in plan.0.split_inclusive(|(_, step)| matches!(step, Step::Interface { .. } | Step::Array { .. })) {
+            let ordered = matches!(run.last(), Some((_, Step::Interface { .. } | Step::Array { .. })));
+            let (free, last) = run.split_at(run.len() - usize::from(ordered));
+            self.follow_steps(b, free, x, y);
+            for (offset, _) in free.iter().filter(|(_, step)| *step == Step::String) {
+                let len = b.load(Scalar::I64, x, offset + WORD);
+                let [x, y] = [x, y].map(|at| b.load(Scalar::Ptr, at, *offset));
+                self.bytes(b, x, y, len);
+            }
+            self.follow_steps(b, last, x, y);
+        }
+    }
+
+    /// Of strings it compares only the lengths.
+    fn follow_steps(&mut self, b: &mut Builder, steps: &[(u64, Step)], x: Operand, y: Operand) {
+        for (offset, step) in steps {
             let (x, y) = (b.offset(x, *offset), b.offset(y, *offset));
-            let mut pair = |second| [x, y].map(|at| [b.load(Scalar::Ptr, at, 0), b.load(second, at, WORD)]);
             match step {
-                Step::String => {
-                    let [x, y] = pair(Scalar::I64);
-                    self.strings(b, &x, &y);
-                }
+                Step::String => self.loaded(b, Scalar::I64, x, y, WORD),
                 Step::Interface { has_methods } => {
-                    let [x, y] = pair(Scalar::Ptr);
+                    let [x, y] = [x, y].map(|at| [0, WORD].map(|word| b.load(Scalar::Ptr, at, word)));
                     self.interfaces(b, &x, &y, *has_methods);
                 }
                 Step::Memory(size) if *size > INLINE_BYTES => self.bytes(b, x, y, Operand::word(*size)),

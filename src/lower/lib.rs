@@ -12,10 +12,12 @@ mod abi;
 mod emit;
 mod equality;
 mod function;
+mod meta;
 mod statics;
 
 pub use abi::asm_signature;
-use gantry_base::Symbol;
+use gantry_base::{Symbol, limit};
+use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
 use statics::Statics;
@@ -32,12 +34,30 @@ impl Lowerer {
         Lowerer { statics: Statics::new(package) }
     }
 
+    /// As [`Lowerer::new`], and also gathers the package's Meta.
+    pub fn with_meta(package: Symbol) -> Lowerer {
+        let mut lowerer = Lowerer::new(package);
+        lowerer.statics.meta = Some(MetaBuilder::default());
+        lowerer
+    }
+
     /// The result depends on `function` alone, not on what was lowered before.
     pub fn function(&mut self, function: &gantry_ssa::Function) -> gantry_lir::Function {
-        function::lower(function, &mut self.statics)
+        if let Some(meta) = &mut self.statics.meta {
+            meta::note_function(meta, function);
+        }
+        let lower = || {
+            let lowered = function::lower(function, &mut self.statics);
+            statics::limit_frame(lowered.slots.values().map(|slot| slot.size).sum());
+            lowered
+        };
+        limit::at(|| function.frames[0].position(), lower)
     }
 
     pub fn global(&mut self, definition: &GlobalDef) {
+        if let Some(meta) = &mut self.statics.meta {
+            meta::note_global(meta, definition);
+        }
         self.statics.define_global(definition);
     }
 
@@ -58,7 +78,9 @@ impl Lowerer {
     }
 
     /// Joins the lowered functions with the data and the helper functions that they need.
-    pub fn finish(self, functions: Vec<gantry_lir::Function>) -> gantry_lir::Module {
-        self.statics.into_module(functions)
+    pub fn finish(self, functions: Vec<gantry_lir::Function>) -> (gantry_lir::Module, Option<MetaBuilder>) {
+        let (module, mut meta) = self.statics.into_module(functions);
+        meta.iter_mut().for_each(|meta| meta::define(meta, &module));
+        (module, meta)
     }
 }

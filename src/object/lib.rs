@@ -5,6 +5,7 @@ mod signature;
 mod pack;
 mod packed;
 pub mod pcdata;
+pub mod variables;
 
 use gantry_base::{Frame, Site, Symbol};
 pub use pack::pack;
@@ -65,6 +66,9 @@ pub struct CodeInfo {
     pub assembly: bool,
     /// Tracebacks end here.
     pub top_frame: bool,
+    pub scopes: Vec<variables::Scope>,
+    /// As [`variables::encode`] gives them.
+    pub variables: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

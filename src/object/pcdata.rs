@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gantry_base::{Frame, Map, Site, Symbol};
 
 use crate::packed::take;
+use crate::variables::Scope;
 use crate::{CodeInfo, LineRow};
 
 /// The functions of package runtime that have an `abi.FuncID`, from 1 up.
@@ -57,6 +58,8 @@ pub struct FunctionHeader {
     inlined_calls: u32,
     files_len: u32,
     lines_len: u32,
+    scopes: u32,
+    variables_len: u32,
 }
 
 /// `runtime.inlinedCall`, but for the name, which is a number from [`Encoder::names`].
@@ -74,6 +77,8 @@ pub struct InlinedCall {
 pub struct FunctionTables<'a> {
     pub header: &'a FunctionHeader,
     pub inlined_calls: &'a [InlinedCall],
+    pub scopes: &'a [Scope],
+    pub variables: &'a [u8],
     pub files: &'a [u8],
     pub lines: &'a [u8],
     /// Empty when nothing is inlined.
@@ -85,10 +90,15 @@ impl<'a> FunctionTables<'a> {
         let mut read = || {
             let header = take::<FunctionHeader>(&mut bytes, 1)?.first()?;
             let inlined_calls = take(&mut bytes, header.inlined_calls)?;
+            let (scopes, variables) = (take(&mut bytes, header.scopes)?, take(&mut bytes, header.variables_len)?);
             let (files, lines) = (take(&mut bytes, header.files_len)?, take(&mut bytes, header.lines_len)?);
-            Some(FunctionTables { header, inlined_calls, files, lines, inline_indices: bytes })
+            Some(FunctionTables { header, inlined_calls, scopes, variables, files, lines, inline_indices: bytes })
         };
         read().expect("a function's tables are whole")
+    }
+
+    pub fn is_top_frame(&self) -> bool {
+        self.header.flag & FLAG_TOP_FRAME != 0
     }
 
     /// `(offset, file number, line, frame)` wherever one of them changes.
@@ -121,8 +131,8 @@ impl<'a> FunctionTables<'a> {
             frames.push(frame(call.name, call.start_line, call.func_id as u8, Some(site_at(call.parent_pc))));
         }
         lines.iter().rev().for_each(|row| frames[row.site.frame as usize].file = row.site.file);
-        let flag = self.header.flag;
-        CodeInfo { frames, lines, assembly: flag & FLAG_ASSEMBLY != 0, top_frame: flag & FLAG_TOP_FRAME != 0 }
+        let (assembly, top_frame) = (self.header.flag & FLAG_ASSEMBLY != 0, self.is_top_frame());
+        CodeInfo { frames, lines, assembly, top_frame, scopes: self.scopes.into(), variables: self.variables.into() }
     }
 }
 
@@ -224,6 +234,12 @@ impl Encoder {
         let header_at = out.len();
         out.extend_from_slice(bytes_of(&FunctionHeader::zeroed()));
         out.extend_from_slice(cast_slice(&calls));
+        for &scope in &info.scopes {
+            let kept = used.get(scope.frame as usize).filter(|&&is_used| is_used);
+            let frame = kept.map_or(Scope::NONE, |_| (indices[scope.frame as usize] + 1) as u32);
+            out.extend_from_slice(bytes_of(&Scope { frame, ..scope }));
+        }
+        out.extend_from_slice(&info.variables);
         let mut last_file = (rows[0].site.file, self.files.number(rows[0].site.file));
         let files_len = write_table(rows, end, out, |site| {
             if site.file != last_file.0 {
@@ -243,6 +259,8 @@ impl Encoder {
             inlined_calls: calls.len() as u32,
             files_len,
             lines_len,
+            scopes: info.scopes.len() as u32,
+            variables_len: info.variables.len() as u32,
         };
         out[header_at..][..size_of::<FunctionHeader>()].copy_from_slice(bytes_of(&header));
         marks

@@ -89,12 +89,13 @@ fn write_function(writer: &mut Writer, function: &Function) {
     function.values.write(writer);
     function.blocks.write(writer);
     function.frames.write(writer);
+    function.debug.write(writer);
 }
 
 pub fn read_function(reader: &mut Reader, id: FuncRef) -> Function {
     let (free_vars, attributes) = Code::read(reader);
     let (values, blocks) = Code::read(reader);
-    Function { id, free_vars, attributes, values, blocks, frames: Code::read(reader) }
+    Function { id, free_vars, attributes, values, blocks, frames: Code::read(reader), debug: Code::read(reader) }
 }
 
 trait Code {
@@ -131,6 +132,10 @@ code_by! {
     &'static [gantry_types::Type]: |x, w| w.types(x), |r| r.types().to_vec().leak();
     Arc<[u8]>: |x, w| w.bytes(x), |r| r.bytes().into();
     Arc<[bool]>: |x, w| write_all(w, x.iter()), |r| read_all(r);
+    Scope: |x, w| ((x.frame, x.parent), (x.first_line, x.last_line)).write(w), |r| {
+        let ((frame, parent), (first_line, last_line)) = Code::read(r);
+        Scope { frame, parent, first_line, last_line }
+    };
     Values: |x, w| write_all(w, x.iter()), |r| read_all(r);
     Intrinsic: |x, w| x.index().write(w), |r| Intrinsic::from_index(Code::read(r)).expect("written by this compiler");
     FuncRef: |x, w| x.kind().write(w), |r| FuncRef::new(FuncKind::read(r));
@@ -203,6 +208,9 @@ code_structs! {
     Inst { op, args, ty, site }
     BlockData { params, insts, exit, exit_site }
     Edge { to, args }
+    Notes { scopes, variables, notes }
+    Variable { name, ty, scope, line, is_parameter }
+    Note { variable, value, indirections }
     Global { symbol, ty }
     Leak { input, sink, derefs }
 }
@@ -257,6 +265,6 @@ code_enums! {
         TypeAssert { comma_ok }, MakeMap(placement), MapLookup { comma_ok }, MapEntry, MapDelete, MapClear,
         MapIterate, MapNext, MakeChan, Send, Receive { comma_ok }, Close, Select { sends, blocking },
         Closure(func, placement), Call(func), CallValue, CallMethod(index), CallRuntime(symbol), Intrinsic(intrinsic),
-        KeepAlive, Escape, Go, DeferFrame { may_recover }, Defer(placement), DeferToken, DeferAt, RunDefers, Recover
+        KeepAlive, Escape, Note(index), Go, DeferFrame { may_recover }, Defer(placement), DeferToken, DeferAt, RunDefers, Recover
     }
 }

@@ -130,8 +130,11 @@ impl<'a, 'b> Round<'a, 'b> {
 
         let first_value = function.values.len();
         let move_value = |value: Value| Value::new(value.index() + first_value);
+        let first_note = function.debug.notes.len() as u32;
+        function.debug.append(&body.debug, first_frame, move_value);
         for inst in body.values.values() {
             let (op, args) = match inst.op {
+                Op::Note(index) => (Op::Note(first_note + index), smallvec![]),
                 Op::FreeVar(index) => (Op::Retype, smallvec![target.free_vars[index as usize]]),
                 _ => (inst.op.clone(), inst.args.iter().copied().map(move_value).collect()),
             };

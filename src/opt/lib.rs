@@ -13,13 +13,15 @@ mod loops;
 mod promote;
 mod recover;
 mod simplify;
+mod static_init;
 mod summary;
 
 use std::collections::VecDeque;
 
 pub use codec::{SummaryTable, encode_summaries};
-use gantry_base::Map;
-use gantry_ssa::{FuncRef, Function, Op};
+use gantry_base::{Map, limit};
+use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
+pub use static_init::does_nothing;
 pub use summary::Summary;
 
 /// Where the functions of a package, and the summaries of its imports, come from.
@@ -74,6 +76,14 @@ impl<H: Host> Optimizer<H> {
         Some((node.function.take()?, node.summary?))
     }
 
+    /// Optimises the function that initialises these variables, and moves its constant stores into them.
+    pub fn fold_initializer(&mut self, func: FuncRef, globals: &mut Vec<GlobalDef>) {
+        self.visit(func);
+        if let Some(function) = self.nodes.get_mut(&func).and_then(|node| node.function.as_mut()) {
+            static_init::fold(function, globals);
+        }
+    }
+
     /// Finishes `func`, unless it is in a cycle with an open function. Returns the lowest index of one it reaches.
     fn visit(&mut self, func: FuncRef) -> usize {
         if !self.nodes.contains_key(&func) {
@@ -87,9 +97,15 @@ impl<H: Host> Optimizer<H> {
         }
         let index = self.open.len();
         node.state = State::Open(index);
-        let mut function = node.function.take().expect("a built function has a body");
+        let function = node.function.take().expect("a built function has a body");
         self.open.push(func);
+        let position = function.frames[0].position();
+        limit::at(|| position, || self.explore(function, index))
+    }
 
+    /// Optimises the function that is open at `index`, and visits its callees.
+    fn explore(&mut self, mut function: Function, index: usize) -> usize {
+        let func = function.id;
         let mut lowest = index;
         let inline = self.inline;
         inline::optimize(&mut function, inline, &mut |callee| {

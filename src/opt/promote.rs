@@ -7,7 +7,7 @@ use gantry_ssa::{Block, BlockData, Edge, Exit, Function, Inst, Op, Value, Values
 use gantry_types::Type;
 use smallvec::{SmallVec, smallvec};
 
-use crate::simplify::forward;
+use crate::simplify::{forward, origin};
 
 pub use gantry_ssa::is_flat;
 
@@ -21,8 +21,15 @@ pub fn run(function: &mut Function) -> bool {
     split_switch_edges(function, &order);
     let order = function.reverse_postorder();
     let predecessors = function.predecessors(&order);
-    let mut promoter =
-        Promoter { function, variables, predecessors, at_end: Map::default(), at_start: Map::default(), reads: vec![] };
+    let mut promoter = Promoter {
+        function,
+        variables,
+        predecessors,
+        at_end: Map::default(),
+        at_start: Map::default(),
+        reads: vec![],
+        names: Map::default(),
+    };
     order.iter().for_each(|&block| promoter.rewrite(block));
     promoter.connect();
     true
@@ -91,11 +98,16 @@ struct Promoter<'a> {
     at_start: Map<(Block, Value), Value>,
     /// The instructions that stand for a variable's value at the start of a block, until `connect` finds it.
     reads: Vec<(Block, Value, Value)>,
+    /// What a debugger knows each variable as.
+    names: Map<Value, SmallVec<[u32; 1]>>,
 }
 
 impl Promoter<'_> {
     fn rewrite(&mut self, block: Block) {
         for value in std::mem::take(&mut self.function.blocks[block].insts) {
+            if let Op::Note(index) = self.function.values[value].op {
+                self.rewrite_note(block, index as usize);
+            }
             let inst = &self.function.values[value];
             let address = if matches!(inst.op, Op::Alloc(_)) { Some(value) } else { inst.args.first().copied() };
             let Some(address) = address.filter(|&address| self.variables[address].is_some()) else {
@@ -119,6 +131,21 @@ impl Promoter<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// A note on a variable's memory becomes one on its value.
+    fn rewrite_note(&mut self, block: Block, index: usize) {
+        let note = self.function.debug.notes[index];
+        let address = note.value.filter(|_| note.indirections == 1).map(|value| origin(self.function, value));
+        if let Some(address) = address.filter(|&address| self.variables[address].expand() == Some(address)) {
+            self.names.entry(address).or_default().push(note.variable);
+            let value = Some(self.read(block, address));
+            self.function.debug.notes[index] = gantry_ssa::Note { value, indirections: 0, ..note };
+        }
+    }
+
+    fn notes(&mut self, variable: Value, held: Value) -> Values {
+        self.names.get(&variable).into_iter().flatten().map(|&name| self.function.add_note(name, held, 0)).collect()
     }
 
     fn content_type(&self, address: Value) -> Type {
@@ -159,6 +186,8 @@ impl Promoter<'_> {
     fn write(&mut self, block: Block, address: Value, value: Value) {
         let Some((outer, index)) = self.field_of(address) else {
             self.at_end.insert((block, address), value);
+            let notes = self.notes(address, value);
+            self.function.blocks[block].insts.extend(notes);
             return;
         };
         let whole = self.read(block, outer);
@@ -191,6 +220,8 @@ impl Promoter<'_> {
         }
         let param = self.make(variable, Op::Param, smallvec![]);
         self.function.blocks[block].params.push(param);
+        let notes = self.notes(variable, param);
+        self.function.blocks[block].insts.splice(0..0, notes);
         self.at_start.insert((block, variable), param);
         for source in sources {
             let held = self.value_at_end(source, variable);

@@ -1,1 +1,70 @@
-//! The whole-program planner.
+//! The whole-program planner: from every package's [`Meta`] to one [`Plan`] of what is live.
+//!
+//! A method of a type is live only if the type can be in an interface, and either a call through an interface or
+//! reflection can ask for that method.
+
+mod graph;
+mod meta;
+mod names;
+mod plan;
+mod reach;
+mod settings;
+
+use gantry_base::Symbol;
+pub use meta::{Definition, Entry, Fact, Kind, Meta, MetaBuilder, Name, Role, Strings};
+pub use plan::{Part, Plan, Rewrite};
+pub use settings::{Level, Lto};
+
+/// Where the code of a dead slot goes.
+pub const UNREACHABLE_METHOD: &str = "runtime.unreachableMethod";
+
+/// Reflection finds methods only through these. The planner goes by who calls them, so they must not be inlined.
+pub const METHOD_BY_INDEX: [&str; 2] = ["reflect.(*rtype).Method", "reflect.Value.Method"];
+pub const METHOD_BY_NAME: [&str; 2] = ["reflect.(*rtype).MethodByName", "reflect.Value.MethodByName"];
+
+pub struct Program<'a> {
+    /// Dependencies first.
+    pub packages: &'a [Meta<'a>],
+    /// What the linker defines. It replaces whatever has the same name.
+    pub provided: &'a Meta<'a>,
+    /// A root that nothing defines is ignored.
+    pub roots: &'a [Symbol],
+    /// Every method of a live type is live: `-deadcode=false`.
+    pub keep_methods: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Error {
+    /// Each live symbol that nothing defines, and one that refers to it.
+    Undefined(Vec<(Symbol, Symbol)>),
+    Duplicate(Symbol),
+}
+
+/// How much of a method slot the program needs. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    #[default]
+    Dead,
+    /// An assertion may look for the method, and nothing calls it.
+    Described,
+    /// It is called through an interface.
+    Called,
+    /// Reflection may find it.
+    Reflected,
+}
+
+impl Need {
+    fn includes(self, role: Role) -> bool {
+        self >= match role {
+            Role::Description => Need::Described,
+            Role::Interface => Need::Called,
+            Role::Direct => Need::Reflected,
+        }
+    }
+}
+
+/// The plan has one part for each package, and a last one for what is provided.
+pub fn plan<'a>(program: &Program<'a>) -> Result<Plan<'a>, Error> {
+    let graph = graph::Graph::new(program.packages, program.provided)?;
+    reach::Reach::from_roots(graph, program.roots, program.keep_methods).map(Plan::new)
+}

@@ -1,1 +1,170 @@
-//! Links release builds with lld.
+//! The release link: plans the program, rewrites each module by its part of the plan, runs lld, and adds the
+//! runtime's tables to what lld wrote.
+
+mod dwarf;
+mod finish;
+mod lld;
+mod native;
+mod provided;
+
+use std::cmp::Reverse;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use gantry_base::{Digest, Symbol};
+use gantry_cache::Cache;
+use gantry_link::Error;
+pub use gantry_llvm::Llvm;
+use gantry_object::{Atom, Packed};
+use gantry_plan::{Level, Lto, Meta, Part, Plan};
+
+/// LLVM's passes recurse over large functions.
+const STACK_BYTES: usize = 256 << 20;
+
+/// What the code generator calls without the IR naming it.
+const IMPLICIT_CALLEES: [&str; 6] =
+    ["__morestack", "__morestack_non_split", "memcpy", "memmove", "memset", "runtime.memmove"];
+
+/// The parts of a compiled package.
+#[derive(Clone, Copy)]
+pub struct Package<'a> {
+    pub path: Symbol,
+    /// Stands for the bitcode.
+    pub digest: Digest,
+    /// Assembly, and all of a package that Cranelift compiled.
+    pub object: Packed<'a>,
+    pub bitcode: &'a [u8],
+    pub meta: &'a [u8],
+}
+
+/// As [`gantry_link::Program`].
+pub struct Program<'a> {
+    /// Dependencies first.
+    pub inputs: &'a [Package<'a>],
+    pub packages: &'a [Symbol],
+    pub runtime_packages: &'a [Symbol],
+    pub strings: &'a [(Symbol, Vec<u8>)],
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub level: Level,
+    pub lto: Lto,
+    /// `-deadcode=false`.
+    pub keep_methods: bool,
+    pub strip_symbols: bool,
+    pub jobs: usize,
+    /// Print the command of lld.
+    pub trace: bool,
+    pub timings: bool,
+    /// Name the modules that are rewritten.
+    pub explain: bool,
+}
+
+/// A program with its plan.
+struct Planned<'a> {
+    program: &'a Program<'a>,
+    metas: &'a [Meta<'a>],
+    provided: &'a [Atom],
+    plan: Plan<'a>,
+    /// Those of `packages`, and of `runtime_packages`. A package need not have one.
+    init_tasks: [Vec<Symbol>; 2],
+}
+
+fn failure(message: impl std::fmt::Display) -> Error {
+    Error::Io(std::io::Error::other(message.to_string()))
+}
+
+fn with_plan<T>(
+    program: &Program,
+    options: &Options,
+    then: impl FnOnce(&Planned) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
+    let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
+    let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
+    let provided = provided::atoms(&metas, program.strings)?;
+    metas.push(provided::meta(&provided));
+    let tasks = |packages: &[Symbol]| packages.iter().map(|path| format!("{path}..inittask").into()).collect();
+    let init_tasks: [Vec<Symbol>; 2] = [program.packages, program.runtime_packages].map(tasks);
+    let named = [gantry_link::ENTRY].iter().chain(&IMPLICIT_CALLEES).chain(&provided::FILLED_LATER);
+    let roots: Vec<Symbol> = named.map(|name| Symbol::new(name)).chain(init_tasks[0].iter().copied()).collect();
+    let (packages, own) = metas.split_at(program.inputs.len());
+    let request =
+        gantry_plan::Program { packages, provided: &own[0], roots: &roots, keep_methods: options.keep_methods };
+    let plan = gantry_plan::plan(&request).map_err(|error| match error {
+        gantry_plan::Error::Undefined(symbols) => Error::Undefined(symbols),
+        gantry_plan::Error::Duplicate(symbol) => Error::Duplicate(symbol),
+    })?;
+    then(&Planned { program, metas: &metas, provided: &provided, plan, init_tasks })
+}
+
+/// The plan as text, or with a symbol, the chain that keeps it alive.
+pub fn describe_plan(program: &Program, options: &Options, why: Option<&str>) -> Result<String, Error> {
+    with_plan(program, options, |Planned { plan, .. }| match why {
+        None => Ok(plan.to_string()),
+        Some(symbol) => plan.why(symbol).ok_or_else(|| failure(format!("{symbol} is not in the program"))),
+    })
+}
+
+/// Writes the executable. On an error, an earlier file at `output` stays as it was.
+pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) -> Result<(), Error> {
+    let linker = lld::find()?;
+    let mut start = Instant::now();
+    let mut done = |step: &str| {
+        let elapsed = std::mem::replace(&mut start, Instant::now()).elapsed();
+        if options.timings {
+            eprintln!("{elapsed:10.1?}  {step}");
+        }
+    };
+    with_plan(program, options, |planned| {
+        done("plan");
+        let modules = prepare_modules(planned, options, cache)?;
+        let native = native::Object::of(planned)?;
+        done("rewrite modules");
+        let linked = lld::run(&linker, &modules, &native.bytes, &planned.init_tasks[0], options, cache)?;
+        done("lld, with code generation");
+        finish::write(planned, &native, &linked, options, output)?;
+        done("build the runtime's tables");
+        Ok(())
+    })
+}
+
+/// The input of lld for each package that has a live module.
+fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<&'static [u8]>, Error> {
+    let inputs = planned.program.inputs.iter().zip(&planned.plan.parts);
+    let inputs: Vec<_> =
+        inputs.filter(|(package, part)| !package.bitcode.is_empty() && !part.live.is_empty()).collect();
+    let mut largest_first: Vec<usize> = (0..inputs.len()).collect();
+    largest_first.sort_by_key(|&index| Reverse(inputs[index].0.bitcode.len()));
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let indices = std::iter::from_fn(|| largest_first.get(next.fetch_add(1, Ordering::Relaxed)));
+        indices.map(|&index| (index, prepare(inputs[index].0, inputs[index].1, options, cache))).collect::<Vec<_>>()
+    };
+    let mut prepared = std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let threads = (0..options.jobs.clamp(1, inputs.len().max(1))).map(spawn).collect::<Result<Vec<_>, _>>()?;
+        let results = threads.into_iter().map(|thread| thread.join());
+        let results = results.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        Ok::<Vec<_>, Error>(results.collect())
+    })?;
+    prepared.sort_by_key(|&(index, _)| index);
+    prepared.into_iter().map(|(_, module)| module).collect()
+}
+
+/// The key covers only the package's own part of the plan, so a change elsewhere leaves the result in use.
+fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<&'static [u8], Error> {
+    let Options { level, lto, .. } = *options;
+    let key = Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), level, lto));
+    if let Some([module]) = cache.get(key) {
+        return Ok(module);
+    }
+    if options.explain {
+        eprintln!("rewrite {}: it is not in the cache with this part of the plan", package.path);
+    }
+    let module = gantry_llvm::prepare(package.bitcode, part, level, lto)
+        .map_err(|error| Error::Generate(format!("{}: {error}", package.path)))?;
+    Ok(cache.put_or_keep(key, [&module])[0])
+}

@@ -11,7 +11,7 @@ use gantry_base::{Frame, Site, Symbol};
 use gantry_types::Type;
 use smallvec::SmallVec;
 
-use crate::{FuncRef, Global, Intrinsic};
+use crate::{FuncRef, Global, Intrinsic, Notes};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -35,6 +35,7 @@ pub struct Function {
     /// Unreachable blocks are allowed and ignored.
     pub blocks: PrimaryMap<Block, BlockData>,
     pub frames: Vec<Frame>,
+    pub debug: Notes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -216,6 +217,8 @@ pub enum Op {
     KeepAlive,
     /// `(x)`: what `x` points to must live on the heap. Emits nothing.
     Escape,
+    /// `()`: the function's [`Note`](crate::Note) of this index holds from here on. Emits nothing.
+    Note(u32),
 
     /// `(func())`
     Go,

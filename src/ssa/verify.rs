@@ -173,7 +173,7 @@ impl Function {
                 calls(receiver.as_interface()?.methods.get(*index as usize)?.ty.as_signature()?, rest)
             }
             (Op::CallRuntime(_) | Op::Intrinsic(_), _) => true,
-            (Op::KeepAlive | Op::Escape, [_]) | (Op::RunDefers, []) => is_void,
+            (Op::KeepAlive | Op::Escape, [_]) | (Op::RunDefers | Op::Note(_), []) => is_void,
             (Op::Go | Op::Defer(_), [func]) | (Op::DeferAt, [func, _]) => calls(func.as_signature()?, &[]),
             (Op::DeferFrame { .. }, _) => {
                 let results = self.id.signature().results;

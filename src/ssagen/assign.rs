@@ -9,6 +9,7 @@ use gantry_types::{Const, Kind, LocalId, Type};
 use smallvec::SmallVec;
 
 use crate::builder::Builder;
+use crate::composite::Leaf;
 use crate::context::{is_array, is_blank};
 use crate::emit::Operand;
 use crate::order::Arg;
@@ -119,10 +120,27 @@ impl<'a> Builder<'a> {
         if let Some(local) = self.cx.local(target).filter(|_| self.cx.info.defines(target.id)) {
             return self.define(local, arg);
         }
+        if let Arg::Expr(value) = arg
+            && let Some(leaves) = self.leaves(value, ty)
+        {
+            return self.assign_leaves(target, &leaves);
+        }
         let operand = self.arg_operand(arg, ty);
         let operand = self.code.load_if_flat(operand);
         let place = self.place(target);
         self.assign(&place, operand);
+    }
+
+    /// Assigns a large literal without a temporary: its few parts are read, and then stored over zeros.
+    fn assign_leaves(&mut self, target: &'a Expr, leaves: &[Leaf<'a>]) {
+        let values: Values = leaves.iter().map(|leaf| self.value_as(leaf.value, leaf.ty)).collect();
+        let place = self.place(target);
+        let whole = self.place_address(&place);
+        self.code.effect(Op::Clear, &[whole]);
+        for (leaf, value) in leaves.iter().zip(values) {
+            let address = leaf.path.iter().fold(whole, |address, &index| self.code.part_address(address, index));
+            self.code.store_fresh(address, Operand::Value(value));
+        }
     }
 
     /// `None` for a blank target.

@@ -1,7 +1,7 @@
 //! The state of building one declaration. Each kind of syntax adds its methods in a file of its own.
 
 use gantry_base::Map;
-use gantry_ssa::{Attributes, Block, FuncRef, Function, Placement, Value};
+use gantry_ssa::{Attributes, Block, DebugLevel, FuncRef, Function, Placement, Value};
 use gantry_syntax::ast::{NodeId, Pos};
 use gantry_types::{LocalId, Package};
 
@@ -26,6 +26,7 @@ pub struct Builder<'a> {
     pub literal_attributes: Attributes,
     pub literals: Vec<Function>,
     pub data: StaticData,
+    pub debug: DebugLevel,
 }
 
 pub struct Scope {
@@ -64,7 +65,7 @@ impl Scope {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(cx: Context<'a>, package: Package, code: Emitter) -> Builder<'a> {
+    pub fn new(cx: Context<'a>, package: Package, code: Emitter, debug: DebugLevel) -> Builder<'a> {
         let id = code.id();
         // gc rejects the runtime if one of its variables or closures escapes. Instances are exempt.
         let never_escapes = package.path() == "runtime" && !id.is_shared();
@@ -78,6 +79,8 @@ impl<'a> Builder<'a> {
             literal_attributes: Attributes { no_polls: is_runtime_package(package), ..Attributes::default() },
             literals: Vec::new(),
             data: StaticData::new(id),
+            // Their frames must stay small, and some of their code may not touch the stack.
+            debug: if is_runtime_package(package) { DebugLevel::Lines } else { debug },
         }
     }
 

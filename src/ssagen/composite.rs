@@ -3,10 +3,11 @@
 use gantry_ssa::{GlobalKind, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Element, Expr, ExprKind};
 use gantry_types::{Kind, Referent, Type};
+use smallvec::SmallVec;
 
 use crate::builder::Builder;
 use crate::context::{Context, is_flat};
-use crate::emit::{Operand, integer_bits};
+use crate::emit::{Emitter, Operand, integer_bits};
 use crate::order::Arg;
 use crate::static_data::{Lifetime, Slot};
 
@@ -28,6 +29,25 @@ pub struct Part<'a> {
 impl Part<'_> {
     pub fn offset(self, whole: Type) -> u64 {
         if whole.as_struct().is_some() { whole.field_offset(self.index as usize) } else { self.index * self.ty.size() }
+    }
+}
+
+/// A flat part of a literal, or of a literal nested in it.
+pub struct Leaf<'a> {
+    /// The indices of the fields and elements that lead to it.
+    pub path: SmallVec<[u64; 2]>,
+    pub ty: Type,
+    pub value: &'a Expr,
+}
+
+impl Emitter {
+    /// The address of a field of a struct, or of an element of an array.
+    pub fn part_address(&mut self, whole: Value, index: u64) -> Value {
+        if self.elem(whole).as_struct().is_some() {
+            return self.field_address(whole, index as u32);
+        }
+        let index = self.int(index);
+        self.element_address(whole, index)
     }
 }
 
@@ -75,6 +95,27 @@ impl<'a> Builder<'a> {
             }
             None => self.composite_of(literal, ty),
         }
+    }
+
+    /// Takes apart a literal of a type that is not flat, if it has few leaves and nothing else.
+    pub fn leaves(&self, literal: &'a Expr, ty: Type) -> Option<Vec<Leaf<'a>>> {
+        let literal = literal.unparen();
+        if !matches!(literal.kind, ExprKind::Composite(_)) || is_flat(ty) {
+            return None;
+        }
+        let mut leaves = Vec::new();
+        for part in self.cx.parts(literal, ty) {
+            let start = leaves.len();
+            match is_flat(part.ty) {
+                true => leaves.push(Leaf { path: SmallVec::new(), ty: part.ty, value: part.value }),
+                false => leaves.extend(self.leaves(part.value, part.ty)?),
+            }
+            if part.is_blank || leaves.len() as u64 > MIN_TABLE_PARTS {
+                return None;
+            }
+            leaves[start..].iter_mut().for_each(|leaf| leaf.path.insert(0, part.index));
+        }
+        Some(leaves)
     }
 
     /// `&T{…}`
@@ -141,12 +182,7 @@ impl<'a> Builder<'a> {
                 self.discard(Arg::Expr(part.value));
                 continue;
             }
-            let part_address = if ty.as_struct().is_some() {
-                self.code.field_address(address, part.index as u32)
-            } else {
-                let index = self.code.int(part.index);
-                self.code.element_address(address, index)
-            };
+            let part_address = self.code.part_address(address, part.index);
             self.initialize(part_address, part.value);
         }
     }

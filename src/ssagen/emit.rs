@@ -2,12 +2,13 @@
 
 use gantry_base::{Frame, Position, Site, Symbol};
 use gantry_ssa::{
-    Attributes, Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Global, Inst, Op, Placement, Value,
-    Values,
+    Attributes, Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Global, Inst, Notes, Op, Placement,
+    Value, Values,
 };
 use gantry_types::{Const, Kind, Type};
 
 use crate::context::is_flat;
+use crate::notes::Describer;
 use crate::registers::{Register, Registers};
 
 /// The result of an expression. One in memory must be read before anything can change it.
@@ -27,6 +28,7 @@ pub struct Emitter {
     /// For each block, whether an edge leads to it.
     entered: Vec<bool>,
     site: Site,
+    describer: Describer,
 }
 
 impl Emitter {
@@ -39,6 +41,7 @@ impl Emitter {
             values: Default::default(),
             blocks: Default::default(),
             frames: vec![frame],
+            debug: Notes::default(),
         };
         let [current, sink] = [(); 2].map(|()| function.blocks.push(BlockData::default()));
         let site = Site { file: start.file, line: start.line, frame: 0 };
@@ -46,7 +49,15 @@ impl Emitter {
             let param = function.values.push(Inst { op: Op::Param, args: Values::new(), ty, site });
             function.blocks[current].params.push(param);
         }
-        Emitter { function, registers: Registers::default(), current, sink, entered: vec![true, false], site }
+        Emitter {
+            function,
+            registers: Registers::default(),
+            current,
+            sink,
+            entered: vec![true, false],
+            site,
+            describer: Describer::default(),
+        }
     }
 
     pub fn finish(mut self) -> Function {
@@ -93,6 +104,27 @@ impl Emitter {
 
     pub fn set_position(&mut self, position: Position) {
         self.site = Site { file: position.file, line: position.line, frame: 0 };
+        self.describer.see_line(position.line);
+    }
+
+    pub fn description(&mut self) -> (&mut Describer, &mut Notes) {
+        (&mut self.describer, &mut self.function.debug)
+    }
+
+    pub fn is_parameter(&self, variable: u32) -> bool {
+        self.function.debug.variables[variable as usize].is_parameter
+    }
+
+    pub fn note(&mut self, variable: u32, value: Value, indirections: u8) {
+        let note = self.function.add_note(variable, value, indirections);
+        self.function.blocks[self.current].insts.push(note);
+    }
+
+    /// Notes what the register holds, now and whenever that changes.
+    pub fn name_register(&mut self, register: Register, variable: u32) {
+        self.registers.variables.insert(register, variable);
+        let value = self.read(register);
+        self.note(variable, value, 0);
     }
 
     pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
@@ -184,6 +216,9 @@ impl Emitter {
 
     pub fn write(&mut self, register: Register, value: Value) {
         self.registers.write(self.current, register, value);
+        if let Some(&variable) = self.registers.variables.get(&register) {
+            self.note(variable, value, 0);
+        }
     }
 
     pub fn zero(&mut self, ty: Type) -> Value {
@@ -291,6 +326,11 @@ impl Emitter {
     pub fn load(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Value(value) => value,
+            Operand::Memory(address) if self.is_header_data(address) => {
+                let address = self.retype(address, Type::pointer(Type::unsafe_pointer()));
+                let pointer = self.load(Operand::Memory(address));
+                self.convert(pointer, Type::uintptr())
+            }
             Operand::Memory(address) => self.emit(Op::Load, &[address], self.elem(address)),
         }
     }
@@ -309,8 +349,23 @@ impl Emitter {
             Operand::Value(value) if self.inst(value).op == Op::Zero && !is_flat(self.ty(value)) => {
                 self.effect(Op::Clear, &[address])
             }
+            Operand::Value(value) if self.is_header_data(address) => {
+                let address = self.retype(address, Type::pointer(Type::unsafe_pointer()));
+                let pointer = self.convert(value, Type::unsafe_pointer());
+                self.effect(Op::Store, &[address, pointer])
+            }
             Operand::Value(value) => self.effect(Op::Store, &[address, value]),
         };
+    }
+
+    /// Whether it is the `Data` of a `reflect.SliceHeader` or `StringHeader`, which package unsafe lets stand for the
+    /// pointer of a real slice or string. So it needs barriers, and escape analysis must follow it.
+    fn is_header_data(&self, address: Value) -> bool {
+        let inst = self.inst(address);
+        inst.op == Op::FieldAddr(0)
+            && self.elem(inst.args[0]).as_named().is_some_and(|header| {
+                header.origin.is("reflect", "SliceHeader") || header.origin.is("reflect", "StringHeader")
+            })
     }
 
     /// Stores into memory that is still zero.

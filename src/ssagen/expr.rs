@@ -2,7 +2,7 @@
 
 use gantry_ssa::{Binary, Block, Op, Placement, Unary, Value, Values};
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
-use gantry_types::{Const, Type, implements};
+use gantry_types::{Const, Type};
 
 use crate::builder::Builder;
 use crate::context::{is_array, is_byte_slice};
@@ -264,11 +264,7 @@ impl Emitter {
         self.binary(op, x, y)
     }
 
-    pub fn assert_type(&mut self, mut value: Value, ty: Type, comma_ok: bool) -> Value {
-        // An instance may ask for a type that lacks the methods, and for which there is no itab.
-        if !ty.is_interface() && !implements(ty, self.ty(value)) {
-            value = self.coerce(value, Type::any());
-        }
+    pub fn assert_type(&mut self, value: Value, ty: Type, comma_ok: bool) -> Value {
         self.emit(Op::TypeAssert { comma_ok }, &[value], with_ok(ty, comma_ok))
     }
 }

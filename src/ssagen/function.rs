@@ -1,7 +1,7 @@
 //! The start and the end of a function, and function literals.
 
 use gantry_base::Symbol;
-use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
+use gantry_ssa::{Attributes, DebugLevel, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Block, Expr, FuncLit, Param, Pos, Signature};
 use gantry_types::{CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
 
@@ -13,7 +13,7 @@ use crate::stmt::Jump;
 use crate::usage::{Body, Usage};
 use crate::variable::Binding;
 
-pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>) -> Built {
+pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, debug: DebugLevel) -> Built {
     let CheckedFunc { func, decl, source, ref info, language } = *checked;
     let cx = Context { info, source, substitution: Substitution::new(func.type_params(), args), language };
     let has = |pragma| func.pragmas().contains(pragma);
@@ -26,7 +26,8 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>) -
         ..Attributes::default()
     };
     let block = decl.body.as_ref().expect("a function without a body is not built");
-    let mut builder = Builder::new(cx, func.package(), Emitter::new(id, source.position(decl.pos), attributes, false));
+    let mut builder =
+        Builder::new(cx, func.package(), Emitter::new(id, source.position(decl.pos), attributes, false), debug);
     let body;
     (builder.usage, body) = Usage::of_function(cx, decl, block);
     match attributes.contiguous_args {
@@ -39,8 +40,10 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>) -
 
 impl<'a> Builder<'a> {
     fn declare_signature(&mut self, receiver: Option<&'a Param>, signature: &'a Signature, body: &Body) {
-        for (local, value) in self.cx.parameters(receiver.into_iter().chain(&signature.params)).zip(self.code.params())
-        {
+        let (cx, values) = (self.cx, self.code.params());
+        let params = || cx.parameters(receiver.into_iter().chain(&signature.params)).zip(values.iter().copied());
+        params().for_each(|(local, value)| self.note_parameter(local, value));
+        for (local, value) in params() {
             if !matches!(self.cx.info.local(local).name.as_str(), "" | "_") {
                 self.declare(local, Operand::Value(value));
             }
@@ -73,7 +76,7 @@ impl<'a> Builder<'a> {
         for (index, local) in locals.into_iter().enumerate() {
             let address = self.code.field_address(frame, index as u32);
             values.next().into_iter().for_each(|value| self.code.store(address, Operand::Value(value)));
-            self.scope.bindings.insert(local, Binding::Memory(address));
+            self.bind(local, Binding::Memory(address));
         }
     }
 
@@ -83,7 +86,7 @@ impl<'a> Builder<'a> {
             let results: Values = self.scope.results.iter().map(|&result| self.variable_address(result)).collect();
             self.code.effect(Op::DeferFrame { may_recover: body.may_be_recovered }, &results);
         }
-        self.statements(&block.stmts);
+        self.statements_without_scope(&block.stmts);
         self.at(block.rbrace);
         match self.scope.results.is_empty() {
             true => self.leave(),

@@ -23,6 +23,7 @@ mod function;
 mod index;
 mod loops;
 mod method;
+mod notes;
 mod order;
 mod package_init;
 mod print;
@@ -38,7 +39,7 @@ mod usage;
 mod variable;
 mod wrapper;
 
-use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
+use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
 use gantry_types::CheckedFunc;
 
 pub use embed::Embed;
@@ -55,11 +56,11 @@ pub struct Built {
 /// Builds a declared function, an instance or a wrapper.
 ///
 /// `body` is the declaration of [`FuncRef::func`]. Wrappers and intrinsics need none.
-pub fn build(func: FuncRef, body: Option<&CheckedFunc<'_>>) -> Built {
+pub fn build(func: FuncRef, body: Option<&CheckedFunc<'_>>, debug: DebugLevel) -> Built {
     let function = match func.kind() {
         FuncKind::Declared { .. } if Intrinsic::lookup(&func.symbol()).is_some() => wrapper::intrinsic(func),
         FuncKind::Declared { args, .. } => {
-            return function::declared(func, args, body.expect("a declared function comes with its body"));
+            return function::declared(func, args, body.expect("a declared function comes with its body"), debug);
         }
         FuncKind::Method { receiver, name } => wrapper::method(func, receiver, name),
         FuncKind::Bound { receiver, name } => wrapper::bound(func, receiver, name),

@@ -1,6 +1,6 @@
 //! Package-level variables: their static contents, and the function that computes the rest.
 
-use gantry_base::{Map, Set};
+use gantry_base::{Map, Set, limit};
 use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Values};
 use gantry_syntax::ast::{Expr, ExprKind};
 use gantry_syntax::walk::inspect_expr;
@@ -29,14 +29,14 @@ pub struct PackageInit<'a> {
 /// Defines the package's variables. Also gives the functions that initialise the package, in the order to call them.
 ///
 /// The first is `pkg.init`, unless all variables are static. It is built here, and the `init` functions are not.
-pub fn build_package_init(input: &PackageInit<'_>) -> (Built, Vec<FuncRef>) {
+pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel) -> (Built, Vec<FuncRef>) {
     let id = FuncRef::new(FuncKind::Init(input.package));
     let mut data = StaticData::new(id);
     let initialized = input.initializers.iter().flat_map(|init| &init.vars);
     let with_value: Set<Var> = initialized.copied().chain(input.embeds.iter().map(|embed| embed.var)).collect();
     let define = |&var: &Var| {
         let kind = if with_value.contains(&var) { GlobalKind::Variable } else { GlobalKind::Tentative };
-        (var, data.add(Global::of(var), kind))
+        (var, limit::at(|| var.position(), || data.add(Global::of(var), kind)))
     };
     let slots: Map<Var, Slot> = input.vars.iter().filter(|var| var.name() != "_").map(define).collect();
     for embed in input.embeds {
@@ -48,13 +48,13 @@ pub fn build_package_init(input: &PackageInit<'_>) -> (Built, Vec<FuncRef>) {
     };
 
     let code = Emitter::new(id, generated_position(), Attributes { no_inline: true, ..Attributes::default() }, false);
-    let mut builder = Builder { data, ..Builder::new(context(first), input.package, code) };
+    let mut builder = Builder { data, ..Builder::new(context(first), input.package, code, debug) };
     let mut literals = 0;
     for init in input.initializers {
         builder.cx = context(init);
         builder.usage = Usage::of_initializer(builder.cx, init.value, &mut literals);
         builder.early.clear();
-        builder.initialize_vars(init, &slots);
+        limit::at(|| init.source.position(init.value.pos), || builder.initialize_vars(init, &slots));
     }
     let is_static = builder.code.is_empty();
     builder.code.exit(Exit::Return(Values::new()));

@@ -18,11 +18,14 @@ pub struct Registers {
     /// The value at the end of what has been emitted of the block.
     latest: Map<(Block, Register), Value>,
     placeholders: Vec<(Block, Register, Value)>,
+    /// Those that a debugger knows by name.
+    pub variables: Map<Register, u32>,
 }
 
 /// A placeholder in a block with several predecessors, and what comes from each of them.
 struct Merge {
     block: Block,
+    register: Register,
     value: Value,
     incoming: Values,
 }
@@ -99,6 +102,13 @@ impl Registers {
                 }
                 block.exit.map_uses(|value| aliases.find(value));
             }
+            function.debug.notes.iter_mut().for_each(|note| note.value = note.value.map(|value| aliases.find(value)));
+            for merges in merges.chunk_by(|a, b| a.block == b.block) {
+                let note =
+                    |merge: &Merge| Some(function.add_note(*self.variables.get(&merge.register)?, merge.value, 0));
+                let notes: Values = merges.iter().filter_map(note).collect();
+                function.blocks[merges[0].block].insts.splice(0..0, notes);
+            }
         }
         renumber(function, &order);
     }
@@ -110,7 +120,7 @@ impl Registers {
             let sources = predecessors[block].iter();
             let incoming: Values = sources.map(|&from| self.at_end(function, predecessors, from, register)).collect();
             if !incoming.is_empty() {
-                merges.push(Merge { block, value, incoming });
+                merges.push(Merge { block, register, value, incoming });
             }
         }
         let mut rank = SecondaryMap::with_capacity(function.blocks.len());

@@ -83,15 +83,17 @@ impl<'a> Builder<'a> {
         let mut received = 1;
         for (clause, body) in with_bodies() {
             self.code.start(body);
-            if let Some(Comm::Receive { targets, .. }) = clause.comm.as_ref().map(Comm::of) {
-                received += 1;
-                if !targets.is_empty() {
-                    self.at(clause.pos);
-                    let (value, ok) = (self.code.part(outcome, received), self.code.part(outcome, 1));
-                    self.assign_received(targets, value, ok);
+            self.in_scope(clause.pos, |this| {
+                if let Some(Comm::Receive { targets, .. }) = clause.comm.as_ref().map(Comm::of) {
+                    received += 1;
+                    if !targets.is_empty() {
+                        this.at(clause.pos);
+                        let (value, ok) = (this.code.part(outcome, received), this.code.part(outcome, 1));
+                        this.assign_received(targets, value, ok);
+                    }
                 }
-            }
-            self.statements(&clause.body);
+                this.statements(&clause.body);
+            });
             self.code.jump(done);
         }
     }

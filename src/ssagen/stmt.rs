@@ -16,8 +16,14 @@ pub enum Jump {
 }
 
 impl<'a> Builder<'a> {
-    /// Stops at dead code, unless a label follows.
     pub fn statements(&mut self, stmts: &'a [Stmt]) {
+        if let Some(first) = stmts.first() {
+            self.in_scope(first.start, |this| this.statements_without_scope(stmts));
+        }
+    }
+
+    /// Stops at dead code, unless a label follows.
+    pub fn statements_without_scope(&mut self, stmts: &'a [Stmt]) {
         let last_label = stmts.iter().rposition(|stmt| matches!(stmt.kind, StmtKind::Labeled { .. }));
         let is_entered = self.code.is_reachable();
         for (index, stmt) in stmts.iter().enumerate() {
@@ -56,12 +62,12 @@ impl<'a> Builder<'a> {
                 // The switch sees to a `fallthrough`.
                 _ => {}
             },
-            StmtKind::If(branch) => self.if_statement(branch),
-            StmtKind::For(for_loop) => self.for_loop(stmt.pos, for_loop),
-            StmtKind::Range(range) => self.range(stmt.pos, range),
-            StmtKind::Switch(switch) => self.switch(switch),
-            StmtKind::TypeSwitch(switch) => self.type_switch(switch),
-            StmtKind::Select(select) => self.select(stmt.pos, select),
+            StmtKind::If(branch) => self.in_scope(stmt.start, |this| this.if_statement(branch)),
+            StmtKind::For(for_loop) => self.in_scope(stmt.start, |this| this.for_loop(stmt.pos, for_loop)),
+            StmtKind::Range(range) => self.in_scope(stmt.start, |this| this.range(stmt.pos, range)),
+            StmtKind::Switch(switch) => self.in_scope(stmt.start, |this| this.switch(switch)),
+            StmtKind::TypeSwitch(switch) => self.in_scope(stmt.start, |this| this.type_switch(switch)),
+            StmtKind::Select(select) => self.in_scope(stmt.start, |this| this.select(stmt.pos, select)),
         }
     }
 

@@ -53,13 +53,15 @@ impl<'a> Builder<'a> {
         self.scope.breaks.insert(switch.id, done);
         for (clause, body) in clauses() {
             self.code.start(body);
-            if let Some(local) = cx.info.local_id(clause.id) {
-                self.at(clause.pos);
-                let assertion = assertions.get(&body).filter(|_| clause.cases.len() == 1);
-                let value = assertion.map_or(subject, |&assertion| self.code.part(assertion, 0));
-                self.declare(local, Operand::Value(value));
-            }
-            self.statements(&clause.body);
+            self.in_scope(clause.pos, |this| {
+                if let Some(local) = cx.info.local_id(clause.id) {
+                    this.at(clause.pos);
+                    let assertion = assertions.get(&body).filter(|_| clause.cases.len() == 1);
+                    let value = assertion.map_or(subject, |&assertion| this.code.part(assertion, 0));
+                    this.declare(local, Operand::Value(value));
+                }
+                this.statements(&clause.body);
+            });
             self.code.jump(done);
         }
         self.code.start(done);

@@ -1,6 +1,6 @@
 //! Where each local variable lives.
 
-use gantry_ssa::{Placement, Value};
+use gantry_ssa::{DebugLevel, Op, Placement, Value};
 use gantry_types::LocalId;
 
 use crate::builder::Builder;
@@ -20,7 +20,10 @@ pub enum Binding {
 impl Builder<'_> {
     pub fn needs_memory(&self, local: LocalId) -> bool {
         let usage = self.usage.variables[&local];
-        usage.is_shared() || usage.is_indexed || !is_flat(self.cx.local_type(local))
+        self.debug == DebugLevel::Unoptimized
+            || usage.is_shared()
+            || usage.is_indexed
+            || !is_flat(self.cx.local_type(local))
     }
 
     /// Makes a new instance of the variable.
@@ -34,12 +37,16 @@ impl Builder<'_> {
             true => Binding::Register(self.code.new_register(value)),
             false => Binding::Value(value),
         };
-        self.scope.bindings.insert(local, binding);
+        self.bind(local, binding);
     }
 
     pub fn declare_zero(&mut self, local: LocalId) {
         if self.needs_memory(local) {
-            self.declare_in_memory(local);
+            let address = self.declare_in_memory(local);
+            if self.debug == DebugLevel::Unoptimized {
+                // Without a use it would get no memory.
+                self.code.effect(Op::Clear, &[address]);
+            }
         } else {
             let zero = self.code.zero(self.cx.local_type(local));
             self.declare(local, Operand::Value(zero));
@@ -50,7 +57,7 @@ impl Builder<'_> {
     pub fn declare_in_memory(&mut self, local: LocalId) -> Value {
         let placement = if self.usage.variables[&local].is_shared() { self.placement } else { Placement::Stack };
         let address = self.code.alloc(self.cx.local_type(local), placement);
-        self.scope.bindings.insert(local, Binding::Memory(address));
+        self.bind(local, Binding::Memory(address));
         address
     }
 
@@ -91,6 +98,6 @@ impl Builder<'_> {
             false if self.needs_memory(local) => Binding::Memory(self.code.spill(Operand::Value(free_var))),
             false => Binding::Value(free_var),
         };
-        self.scope.bindings.insert(local, binding);
+        self.bind(local, binding);
     }
 }

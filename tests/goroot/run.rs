@@ -56,6 +56,9 @@ impl Attempt<'_> {
         let files = [&[self.test.name.as_str()], &sources[..]].concat();
         let mut working_directory = root;
         match self.test.action {
+            Action::Build if scan(&fs::read(&file)?).package != "main" => {
+                drop(self.output(self.compiler(root).args(files))?)
+            }
             Action::Run | Action::Build => self.build(root, &files)?,
             Action::RunOutput => {
                 self.build(root, &files)?;
@@ -79,11 +82,13 @@ impl Attempt<'_> {
     /// Makes a module `test` in which each package has a directory named after its first file, and builds them all.
     fn build_packages(&self, module: &Path, files: &[PathBuf]) -> Result<()> {
         let mut packages: Vec<(String, String)> = Vec::new();
-        let mut has_main = false;
+        let links = self.test.action == Action::RunDir;
         for file in files.iter().filter(|file| has_extension(file, "go")) {
-            let text = fs::read_to_string(file)?.replace("\"./", "\"test/");
+            let mut text = fs::read_to_string(file)?.replace("\"./", "\"test/");
             let name = scan(text.as_bytes()).package.into_owned();
-            has_main |= name == "main" && text.contains("func main(");
+            if name == "main" && !links {
+                rename_command(&mut text);
+            }
             let known = packages.iter().position(|package| package.0 == name && self.test.flag("-s") != Some(""));
             let index = known.unwrap_or_else(|| {
                 packages.push((name, file.file_stem().expect("it has a name").to_string_lossy().into_owned()));
@@ -91,24 +96,16 @@ impl Attempt<'_> {
             });
             let directory = module.join(&packages[index].1);
             fs::create_dir_all(&directory)?;
-            fs::write(directory.join(file.file_name().expect("it has a name")), text)?;
+            let file_name = file.file_name().expect("it has a name").to_string_lossy().replace("_test.go", "_test_.go");
+            fs::write(directory.join(file_name), text)?;
             // Beside assembly, a function may lack its body.
             fs::write(directory.join("empty.s"), "")?;
         }
         let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", target::GO_MINOR), String::from);
         write_module_file(module, "test", &version)?;
-        for (name, directory) in &packages {
-            if name == "main" && !has_main {
-                fs::write(module.join(directory).join("added_main.go"), "package main\n\nfunc main() {}\n")?;
-            }
-        }
-        match packages.last().filter(|_| self.test.action == Action::RunDir) {
+        match packages.last().filter(|_| links) {
             Some((_, main)) => self.build(module, &[&format!("./{main}")]),
-            // A library beside the packages keeps a lone command from being linked.
-            None => {
-                fs::write(module.join("library.go"), "package library\n")?;
-                self.output(self.compiler(module).arg("./...")).map(drop)
-            }
+            None => self.output(self.compiler(module).arg("./...")).map(drop),
         }
     }
 
@@ -153,4 +150,12 @@ impl Attempt<'_> {
 
 fn write_module_file(module: &Path, path: &str, version: &str) -> Result<()> {
     fs::write(module.join("go.mod"), format!("module {path}\n\ngo {version}\n"))
+}
+
+/// Gives package `main` another name, so that it need not be complete enough to link.
+fn rename_command(text: &mut String) {
+    let clause = text.find("\npackage").unwrap_or_default();
+    if let Some(name) = text[clause..].find("main") {
+        text.insert_str(clause + name, "not_");
+    }
 }

@@ -75,7 +75,7 @@ impl Tables<'_> {
         let Bounds { types, noptrdata, data, bss, noptrbss } = &self.bounds;
         let [data_program, bss_program] = [data, bss].map(|range| append(&gc_program(range, &self.variables), 0)[0]);
         self.type_links.sort_unstable();
-        let type_links: Vec<u32> = self.type_links.iter().map(|link| (link.1 - types.start) as u32).collect();
+        let type_links: Vec<u32> = self.type_links.iter().map(|link| link.1 as u32).collect();
         let type_links = append(bytemuck::cast_slice(&type_links), type_links.len());
         let [itabs, init_tasks, runtime_init_tasks] = [&self.itabs, &self.init_tasks, &self.runtime_init_tasks]
             .map(|addresses| append(bytemuck::cast_slice(addresses), addresses.len()));

@@ -111,6 +111,7 @@ impl Builder {
             order: Vec::new(),
             slots: Default::default(),
             frames,
+            debug: Default::default(),
         };
         let current = function.blocks.push(BlockData::default());
         let site = site.unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use gantry_lir::{Access, Block, BlockData, Edge, Exit, Function, Op, Slot, Value};
+use gantry_object::variables::{Base, Place};
 use smallvec::SmallVec;
 
 pub fn prune(function: &mut Function) {
@@ -45,7 +46,7 @@ fn has_effect(op: Op) -> bool {
     match op {
         Op::Load { access, .. } => access == Access::Volatile,
         Op::Store { .. } | Op::Copy { .. } | Op::Clear { .. } | Op::Atomic(_) => true,
-        Op::CompilerFence | Op::Call(..) | Op::CallIndirect | Op::KeepAlive => true,
+        Op::Note(_) | Op::CompilerFence | Op::Call(..) | Op::CallIndirect | Op::KeepAlive => true,
         _ => false,
     }
 }
@@ -129,5 +130,12 @@ fn drop_unused_slots(function: &mut Function) {
         if let Op::SlotAddress(slot) = &mut inst.op {
             *slot = *renamed[*slot].get_or_insert_with(|| function.slots.push(all[*slot].clone()));
         }
+    }
+    let rename = |place: Place| match place.base {
+        Base::Slot(slot) => Some(Place { base: Base::Slot(renamed[Slot::from_u32(slot)]?.as_u32()), ..place }),
+        _ => Some(place),
+    };
+    for (_, location) in &mut function.debug.notes {
+        *location = location.as_ref().and_then(|location| location.map(rename));
     }
 }

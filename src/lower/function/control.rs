@@ -39,7 +39,8 @@ impl Lowering<'_> {
             self.fresh = None;
         }
         if !self.source.attributes.no_polls && self.flow.needs_poll(self.source, block) {
-            self.set_site(data.insts.first().map_or(data.exit_site, |&first| self.inst(first).site));
+            let first = data.insts.iter().map(|&value| self.inst(value)).find(|inst| !matches!(inst.op, Op::Note(_)));
+            self.set_site(first.map_or(data.exit_site, |first| first.site));
             self.poll();
         }
         let fused = self.fused_condition(data);

@@ -11,6 +11,7 @@ mod interfaces;
 mod intrinsics;
 mod maps;
 mod memory;
+mod notes;
 mod slices;
 mod uses;
 mod value;
@@ -58,6 +59,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes =
         lir::Attributes { no_split: source.attributes.no_split, no_inline: source.attributes.no_inline };
+    b.function.debug = notes::declare(&source.debug);
     let mut lowering = Lowering {
         source,
         statics,
@@ -200,6 +202,7 @@ impl<'a> Lowering<'a> {
             Op::Close => self.call_for_effect(runtime!("closechan"), &[self.scalar(args[0])]),
             Op::KeepAlive => self.keep_alive(&self.get(args[0])),
             Op::Escape => {}
+            Op::Note(index) => self.note(index),
             Op::Go => self.call_for_effect(runtime!("newproc"), &[self.scalar(args[0])]),
             Op::DeferFrame { may_recover } => self.defer_frame(args, may_recover),
             Op::Defer(placement) => self.defer(args[0], placement),

@@ -54,7 +54,7 @@ pub fn member(ty: Type, index: usize) -> (u64, Type) {
 }
 
 /// Which of a flat value's scalars are those of one member.
-fn scalar_range(ty: Type, index: usize) -> std::ops::Range<usize> {
+pub fn scalar_range(ty: Type, index: usize) -> std::ops::Range<usize> {
     if ty.is_complex() {
         return index..index + 1;
     }

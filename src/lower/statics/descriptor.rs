@@ -2,12 +2,14 @@
 
 use gantry_base::{Digest, Symbol, sym};
 use gantry_object::{AtomKind, Linkage, RelocKind};
+use gantry_plan::Role;
 use gantry_types::{Basic, ChanDir, Field, Interface, Kind, Name, Signature, Type, TypeName, is_exported};
 
 use super::layout::has_mask_on_demand;
 use super::{Data, Statics, content_name};
 use crate::abi::WORD;
 use crate::equality::Plan;
+use crate::meta::{descriptor_symbol, note_conversion, note_interface, note_slot};
 
 const FLAG_UNCOMMON: u8 = 1 << 0;
 const FLAG_EXTRA_STAR: u8 = 1 << 1;
@@ -103,7 +105,7 @@ fn push_varint(data: &mut Data, mut value: usize) {
 impl Statics {
     pub fn descriptor(&mut self, ty: Type) -> Symbol {
         *self.descriptors.entry(ty).or_insert_with(|| {
-            let symbol = ["type:", &ty.link_string()].concat().into();
+            let symbol = descriptor_symbol(ty);
             if owner(ty).is_none() {
                 self.unwritten.push((ty, symbol));
             }
@@ -154,10 +156,20 @@ impl Statics {
             data.push_offset(self.descriptor(method.ty));
             data.push_offset(self.method_for_interface(ty, method.name));
             data.push_offset(self.method_for_value(ty, method.name));
+            if let Some(meta) = &mut self.meta {
+                let roles = [Role::Description, Role::Description, Role::Interface, Role::Direct];
+                note_slot(meta, (symbol, &data.relocs), ty, (method.name, method.ty), &roles);
+            }
         }
         let linkage = if owner(ty).is_some() { Linkage::Unique } else { Linkage::Mergeable };
         // Reflection finds the pointer to a defined type through that type.
         let is_linked = !ty.has_name() && !ty.is_interface() && declaration(ty).is_none();
+        if let Some(meta) = &mut self.meta {
+            note_interface(meta, symbol, ty);
+            if is_linked && is_uncommon {
+                note_conversion(meta, symbol, ty);
+            }
+        }
         let kind = if is_linked { AtomKind::TypeLink(string.into()) } else { AtomKind::Constant };
         self.define(symbol, linkage, kind, data.len(), WORD, data);
     }

@@ -4,12 +4,14 @@
 use gantry_base::Symbol;
 use gantry_lir::Scalar;
 use gantry_object::{AtomKind, Linkage};
+use gantry_plan::Role;
 use gantry_ssa::FuncRef;
 use gantry_types::{Name, Type};
 
 use super::{Data, Statics};
 use crate::abi::{WORD, flatten, result_scalars};
 use crate::emit::Builder;
+use crate::meta::note_slot;
 
 impl Statics {
     /// The first word of an `interface` that holds a `concrete`.
@@ -21,14 +23,17 @@ impl Statics {
         if let Some(&known) = self.itabs.get(&(concrete, interface)) {
             return known;
         }
+        let name = ["go:itab.", &concrete.link_string(), ",", &interface.link_string()].concat().into();
         let mut data = Data::default();
         data.push_pointer(self.descriptor(interface));
         data.push_pointer(self.descriptor(concrete));
         data.push_word(concrete.runtime_hash().into());
         for method in methods {
             data.push_pointer(self.method_for_interface(concrete, method.name));
+            if let Some(meta) = &mut self.meta {
+                note_slot(meta, (name, &data.relocs), concrete, (method.name, method.ty), &[Role::Interface]);
+            }
         }
-        let name = ["go:itab.", &concrete.link_string(), ",", &interface.link_string()].concat().into();
         self.define(name, Linkage::Mergeable, AtomKind::Itab, data.len(), WORD, data);
         self.itabs.insert((concrete, interface), name);
         name

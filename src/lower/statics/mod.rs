@@ -10,15 +10,17 @@ mod methods;
 use gantry_base::{Digest, Map, Set, Symbol};
 use gantry_lir::{Function, Module};
 use gantry_object::{Atom, AtomKind, Linkage, Reloc, RelocKind};
+use gantry_plan::MetaBuilder;
 use gantry_ssa::FuncRef;
 use gantry_types::Type;
-pub use layout::{pointer_mask, slot_of};
+pub use layout::{limit_frame, pointer_mask, slot_of};
 pub use map_type::{MAX_INLINE_ENTRY, group_of};
 
 use crate::abi::WORD;
 use crate::emit::Operand;
 
 pub struct Statics {
+    pub meta: Option<MetaBuilder>,
     package: Symbol,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
@@ -119,6 +121,7 @@ fn content_name(prefix: &str, bytes: &[u8]) -> Symbol {
 impl Statics {
     pub fn new(package: Symbol) -> Statics {
         Statics {
+            meta: None,
             package,
             atoms: Vec::new(),
             helpers: Vec::new(),
@@ -137,10 +140,10 @@ impl Statics {
         std::mem::take(&mut self.needed)
     }
 
-    pub fn into_module(mut self, mut functions: Vec<Function>) -> Module {
+    pub fn into_module(mut self, mut functions: Vec<Function>) -> (Module, Option<MetaBuilder>) {
         self.write_descriptors();
         functions.append(&mut self.helpers);
-        Module { name: self.package, functions, data: self.atoms }
+        (Module { name: self.package, functions, data: self.atoms }, self.meta)
     }
 
     fn define(&mut self, name: Symbol, linkage: Linkage, kind: AtomKind, size: u64, align: u64, data: Data) {

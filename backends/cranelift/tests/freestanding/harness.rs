@@ -24,6 +24,7 @@ impl Builder {
             order: Vec::new(),
             slots: Default::default(),
             frames: Vec::new(),
+            debug: Default::default(),
         };
         let params: Vec<Value> = params.iter().map(|&scalar| function.values.push(scalar)).collect();
         let block = function.blocks.push(BlockData { params: params[..].into(), ..BlockData::default() });

@@ -1,0 +1,128 @@
+//! Loads, stores, copies and atomics. Nothing here claims that addresses stay in bounds or do not alias, since
+//! package unsafe lets Go break both.
+
+use gantry_base::sym;
+use gantry_lir::{Access, Atomic, Inst, Scalar};
+use inkwell::builder::BuilderError;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp};
+
+use crate::translate::{Built, Translator};
+use crate::{raw, x86};
+
+/// When it optimises for size, LLVM makes a longer copy with `rep movsb`, which may tear a pointer.
+const LONGEST_POINTER_COPY: u64 = 64;
+const SEQUENTIAL: AtomicOrdering = AtomicOrdering::SequentiallyConsistent;
+
+impl<'c> Translator<'c, '_> {
+    pub fn add_offset(&self, pointer: PointerValue<'c>, offset: IntValue<'c>) -> Built<PointerValue<'c>> {
+        Ok(raw::add_offset(&self.builder, self.unit.context.i8_type(), pointer, offset)?)
+    }
+
+    fn address(&self, inst: &Inst, offset: i32) -> Built<PointerValue<'c>> {
+        let base = self.pointer(inst.args[0]);
+        if offset == 0 { Ok(base) } else { self.add_offset(base, self.word(i64::from(offset) as u64)) }
+    }
+
+    fn read(&self, ty: BasicTypeEnum<'c>, from: PointerValue<'c>) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
+        let value = self.builder.build_load(ty, from, "")?;
+        Ok((value, value.as_instruction_value().ok_or(BuilderError::UnsetPosition)?))
+    }
+
+    pub fn load(&self, inst: &Inst, offset: i32, access: Access) -> Built<BasicValueEnum<'c>> {
+        let (value, load) = self.read(self.type_of(inst.results[0]), self.address(inst, offset)?)?;
+        load.set_alignment(1)?;
+        match access {
+            Access::Normal => {}
+            Access::Volatile => load.set_volatile(true)?,
+            Access::Constant => {
+                load.set_metadata(self.unit.context.metadata_node(&[]), self.unit.marks.invariant_kind)?
+            }
+        }
+        Ok(value)
+    }
+
+    pub fn store(&self, inst: &Inst, offset: i32, access: Access) -> Built {
+        let store = self.builder.build_store(self.address(inst, offset)?, self.value(inst.args[1]))?;
+        if access == Access::Volatile {
+            store.set_volatile(true)?;
+        } else if self.source.values[inst.args[1]] == Scalar::Ptr {
+            // The collector may read the word at any time, so it must not be split or merged with a neighbour.
+            return Ok(store.set_atomic_ordering(AtomicOrdering::Unordered)?);
+        }
+        Ok(store.set_alignment(1)?)
+    }
+
+    pub fn copy(&mut self, inst: &Inst, size: u64, pointers: bool) -> Built {
+        let (to, from, length) = (self.pointer(inst.args[0]), self.pointer(inst.args[1]), self.word(size));
+        if pointers && size > LONGEST_POINTER_COPY {
+            return self.call_runtime(sym!("runtime.memmove"), &[to.into(), from.into(), length.into()]);
+        }
+        self.builder.build_memmove(to, 1, from, 1, length)?;
+        Ok(())
+    }
+
+    pub fn clear(&self, inst: &Inst, size: u64) -> Built {
+        let zero = self.unit.context.i8_type().const_zero();
+        self.builder.build_memset(self.pointer(inst.args[0]), 1, zero, self.word(size))?;
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, op: Atomic, inst: &Inst) -> Built {
+        let (b, address) = (&self.builder, self.pointer(inst.args[0]));
+        let update = |op| {
+            let old = b.build_atomicrmw(op, address, self.integer(inst.args[1])?, SEQUENTIAL)?;
+            self.reinterpret(old, self.source.values[inst.args[1]])
+        };
+        let result = match op {
+            Atomic::Load => {
+                let (value, load) = self.read(self.type_of(inst.results[0]), address)?;
+                load.set_atomic_ordering(SEQUENTIAL)?;
+                value
+            }
+            Atomic::Store => {
+                return Ok(b.build_store(address, self.value(inst.args[1]))?.set_atomic_ordering(SEQUENTIAL)?);
+            }
+            Atomic::Swap => update(AtomicRMWBinOp::Xchg)?,
+            Atomic::Add => update(AtomicRMWBinOp::Add)?,
+            Atomic::And => update(AtomicRMWBinOp::And)?,
+            Atomic::Or => update(AtomicRMWBinOp::Or)?,
+            Atomic::CompareAndSwap => {
+                let (expected, new) = (self.value(inst.args[1]), self.value(inst.args[2]));
+                let pair = b.build_cmpxchg(address, expected, new, SEQUENTIAL, SEQUENTIAL)?;
+                self.as_byte(b.build_extract_value(pair, 1, "")?.into_int_value())?.into()
+            }
+        };
+        self.define(inst.results[0], result);
+        Ok(())
+    }
+
+    pub fn compiler_fence(&self) -> Built {
+        let single_thread = true;
+        self.builder.build_fence(SEQUENTIAL, single_thread, "")?;
+        Ok(())
+    }
+
+    fn read_thread(&self, scalar: Scalar, offset: i64) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
+        let space = self.unit.context.ptr_type(x86::THREAD_ADDRESS_SPACE.into());
+        self.read(self.unit.scalar_type(scalar), self.word(offset as u64).const_to_pointer(space))
+    }
+
+    /// An ordinary load: the runtime changes the goroutine only in calls, and those may write any memory.
+    pub fn current_g(&self) -> Built<BasicValueEnum<'c>> {
+        Ok(self.read_thread(Scalar::Ptr, x86::CURRENT_G_OFFSET)?.0)
+    }
+
+    pub fn stack_limit(&self) -> Built<BasicValueEnum<'c>> {
+        let (limit, load) = self.read_thread(Scalar::I64, x86::STACK_LIMIT_OFFSET)?;
+        load.set_volatile(true)?;
+        Ok(limit)
+    }
+
+    pub fn frame_pointer(&self) -> Built<IntValue<'c>> {
+        let (context, pointer) = (self.unit.context, self.unit.scalar_type(Scalar::Ptr));
+        let frame = self.call_intrinsic("llvm.frameaddress", &[pointer], &[context.i32_type().const_zero().into()])?;
+        Ok(self.builder.build_ptr_to_int(frame.into_pointer_value(), context.i64_type(), "")?)
+    }
+}

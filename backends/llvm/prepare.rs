@@ -1,0 +1,76 @@
+//! From a package's cached bitcode and its part of the plan to the file that lld reads.
+
+use gantry_plan::{Level, Lto, Part};
+use inkwell::OptimizationLevel;
+use inkwell::attributes::AttributeLoc;
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::FileType;
+use inkwell::values::BasicValueEnum;
+
+use crate::unit::flag;
+use crate::{raw, rewrite, x86};
+
+fn pipeline_name(level: Level) -> &'static str {
+    match level {
+        Level::O2 => "O2",
+        Level::O3 => "O3",
+        Level::Small => "Os",
+        Level::Smallest => "Oz",
+    }
+}
+
+/// lld has no levels for size, so these carry them to its backend.
+fn size_attributes(level: Level) -> &'static [&'static str] {
+    match level {
+        Level::O2 | Level::O3 => &[],
+        Level::Small => &["optsize"],
+        Level::Smallest => &["optsize", "minsize"],
+    }
+}
+
+/// ThinLTO's backend simplifies and inlines everything anyway. Before it, functions need only be cleaned up enough for
+/// their summaries to show their real sizes.
+const BEFORE_SUMMARY: &str = "function(sroa,early-cse,simplifycfg),globaldce";
+/// The C interface has no other way to write bitcode with its summary and hash.
+const EMBED_SUMMARY: &str = "embed-bitcode<thinlto;emit-summary>";
+const EMBEDDED_BITCODE: &str = "llvm.embedded.object";
+
+/// Returns ThinLTO bitcode with its summary, plain bitcode or an ELF object, as `lto` asks.
+pub fn prepare(bitcode: &[u8], part: &Part, level: Level, lto: Lto) -> Result<Vec<u8>, String> {
+    let machine = x86::machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
+    let context = Context::create();
+    let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
+    let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
+    rewrite::apply(&context, &module, part)?;
+    for attribute in size_attributes(level).iter().map(|name| flag(&context, name)) {
+        let defined = module.get_functions().filter(|function| function.count_basic_blocks() != 0);
+        defined.for_each(|function| function.add_attribute(AttributeLoc::Function, attribute));
+    }
+    let passes = match lto {
+        Lto::Thin => format!("globaldce,{BEFORE_SUMMARY},{EMBED_SUMMARY}"),
+        Lto::Full => format!("globaldce,lto-pre-link<{}>", pipeline_name(level)),
+        Lto::Off => format!("globaldce,default<{}>", pipeline_name(level)),
+    };
+    let options = PassBuilderOptions::create();
+    options.set_loop_slp_vectorization(true);
+    module.run_passes(&passes, &machine, options).map_err(|error| error.to_string())?;
+    match lto {
+        Lto::Thin => embedded_bitcode(&module).ok_or_else(|| "LLVM wrote no summary".into()),
+        Lto::Full => Ok(raw::bitcode(&module)),
+        Lto::Off => {
+            let object =
+                machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())?;
+            Ok(raw::contents(&object).to_vec())
+        }
+    }
+}
+
+fn embedded_bitcode(module: &Module) -> Option<Vec<u8>> {
+    match module.get_global(EMBEDDED_BITCODE)?.get_initializer()? {
+        BasicValueEnum::ArrayValue(bytes) => bytes.as_const_string().map(<[u8]>::to_vec),
+        _ => None,
+    }
+}

@@ -1,0 +1,64 @@
+//! The calls of LLVM's C interface that inkwell lacks, or leaves unsafe.
+
+use std::ffi::CString;
+use std::ptr::null_mut;
+
+use inkwell::builder::{Builder, BuilderError};
+use inkwell::context::Context;
+use inkwell::llvm_sys::{comdat, core, support};
+use inkwell::module::Module;
+use inkwell::types::IntType;
+use inkwell::values::{AsValueRef, GlobalValue, IntValue, PointerValue};
+
+/// Sets LLVM's global options. Call it once, before any pass runs.
+pub fn set_options(options: &[&str]) {
+    let words: Vec<CString> = ["gantry"].iter().chain(options).filter_map(|&word| CString::new(word).ok()).collect();
+    let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    // SAFETY: the array holds as many C strings as it says, and they outlive the call.
+    unsafe { support::LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()) }
+}
+
+pub fn discard_value_names(context: &Context) {
+    // SAFETY: the context is alive.
+    unsafe { core::LLVMContextSetDiscardValueNames(context.raw(), 1) }
+}
+
+/// The module as bitcode without a summary.
+pub fn bitcode(module: &Module) -> Vec<u8> {
+    contents(&module.write_bitcode_to_memory()).to_vec()
+}
+
+/// The bytes of a buffer, without the NUL that follows them.
+pub fn contents<'a>(buffer: &'a inkwell::memory_buffer::MemoryBuffer) -> &'a [u8] {
+    // SAFETY: the buffer owns these bytes for as long as it is borrowed.
+    unsafe {
+        let buffer = buffer.as_mut_ptr();
+        std::slice::from_raw_parts(core::LLVMGetBufferStart(buffer).cast(), core::LLVMGetBufferSize(buffer))
+    }
+}
+
+/// `pointer + offset`, which may leave the object.
+pub fn add_offset<'c>(
+    builder: &Builder<'c>,
+    byte: IntType<'c>,
+    pointer: PointerValue<'c>,
+    offset: IntValue<'c>,
+) -> Result<PointerValue<'c>, BuilderError> {
+    // SAFETY: one index into bytes is always well formed.
+    unsafe { builder.build_gep(byte, pointer, &[offset], "") }
+}
+
+pub fn add_constant_offset<'c>(byte: IntType<'c>, pointer: PointerValue<'c>, offset: IntValue<'c>) -> PointerValue<'c> {
+    // SAFETY: one index into bytes is always well formed.
+    unsafe { pointer.const_gep(byte, &[offset]) }
+}
+
+pub fn leave_comdat(global: GlobalValue) {
+    // SAFETY: the global is alive, and null stands for no COMDAT.
+    unsafe { comdat::LLVMSetComdat(global.as_value_ref(), null_mut()) }
+}
+
+pub fn remove_initializer(variable: GlobalValue) {
+    // SAFETY: the global is a live variable, and null stands for no initialiser.
+    unsafe { core::LLVMSetInitializer(variable.as_value_ref(), null_mut()) }
+}

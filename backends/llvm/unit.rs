@@ -1,0 +1,200 @@
+//! One package's LLVM module: its symbols, and the attributes of its functions.
+
+use gantry_base::{Map, Set, Symbol};
+use gantry_lir::{self as lir, CallKind, Op, Scalar};
+use gantry_object::Linkage;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::context::Context;
+use inkwell::intrinsics::Intrinsic;
+use inkwell::module::{self, Module};
+use inkwell::targets::{TargetData, TargetTriple};
+use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
+use inkwell::values::{FunctionValue, GlobalValue, MetadataValue, PointerValue};
+use inkwell::{AddressSpace, GlobalVisibility};
+use smallvec::SmallVec;
+
+use crate::lines::Lines;
+use crate::{data, link_name, raw, translate, x86};
+
+/// A function that makes no call has no stack check if its slots take no more than this.
+const UNCHECKED_SLOT_BYTES: u64 = 128;
+/// A function with more instructions could spill more than the runtime leaves room for below the limit.
+const UNCHECKED_INSTRUCTIONS: usize = 200;
+/// Under this strategy no pointer of ours is one that may move, so none is forced into a stack slot.
+const GC_STRATEGY: &str = "statepoint-example";
+/// The odds against a branch to a cold block.
+const COLD_ODDS: u64 = 2000;
+
+pub struct Unit<'c> {
+    pub context: &'c Context,
+    pub module: Module<'c>,
+    pub marks: Marks<'c>,
+    pub no_split: Set<Symbol>,
+    symbols: Map<Symbol, GlobalValue<'c>>,
+}
+
+/// The attributes and the metadata that instructions carry.
+pub struct Marks<'c> {
+    pub no_merge: Attribute,
+    pub no_inline: Attribute,
+    pub no_return: Attribute,
+    pub no_unwind: Attribute,
+    pub cold: Attribute,
+    pub returns_twice: Attribute,
+    pub weights_kind: u32,
+    pub first_is_cold: MetadataValue<'c>,
+    pub second_is_cold: MetadataValue<'c>,
+    pub invariant_kind: u32,
+}
+
+pub fn flag(context: &Context, name: &str) -> Attribute {
+    context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
+}
+
+pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Module<'c>, String> {
+    raw::discard_value_names(context);
+    let mut unit = Unit::new(context, source.name);
+    let functions: Vec<FunctionValue> = source.functions.iter().map(|function| unit.define(function)).collect();
+    let variables: Vec<GlobalValue> = source.data.iter().map(|atom| data::define(&mut unit, atom)).collect();
+    source.functions.iter().for_each(|function| unit.declare_callees(function));
+    source.data.iter().zip(variables).for_each(|(atom, variable)| data::initialize(&mut unit, atom, variable));
+    let mut lines = Lines::new(context, &unit.module, source.name);
+    for (function, target) in source.functions.iter().zip(functions) {
+        translate::function(&mut unit, &mut lines, function, target)
+            .map_err(|error| format!("{}: {error}", function.name))?;
+    }
+    drop(lines);
+    Ok(unit.module)
+}
+
+fn needs_stack_check(function: &lir::Function) -> bool {
+    let insts = || function.order.iter().flat_map(|&block| &function.blocks[block].insts);
+    let calls = |op| matches!(op, Op::CallIndirect | Op::Call(_, CallKind::Normal | CallKind::ReturnsTwice));
+    !function.attributes.no_split
+        && (insts().any(|inst| calls(inst.op))
+            || function.slots.values().map(|slot| slot.size).sum::<u64>() > UNCHECKED_SLOT_BYTES
+            || insts().count() > UNCHECKED_INSTRUCTIONS)
+}
+
+impl<'c> Unit<'c> {
+    fn new(context: &'c Context, name: Symbol) -> Unit<'c> {
+        let module = context.create_module(&name);
+        module.set_triple(&TargetTriple::create(x86::TRIPLE));
+        module.set_data_layout(&TargetData::create(x86::DATA_LAYOUT).get_data_layout());
+        module.set_inline_assembly(&x86::SPLIT_STACK_NOTES.map(|note| format!(".section \"{note}\"\n")).concat());
+        let weights = |first, second| {
+            let [first, second] = [first, second].map(|weight| context.i32_type().const_int(weight, false).into());
+            context.metadata_node(&[context.metadata_string("branch_weights").into(), first, second])
+        };
+        let marks = Marks {
+            no_merge: flag(context, "nomerge"),
+            no_inline: flag(context, "noinline"),
+            no_return: flag(context, "noreturn"),
+            no_unwind: flag(context, "nounwind"),
+            cold: flag(context, "cold"),
+            returns_twice: flag(context, "returns_twice"),
+            weights_kind: context.get_kind_id("prof"),
+            first_is_cold: weights(1, COLD_ODDS),
+            second_is_cold: weights(COLD_ODDS, 1),
+            invariant_kind: context.get_kind_id("invariant.load"),
+        };
+        Unit { context, module, marks, no_split: Set::default(), symbols: Map::default() }
+    }
+
+    pub fn scalar_type(&self, scalar: Scalar) -> BasicTypeEnum<'c> {
+        match scalar {
+            Scalar::I8 => self.context.i8_type().into(),
+            Scalar::I16 => self.context.i16_type().into(),
+            Scalar::I32 => self.context.i32_type().into(),
+            Scalar::I64 => self.context.i64_type().into(),
+            Scalar::Ptr => self.context.ptr_type(AddressSpace::default()).into(),
+            Scalar::F32 => self.context.f32_type().into(),
+            Scalar::F64 => self.context.f64_type().into(),
+        }
+    }
+
+    /// Several results are one struct, which LLVM returns in registers.
+    fn signature(&self, params: impl Iterator<Item = Scalar>, results: &[Scalar]) -> FunctionType<'c> {
+        let params: SmallVec<[BasicMetadataTypeEnum; 8]> = params.map(|param| self.scalar_type(param).into()).collect();
+        let results: SmallVec<[BasicTypeEnum; 5]> = results.iter().map(|&result| self.scalar_type(result)).collect();
+        match results[..] {
+            [] => self.context.void_type().fn_type(&params, false),
+            [only] => only.fn_type(&params, false),
+            _ => self.context.struct_type(&results, false).fn_type(&params, false),
+        }
+    }
+
+    /// A call has its own type, whatever the callee's is.
+    pub fn call_type(&self, function: &lir::Function, args: &[lir::Value], results: &[lir::Value]) -> FunctionType<'c> {
+        let results: SmallVec<[Scalar; 5]> = results.iter().map(|&result| function.values[result]).collect();
+        self.signature(args.iter().map(|&arg| function.values[arg]), &results)
+    }
+
+    fn define(&mut self, source: &lir::Function) -> FunctionValue<'c> {
+        let params = source.blocks[source.order[0]].params.iter().map(|&param| source.values[param]);
+        let function =
+            self.module.add_function(&link_name(&source.name), self.signature(params, &source.results), None);
+        self.enter(source.name, function.as_global_value(), source.linkage);
+        function.set_gc(GC_STRATEGY);
+        let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
+        let add_text = |key, value| add(self.context.create_string_attribute(key, value));
+        add(self.marks.no_unwind);
+        add(flag(self.context, "null_pointer_is_valid"));
+        add_text("frame-pointer", "all");
+        add_text("disable-tail-calls", "true");
+        add_text("no-builtins", "");
+        add_text("target-cpu", x86::CPU);
+        add_text("tune-cpu", "generic");
+        if source.attributes.no_inline {
+            add(self.marks.no_inline);
+        }
+        if needs_stack_check(source) {
+            add_text("split-stack", "");
+        } else {
+            self.no_split.insert(source.name);
+        }
+        function
+    }
+
+    /// Gives a definition its name and linkage.
+    pub fn enter(&mut self, name: Symbol, global: GlobalValue<'c>, linkage: Linkage) {
+        match linkage {
+            Linkage::Unique => {}
+            Linkage::Tentative => global.set_linkage(module::Linkage::WeakAny),
+            Linkage::Mergeable => {
+                global.set_linkage(module::Linkage::LinkOnceODR);
+                global.set_comdat(self.module.get_or_insert_comdat(&link_name(&name)));
+            }
+        }
+        // Hidden symbols are known to be in the executable, so no address goes through a table.
+        global.set_visibility(GlobalVisibility::Hidden);
+        self.symbols.insert(name, global);
+    }
+
+    /// Declares what is called as a function, before a mention of its address could declare it as data.
+    fn declare_callees(&mut self, function: &lir::Function) {
+        for inst in function.order.iter().flat_map(|&block| &function.blocks[block].insts) {
+            if let Op::Call(callee, _) = inst.op
+                && !self.symbols.contains_key(&callee)
+            {
+                let ty = self.call_type(function, &inst.args, &inst.results);
+                let declared = self.module.add_function(&link_name(&callee), ty, None);
+                declared.add_attribute(AttributeLoc::Function, self.marks.no_unwind);
+                self.enter(callee, declared.as_global_value(), Linkage::Unique);
+            }
+        }
+    }
+
+    pub fn address(&mut self, name: Symbol) -> PointerValue<'c> {
+        if !self.symbols.contains_key(&name) {
+            let declared = self.module.add_global(self.context.i8_type(), None, &link_name(&name));
+            self.enter(name, declared, Linkage::Unique);
+        }
+        self.symbols[&name].as_pointer_value()
+    }
+
+    pub fn intrinsic(&self, name: &str, overloads: &[BasicTypeEnum<'c>]) -> FunctionValue<'c> {
+        let declaration = Intrinsic::find(name).and_then(|found| found.get_declaration(&self.module, overloads));
+        declaration.expect("LLVM has this intrinsic")
+    }
+}

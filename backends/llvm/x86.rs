@@ -1,0 +1,40 @@
+//! What is particular to linux/amd64.
+
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+
+use crate::raw;
+
+pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+pub const CPU: &str = "x86-64";
+pub const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+
+/// Addresses in this space are relative to `%fs`.
+pub const THREAD_ADDRESS_SPACE: u16 = 257;
+pub const CURRENT_G_OFFSET: i64 = -8;
+pub const STACK_LIMIT_OFFSET: i64 = 0x70;
+
+/// Every object has both. Otherwise lld sends each call into it through the slow path of the stack check.
+pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
+
+/// Whatever generates machine code from our modules must be given these.
+pub const CODE_GENERATOR_OPTIONS: [&str; 2] = [
+    // A live pointer may stay in a callee-saved register, since the collector scans those.
+    "-use-registers-for-deopt-values",
+    // The return address of a call that never returns must lie inside its function.
+    "-trap-unreachable",
+];
+
+pub fn machine(level: OptimizationLevel) -> TargetMachine {
+    static INITIALIZE: Once = Once::new();
+    INITIALIZE.call_once(|| {
+        Target::initialize_x86(&InitializationConfig::default());
+        raw::set_options(&CODE_GENERATOR_OPTIONS);
+    });
+    let triple = TargetTriple::create(TRIPLE);
+    let target = Target::from_triple(&triple).expect("LLVM is built for the target");
+    (target.create_target_machine(&triple, CPU, "", level, RelocMode::Static, CodeModel::Small))
+        .expect("the target has this processor")
+}

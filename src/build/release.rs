@@ -1,0 +1,123 @@
+//! Release builds: which backend compiles each package, and the link through lld.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use gantry_cranelift::Cranelift;
+use gantry_lir::Backend;
+use gantry_load::{PackageId, matches_pattern};
+pub use gantry_plan::{Level, Lto};
+
+use crate::{Build, Program};
+
+/// lld cannot ask for code, so none is deferred.
+static CRANELIFT: LazyLock<Cranelift> = LazyLock::new(Cranelift::default);
+
+#[derive(Clone, Debug, Default, Hash)]
+pub struct ReleaseOptions {
+    pub optimized: Optimized,
+    /// `-bisect`: patterns of the packages that the other backend compiles.
+    pub bisect: Vec<String>,
+    pub level: Level,
+    pub lto: Lto,
+    /// `-deadcode=false`.
+    pub keep_methods: bool,
+    /// Printed in place of linking.
+    pub question: Option<Question>,
+}
+
+/// The packages that LLVM compiles, apart from `-bisect`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Optimized {
+    #[default]
+    All,
+    /// `-opt-deps`.
+    Dependencies,
+    None,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum Question {
+    /// `-emit=plan`.
+    Plan,
+    /// `-why`.
+    Why(String),
+}
+
+impl Build<'_> {
+    pub(crate) fn is_optimized(&self, id: PackageId) -> bool {
+        let (package, options) = (&self.graph[id], &self.options.release);
+        let is_dependency = package.standard || package.module.as_ref().is_some_and(|module| !module.is_main);
+        let names = |pattern: &String| match pattern.as_str() {
+            "std" => package.standard,
+            _ => matches_pattern(pattern, &package.path) || package.symbol_prefix() == pattern.as_str(),
+        };
+        let by_default =
+            options.optimized == Optimized::All || options.optimized == Optimized::Dependencies && is_dependency;
+        self.options.mode == crate::Mode::Release && by_default != options.bisect.iter().any(names)
+    }
+
+    pub(crate) fn release_backend(&self, id: PackageId) -> Result<&'static dyn Backend, String> {
+        if self.is_optimized(id) { llvm() } else { Ok(&*CRANELIFT) }
+    }
+}
+
+#[cfg(not(feature = "llvm"))]
+const WITHOUT_LLVM: &str = "this gantry was built without LLVM";
+
+#[cfg(not(feature = "llvm"))]
+fn llvm() -> Result<&'static dyn Backend, String> {
+    Err(WITHOUT_LLVM.to_string())
+}
+
+#[cfg(not(feature = "llvm"))]
+impl Build<'_> {
+    pub(crate) fn link_release(&self, _: &Program, _: &Path) -> Result<(), String> {
+        Err(WITHOUT_LLVM.to_string())
+    }
+
+    pub fn answer(&self, _: &Program, _: &Question) -> Result<String, String> {
+        Err(WITHOUT_LLVM.to_string())
+    }
+}
+
+#[cfg(feature = "llvm")]
+fn llvm() -> Result<&'static dyn Backend, String> {
+    static LLVM: LazyLock<gantry_release::Llvm> = LazyLock::new(Default::default);
+    Ok(&*LLVM)
+}
+
+#[cfg(feature = "llvm")]
+impl Build<'_> {
+    pub(crate) fn link_release(&self, program: &Program, output: &Path) -> Result<(), String> {
+        self.with_release(program, |program, options| gantry_release::link(program, options, self.cache, output))
+    }
+
+    /// What `-emit=plan` or `-why` prints for a program that has no [`Build::failures`].
+    pub fn answer(&self, program: &Program, question: &Question) -> Result<String, String> {
+        let why = if let Question::Why(symbol) = question { Some(symbol.as_str()) } else { None };
+        self.with_release(program, |program, options| gantry_release::describe_plan(program, options, why))
+    }
+
+    fn with_release<T>(
+        &self,
+        program: &Program,
+        step: impl FnOnce(&gantry_release::Program, &gantry_release::Options) -> Result<T, gantry_link::Error>,
+    ) -> Result<T, String> {
+        let order = self.graph.closure(&[program.main], true);
+        let input = |&id: &PackageId| {
+            let (parts, path) = (self.parts(id).map_err(|errors| errors[0].to_string())?, self.graph[id].path);
+            let object = gantry_object::Packed::new(parts.object).ok_or(format!("the object of {path} is damaged"))?;
+            let digest = self.compiled(id).map(|compiled| compiled.label().code).unwrap_or_default();
+            Ok(gantry_release::Package { path, digest, object, bitcode: parts.bitcode, meta: parts.meta })
+        };
+        let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
+        let [packages, runtime_packages] = &self.initialisation_lists(program.main, &order);
+        let crate::Options { strip_symbols, jobs, trace, timings, explain, .. } = *self.options;
+        let ReleaseOptions { level, lto, keep_methods, .. } = self.options.release;
+        let options =
+            gantry_release::Options { level, lto, keep_methods, strip_symbols, jobs, trace, timings, explain };
+        step(&gantry_release::Program { inputs, packages, runtime_packages, strings: &program.strings }, &options)
+            .map_err(|error| error.to_string())
+    }
+}

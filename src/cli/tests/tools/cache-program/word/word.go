@@ -1,0 +1,5 @@
+package word
+
+const Text = "ping"
+
+func Twice(text string) string { return text + " " + text }

@@ -1,0 +1,102 @@
+//! The package's Meta, for the planner of release builds.
+
+mod strings;
+
+use gantry_base::Symbol;
+use gantry_lir::Module;
+use gantry_object::Reloc;
+use gantry_plan::{Entry, Fact, Kind, MetaBuilder, Name, Role};
+use gantry_ssa::{Function, GlobalDef, Op, Piece};
+use gantry_types::Type;
+
+pub fn descriptor_symbol(ty: Type) -> Symbol {
+    ["type:", &ty.link_string()].concat().into()
+}
+
+/// Two methods are the same if their names, signatures and, when unexported, packages are.
+fn method_symbol(name: gantry_types::Name, signature: Type) -> Symbol {
+    match name.package {
+        Some(package) => format!("{package}.{} {}", name.symbol, signature.link_string()).into(),
+        None => format!("{} {}", name.symbol, signature.link_string()).into(),
+    }
+}
+
+fn called_method(function: &Function, receiver: gantry_ssa::Value, index: u32) -> Symbol {
+    let method = &function.values[receiver].ty.as_interface().expect("an interface type").methods[index as usize];
+    method_symbol(method.name, method.ty)
+}
+
+pub fn note_conversion(meta: &mut MetaBuilder, by: Symbol, ty: Type) {
+    let descriptor = meta.name(descriptor_symbol(ty));
+    meta.note(by, Fact::Converts(descriptor));
+}
+
+pub fn note_function(meta: &mut MetaBuilder, function: &Function) {
+    let (symbol, order) = (function.id.symbol(), function.reverse_postorder());
+    let (mut converted, mut called): (gantry_base::Set<Type>, gantry_base::Set<Name>) = Default::default();
+    for inst in order.iter().flat_map(|&block| &function.blocks[block].insts).map(|&value| &function.values[value]) {
+        let ty = match inst.op {
+            Op::MakeInterface(_) => function.values[inst.args[0]].ty,
+            Op::TypeDescriptor(ty) => ty,
+            Op::CallMethod(index) => {
+                let method = meta.name(called_method(function, inst.args[0], index));
+                if called.insert(method) {
+                    meta.note(symbol, Fact::Calls(method));
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        if converted.insert(ty) {
+            note_conversion(meta, symbol, ty);
+        }
+    }
+    strings::note_function(meta, function, &order);
+}
+
+pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
+    let mut converted = gantry_base::Set::default();
+    for (_, piece) in &definition.contents {
+        if let Piece::InterfaceTab { concrete, .. } = piece
+            && converted.insert(*concrete)
+        {
+            note_conversion(meta, definition.global.symbol, *concrete);
+        }
+    }
+    strings::note_global(meta, definition);
+}
+
+/// Notes the methods of an interface's descriptor.
+pub fn note_interface(meta: &mut MetaBuilder, descriptor: Symbol, ty: Type) {
+    for method in ty.as_interface().into_iter().flat_map(|interface| interface.methods) {
+        let method = meta.name(method_symbol(method.name, method.ty));
+        meta.note(descriptor, Fact::Declares(method));
+    }
+}
+
+/// Notes the slot that `table` has just been given: its last addresses, one for each role.
+pub fn note_slot(
+    meta: &mut MetaBuilder,
+    (table, relocs): (Symbol, &[Reloc]),
+    owner: Type,
+    (name, signature): (gantry_types::Name, Type),
+    roles: &[Role],
+) {
+    let entry = |(reloc, &role): (&Reloc, &Role)| Entry { offset: reloc.offset, target: meta.name(reloc.target), role };
+    let entries = relocs[relocs.len() - roles.len()..].iter().zip(roles).map(entry).collect();
+    let (owner, method) = (meta.name(descriptor_symbol(owner)), meta.name(method_symbol(name, signature)));
+    meta.note(table, Fact::Slot { owner, method, entries });
+}
+
+/// Adds the module's definitions, once all facts are noted.
+pub fn define(meta: &mut MetaBuilder, module: &Module) {
+    for function in &module.functions {
+        let insts = function.order.iter().flat_map(|&block| &function.blocks[block].insts);
+        let references = insts.filter_map(|inst| match inst.op {
+            gantry_lir::Op::Address(symbol) | gantry_lir::Op::Call(symbol, _) => Some(symbol),
+            _ => None,
+        });
+        meta.define(function.name, function.linkage, Kind::Function, references);
+    }
+    module.data.iter().for_each(|atom| meta.define_atom(atom));
+}

@@ -1,0 +1,170 @@
+//! What the planner knows of one package: its definitions, what they refer to, and the facts that only Go can tell.
+
+use gantry_base::{Map, Symbol};
+use gantry_object::{Atom, AtomKind, Linkage, PointerMask};
+use serde::{Deserialize, Serialize};
+
+/// An index into [`Meta::names`]: a symbol, a method or a piece of text.
+///
+/// A method is its name, a space and its signature. An unexported name starts with its package and a dot.
+pub type Name = u32;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Meta<'a> {
+    #[serde(borrow)]
+    pub names: Vec<&'a str>,
+    pub definitions: Vec<Definition>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: Name,
+    pub linkage: Linkage,
+    pub kind: Kind,
+    /// All that it refers to, except through its method slots.
+    pub references: Vec<Name>,
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    Function,
+    Constant,
+    /// A descriptor. The descriptors among its references are those that reflection can reach from it.
+    Type {
+        /// The string by which `reflect` finds it.
+        link: Option<Name>,
+    },
+    Itab,
+    Variable {
+        size: u64,
+        pointers: PointerMask,
+    },
+}
+
+/// Each holds if its definition is live.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Fact {
+    /// A value of the type with this descriptor is put in an interface.
+    Converts(Name),
+    /// This method is called through an interface.
+    Calls(Name),
+    /// An interface type has this method, so an assertion may look for it.
+    Declares(Name),
+    /// The definition is a descriptor or an itab, and has an entry for a method of the type `owner`.
+    Slot { owner: Name, method: Name, entries: Vec<Entry> },
+    /// All that the definition passes as a parameter of a function or a method, counting the receiver, or with
+    /// `index` 0, all that it stores in a variable. Without this fact, one that refers to `to` may pass anything.
+    Passes { to: Name, index: u32, strings: Strings },
+}
+
+/// An address in a method slot.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub offset: u32,
+    pub target: Name,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// The method's name or its signature.
+    Description,
+    /// The code that an interface calls.
+    Interface,
+    /// The code that takes the receiver itself.
+    Direct,
+}
+
+/// A set of strings, less those that can be no part of an identifier.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Strings {
+    Text(Name),
+    /// Whatever the definition's own parameter is given.
+    Parameter(u32),
+    /// Whatever a variable holds: itself, or as an element.
+    Variable(Name),
+    Concatenation(Vec<Strings>),
+    Union(Vec<Strings>),
+}
+
+impl<'a> Meta<'a> {
+    /// `None` if the bytes are of another format.
+    pub fn decode(bytes: &'a [u8]) -> Option<Meta<'a>> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    pub fn text(&self, name: Name) -> &'a str {
+        self.names[name as usize]
+    }
+}
+
+/// Gathers a package's Meta. A symbol's facts must all be noted before it is defined.
+#[derive(Default)]
+pub struct MetaBuilder {
+    meta: Meta<'static>,
+    numbers: Map<Symbol, Name>,
+    facts: Map<Symbol, Vec<Fact>>,
+}
+
+impl MetaBuilder {
+    pub fn name(&mut self, text: Symbol) -> Name {
+        *self.numbers.entry(text).or_insert_with(|| {
+            self.meta.names.push(text.as_str());
+            self.meta.names.len() as Name - 1
+        })
+    }
+
+    pub fn note(&mut self, about: Symbol, fact: Fact) {
+        self.facts.entry(about).or_default().push(fact);
+    }
+
+    pub fn define(&mut self, symbol: Symbol, linkage: Linkage, kind: Kind, references: impl Iterator<Item = Symbol>) {
+        let mut references: Vec<Name> = references.map(|target| self.name(target)).collect();
+        references.sort_unstable();
+        references.dedup();
+        let (name, facts) = (self.name(symbol), self.facts.remove(&symbol).unwrap_or_default());
+        self.meta.definitions.push(Definition { name, linkage, kind, references, facts });
+    }
+
+    pub fn define_atom(&mut self, atom: &Atom) {
+        let kind = match &atom.kind {
+            AtomKind::Code(_) | AtomKind::Outline(_) => Kind::Function,
+            AtomKind::Constant if is_descriptor(&atom.name) => Kind::Type { link: None },
+            AtomKind::Constant => Kind::Constant,
+            AtomKind::TypeLink(string) => Kind::Type { link: Some(self.name(*string)) },
+            AtomKind::Itab => Kind::Itab,
+            AtomKind::Variable(mask) => Kind::Variable { size: atom.size, pointers: mask.clone() },
+        };
+        let slots = self.facts.get(&atom.name).into_iter().flatten().filter_map(Fact::slot);
+        let mut in_slots: Vec<u32> = slots.flat_map(|(.., entries)| entries).map(|entry| entry.offset).collect();
+        in_slots.sort_unstable();
+        let others = atom.relocs.iter().filter(|reloc| in_slots.binary_search(&reloc.offset).is_err());
+        self.define(atom.name, atom.linkage, kind, others.map(|reloc| reloc.target));
+    }
+
+    pub fn finish(self) -> Meta<'static> {
+        self.meta
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(&self.meta).expect("a vector takes any value")
+    }
+}
+
+/// What belongs to descriptors without being one, such as a name, starts with `type:.`.
+fn is_descriptor(symbol: &str) -> bool {
+    symbol.strip_prefix("type:").is_some_and(|rest| !rest.starts_with('.'))
+}
+
+impl Fact {
+    /// The owner, the method and the entries.
+    pub fn slot(&self) -> Option<(Name, Name, &[Entry])> {
+        if let Fact::Slot { owner, method, entries } = self { Some((*owner, *method, entries)) } else { None }
+    }
+}
+
+/// The name of a method, if it is exported.
+pub(crate) fn exported_name(method: &str) -> Option<&str> {
+    method.split_once(' ').map(|(name, _)| name).filter(|name| !name.contains('.'))
+}

@@ -1,0 +1,138 @@
+//! The plan: each package's part of it, its printed form, and the reason for each live symbol.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write};
+use std::hash::Hash;
+
+use gantry_base::{Digest, Hasher, Symbol};
+
+use crate::graph::{Id, Node};
+use crate::reach::{Reach, Reason};
+use crate::{Definition, Need, Role, UNREACHABLE_METHOD};
+
+pub struct Plan<'a> {
+    pub parts: Vec<Part>,
+    reach: Reach<'a>,
+}
+
+/// All that one package needs to know of the plan.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    /// The package's other definitions are dropped.
+    pub live: Vec<Symbol>,
+    /// The live mergeable definitions that another package relies on, having no copy of its own.
+    pub lent: Vec<Symbol>,
+    /// Those of one table are together, by rising offset.
+    pub rewrites: Vec<Rewrite>,
+}
+
+/// A new value for an address in a descriptor or an itab. Every copy of a table is rewritten alike.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rewrite {
+    pub symbol: Symbol,
+    pub offset: u32,
+    /// `None` for zero.
+    pub target: Option<Symbol>,
+}
+
+impl Part {
+    pub fn digest(&self) -> Digest {
+        let mut hasher = Hasher::default();
+        (self.live.len(), self.lent.len()).hash(&mut hasher);
+        self.live.iter().chain(&self.lent).for_each(|symbol| symbol.as_str().hash(&mut hasher));
+        for Rewrite { symbol, offset, target } in &self.rewrites {
+            (symbol.as_str(), offset, target.map(Symbol::as_str)).hash(&mut hasher);
+        }
+        hasher.digest()
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(reach: Reach<'a>) -> Plan<'a> {
+        let graph = &reach.graph;
+        let mut parts = vec![Part::default(); graph.packages];
+        for node in reach.live_nodes() {
+            let (part, symbol) = (&mut parts[graph.nodes[node].0], Symbol::new(graph.text(node)));
+            part.live.push(symbol);
+            part.lent.extend(reach.lent[node].then_some(symbol));
+        }
+        let mut dead: Vec<(Node, u32, Role)> = Vec::new();
+        for slot in &reach.slots {
+            let entries = slot.entries.iter().filter(|entry| !slot.need.includes(entry.role));
+            dead.extend(entries.map(|entry| (slot.table, entry.offset, entry.role)));
+        }
+        dead.sort_unstable_by_key(|&(table, offset, _)| (table, offset));
+        let unreachable = Symbol::new(UNREACHABLE_METHOD);
+        for (table, offset, role) in dead {
+            let target = (role != Role::Description).then_some(unreachable);
+            parts[graph.nodes[table].0].rewrites.push(Rewrite { symbol: graph.text(table).into(), offset, target });
+        }
+        Plan { parts, reach }
+    }
+
+    /// Each live definition, after the index of its package. A mergeable one may come once for each package.
+    pub fn live(&self) -> impl Iterator<Item = (usize, &'a Definition)> {
+        self.reach.live_nodes().map(|node| self.reach.graph.nodes[node])
+    }
+
+    /// The chain from a symbol back to a root, one link on each line. `None` if the symbol is not live.
+    pub fn why(&self, symbol: &str) -> Option<String> {
+        let (reach, graph) = (&self.reach, &self.reach.graph);
+        let id = graph.find(symbol)?;
+        let mut node = reach.live_nodes().find(|&node| graph.own_id(node) == id)?;
+        let mut chain = format!("{symbol}\n");
+        loop {
+            let (line, next) = match reach.reasons[node]? {
+                Reason::Root => return Some(chain + "  is a root\n"),
+                Reason::Reference(user) => (format!("is used by {}", graph.text(user)), user),
+                Reason::Slot { table, owner, method } => (self.explain_slot(table, owner, method), table),
+            };
+            writeln!(chain, "  {line}").ok()?;
+            node = next;
+        }
+    }
+
+    fn explain_slot(&self, table: Node, owner: Id, method: Id) -> String {
+        let (reach, graph) = (&self.reach, &self.reach.graph);
+        let mut lines = format!("is in {}, for the method {}", graph.text(table), graph.texts[method]);
+        if let Some(converter) = reach.states[owner].converted_by {
+            lines += &format!("\n    {} reaches an interface through {}", graph.texts[owner], graph.text(converter));
+        }
+        let state = &reach.states[method];
+        let cause = match (state.need, reach.reflected_by) {
+            (Need::Called, _) => state.needed_by.map(|by| ("is called through an interface by", by)),
+            (_, Some(by)) if reach.is_reflected_blindly(method) => {
+                Some(("is exported, and reflection may ask for any method in", by))
+            }
+            (Need::Reflected, _) => state.needed_by.map(|by| ("has a name that is passed to", by)),
+            _ => state.needed_by.map(|by| ("may be looked for because of", by)),
+        };
+        lines.extend(cause.map(|(cause, by)| format!("\n    the method {cause} {}", graph.text(by))));
+        lines
+    }
+}
+
+/// The slots of each live type, and then the live symbols.
+impl fmt::Display for Plan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (reach, graph) = (&self.reach, &self.reach.graph);
+        if let Some(by) = reach.reflected_by {
+            writeln!(f, "reflection may ask for any method in {}", graph.text(by))?;
+        }
+        let mut types = BTreeMap::new();
+        for slots in reach.slots.chunk_by(|a, b| a.table == b.table) {
+            if graph.own_id(slots[0].table) == slots[0].owner {
+                types.insert(graph.texts[slots[0].owner], slots);
+            }
+        }
+        for (ty, slots) in types {
+            writeln!(f, "{ty}")?;
+            for (number, slot) in slots.iter().enumerate() {
+                let need = ["dead", "described", "called", "reflected"][slot.need as usize];
+                writeln!(f, "  slot {number} {need} {}", graph.texts[slot.method])?;
+            }
+        }
+        let live: BTreeSet<&str> = reach.live_nodes().map(|node| graph.text(node)).collect();
+        live.iter().try_for_each(|symbol| writeln!(f, "live {symbol}"))
+    }
+}

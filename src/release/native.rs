@@ -1,0 +1,126 @@
+//! The live atoms of all packages as one ELF object: assembly, Cranelift's output and what the link provides.
+
+use gantry_base::{Map, Set, Symbol};
+use gantry_link::Error;
+use gantry_llvm::{POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, link_name};
+use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, RelocKind};
+use gantry_plan::Part;
+use object::write::{self, Relocation, SectionId, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
+};
+
+use crate::{Planned, failure};
+
+pub struct Object {
+    pub bytes: Vec<u8>,
+    /// Each with its offset in the object's text, and its size.
+    pub functions: Vec<(Symbol, u64, u32, CodeInfo)>,
+}
+
+/// Starts the object's text. A function's own symbol may lead to LLVM's copy of it.
+pub const TEXT_START: &str = "go:native.text";
+
+const SECTIONS: [(&str, SectionKind); 6] = [
+    (".text", SectionKind::Text),
+    (".rodata", SectionKind::ReadOnlyData),
+    (".data", SectionKind::Data),
+    (".bss", SectionKind::UninitializedData),
+    (POINTER_DATA_SECTION, SectionKind::Data),
+    (POINTER_BSS_SECTION, SectionKind::UninitializedData),
+];
+
+fn section_of(atom: &Atom) -> usize {
+    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+    match &atom.kind {
+        AtomKind::Code(_) => 0,
+        AtomKind::Variable(mask) => {
+            2 + usize::from(atom.relocs.is_empty() && is_zero(&atom.bytes)) + 2 * usize::from(!is_zero(&mask.0))
+        }
+        _ => 1,
+    }
+}
+
+/// The live ones, with their dead method slots rewritten.
+fn apply(part: &Part, mut atoms: Vec<Atom>) -> Vec<Atom> {
+    if atoms.is_empty() {
+        return atoms;
+    }
+    let live: Set<Symbol> = part.live.iter().copied().collect();
+    let rewrites: Map<_, _> = part.rewrites.iter().map(|it| ((it.symbol, it.offset), it.target)).collect();
+    atoms.retain(|atom| live.contains(&atom.name));
+    for Atom { name, relocs, .. } in &mut atoms {
+        relocs.retain_mut(|reloc| match rewrites.get(&(*name, reloc.offset)) {
+            Some(target) => target.map(|target| reloc.target = target).is_some(),
+            None => true,
+        });
+    }
+    atoms
+}
+
+fn symbol(
+    name: &str,
+    kind: SymbolKind,
+    section: SymbolSection,
+    (value, size): (u64, u64),
+    weak: bool,
+) -> write::Symbol {
+    let name = link_name(name).as_bytes().to_vec();
+    write::Symbol { name, value, size, kind, scope: SymbolScope::Linkage, weak, section, flags: SymbolFlags::None }
+}
+
+impl Object {
+    pub fn of(planned: &Planned) -> Result<Object, Error> {
+        let packages = planned.program.inputs.iter().map(|package| package.object.unpack());
+        let by_package = packages.chain([planned.provided.to_vec()]).zip(&planned.plan.parts);
+        let mut seen = Set::default();
+        let atoms = by_package.flat_map(|(atoms, part)| apply(part, atoms)).filter(|atom| seen.insert(atom.name));
+        Object::write(atoms.collect())
+    }
+
+    fn write(atoms: Vec<Atom>) -> Result<Object, Error> {
+        let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        let sections = SECTIONS.map(|(name, kind)| file.add_section(Vec::new(), name.into(), kind));
+        for note in SPLIT_STACK_NOTES {
+            file.add_section(Vec::new(), note.into(), SectionKind::Other);
+        }
+        file.add_symbol(symbol(TEXT_START, SymbolKind::Label, SymbolSection::Section(sections[0]), (0, 0), false));
+        let mut symbols = Map::default();
+        let mut place = |atom: &Atom| -> (SectionId, u64) {
+            // Distinct atoms have distinct addresses.
+            let (section, size, align) = (sections[section_of(atom)], atom.size.max(1), atom.align.max(1).into());
+            let offset = if file.section(section).is_bss() {
+                file.append_section_bss(section, size, align)
+            } else {
+                let mut bytes = atom.bytes.clone();
+                bytes.resize(size as usize, 0);
+                file.append_section_data(section, &bytes, align)
+            };
+            let kind = if section == sections[0] { SymbolKind::Text } else { SymbolKind::Data };
+            let weak = atom.linkage == Linkage::Mergeable;
+            let defined = symbol(&atom.name, kind, SymbolSection::Section(section), (offset, atom.size), weak);
+            symbols.insert(atom.name, file.add_symbol(defined));
+            (section, offset)
+        };
+        let places: Vec<(SectionId, u64)> = atoms.iter().map(&mut place).collect();
+        let mut functions = Vec::new();
+        for (atom, (section, start)) in atoms.into_iter().zip(places) {
+            for reloc in &atom.relocs {
+                let undefined = || symbol(&reloc.target, SymbolKind::Unknown, SymbolSection::Undefined, (0, 0), false);
+                let symbol = *symbols.entry(reloc.target).or_insert_with(|| file.add_symbol(undefined()));
+                let r_type = match reloc.kind {
+                    RelocKind::Absolute64 => elf::R_X86_64_64,
+                    RelocKind::Absolute32 => elf::R_X86_64_32,
+                    RelocKind::Relative32 => elf::R_X86_64_PC32,
+                };
+                let (offset, flags) = (start + u64::from(reloc.offset), RelocationFlags::Elf { r_type });
+                file.add_relocation(section, Relocation { offset, symbol, addend: reloc.addend, flags })
+                    .map_err(failure)?;
+            }
+            if let AtomKind::Code(info) = atom.kind {
+                functions.push((atom.name, start, atom.size as u32, *info));
+            }
+        }
+        Ok(Object { bytes: file.write().map_err(failure)?, functions })
+    }
+}
