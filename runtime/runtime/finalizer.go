@@ -35,29 +35,19 @@ func withoutResultPointer(finalizer any) any {
 		return finalizer
 	}
 	_, size := signature.ResultLayout()
-	code := abi.FuncPCABIInternal(finalizePointer)
+	code := value.data
+	var adapted any
 	if signature.In(0).Kind() == abi.Interface {
-		code = abi.FuncPCABIInternal(finalizeInterface)
+		call := *(*threeWordsFunc)(unsafe.Pointer(&code))
+		adapted = func(tab, object unsafe.Pointer) {
+			withStackArea(size, func(_, results unsafe.Pointer) { call(results, tab, object) }, nil)
+		}
+	} else {
+		call := *(*twoWordsFunc)(unsafe.Pointer(&code))
+		adapted = func(object unsafe.Pointer) {
+			withStackArea(size, func(_, results unsafe.Pointer) { call(results, object) }, nil)
+		}
 	}
-	value.data = unsafe.Pointer(&finalizerClosure{code, value.data, size})
+	value.data = efaceOf(&adapted).data
 	return finalizer
-}
-
-// A finalizerClosure is built by hand, since the runtime's function literals never live on the heap.
-type finalizerClosure struct {
-	code        uintptr
-	fn          unsafe.Pointer
-	resultsSize uintptr
-}
-
-func finalizePointer(object unsafe.Pointer, context *finalizerClosure) {
-	withStackArea(context.resultsSize, func(_, results unsafe.Pointer) {
-		(*(*twoWordsFunc)(unsafe.Pointer(&context.fn)))(results, object)
-	}, nil)
-}
-
-func finalizeInterface(tab, object unsafe.Pointer, context *finalizerClosure) {
-	withStackArea(context.resultsSize, func(_, results unsafe.Pointer) {
-		(*(*threeWordsFunc)(unsafe.Pointer(&context.fn)))(results, tab, object)
-	}, nil)
 }

@@ -21,7 +21,7 @@ pub struct Builder<'a> {
     pub scope: Scope,
     /// The results of the current statement's calls, until their place in the expression is reached.
     pub early: Map<NodeId, Value>,
-    /// Where closures and the variables that are shared go.
+    /// Where shared variables, and the bodies of ranges over functions, go.
     pub placement: Placement,
     pub literal_attributes: Attributes,
     pub literals: Vec<Function>,
@@ -67,7 +67,7 @@ impl Scope {
 impl<'a> Builder<'a> {
     pub fn new(cx: Context<'a>, package: Package, code: Emitter, debug: DebugLevel) -> Builder<'a> {
         let id = code.id();
-        // gc rejects the runtime if one of its variables or closures escapes. Instances are exempt.
+        // gc rejects the runtime if one of its variables escapes. Instances are exempt.
         let never_escapes = package.path() == "runtime" && !id.is_shared();
         Builder {
             cx,

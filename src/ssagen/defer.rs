@@ -42,20 +42,7 @@ impl<'a> Builder<'a> {
         let id = self.literal_id(kind, self.scope.wrappers, plain);
         let mut wrapper = Emitter::new(id, self.cx.source.position(pos), self.literal_attributes, true);
         let mut captured = Values::new();
-        let mut carry = |value: &Value| {
-            let inst = self.code.inst(*value);
-            match inst.op {
-                Op::Int(_) | Op::Float(_) | Op::String(_) | Op::Zero | Op::Global(_) | Op::Closure(..)
-                    if inst.args.is_empty() =>
-                {
-                    wrapper.emit(inst.op.clone(), &[], inst.ty)
-                }
-                _ => {
-                    captured.push(*value);
-                    wrapper.add_free_var(inst.ty)
-                }
-            }
-        };
+        let mut carry = |value: &Value| wrapper.carry(&self.code, *value, &mut captured);
         let (args, kept) = (call.args.iter().map(&mut carry).collect(), call.kept.iter().map(carry).collect());
         wrapper.call(&Call { callee: call.callee, args, kept });
         wrapper.exit(Exit::Return(Values::new()));

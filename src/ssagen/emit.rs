@@ -78,6 +78,22 @@ impl Emitter {
         self.emit(Op::FreeVar(self.function.free_vars.len() as u32 - 1), &[], ty)
     }
 
+    /// Makes a value of the enclosing function available here: a constant as itself, any other by capturing it.
+    pub fn carry(&mut self, outer: &Emitter, value: Value, captured: &mut Values) -> Value {
+        let inst = outer.inst(value);
+        match inst.op {
+            Op::Int(_) | Op::Float(_) | Op::String(_) | Op::Zero | Op::Global(_) | Op::Closure(..)
+                if inst.args.is_empty() =>
+            {
+                self.emit(inst.op.clone(), &[], inst.ty)
+            }
+            _ => {
+                captured.push(value);
+                self.add_free_var(inst.ty)
+            }
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.function.values.is_empty()
     }

@@ -140,7 +140,7 @@ impl<'a> Builder<'a> {
     pub fn func_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> Value {
         let (id, captured) = self.build_literal(expr, literal);
         self.at(expr.pos);
-        self.code.emit(Op::Closure(id, self.placement), &captured, self.cx.ty(expr))
+        self.code.emit(Op::Closure(id, Placement::Open), &captured, self.cx.ty(expr))
     }
 
     /// Gives the function, and the values of its free variables.
@@ -164,13 +164,14 @@ impl<'a> Builder<'a> {
         scope: Scope,
         build: impl FnOnce(&mut Self),
     ) -> (Values, Scope) {
-        let captured: Values = body.captures.iter().map(|&local| self.capture(local)).collect();
+        let held: Values = body.captures.iter().map(|&local| self.capture(local)).collect();
         let code = Emitter::new(id, self.cx.source.position(pos), self.literal_attributes, false);
         let outer_code = std::mem::replace(&mut self.code, code);
         let outer_scope = std::mem::replace(&mut self.scope, scope);
-        for (&local, &value) in body.captures.iter().zip(&captured) {
-            let free_var = self.code.add_free_var(outer_code.ty(value));
-            self.bind_captured(local, free_var);
+        let mut captured = Values::new();
+        for (&local, value) in body.captures.iter().zip(held) {
+            let inner = self.code.carry(&outer_code, value, &mut captured);
+            self.bind_captured(local, inner);
         }
         let place = self.literals.len();
         build(self);

@@ -123,6 +123,8 @@ fn reads_at_once(function: &Function, inst: &Inst, arg: Value) -> bool {
         Op::Concat(_) => {
             inst.args.iter().any(|&part| matches!(&function.values[part].op, Op::String(text) if !text.is_empty()))
         }
+        // It clones what it keeps, and programs count on interning bytes without a copy.
+        Op::Call(callee) if callee.symbol().as_str() == "unique.Make[string]" => true,
         _ if function.values[arg].ty.is_string() => false,
         Op::Field(_) | Op::Retype | Op::Store | Op::MakeInterface(_) | Op::MapEntry => true,
         Op::Call(_) | Op::CallValue | Op::CallMethod(_) | Op::Closure(..) => true,

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unique"
 )
 
 type point struct{ x, y int }
@@ -45,10 +46,15 @@ func call(f func()) { f() }
 var (
 	total int
 	kept  *point
-	table = map[string]int{"a": 1, "b": 2}
+	boxed [2]any
+
+	long     = bytes.Repeat([]byte("x"), 100)
+	interned unique.Handle[string]
+	table    = map[string]int{"a": 1, "b": 2}
 )
 
 func main() {
+	number, word := 2000, "word"
 	for _, c := range []struct {
 		name string
 		run  func()
@@ -81,6 +87,8 @@ func main() {
 			b, _ := bytes.NewReader(buffer[:]).ReadByte()
 			_, _ = strings.NewReader("x").Seek(int64(b), io.SeekStart)
 		}},
+		{"captured constants", func() { boxed = [2]any{number, word} }},
+		{"interned bytes", func() { interned = unique.Make(string(long)) }},
 		{"global", func() { kept = newPoint(1, 2) }},
 	} {
 		fmt.Println(c.name+":", testing.AllocsPerRun(20, c.run))
