@@ -36,7 +36,7 @@ fn listing(name: &str, text: Vec<u8>) -> String {
                         && func.outermost() == func
                         && seen.insert(func)
                     {
-                        units.push(build(func, func.func().map(generic_body)));
+                        units.push(build(func, func.func().map(generic_body), Default::default()));
                     }
                 }
             }
