@@ -3,9 +3,10 @@
 use gantry_plan::{Level, Lto, Part};
 use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
+use inkwell::comdat::ComdatSelectionKind;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::Module;
+use inkwell::module::{Linkage, Module};
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::FileType;
 use inkwell::values::BasicValueEnum;
@@ -61,9 +62,23 @@ pub fn prepare(bitcode: &[u8], part: &Part, level: Level, lto: Lto) -> Result<Ve
         Lto::Thin => embedded_bitcode(&module).ok_or_else(|| "LLVM wrote no summary".into()),
         Lto::Full => Ok(raw::bitcode(&module)),
         Lto::Off => {
+            separate_sections(&module);
             let object =
                 machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())?;
             Ok(raw::contents(&object).to_vec())
+        }
+    }
+}
+
+/// lld drops only whole sections, and through the C interface only a COMDAT gives a symbol a section of its own.
+fn separate_sections(module: &Module) {
+    let functions = module.get_functions().map(|function| function.as_global_value());
+    for global in functions.chain(module.get_globals()) {
+        let is_named = matches!(global.get_linkage(), Linkage::External | Linkage::Internal | Linkage::WeakAny);
+        if is_named && !global.is_declaration() && global.get_comdat().is_none() {
+            let group = module.get_or_insert_comdat(&global.get_name().to_string_lossy());
+            group.set_selection_kind(ComdatSelectionKind::NoDuplicates);
+            global.set_comdat(group);
         }
     }
 }

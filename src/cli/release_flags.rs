@@ -34,7 +34,7 @@ pub fn parse(arguments: &Arguments) -> Outcome<Option<ReleaseOptions>> {
         bisect,
         level: level.unwrap_or_default(),
         lto: lto.unwrap_or(if optimized == Optimized::All { Lto::Thin } else { Lto::Off }),
-        keep_methods: arguments.get("deadcode").is_some() && !arguments.is_on("deadcode"),
+        keep_methods: arguments.get("deadcode").map_or(optimized != Optimized::All, |_| !arguments.is_on("deadcode")),
         question,
     }))
 }

@@ -70,6 +70,15 @@ impl<'a> Plan<'a> {
         Plan { parts, reach }
     }
 
+    /// A part that keeps all that the package defines, unless something overrides it, and so serves many programs.
+    pub fn whole_part(&self, package: usize) -> Part {
+        let graph = &self.reach.graph;
+        let first = graph.nodes.partition_point(|&(owner, _)| owner < package);
+        let own = (first..graph.nodes.len()).take_while(|&node| graph.nodes[node].0 == package);
+        let in_force = own.filter(|&node| graph.resolve(node, graph.definition(node).name) == Some(node));
+        Part { live: in_force.map(|node| graph.text(node).into()).collect(), ..self.parts[package].clone() }
+    }
+
     /// Each live definition, after the index of its package. A mergeable one may come once for each package.
     pub fn live(&self) -> impl Iterator<Item = (usize, &'a Definition)> {
         self.reach.live_nodes().map(|node| self.reach.graph.nodes[node])

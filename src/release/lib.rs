@@ -7,6 +7,7 @@ mod lld;
 mod native;
 mod provided;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -133,15 +134,20 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
 
 /// The input of lld for each package that has a live module.
 fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<&'static [u8]>, Error> {
-    let inputs = planned.program.inputs.iter().zip(&planned.plan.parts);
-    let inputs: Vec<_> =
-        inputs.filter(|(package, part)| !package.bitcode.is_empty() && !part.live.is_empty()).collect();
+    let (packages, plan) = (planned.program.inputs, &planned.plan);
+    // Without the planner and LTO a package is optimised once for all programs, and lld drops what is dead.
+    let part = |index: usize| match options.keep_methods && options.lto == Lto::Off {
+        true => Cow::Owned(plan.whole_part(index)),
+        false => Cow::Borrowed(&plan.parts[index]),
+    };
+    let is_needed = |&index: &usize| !packages[index].bitcode.is_empty() && !plan.parts[index].live.is_empty();
+    let inputs: Vec<_> = (0..packages.len()).filter(is_needed).map(|index| (&packages[index], part(index))).collect();
     let mut largest_first: Vec<usize> = (0..inputs.len()).collect();
     largest_first.sort_by_key(|&index| Reverse(inputs[index].0.bitcode.len()));
     let next = AtomicUsize::new(0);
     let work = || {
         let indices = std::iter::from_fn(|| largest_first.get(next.fetch_add(1, Ordering::Relaxed)));
-        indices.map(|&index| (index, prepare(inputs[index].0, inputs[index].1, options, cache))).collect::<Vec<_>>()
+        indices.map(|&index| (index, prepare(inputs[index].0, &inputs[index].1, options, cache))).collect::<Vec<_>>()
     };
     let mut prepared = std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
