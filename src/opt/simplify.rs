@@ -4,8 +4,8 @@
 //! change nothing, so no table of aliases is needed and no value ever changes its type.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gantry_ssa::{Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Op, Unary, Value};
-use gantry_types::{Basic, Kind, Type};
+use gantry_ssa::{Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Inst, Op, Unary, Value};
+use gantry_types::{Basic, Kind, Type, implements};
 use smallvec::smallvec;
 
 pub fn run(function: &mut Function) {
@@ -123,33 +123,50 @@ fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
         (Op::ChangeInterface, Op::MakeInterface(placement)) if is_pointer_shaped(function, source.args[0]) => {
             (Op::MakeInterface(*placement), source.args.clone())
         }
-        (Op::CallMethod(index), Op::MakeInterface(_)) => {
+        (Op::CallMethod(index), _) => {
+            let Some(receiver) = held_value(function, first) else { return };
             let interface = function.values[first].ty.as_interface().expect("a method is called on an interface");
-            let receiver = source.args[0];
             let callee = FuncRef::method(function.values[receiver].ty, interface.methods[*index as usize].name);
             (Op::Call(callee), [receiver].into_iter().chain(inst.args[1..].iter().copied()).collect())
         }
-        (Op::TypeAssert { comma_ok: false }, Op::MakeInterface(_)) if function.values[source.args[0]].ty == inst.ty => {
-            (Op::Retype, source.args.clone())
-        }
-        (Op::TypeAssert { comma_ok: true }, Op::MakeInterface(_)) if !inst.ty.members()[0].is_interface() => {
-            let (held, template) = (source.args[0], inst.clone());
-            let [wanted, flag] = *template.ty.members() else { unreachable!("the result is a pair") };
-            let matches = function.values[held].ty == wanted;
-            let mut add = |op, ty| {
-                let added = function.values.push(gantry_ssa::Inst { op, args: smallvec![], ty, site: template.site });
-                insert(added);
-                added
+        (&Op::TypeAssert { comma_ok }, &Op::MakeInterface(placement)) => {
+            let (held, wanted) = (source.args[0], inst.ty.members()[0]);
+            let held_type = function.values[held].ty;
+            let holds = if wanted.is_interface() { implements(held_type, wanted) } else { held_type == wanted };
+            let (op, args) = match (holds, wanted.is_interface()) {
+                (true, false) => (Op::Retype, smallvec![held]),
+                (true, true) if is_pointer_shaped(function, held) => (Op::MakeInterface(placement), smallvec![held]),
+                (false, _) if comma_ok => (Op::Zero, smallvec![]),
+                _ => return,
             };
-            (
-                Op::Compose,
-                smallvec![if matches { held } else { add(Op::Zero, wanted) }, add(Op::Int(matches.into()), flag)],
-            )
+            if comma_ok {
+                let (flag, site) = (inst.ty.members()[1], inst.site);
+                let mut add = |op, args, ty| {
+                    let added = function.values.push(Inst { op, args, ty, site });
+                    insert(added);
+                    added
+                };
+                (Op::Compose, smallvec![add(op, args, wanted), add(Op::Int(holds.into()), smallvec![], flag)])
+            } else {
+                (op, args)
+            }
         }
         _ => return,
     };
     let inst = &mut function.values[value];
     (inst.op, inst.args) = (op, args);
+}
+
+/// What an interface is known to hold, through conversions and assertions to other interfaces.
+fn held_value(function: &Function, interface: Value) -> Option<Value> {
+    let wanted = function.values[interface].ty;
+    let mut inst = &function.values[origin(function, interface)];
+    while matches!(inst.op, Op::ChangeInterface | Op::TypeAssert { comma_ok: false }) {
+        inst = &function.values[origin(function, inst.args[0])];
+    }
+    let held = matches!(inst.op, Op::MakeInterface(_)).then(|| inst.args[0])?;
+    // After an assertion that must fail, the type may lack the method.
+    (inst.ty == wanted || implements(function.values[held].ty, wanted)).then_some(held)
 }
 
 /// Converting such a value again costs no more than changing the interface that holds it.
@@ -269,6 +286,7 @@ fn is_removable(function: &Function, value: Value) -> bool {
         | Op::Data
         | Op::Header
         | Op::Slice
+        | Op::Concat(_)
         | Op::MakeInterface(_)
         | Op::ChangeInterface
         | Op::Closure(..) => true,

@@ -65,7 +65,9 @@ func (t *Type) appendScalars(scalars []Scalar, offset uintptr) (_ []Scalar, flat
 func (t *FuncType) HasResultPointer() bool {
 	ints, floats := 0, 0
 	for _, result := range t.OutSlice() {
-		scalars, flat := result.Flatten()
+		// SetFinalizer asks this for each file that is opened, so it must not allocate.
+		var room [2 * maxFlatScalars]Scalar
+		scalars, flat := result.appendScalars(room[:0], 0)
 		if !flat {
 			return true
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"sort"
 	"strconv"
@@ -65,6 +66,16 @@ func main() {
 		{"recursion", func() { even(&point{1, 2}, 4) }},
 		{"self-assignment", func() { c := cursor{make([]byte, 8)}; c.skip(); total += len(c.rest) }},
 		{"known dynamic type", func() { var s summer = &point{1, total}; total += s.sum() }},
+		{"asserted to another interface", func() {
+			var s any = &point{1, total}
+			total += s.(summer).sum()
+			if other, ok := s.(summer); ok {
+				total += other.sum()
+			}
+			if _, ok := s.(io.Reader); ok {
+				kept = new(point)
+			}
+		}},
 		{"captured variable", func() { n := 0; call(func() { n++ }); total += n }},
 		{"store to a captured variable", func() { var p *point; q := point{1, 2}; call(func() { p = &q }); total += p.x }},
 		{"iterator", func() {
@@ -89,6 +100,10 @@ func main() {
 		}},
 		{"captured constants", func() { boxed = [2]any{number, word} }},
 		{"interned bytes", func() { interned = unique.Make(string(long)) }},
+		{"finalizer", func() {
+			runtime.SetFinalizer(kept, func(*point) error { return nil })
+			runtime.SetFinalizer(kept, nil)
+		}},
 		{"global", func() { kept = newPoint(1, 2) }},
 	} {
 		fmt.Println(c.name+":", testing.AllocsPerRun(20, c.run))
