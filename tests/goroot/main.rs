@@ -16,9 +16,6 @@ use run::Runner;
 struct Options {
     #[command(flatten)]
     gantry: Gantry,
-    /// Another flag for `gantry build`, as in --flag=-lto=off
-    #[arg(long = "flag", value_name = "FLAG")]
-    flags: Vec<String>,
     /// Take every Nth test, starting with the Ith, as in 1/8
     #[arg(long, value_name = "I/N", value_parser = parse_slice)]
     slice: Option<(usize, usize)>,
@@ -58,7 +55,7 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
     require_isolation()?;
     let runner = Runner {
         gantry: options.gantry.program()?,
-        flags: options.gantry.flags().iter().map(|&flag| flag.into()).chain(options.flags.iter().cloned()).collect(),
+        flags: options.gantry.flags(),
         root: test_directory()?,
         timeout: options.timeout,
     };
@@ -70,9 +67,8 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
         tests.retain(|test| names.lines().any(|name| name == test.name));
     }
     let (first, step) = options.slice.unwrap_or((1, 1));
-    let (of_gc, tests): (Vec<_>, Vec<_>) = tests.iter().skip(first - 1).step_by(step).partition(|test| test.runs_go);
 
-    let queue = Mutex::new(tests.into_iter());
+    let queue = Mutex::new(tests.iter().skip(first - 1).step_by(step));
     let results = Mutex::new((Tally::default(), String::new()));
     let work = || {
         let next = || queue.lock().expect("no worker panics").next();
@@ -93,6 +89,6 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
     std::thread::scope(|scope| (0..options.jobs).for_each(|_| drop(scope.spawn(work))));
     let (tally, surprises) = results.into_inner().expect("no worker panics");
     options.failures.iter().try_for_each(|file| std::fs::write(file, &surprises))?;
-    println!("in all: {tally}; {} left out because they run the go command\n{}", of_gc.len(), tally.closing_line());
+    println!("in all: {tally}\n{}", tally.closing_line());
     Ok(tally.is_as_expected())
 }

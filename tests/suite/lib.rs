@@ -28,6 +28,9 @@ pub struct Gantry {
     /// Build through LLVM
     #[arg(long)]
     release: bool,
+    /// Another flag for gantry, as in --flag=-lto=off
+    #[arg(long = "flag", value_name = "FLAG")]
+    flags: Vec<String>,
 }
 
 impl Gantry {
@@ -35,8 +38,8 @@ impl Gantry {
         self.gantry.as_ref().map_or_else(|| Ok(std::env::current_exe()?.with_file_name("gantry")), std::path::absolute)
     }
 
-    pub fn flags(&self) -> &'static [&'static str] {
-        if self.release { &["--release"] } else { &[] }
+    pub fn flags(&self) -> Vec<String> {
+        self.release.then(|| "--release".to_string()).into_iter().chain(self.flags.iter().cloned()).collect()
     }
 }
 
@@ -59,6 +62,9 @@ pub struct Options {
     /// Build each package's tests without running them, and count packages
     #[arg(long)]
     build_only: bool,
+    /// Have gantry answer the `go build` and `go run` that tests start
+    #[arg(long)]
+    as_go: bool,
     /// Keep the output of each package's tests in this directory
     #[arg(long, value_name = "DIRECTORY")]
     logs: Option<PathBuf>,
@@ -95,7 +101,11 @@ impl Suite<'_> {
     pub fn run(&self, options: &Options) -> Result<bool> {
         run::require_isolation()?;
         let comparison = Comparison {
-            gantry: Compiler { program: options.gantry.program()?, flags: options.gantry.flags() },
+            gantry: Compiler {
+                program: options.gantry.program()?,
+                flags: options.gantry.flags(),
+                as_go: options.as_go,
+            },
             oracle: Oracle::new()?,
             expected: Expected::parse(self.expected).map_err(Error::other)?,
             settings: Settings {

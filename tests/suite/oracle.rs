@@ -32,7 +32,7 @@ impl Oracle {
         let mut known = decode(&std::fs::read_to_string(&file).unwrap_or_default());
         let unknown: Vec<String> = tests.iter().filter(|test| !known.contains_key(*test)).cloned().collect();
         if !unknown.is_empty() {
-            let gc = Compiler { program: GC.into(), flags: &["-vet=off"] };
+            let gc = Compiler { program: GC.into(), flags: vec!["-vet=off".into()], as_go: false };
             let verdicts = gc.test(package, Some(&unknown), settings)?.verdicts.into_iter();
             let finished = verdicts.filter(|(_, verdict)| *verdict != Verdict::Unfinished);
             known.extend(finished.map(|(test, verdict)| (test, verdict == Verdict::Passed)));

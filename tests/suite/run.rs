@@ -1,8 +1,10 @@
 //! Builds one package's tests and runs them, going on after a test that brings the process down.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Error, Result};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -40,7 +42,9 @@ impl Verdict {
 
 pub struct Compiler {
     pub program: PathBuf,
-    pub flags: &'static [&'static str],
+    pub flags: Vec<String>,
+    /// Whether it also builds the programs that tests ask `go` for.
+    pub as_go: bool,
 }
 
 /// How to build and run tests, whichever the compiler.
@@ -88,7 +92,7 @@ impl Compiler {
         let name = package.path.rsplit('/').next().unwrap_or_default();
         let binary = scratch.path().join(format!("{name}.test"));
         let mut build = Command::new(&self.program);
-        build.args(["test", "-c"]).args(self.flags).arg("-o").arg(&binary).arg(&package.path);
+        build.args(["test", "-c"]).args(&self.flags).arg("-o").arg(&binary).arg(&package.path);
         let log = output_of(build.current_dir(settings.module), scratch.path())?;
         let names = selected.unwrap_or(&package.declared_tests).iter();
         let verdicts = names.map(|name| (name.clone(), Verdict::NotRun)).collect();
@@ -96,6 +100,7 @@ impl Compiler {
         if !run.built || settings.build_only {
             return Ok(run);
         }
+        let environment = if self.as_go { self.pose_as_go(scratch.path())? } else { Vec::new() };
         let started = Instant::now();
         let time_left = || settings.cap.map_or(Duration::MAX, |cap| cap.saturating_sub(started.elapsed()));
         let execute = |flags: &[&str]| {
@@ -103,6 +108,7 @@ impl Compiler {
             // The binary's own timer needs a runtime that still works.
             let limit = Duration::from_secs(settings.timeout + 10).min(time_left()).as_secs() + 1;
             command.args(["timeout", "-s", "KILL", &limit.to_string()]).arg(&binary).args(flags);
+            command.envs(environment.iter().cloned());
             output_of(command.current_dir(&package.directory).env("PWD", &package.directory), scratch.path())
         };
         if selected.is_none() {
@@ -131,6 +137,18 @@ impl Compiler {
             }
         }
         Ok(run)
+    }
+
+    /// Puts a `go` of our own in `directory`, and gives the variables under which tests find it.
+    fn pose_as_go(&self, directory: &Path) -> Result<Vec<(&'static str, OsString)>> {
+        symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/as-go"), directory.join("go"))?;
+        let real = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths([directory.into()].into_iter().chain(std::env::split_paths(&real)));
+        Ok(vec![
+            ("PATH", path.map_err(Error::other)?),
+            ("SUITE_REAL_PATH", real),
+            ("SUITE_GANTRY", self.program.clone().into()),
+        ])
     }
 }
 
