@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod frames;
 mod locations;
 mod memory;
 mod outline;
@@ -23,6 +24,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use gantry_lir::{Backend, Code, Module};
 
+use frames::FrameMap;
 use gantry_object::Atom;
 pub use stencil::instantiate;
 
@@ -70,13 +72,19 @@ impl Cranelift {
             context.clear();
             let translation = translate::translate(&function, &mut context.func);
             watched.iter().for_each(|watched| locations::label(watched, &translation, &mut context.func));
-            match context.compile(&*self.isa, &mut ControlPlane::default()) {
-                Ok(code) => Ok(x86::finish(outline, &function, &translation, code, watched.map(|_| &*self.isa))),
-                Err(error) => Err(match error.inner {
+            let code =
+                context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
                     CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
                     other => format!("{}: {other}", function.name),
-                }),
-            }
+                })?;
+            let map = match FrameMap::of(&function, &translation, code) {
+                Err(why) if self.isa.flags().enable_verifier() => {
+                    Err(format!("{}: no frame map: {why}", function.name))
+                }
+                // Without a map the whole frame is scanned, which is always safe.
+                map => Ok(map.unwrap_or(None)),
+            }?;
+            Ok(x86::finish(outline, &function, &translation, code, map, watched.map(|_| &*self.isa)))
         })
     }
 }

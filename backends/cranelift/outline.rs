@@ -21,7 +21,7 @@ struct Shape {
     no_split: bool,
     results: Vec<Scalar>,
     values: Vec<Scalar>,
-    slots: Vec<(u64, u32)>,
+    slots: Vec<(u64, u32, PointerMask)>,
     /// The number of each block in the order, and whether it is cold.
     blocks: Vec<(u32, bool)>,
     steps: Vec<Step>,
@@ -89,7 +89,7 @@ pub fn outline(function: &Function) -> Atom {
         no_split: function.attributes.no_split,
         results: function.results.to_vec(),
         values: function.values.values().copied().collect(),
-        slots: function.slots.values().map(|slot| (slot.size, slot.align)).collect(),
+        slots: function.slots.values().map(|slot| (slot.size, slot.align, slot.pointers.clone())).collect(),
         blocks: function.order.iter().map(|&block| (block.as_u32(), function.blocks[block].cold)).collect(),
         steps: Vec::with_capacity(2 * function.values.len()),
         operands: Vec::with_capacity(8 * function.values.len()),
@@ -203,11 +203,7 @@ pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> 
         values: shape.values.into(),
         blocks,
         order: shape.blocks.iter().map(|block| Block::from_u32(block.0)).collect(),
-        slots: shape
-            .slots
-            .iter()
-            .map(|&(size, align)| SlotData { size, align, pointers: PointerMask::default() })
-            .collect(),
+        slots: shape.slots.into_iter().map(|(size, align, pointers)| SlotData { size, align, pointers }).collect(),
         frames: Vec::new(),
         debug: Default::default(),
     };

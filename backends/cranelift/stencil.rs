@@ -13,6 +13,7 @@ pub(crate) struct Stencil<'a> {
     pub references: Vec<Reference>,
     pub origins: Vec<Origin>,
     pub homes: Homes,
+    pub frame_map: &'a [u8],
     pub bytes: &'a [u8],
 }
 
@@ -65,6 +66,11 @@ pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
         size: stencil.bytes.len() as u64,
         relocs: stencil.references.iter().map(reloc).collect(),
         bytes: stencil.bytes.to_vec(),
-        kind: AtomKind::Code(Box::new(CodeInfo { lines, variables: variables::encode(&variables), ..*info })),
+        kind: AtomKind::Code(Box::new(CodeInfo {
+            lines,
+            variables: variables::encode(&variables),
+            frame_map: stencil.frame_map.to_vec(),
+            ..*info
+        })),
     })
 }

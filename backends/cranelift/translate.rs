@@ -19,7 +19,11 @@ pub struct Translation {
     pub symbols: Numbering,
     /// Whether it makes a call that returns.
     pub calls: bool,
+    /// The most that any call passes on the stack.
+    pub argument_bytes: u32,
     pub slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
+    /// The slots given to a call that returns twice. Any later call may lead to its second return, which reads them.
+    pub pinned: Vec<Slot>,
     definitions: SecondaryMap<Value, Option<Definition>>,
 }
 
@@ -234,7 +238,9 @@ impl Translator<'_> {
     }
 
     fn call_signature(&mut self, args: &[ir::Value], results: &[Value], convention: CallConv) -> ir::SigRef {
-        let params = args.iter().map(|&arg| self.cursor.func.dfg.value_type(arg)).collect();
+        let params: Types = args.iter().map(|&arg| self.cursor.func.dfg.value_type(arg)).collect();
+        let on_stack = x86::stack_argument_bytes(params.iter().map(|ty| ty.is_float()));
+        self.translation.argument_bytes = self.translation.argument_bytes.max(on_stack);
         let key = (params, self.types_of(results), convention);
         let import = |key: &(Types, Types, _)| self.cursor.func.import_signature(signature(&key.0, &key.1, convention));
         *self.signatures.entry(key).or_insert_with_key(import)
@@ -291,6 +297,11 @@ impl Translator<'_> {
             // Without the optimiser, memory accesses stay in their order.
             Op::CompilerFence | Op::Note(_) => return,
             Op::Call(symbol, kind) => {
+                if let (CallKind::ReturnsTwice, Some(&first)) = (kind, args.first())
+                    && let Some(Definition::SlotAddress(slot)) = self.definitions[first]
+                {
+                    self.translation.pinned.push(slot);
+                }
                 let args: SmallVec<[_; 8]> = args.iter().map(|&arg| self.argument(arg, block.cold)).collect();
                 let convention = rare::callee(block, inst).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);
                 return self.call(symbol, kind, convention, &args, results);
@@ -306,9 +317,6 @@ impl Translator<'_> {
                 let pointer = self.value(args[0]);
                 let slot = *self.keep_alive_slot.get_or_insert_with(|| new_slot(self.cursor.func, 8, 8));
                 self.cursor.ins().stack_store(types::I64, pointer, slot, 0);
-                // A conservative scan must not find the pointer there afterwards.
-                let nil = self.literal(types::I64, 0);
-                self.cursor.ins().stack_store(types::I64, nil, slot, 0);
                 return;
             }
             Op::CurrentG => self.thread_word(x86::CURRENT_G_OFFSET),

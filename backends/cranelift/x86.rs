@@ -9,6 +9,7 @@ use gantry_lir::{Function, Value};
 use gantry_object::Atom;
 use gantry_object::variables::Base;
 
+use crate::frames::FrameMap;
 use crate::locations::Homes;
 use crate::stencil::{Origin, Reference, Stencil};
 use crate::translate::Translation;
@@ -33,6 +34,7 @@ pub fn finish(
     function: &Function,
     translation: &Translation,
     code: &CompiledCode,
+    frame_map: Option<FrameMap>,
     for_variables: Option<&dyn TargetIsa>,
 ) -> Vec<u8> {
     let buffer = &code.buffer;
@@ -64,14 +66,17 @@ pub fn finish(
 
     if checked {
         origins.push(Origin { offset: bytes.len() as u32, step: 0 });
-        let offset = write_overflow(frame, stack_argument_bytes(function), body, &mut bytes);
+        let params = function.blocks[function.order[0]].params.iter();
+        let arguments = stack_argument_bytes(params.map(|&param| function.values[param].is_float()));
+        let offset = write_overflow(frame, arguments, body, &mut bytes);
         let [morestack, ..] = crate::outline::helpers();
         references.push(Reference { offset, symbol: numbers[&morestack], addend: -4 });
     }
     let homes =
         for_variables.map(|isa| Homes::new(function, translation, isa, code, body, &origins)).unwrap_or_default();
-    let stencil =
-        Stencil { align: buffer.alignment.max(FUNCTION_ALIGNMENT), references, origins, homes, bytes: &bytes };
+    let (align, frame_map) = (buffer.alignment.max(FUNCTION_ALIGNMENT), frame_map.map(|map| map.encode(body)));
+    let frame_map = frame_map.as_deref().unwrap_or_default();
+    let stencil = Stencil { align, references, origins, homes, frame_map, bytes: &bytes };
     postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
 }
 
@@ -114,10 +119,9 @@ pub fn parameter_homes(function: &Function) -> impl Iterator<Item = (Value, Base
     })
 }
 
-fn stack_argument_bytes(function: &Function) -> u32 {
-    let params = &function.blocks[function.order[0]].params;
-    let floats = params.iter().filter(|&&param| function.values[param].is_float()).count();
-    8 * ((params.len() - floats).saturating_sub(INTEGER_ARGUMENT_REGISTERS) + floats.saturating_sub(8)) as u32
+pub fn stack_argument_bytes(are_floats: impl ExactSizeIterator<Item = bool>) -> u32 {
+    let (count, floats) = (are_floats.len(), are_floats.filter(|&is_float| is_float).count());
+    8 * ((count - floats).saturating_sub(INTEGER_ARGUMENT_REGISTERS) + floats.saturating_sub(8)) as u32
 }
 
 /// Turns `movabs $marker, %register` into `mov %fs:offset, %register`, of the same length by a repeated prefix.
@@ -128,8 +132,9 @@ fn load_through_fs(instruction: &mut [u8], offset: i32) {
 }
 
 /// A function that calls another with its own arguments, and preserves the integers and floats in all registers.
-/// They wait on the stack, where the collector sees them. Returns the code and the offset of the call's displacement.
-pub fn preserving_call() -> (Vec<u8>, u32) {
+/// They wait on the stack, where the collector sees them. Returns the code, the offset of the call's displacement, and
+/// the frame map.
+pub fn preserving_call() -> (Vec<u8>, u32, FrameMap) {
     const VOLATILE: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
     /// Sixteen floats, and a word that aligns the stack.
     const FLOAT_BYTES: u32 = 17 * 8;
@@ -147,5 +152,6 @@ pub fn preserving_call() -> (Vec<u8>, u32) {
     bytes.extend([0xe8, 0, 0, 0, 0].into_iter().chain(move_floats(0x10)).chain(adjust_stack(0xc4)));
     bytes.extend(VOLATILE.into_iter().rev().flat_map(|register| stack_op(0x58, register)));
     bytes.extend([0x5d, 0xc3]); // pop %rbp; ret
-    (bytes, displacement)
+    let integers = FLOAT_BYTES / 8..FLOAT_BYTES / 8 + VOLATILE.len() as u32;
+    (bytes, displacement, FrameMap::of_one_call(integers.end, displacement + 4, integers))
 }

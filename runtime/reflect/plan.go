@@ -16,8 +16,9 @@ const (
 	firstStackWord = firstFloatWord + abi.FloatParamRegisters
 )
 
-// registers holds the words that are not on the stack, arguments before a call and results after it.
-type registers [firstStackWord]uintptr
+// registers holds the words that are not on the stack, arguments before a call and results after it. The collector
+// takes each word on a stack as a possible pointer only if its type says so, and tolerates any value there.
+type registers [firstStackWord]unsafe.Pointer
 
 // A callPlan relates upstream's frame for a function type to the calling convention.
 type callPlan struct {

@@ -23,39 +23,40 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 		shrinkstack(gp)
 	}
 
-	sp := gp.sched.sp
+	s := frameScan{gcw: gcw, pc: gp.sched.pc, sp: gp.sched.sp, fp: gp.sched.bp}
 	if gp.syscallsp != 0 {
-		sp = gp.syscallsp
-		scanRegisters(&gp.syscallRegisters, gcw)
-	} else if gp.sched.pc != abi.FuncPCABI0(systemstack_switch)+1 {
-		scanRegisters(&gp.registers, gcw)
+		s.pc, s.sp, s.fp, s.registers = gp.syscallpc, gp.syscallsp, gp.syscallbp, gp.syscallRegisters
+	} else if s.pc != abi.FuncPCABI0(systemstack_switch)+1 {
+		s.registers = gp.registers
 	}
+	// A goroutine in a system call may be crossing to its segment, so go by where sp is.
+	switch {
+	case gp.segment.contains(s.sp):
+		s.inner, s.outer = stack{s.sp, gp.segment.hi}, stack{gp.homeSP, gp.home.hi}
+	case gp.home.contains(s.sp):
+		s.inner = stack{s.sp, gp.home.hi}
+	default:
+		s.inner = stack{s.sp, gp.stack.hi}
+	}
+
 	// These two are written without barriers.
 	scanWords(uintptr(unsafe.Pointer(&gp.sched.ctxt)), goarch.PtrSize, gcw)
 	scanWords(uintptr(unsafe.Pointer(&gp._defer)), goarch.PtrSize, gcw)
-
-	// A goroutine in a system call may be crossing to its segment, so go by where sp is.
-	var size uintptr
-	switch {
-	case gp.segment.contains(sp):
-		size = scanWords(sp, gp.segment.hi-sp, gcw) + scanWords(gp.homeSP, gp.home.hi-gp.homeSP, gcw)
-	case gp.home.contains(sp):
-		size = scanWords(sp, gp.home.hi-sp, gcw)
-	default:
-		size = scanWords(sp, gp.stack.hi-sp, gcw)
+	if hasFrameMaps() {
+		s.scan(gp)
+	} else {
+		scanWords(uintptr(unsafe.Pointer(&s.registers)), unsafe.Sizeof(s.registers), gcw)
+		scanWords(s.inner.lo, s.inner.size(), gcw)
+		scanWords(s.outer.lo, s.outer.size(), gcw)
 	}
-	return int64(size)
+	return int64(s.inner.size() + s.outer.size())
 }
 
-func scanRegisters(registers *calleeSaved, gcw *gcWork) {
-	scanWords(uintptr(unsafe.Pointer(registers)), unsafe.Sizeof(*registers), gcw)
-}
-
-// scanWords treats each word as a possible pointer, and returns size.
-func scanWords(start, size uintptr, gcw *gcWork) uintptr {
+// scanWords treats each word as a possible pointer.
+func scanWords(start, size uintptr, gcw *gcWork) {
 	if !useCheckmark {
 		scanConservative(start, size, nil, gcw, nil)
-		return size
+		return
 	}
 	// The checking pass must not take a stale word for a pointer that the first pass missed.
 	for at := start; at < start+size; at += goarch.PtrSize {
@@ -64,7 +65,6 @@ func scanWords(start, size uintptr, gcw *gcWork) uintptr {
 			scanConservative(at, goarch.PtrSize, nil, gcw, nil)
 		}
 	}
-	return size
 }
 
 // Frames have no maps in gc's format.
@@ -84,6 +84,10 @@ func writePointer(slot *unsafe.Pointer, new unsafe.Pointer) {
 	gp := getg()
 	mp := gp.m
 	if uintptr(unsafe.Pointer(slot))-gp.stack.lo < gp.stack.hi-gp.stack.lo || mp.p == 0 || gp == mp.gsignal {
+		return
+	}
+	// The allocator behind the collector's queues stores such pointers, and a full buffer would re-enter the queue.
+	if gp == mp.g0 && spanOfHeap(uintptr(*slot)) == nil && spanOfHeap(uintptr(new)) == nil {
 		return
 	}
 	entries := mp.p.ptr().wbBuf.get2()

@@ -167,6 +167,8 @@ func shrinkstack(gp *g) {
 //go:noescape
 func withStackArea(size uintptr, fn func(state, area unsafe.Pointer), state unsafe.Pointer)
 
+func (s stack) size() uintptr { return s.hi - s.lo }
+
 func (s stack) contains(address uintptr) bool {
 	return s.lo <= address && address < s.hi
 }

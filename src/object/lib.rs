@@ -2,13 +2,14 @@
 
 mod signature;
 
+pub mod anchor;
 mod pack;
 mod packed;
 pub mod pcdata;
 pub mod variables;
 
 use gantry_base::{Frame, Site, Symbol};
-pub use pack::pack;
+pub use pack::{pack, pack_with};
 pub use packed::{AtomRecord, Class, NameKey, Packed, RelocRecord};
 use serde::{Deserialize, Serialize};
 pub use signature::{AsmClass, AsmScalar, AsmSignature, AsmValue};
@@ -69,6 +70,8 @@ pub struct CodeInfo {
     pub scopes: Vec<variables::Scope>,
     /// As [`variables::encode`] gives them.
     pub variables: Vec<u8>,
+    /// What the collector must scan at each call, as the runtime reads it. Empty if it must scan the whole frame.
+    pub frame_map: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

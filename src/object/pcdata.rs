@@ -60,6 +60,7 @@ pub struct FunctionHeader {
     lines_len: u32,
     scopes: u32,
     variables_len: u32,
+    frame_map_len: u32,
 }
 
 /// `runtime.inlinedCall`, but for the name, which is a number from [`Encoder::names`].
@@ -79,6 +80,7 @@ pub struct FunctionTables<'a> {
     pub inlined_calls: &'a [InlinedCall],
     pub scopes: &'a [Scope],
     pub variables: &'a [u8],
+    pub frame_map: &'a [u8],
     pub files: &'a [u8],
     pub lines: &'a [u8],
     /// Empty when nothing is inlined.
@@ -91,8 +93,18 @@ impl<'a> FunctionTables<'a> {
             let header = take::<FunctionHeader>(&mut bytes, 1)?.first()?;
             let inlined_calls = take(&mut bytes, header.inlined_calls)?;
             let (scopes, variables) = (take(&mut bytes, header.scopes)?, take(&mut bytes, header.variables_len)?);
+            let frame_map = take(&mut bytes, header.frame_map_len)?;
             let (files, lines) = (take(&mut bytes, header.files_len)?, take(&mut bytes, header.lines_len)?);
-            Some(FunctionTables { header, inlined_calls, scopes, variables, files, lines, inline_indices: bytes })
+            Some(FunctionTables {
+                header,
+                inlined_calls,
+                scopes,
+                variables,
+                frame_map,
+                files,
+                lines,
+                inline_indices: bytes,
+            })
         };
         read().expect("a function's tables are whole")
     }
@@ -114,6 +126,15 @@ impl<'a> FunctionTables<'a> {
         })
     }
 
+    /// The number of the file, each time that it changes.
+    pub(crate) fn file_runs(&self) -> impl Iterator<Item = u32> + use<'a> {
+        let mut run = Run { table: self.files, value: -1, end: 0 };
+        std::iter::from_fn(move || {
+            run.advance();
+            (run.end != u32::MAX).then_some(run.value as u32)
+        })
+    }
+
     pub(crate) fn decode(&self, names: impl Fn(u32) -> Symbol, files: &[Symbol]) -> CodeInfo {
         let row =
             |(offset, file, line, frame)| LineRow { offset, site: Site { file: files[file as usize], line, frame } };
@@ -132,7 +153,8 @@ impl<'a> FunctionTables<'a> {
         }
         lines.iter().rev().for_each(|row| frames[row.site.frame as usize].file = row.site.file);
         let (assembly, top_frame) = (self.header.flag & FLAG_ASSEMBLY != 0, self.is_top_frame());
-        CodeInfo { frames, lines, assembly, top_frame, scopes: self.scopes.into(), variables: self.variables.into() }
+        let (scopes, variables, frame_map) = (self.scopes.into(), self.variables.into(), self.frame_map.into());
+        CodeInfo { frames, lines, assembly, top_frame, scopes, variables, frame_map }
     }
 }
 
@@ -240,6 +262,7 @@ impl Encoder {
             out.extend_from_slice(bytes_of(&Scope { frame, ..scope }));
         }
         out.extend_from_slice(&info.variables);
+        out.extend_from_slice(&info.frame_map);
         let mut last_file = (rows[0].site.file, self.files.number(rows[0].site.file));
         let files_len = write_table(rows, end, out, |site| {
             if site.file != last_file.0 {
@@ -261,6 +284,7 @@ impl Encoder {
             lines_len,
             scopes: info.scopes.len() as u32,
             variables_len: info.variables.len() as u32,
+            frame_map_len: info.frame_map.len() as u32,
         };
         out[header_at..][..size_of::<FunctionHeader>()].copy_from_slice(bytes_of(&header));
         marks

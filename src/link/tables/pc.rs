@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bytemuck::{bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
-use gantry_object::CodeInfo;
 use gantry_object::pcdata::{Encoder, FunctionTables, InlinedCall};
+use gantry_object::{CodeInfo, anchor};
 
 const MAGIC: u32 = 0xffff_fff1;
 const HEADER_SIZE: usize = 72;
@@ -28,6 +28,14 @@ pub struct Source {
     unit_offset: u32,
     /// By number; 0 until the name is in the table.
     name_offsets: Vec<u32>,
+    bases: Vec<u32>,
+}
+
+impl Source {
+    /// Gives the base of each file, if some are anchors.
+    pub fn with_bases(self, bases: &[u32]) -> Source {
+        Source { bases: bases.to_vec(), ..self }
+    }
 }
 
 #[derive(Default)]
@@ -99,7 +107,7 @@ impl PcTable {
 
     pub fn source<'a>(&mut self, names: usize, files: impl Iterator<Item = &'a [u8]>) -> Source {
         let unit_offset = self.units.len() as u32;
-        for file in files {
+        for file in files.map(anchor::file) {
             let offset = self.file_offsets.get(file).copied().unwrap_or_else(|| {
                 let offset = append_string(&mut self.files, file);
                 self.file_offsets.insert(file.to_vec(), offset);
@@ -107,7 +115,7 @@ impl PcTable {
             });
             self.units.push(offset);
         }
-        Source { unit_offset, name_offsets: vec![0; names] }
+        Source { unit_offset, name_offsets: vec![0; names], bases: Vec::new() }
     }
 
     /// Adds the next function. `code` includes its marks.
@@ -125,33 +133,47 @@ impl PcTable {
             }
             *offset
         };
-        let [files, lines, inline_indices] = [tables.files, tables.lines, tables.inline_indices].map(|table| {
+        let [files, inline_indices] = [tables.files, tables.inline_indices].map(|table| {
             self.values.extend_from_slice(table);
             (self.values.len() - table.len()) as u32
         });
+        let (lines, bases) = (self.values.len() as u32, tables.frame_bases(&source.bases));
+        if source.bases.is_empty() {
+            self.values.extend_from_slice(tables.lines);
+        } else {
+            tables.write_absolute_lines(&source.bases, (code.end - code.start) as u32, &mut self.values);
+        }
+        // A frame map takes the place of gc's stack-pointer deltas. The table's first byte says whether there are any.
+        let frame_map = if tables.frame_map.is_empty() { 0 } else { self.values.len() as u32 };
+        self.values.extend_from_slice(tables.frame_map);
+        self.values[0] |= u8::from(frame_map != 0);
         let entry = (code.start - self.text.start) as u32;
         self.text.end = code.end;
         self.index.push([entry, 4 * self.records.len() as u32]);
 
         let (header, inlines) = (tables.header, !tables.inlined_calls.is_empty());
         let (pcdata_count, funcdata_count) = if inlines { (3, 4) } else { (0, 0) };
-        let (defer_return, stack_deltas) = (0, 0);
+        let defer_return = 0;
         self.records.extend([
             entry,
             name_offset(header.name),
             ARGS_SIZE_UNKNOWN,
             defer_return,
-            stack_deltas,
+            frame_map,
             files,
             lines,
         ]);
         let bytes = u32::from_le_bytes([header.func_id, header.flag, 0, funcdata_count]);
-        self.records.extend([pcdata_count, source.unit_offset, header.start_line, bytes]);
+        self.records.extend([pcdata_count, source.unit_offset, header.start_line + bases[0], bytes]);
         if inlines {
             let tree = size_of_val(&self.inline_trees[..]) as u32;
             self.records.extend([0, 0, inline_indices, NO_FUNCDATA, NO_FUNCDATA, NO_FUNCDATA, tree]);
-            let named = |call: &InlinedCall| InlinedCall { name: name_offset(call.name), ..*call };
-            self.inline_trees.extend(tables.inlined_calls.iter().map(named));
+            let placed = |(call, base): (&InlinedCall, &u32)| InlinedCall {
+                name: name_offset(call.name),
+                start_line: call.start_line + base,
+                ..*call
+            };
+            self.inline_trees.extend(tables.inlined_calls.iter().zip(&bases[1..]).map(placed));
         }
     }
 

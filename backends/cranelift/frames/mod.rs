@@ -1,0 +1,255 @@
+//! Frame maps: which words of its frame, and which callee-saved registers, a function still needs at each call.
+//!
+//! Liveness is computed on the finished machine code, so it holds whatever the register allocator did, and costs the
+//! code nothing. A word is dead if no path reads it before overwriting it. Taking a slot's address counts as reading
+//! all of it; from then on the slot is an *object*, which the collector also scans if a live word points into it.
+//!
+//! A map is a sequence of varints, which `runtime/runtime/framemap.go` reads. Positions count words from `%rsp`.
+//!
+//! ```text
+//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects
+//! calls   = { distance from the previous return address, offset in sets }
+//! sets    = { live-registers runs }       bit 5 of live-registers: the incoming stack arguments
+//! objects = { words position runs } 0     these runs count from the object's position
+//! runs    = { words, gap before them } 0
+//! ```
+
+mod decode;
+mod liveness;
+
+use std::ops::Range;
+
+use cranelift_codegen::CompiledCode;
+use decode::{Access, CALLEE_SAVED, Decoded, Event};
+use gantry_base::Map;
+use gantry_lir::Function;
+use gantry_object::pcdata::write_varint;
+use liveness::{Effect, Flow, Sets};
+
+use crate::translate::Translation;
+
+const WORD: u32 = 8;
+/// The places are the callee-saved registers, the incoming stack arguments, and then the pieces of the frame.
+const ARGUMENTS: u32 = CALLEE_SAVED.len() as u32;
+const FIRST_PIECE: u32 = ARGUMENTS + 1;
+/// A slot with more pointers is one piece, from its first pointer to its last.
+const MOST_PIECES_PER_SLOT: usize = 32;
+/// These keep the cost linear. A function past either has no map, so all of its frame is scanned.
+const MOST_SET_WORDS: usize = 1 << 22;
+const MOST_MAP_BYTES_PER_CODE_BYTE: usize = 8;
+
+#[derive(Default)]
+pub struct FrameMap {
+    frame_words: u32,
+    /// The room for stack arguments, at the bottom of the frame.
+    argument_words: u32,
+    saved_registers: u32,
+    saved_at: u32,
+    /// Each return address, and its offset in `sets`.
+    calls: Vec<(u32, u32)>,
+    sets: Vec<u8>,
+    objects: Vec<u8>,
+}
+
+struct Slot {
+    words: Range<u32>,
+    places: Range<u32>,
+    is_pinned: bool,
+    is_object: bool,
+}
+
+/// The words that may hold a pointer, in pieces whose liveness is followed as one.
+#[derive(Default)]
+struct Layout {
+    pieces: Vec<Range<u32>>,
+    slots: Vec<Slot>,
+}
+
+impl FrameMap {
+    /// `None` if the function makes no call, or is too large. An error is a bug of ours.
+    pub fn of(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Option<FrameMap>, String> {
+        let Some(frame) = code.buffer.frame_layout().filter(|_| code.buffer.call_sites().next().is_some()) else {
+            return Ok(None);
+        };
+        let decoded = decode::decode(code)?;
+        let (frame_words, argument_words) = (frame.frame_to_fp_offset / WORD, translation.argument_bytes / WORD);
+        let saved_at = decoded.saves.iter().flatten().next().map_or(frame_words, |offset| offset / WORD);
+        if !decoded.saves.iter().flatten().zip(saved_at..).all(|(&offset, word)| offset == word * WORD) {
+            return Err("the saved registers are not in a row".into());
+        }
+        let saved_registers = (0u32..).zip(decoded.saves).filter_map(|(index, save)| save.map(|_| 1u32 << index)).sum();
+
+        let mut layout = Layout::new(function, translation, code, argument_words..saved_at)?;
+        let mut returns = Vec::new();
+        let effects = decoded.events.iter().map(|event| layout.effect(event, &mut returns));
+        let effects = effects.collect::<Result<Vec<_>, _>>()?;
+        let Some(live) = layout.live_at_calls(&decoded, &effects, returns.len())? else { return Ok(None) };
+
+        let mut map = FrameMap { frame_words, argument_words, saved_registers, saved_at, ..FrameMap::default() };
+        let mut offsets = Map::<&[u64], u32>::default();
+        for (call, &address) in (0..).zip(&returns) {
+            let set = live.get(call);
+            let offset = *offsets.entry(set).or_insert_with(|| {
+                let pieces = liveness::members(set).filter(|&place| place >= FIRST_PIECE);
+                map.add_set(set[0] as u32 % (1 << FIRST_PIECE), pieces.map(|place| layout.piece(place)))
+            });
+            map.calls.push((address, offset));
+            if map.sets.len() > MOST_MAP_BYTES_PER_CODE_BYTE * code.buffer.data().len() {
+                return Ok(None);
+            }
+        }
+        for slot in layout.slots.iter().filter(|slot| slot.is_object) {
+            [slot.words.len() as u32, slot.words.start].into_iter().for_each(|n| write_varint(n, &mut map.objects));
+            write_runs(slot.words.start, slot.places.clone().map(|place| layout.piece(place)), &mut map.objects);
+        }
+        Ok(Some(map))
+    }
+
+    /// For a function with one call, which leaves the callee-saved registers alone.
+    pub fn of_one_call(frame_words: u32, return_address: u32, live: Range<u32>) -> FrameMap {
+        let mut map = FrameMap { frame_words, ..FrameMap::default() };
+        let offset = map.add_set(0, std::iter::once(live));
+        map.calls.push((return_address, offset));
+        map
+    }
+
+    fn add_set(&mut self, registers: u32, pieces: impl Iterator<Item = Range<u32>>) -> u32 {
+        let offset = self.sets.len() as u32;
+        write_varint(registers, &mut self.sets);
+        write_runs(0, pieces, &mut self.sets);
+        offset
+    }
+
+    /// The analysed code starts `body` bytes into the function.
+    pub fn encode(&self, body: u32) -> Vec<u8> {
+        let (mut calls, mut previous) = (Vec::with_capacity(3 * self.calls.len()), 0);
+        for &(address, set) in &self.calls {
+            write_varint(body + address - std::mem::replace(&mut previous, body + address), &mut calls);
+            write_varint(set, &mut calls);
+        }
+        let mut header = Vec::new();
+        let frame = [self.frame_words, self.argument_words, self.saved_registers, self.saved_at];
+        let lengths = [calls.len() as u32, self.sets.len() as u32];
+        frame.into_iter().chain(lengths).for_each(|number| write_varint(number, &mut header));
+        [&header[..], &calls, &self.sets, &self.objects, &[0]].concat()
+    }
+}
+
+/// The pieces rise, and start at or after `position`.
+fn write_runs(mut position: u32, pieces: impl Iterator<Item = Range<u32>>, out: &mut Vec<u8>) {
+    let mut pieces = pieces.peekable();
+    while let Some(mut run) = pieces.next() {
+        while let Some(adjoining) = pieces.next_if(|next| next.start == run.end) {
+            run.end = adjoining.end;
+        }
+        write_varint(run.len() as u32, out);
+        write_varint(run.start - std::mem::replace(&mut position, run.end), out);
+    }
+    out.push(0);
+}
+
+impl Layout {
+    /// `words` are those between the outgoing arguments and the saved registers. What lies in no slot is a spill.
+    fn new(
+        function: &Function,
+        translation: &Translation,
+        code: &CompiledCode,
+        words: Range<u32>,
+    ) -> Result<Layout, String> {
+        let frame = code.buffer.frame_layout().expect("the code has a frame");
+        let placed =
+            translation.slots.iter().filter_map(|(slot, &placed)| Some((frame.stackslots[placed?].offset, slot)));
+        let mut placed: Vec<_> = placed.collect();
+        placed.sort_unstable();
+        let (mut layout, mut next) = (Layout::default(), words.start);
+        let singly = |word: u32| word..word + 1;
+        for (offset, slot) in placed {
+            let (data, start) = (&function.slots[slot], offset / WORD);
+            if offset % WORD != 0 || start < next {
+                return Err(format!("{slot} is misplaced"));
+            }
+            layout.pieces.extend((next..start).map(singly));
+            next = start + data.size.max(1).div_ceil(WORD.into()) as u32;
+
+            let first = layout.next_place();
+            let bytes = (start..next).step_by(8).zip(&data.pointers.0).filter(|&(_, &byte)| byte != 0);
+            let pointers = bytes
+                .flat_map(|(at, &byte)| (0..8u32).filter(move |bit| byte >> bit & 1 != 0).map(move |bit| at + bit));
+            let pointers: Vec<u32> = pointers.collect();
+            match pointers[..] {
+                [lowest, .., highest] if pointers.len() > MOST_PIECES_PER_SLOT => {
+                    layout.pieces.push(lowest..highest + 1)
+                }
+                _ => layout.pieces.extend(pointers.into_iter().map(singly)),
+            }
+            let (places, is_pinned) = (first..layout.next_place(), translation.pinned.contains(&slot));
+            layout.slots.push(Slot { words: start..next, places, is_pinned, is_object: false });
+        }
+        layout.pieces.extend((next..words.end).map(singly));
+        Ok(layout)
+    }
+
+    fn next_place(&self) -> u32 {
+        FIRST_PIECE + self.pieces.len() as u32
+    }
+
+    fn piece(&self, place: u32) -> Range<u32> {
+        self.pieces[(place - FIRST_PIECE) as usize].clone()
+    }
+
+    fn effect(&mut self, event: &Event, returns: &mut Vec<u32>) -> Result<Effect, String> {
+        Ok(match *event {
+            Event::Register(index, Access::Write) => Effect::Overwrite(index..index + 1),
+            Event::Register(index, _) => Effect::Read(index..index + 1),
+            Event::Arguments => Effect::Read(ARGUMENTS..ARGUMENTS + 1),
+            Event::Frame(ref bytes, access) => {
+                let first = self.pieces.partition_point(|piece| piece.end * WORD <= bytes.start);
+                let touched = self.pieces[first..].iter().take_while(|piece| piece.start * WORD < bytes.end);
+                let covers =
+                    touched.clone().all(|piece| bytes.start <= piece.start * WORD && piece.end * WORD <= bytes.end);
+                let first = FIRST_PIECE + first as u32;
+                let places = first..first + touched.count() as u32;
+                match access {
+                    Access::Read => Effect::Read(places),
+                    Access::Update => Effect::Expose(places),
+                    Access::Write if covers => Effect::Overwrite(places),
+                    Access::Write => Effect::Fill(places),
+                }
+            }
+            Event::Address(byte) => {
+                let index = self.slots.partition_point(|slot| slot.words.end * WORD <= byte);
+                let slot = self.slots.get_mut(index).filter(|slot| slot.words.start * WORD <= byte);
+                let slot = slot.ok_or_else(|| format!("the address of byte {byte} of the frame is in no slot"))?;
+                slot.is_object = !slot.places.is_empty();
+                Effect::Expose(slot.places.clone())
+            }
+            Event::Call(address) => {
+                returns.push(address);
+                Effect::Call(returns.len() as u32 - 1)
+            }
+        })
+    }
+
+    fn live_at_calls(&self, code: &Decoded, effects: &[Effect], calls: usize) -> Result<Option<Sets>, String> {
+        let width = self.next_place().div_ceil(64) as usize;
+        if (code.blocks.len() + calls) * width > MOST_SET_WORDS {
+            return Ok(None);
+        }
+        let flow = Flow::new(code, effects, calls);
+        if !flow.reaches_all_calls() {
+            return Err("no jump leads to one of the calls".into());
+        }
+        let places_of = |is_wanted: fn(&Slot) -> bool| {
+            let mut set = vec![0; width];
+            let wanted = self.slots.iter().filter(|slot| is_wanted(slot));
+            wanted.for_each(|slot| liveness::insert(&mut set, slot.places.clone()));
+            set
+        };
+        let mut live = flow.read_later(&places_of(|slot| slot.is_pinned));
+        if self.slots.iter().any(|slot| slot.is_object) {
+            let others: Vec<u64> = places_of(|slot| slot.is_object).iter().map(|word| !word).collect();
+            flow.keep_written(&mut live, &others);
+        }
+        Ok(Some(live))
+    }
+}

@@ -1,0 +1,68 @@
+package runtime
+
+import (
+	"internal/goarch"
+	"unsafe"
+)
+
+// A frameMap says what a frame holds during one call. backends/cranelift/frames gives the encoding.
+type frameMap struct {
+	// The bytes from the stack pointer to the frame pointer, and those among them for outgoing stack arguments.
+	size, argumentsSize uintptr
+	// The callee-saved registers that the prologue saved, one bit each, and the offset of the first.
+	saved, savedAt uintptr
+	// The registers that are still needed, with readsArguments, and the runs of words that are.
+	liveRegisters uintptr
+	liveWords     varints
+	// The variables with pointers whose address is taken.
+	objects varints
+}
+
+// readsArguments is set while a function has not yet loaded all of its own stack arguments.
+const readsArguments = 1 << len(calleeSaved{})
+
+// varints is an address in the pc table.
+type varints uintptr
+
+func (v *varints) next() (number uintptr) {
+	for shift := 0; ; shift += 7 {
+		digit := *(*byte)(unsafe.Pointer(*v))
+		*v++
+		number |= uintptr(digit&0x7f) << shift
+		if digit < 0x80 {
+			return number
+		}
+	}
+}
+
+// nextSize reads a number of words, and returns it in bytes.
+func (v *varints) nextSize() uintptr { return v.next() * goarch.PtrSize }
+
+// hasFrameMaps reports whether any function has a map, which the linker notes in the table's unused first byte.
+func hasFrameMaps() bool { return firstmoduledata.pctab[0] != 0 }
+
+// find loads the map of the call that returns to pc, if there is one. It takes the place of gc's stack-pointer deltas.
+func (m *frameMap) find(pc uintptr) bool {
+	fn := findfunc(pc)
+	if !fn.valid() || fn.pcsp == 0 {
+		return false
+	}
+	table := varints(unsafe.Pointer(&fn.datap.pctab[fn.pcsp]))
+	m.size = table.nextSize()
+	m.argumentsSize = table.nextSize()
+	m.saved = table.next()
+	m.savedAt = table.nextSize()
+	callsSize := table.next()
+	setsSize := table.next()
+	sets := table + varints(callsSize)
+	m.objects = sets + varints(setsSize)
+	for at := fn.entry(); at < pc && table < sets; {
+		at += table.next()
+		if set := table.next(); at == pc {
+			m.liveWords = sets + varints(set)
+			m.liveRegisters = m.liveWords.next()
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,185 @@
+package runtime
+
+import (
+	"internal/abi"
+	"internal/goarch"
+	"unsafe"
+)
+
+// A frameScan visits a goroutine's frames from the innermost out. It scans the live words of a frame that has a map,
+// and all the words of any other. A variable whose address is taken is also scanned if a scanned word points into it.
+type frameScan struct {
+	gcw *gcWork
+	// The stack in use, and the home stack if that is not the same. Positions count on from one to the other.
+	inner, outer stack
+	// The variables and the pointers into the stack, both by position.
+	variables stackScanState
+
+	// The next frame, and the registers as it left them. A register that has been scanned is zero.
+	pc, sp, fp uintptr
+	registers  calleeSaved
+	// Whether the frame's callee may still read its stack arguments.
+	argumentsLive bool
+}
+
+// callFromPrologue keeps this many integer arguments at the bottom of its frame.
+const argumentRegisters = 6
+
+func callFromPrologue()
+
+func isCallFromPrologue(pc uintptr) bool {
+	fn := findfunc(pc)
+	return fn.valid() && fn.entry() == abi.FuncPCABI0(callFromPrologue)
+}
+
+// position returns 0 for an address outside the stack.
+func (s *frameScan) position(address uintptr) uintptr {
+	switch {
+	case s.inner.contains(address):
+		return goarch.PtrSize + address - s.inner.lo
+	case s.outer.contains(address):
+		return goarch.PtrSize + s.inner.size() + address - s.outer.lo
+	}
+	return 0
+}
+
+func (s *frameScan) address(position uintptr) uintptr {
+	if position -= goarch.PtrSize; position < s.inner.size() {
+		return s.inner.lo + position
+	}
+	return s.outer.lo + position - s.inner.size()
+}
+
+func (s *frameScan) words(start, size uintptr) {
+	for at := start; at < start+size; at += goarch.PtrSize {
+		if position := s.position(*(*uintptr)(unsafe.Pointer(at))); position != 0 {
+			s.variables.putPtr(position, false)
+		}
+	}
+	scanWords(start, size, s.gcw)
+}
+
+func (s *frameScan) word(at unsafe.Pointer) { s.words(uintptr(at), goarch.PtrSize) }
+
+func (s *frameScan) runs(start uintptr, runs varints) {
+	for size := runs.nextSize(); size != 0; size = runs.nextSize() {
+		start += runs.nextSize()
+		s.words(start, size)
+		start += size
+	}
+}
+
+func (s *frameScan) scan(gp *g) {
+	s.variables.stack.hi = ^uintptr(0)
+	s.word(unsafe.Pointer(&gp._panic))
+	for record := gp._defer; record != nil; record = record.link {
+		s.word(unsafe.Pointer(&record.fn))
+		s.word(unsafe.Pointer(&record.link))
+	}
+	s.argumentsLive = true
+	if s.pc == abi.FuncPCABI0(systemstack_switch)+1 {
+		s.registers = *(*calleeSaved)(unsafe.Pointer(s.sp))
+		s.leaveFrame()
+	}
+
+	crossed := s.frames(s.inner) && s.outer.size() != 0 && s.fp == s.outer.lo+goarch.PtrSize
+	if crossed {
+		// The stack arguments were copied to the segment.
+		if s.argumentsLive {
+			s.words(s.sp, s.inner.hi-s.sp)
+		}
+		s.leaveFrame()
+		s.frames(s.outer)
+		s.unknownFrames(s.outer.hi)
+	} else {
+		s.unknownFrames(s.inner.hi)
+		s.words(s.outer.lo, s.outer.size())
+	}
+	s.reachedVariables()
+}
+
+// frames scans as long as the frame pointers lead up this stack, and reports whether they then cross to the other.
+func (s *frameScan) frames(in stack) bool {
+	var m frameMap
+	var mapPC uintptr
+	var isMapped bool
+	for s.fp%goarch.PtrSize == 0 && s.sp <= s.fp && s.fp <= in.hi-unsafe.Sizeof(frameLink{}) {
+		if s.pc != mapPC {
+			mapPC, isMapped = s.pc, m.find(s.pc)
+		}
+		switch {
+		case isMapped && m.size == s.fp-s.sp:
+			s.mappedFrame(&m)
+		case isCallFromPrologue(s.pc):
+			// The function whose prologue this is has only its arguments so far.
+			s.words(s.sp, argumentRegisters*goarch.PtrSize)
+			s.argumentsLive = true
+			s.leaveFrame()
+		default:
+			s.unknownFrames(s.fp + unsafe.Sizeof(frameLink{}))
+		}
+		s.leaveFrame()
+		if s.pc == abi.FuncPCABI0(onSegment)+2 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *frameScan) leaveFrame() {
+	link := (*frameLink)(unsafe.Pointer(s.fp))
+	s.pc, s.sp, s.fp = link.returnPC, s.fp+unsafe.Sizeof(*link), link.callerFP
+}
+
+// unknownFrames scans every word up to end. What the callers left in registers is still there or among those words.
+func (s *frameScan) unknownFrames(end uintptr) {
+	s.words(uintptr(unsafe.Pointer(&s.registers)), unsafe.Sizeof(s.registers))
+	s.words(s.sp, end-s.sp)
+	s.registers, s.argumentsLive = calleeSaved{}, true
+}
+
+func (s *frameScan) mappedFrame(m *frameMap) {
+	if s.argumentsLive {
+		s.words(s.sp, m.argumentsSize)
+	}
+	s.argumentsLive = m.liveRegisters&readsArguments != 0
+	s.runs(s.sp, m.liveWords)
+	savedAt := s.sp + m.savedAt
+	for index := range s.registers {
+		if m.liveRegisters>>index&1 != 0 {
+			s.word(unsafe.Pointer(&s.registers[index]))
+		}
+		if m.saved>>index&1 != 0 {
+			s.registers[index] = *(*uintptr)(unsafe.Pointer(savedAt))
+			savedAt += goarch.PtrSize
+		}
+	}
+
+	objects := m.objects
+	for size := objects.nextSize(); size != 0; size = objects.nextSize() {
+		s.variables.addObject(s.position(s.sp+objects.nextSize()), &stackObjectRecord{size: int32(size)})
+		// In place of a record, each variable has the runs of its pointers until it is scanned.
+		added := s.variables.tail
+		added.obj[added.nobj-1].setRecord((*stackObjectRecord)(unsafe.Pointer(objects)))
+		for objects.next() != 0 {
+			objects.next()
+		}
+	}
+}
+
+func (s *frameScan) reachedVariables() {
+	variables := &s.variables
+	variables.buildIndex()
+	for position, _ := variables.getPtr(); position != 0; position, _ = variables.getPtr() {
+		if variable := variables.findObject(position); variable != nil && variable.r != nil {
+			pointers := varints(unsafe.Pointer(variable.r))
+			variable.setRecord(nil)
+			s.runs(s.address(uintptr(variable.off)), pointers)
+		}
+	}
+	for buffer := variables.head; buffer != nil; {
+		emptied := buffer
+		buffer, emptied.nobj = buffer.next, 0
+		putempty((*workbuf)(unsafe.Pointer(emptied)))
+	}
+}
