@@ -106,6 +106,8 @@ impl Build<'_> {
                     runtime_packages,
                     strings,
                     strip_dwarf: self.options.strip_dwarf,
+                    strip_symbols: self.options.strip_symbols,
+                    compiler: gantry_cache::compiler_identity(),
                 },
                 output,
                 &state,

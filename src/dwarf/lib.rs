@@ -1,4 +1,4 @@
-//! DWARF 4 for debug builds.
+//! DWARF 4 for assembly and for what Cranelift compiles.
 //!
 //! A package's [`Types`] are encoded when it is compiled, and travel as an atom that nothing refers to. The rest is
 //! made when functions are placed, in one pass over the tables that they carry anyway.
@@ -49,6 +49,8 @@ pub struct Function<'a> {
     pub tables: FunctionTables<'a>,
     /// What the tables' names and files are numbered in.
     pub object: &'a Packed<'a>,
+    /// What to add to the lines of each of its files. Empty if none is an anchor.
+    pub bases: &'a [u32],
 }
 
 /// What one link places of a package.
@@ -92,6 +94,18 @@ impl Contribution {
             self.sections[Section::Info as usize].add_to_u32(place as usize, sizes[section as usize] as u32);
         }
         self.roots.iter_mut().for_each(|root| *root += sizes[Section::Info as usize] as u32);
+    }
+
+    /// For sections in which the preamble comes after these many bytes of another producer.
+    pub fn follow_preamble_at(&mut self, sizes: [u64; SECTIONS]) {
+        // Every unit and every frame entry starts with its length, and names its part of the preamble soon after.
+        for (section, field, target) in [(Section::Info, 6, Section::Abbrev), (Section::Frame, 4, Section::Frame)] {
+            let (out, mut start) = (self.section(section), 0);
+            while let Some(&length) = out.bytes()[start..].first_chunk() {
+                out.add_to_u32(start + field, sizes[target as usize] as u32);
+                start += 4 + u32::from_le_bytes(length) as usize;
+            }
+        }
     }
 
     pub fn bytes(&self, section: Section) -> &[u8] {

@@ -8,7 +8,7 @@ use crate::Addresses;
 use crate::buffer::Buffer;
 
 /// Gives nothing, and leaves `out` unfit for use, if the location is that of a symbol which the program lacks.
-pub fn write(location: &Location, addresses: &Addresses<'_>, out: &mut Buffer) -> Option<()> {
+pub fn write(location: &Location, size: u64, addresses: &Addresses<'_>, out: &mut Buffer) -> Option<()> {
     match location {
         Location::Memory(address) => push(*address, addresses, out)?,
         Location::Indirect(address) => {
@@ -31,6 +31,9 @@ pub fn write(location: &Location, addresses: &Addresses<'_>, out: &mut Buffer) -
                 };
                 out.u8(DW_OP_piece.0).unsigned(part.size);
                 end = part.offset + u32::from(part.size);
+            }
+            if size > end.into() {
+                out.u8(DW_OP_piece.0).unsigned(size - u64::from(end));
             }
         }
     }

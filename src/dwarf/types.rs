@@ -23,8 +23,8 @@ const DEEPEST: u32 = 2;
 pub(crate) struct Encoded<'a> {
     pub entries: &'a [u8],
     pub root: u32,
-    /// The key and the offset of each type of a local variable, sorted.
-    pub offsets: Vec<(u64, u32)>,
+    /// The key, the offset and the size of each type of a local variable, sorted.
+    pub offsets: Vec<(u64, u32, u64)>,
     /// The symbol of each variable of the package, and the offset of its type.
     pub globals: Vec<(&'a str, u32)>,
 }
@@ -70,7 +70,8 @@ impl Types {
         let Writer { mut out, offsets, references, .. } = writer;
         references.into_iter().for_each(|(place, ty)| out.add_to_u32(place, offsets[&ty]));
 
-        let mut keys: Vec<_> = self.locals.iter().map(|ty| (type_key(&ty.link_string()), offsets[ty])).collect();
+        let mut keys: Vec<_> =
+            self.locals.iter().map(|ty| (type_key(&ty.link_string()), offsets[ty], ty.size())).collect();
         keys.sort_unstable();
         keys.dedup();
         let globals = self.globals.iter().map(|(symbol, ty)| (symbol.as_str(), offsets[ty])).collect();

@@ -28,7 +28,7 @@ struct Writer<'a> {
     out: Contribution,
     addresses: &'a Addresses<'a>,
     /// As [`Encoded::offsets`].
-    types: Vec<(u64, u32)>,
+    types: Vec<(u64, u32, u64)>,
     scratch: Buffer,
 }
 
@@ -82,15 +82,25 @@ impl Writer<'_> {
             calls.clear();
             calls.extend(tables.inlined_calls.iter().map(|call| row_at(call.parent_pc)));
             rows.truncate(rows.partition_point(|row| row.offset < size));
+            // The lines of scopes count from the anchors too, so the bases are added afterwards.
+            tree.build(&rows, size, &calls, tables.scopes);
+            let bases = tables.frame_bases(function.bases);
+            rows.iter_mut().chain(&mut calls).for_each(|row| row.line += bases[row.frame as usize]);
             lines.add_sequence(function.address, size, &rows);
             x86::write_frame_entry(function, self.out.section(Section::Frame));
 
-            tree.build(&rows, size, &calls, tables.scopes);
-            let with_node = |variable: Variable| (tree.node_of(variable.scope, tables.scopes), variable);
+            let with_node = |mut variable: Variable| {
+                let frame = tables.scopes.get(variable.scope as usize).map(|scope| scope.frame as usize);
+                variable.line += frame.and_then(|frame| bases.get(frame)).unwrap_or(&0);
+                (tree.node_of(variable.scope, tables.scopes), variable)
+            };
             let mut variables: Vec<_> = variables::decode(tables.variables).into_iter().map(with_node).collect();
             variables.sort_by_key(|variable| variable.0);
             let info = self.out.info().entry(Entry::Function).string(function.object.name_bytes(tables.header.name));
-            info.u64(function.address).unsigned(size).unsigned(rows[0].file).unsigned(tables.header.start_line);
+            info.u64(function.address)
+                .unsigned(size)
+                .unsigned(rows[0].file)
+                .unsigned(tables.header.start_line + bases[0]);
             info.raw(&[1, DW_OP_call_frame_cfa.0]);
             self.children(&Current { function, tree: &tree, calls: &calls, variables }, 0);
         }
@@ -135,12 +145,13 @@ impl Writer<'_> {
         let Ok(index) = self.types.binary_search_by_key(&variable.ty, |known| known.0) else { return };
         let entry = if variable.is_parameter { Entry::Parameter } else { Entry::Local };
         self.out.info().entry(entry).string(variable.name.as_str()).unsigned(variable.line);
-        self.out.refer(Section::Info, self.types[index].1 as usize);
+        let (_, ty, size) = self.types[index];
+        self.out.refer(Section::Info, ty as usize);
         self.out.refer_to_next(Section::Loc);
         let out = self.out.section(Section::Loc);
         for span in &variable.spans {
             self.scratch.clear();
-            if location::write(&span.location, self.addresses, &mut self.scratch).is_some() {
+            if location::write(&span.location, size, self.addresses, &mut self.scratch).is_some() {
                 out.u64(address + u64::from(span.start)).u64(address + u64::from(span.end));
                 out.u16(self.scratch.len() as u16).raw(self.scratch.bytes());
             }

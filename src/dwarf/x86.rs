@@ -27,6 +27,10 @@ const LONGEST_CHECK: usize = 64;
 static LEAVE: LazyLock<Finder> = LazyLock::new(|| Finder::new(&[0x5d, 0xc3]));
 /// `mov $frame, %r10d; mov $arguments, %r11d; call __morestack; ret; jmp body`, at the end of compiled code.
 const OVERFLOW_LENGTH: usize = 23;
+/// It runs a function on the goroutine's second stack, in a frame that `__morestack` made on the first.
+const CROSSING: &[u8] = b"runtime.onSegment";
+/// `pop %rbp; push %r10; ret`
+const LEAVE_CROSSING: [u8; 4] = [0x5d, 0x41, 0x52, 0xc3];
 
 pub fn write_common_entry(out: &mut Buffer) {
     let length = out.begin_length();
@@ -54,6 +58,8 @@ pub fn write_frame_entry(function: &Function<'_>, out: &mut Buffer) {
     let enter = code.windows(ENTER.len()).take(LONGEST_CHECK).position(|bytes| bytes == ENTER);
     if function.tables.is_top_frame() {
         out.raw(&[DW_CFA_undefined.0, RETURN_ADDRESS]);
+    } else if function.object.name_bytes(function.tables.header.name) == CROSSING {
+        write_crossing_rules(code, &mut Rules { out, offset: 0 });
     } else if let Some(enter) = enter {
         write_rules(code, enter, &mut Rules { out, offset: 0 });
     }
@@ -73,6 +79,14 @@ impl Rules<'_> {
             delta @ ..64 => self.out.u8(DW_CFA_advance_loc.0 | delta as u8),
             delta => self.out.u8(DW_CFA_advance_loc4.0).u32(delta as u32),
         }
+    }
+}
+
+fn write_crossing_rules(code: &[u8], rules: &mut Rules<'_>) {
+    rules.from(0).raw(&[DW_CFA_def_cfa.0, RBP, 2 * WORD as u8, DW_CFA_offset.0 | RBP, 2]);
+    if let Some(pop) = memchr::memmem::rfind(code, &LEAVE_CROSSING) {
+        rules.from(pop + 1).raw(&[DW_CFA_def_cfa.0, RSP, WORD as u8, DW_CFA_restore.0 | RBP]);
+        rules.from(pop + 3).raw(&[DW_CFA_def_cfa_offset.0, 2 * WORD as u8]);
     }
 }
 

@@ -102,7 +102,7 @@ pub struct Base<'a> {
 /// Of what an overlay cannot change.
 pub fn fixed_digest(program: &Program) -> Digest {
     let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-    Digest::of(&(strings, program.strip_dwarf, program.runtime_packages))
+    Digest::of(&(strings, program.strip_dwarf, program.strip_symbols, program.runtime_packages))
 }
 
 pub fn program_digest(program: &Program, objects: &[ObjectId]) -> [u8; 16] {

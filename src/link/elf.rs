@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use gantry_base::Digest;
 use object::elf;
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +73,20 @@ struct SymbolEntry {
     size: u64,
 }
 
+/// The GNU build id, by which profilers match a profile to its executable.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct BuildIdNote {
+    owner_size: u32,
+    id_size: u32,
+    kind: u32,
+    owner: [u8; 4],
+    id: [u8; 16],
+}
+
+/// The note ends the first page.
+const NOTE_OFFSET: u64 = PAGE - size_of::<BuildIdNote>() as u64;
+
 /// The indices of the sections that every file has.
 const SYMBOL_NAMES: usize = 1;
 const SYMBOLS: usize = 2;
@@ -83,6 +98,8 @@ pub struct Elf {
     entry: u64,
     /// Where the room for symbols ends in the file.
     symbols_end: u64,
+    has_symbols: bool,
+    build_id: Digest,
     segments: Vec<Segment>,
     sections: Vec<SectionHeader>,
     section_names: Vec<u8>,
@@ -99,12 +116,13 @@ fn append_name(table: &mut Vec<u8>, name: &[u8]) -> u32 {
 }
 
 impl Elf {
-    pub fn new(entry: u64) -> Elf {
-        let stack = Segment { kind: elf::PT_GNU_STACK, flags: elf::PF_R | elf::PF_W, align: 8, ..Segment::default() };
+    pub fn new(entry: u64, has_symbols: bool) -> Elf {
         let mut elf = Elf {
             entry,
             symbols_end: 0,
-            segments: vec![stack],
+            has_symbols,
+            build_id: Digest::default(),
+            segments: Vec::new(),
             sections: vec![SectionHeader::default()],
             section_names: vec![0],
             symbols: vec![SymbolEntry::default()],
@@ -115,7 +133,14 @@ impl Elf {
         let table = elf.section(".symtab", elf::SHT_SYMTAB, 0, 0..0, 0);
         (table.link, table.info, table.entry_size) = (SYMBOL_NAMES as u32, 1, size_of::<SymbolEntry>() as u64);
         elf.section(".shstrtab", elf::SHT_STRTAB, 0, 0..0, 0);
+        let note = IMAGE_BASE + NOTE_OFFSET..IMAGE_BASE + PAGE;
+        elf.section(".note.gnu.build-id", elf::SHT_NOTE, elf::SHF_ALLOC, note, NOTE_OFFSET).align = 4;
         elf
+    }
+
+    /// Makes the build id depend on something that decides the file's contents.
+    pub fn identify(&mut self, input: &impl std::hash::Hash) {
+        self.build_id = Digest::of(&(self.build_id, input));
     }
 
     fn load(&mut self, flags: u32, range: Range<u64>, file_size: u64, offset: u64) {
@@ -154,6 +179,9 @@ impl Elf {
 
     /// Adds a symbol of the latest section.
     pub fn symbol(&mut self, name: &[u8], kind: u8, address: u64, size: u64) {
+        if !self.has_symbols {
+            return;
+        }
         let name = self.sections[SYMBOL_NAMES].size as u32 + append_name(&mut self.symbol_names, name);
         let section = self.sections.len() as u16 - 1;
         self.symbols.push(SymbolEntry { name, info: elf::STB_GLOBAL << 4 | kind, other: 0, section, address, size });
@@ -294,6 +322,25 @@ impl Elf {
         let sections_offset = (offset + self.section_names.len() as u64).next_multiple_of(8);
         file.write_all_at(cast_slice(&self.sections), sections_offset)?;
 
+        let id = self.build_id.0;
+        let note =
+            BuildIdNote { owner_size: 4, id_size: id.len() as u32, kind: elf::NT_GNU_BUILD_ID, owner: *b"GNU\0", id };
+        file.write_all_at(bytes_of(&note), NOTE_OFFSET)?;
+        let (address, size) = (IMAGE_BASE + NOTE_OFFSET, size_of_val(&note) as u64);
+        let note = Segment {
+            kind: elf::PT_NOTE,
+            flags: elf::PF_R,
+            offset: NOTE_OFFSET,
+            address,
+            physical_address: address,
+            file_size: size,
+            memory_size: size,
+            align: 4,
+        };
+        // It comes last because `debug/buildinfo` takes an empty segment at address 0 to hold every address.
+        let stack = Segment { kind: elf::PT_GNU_STACK, flags: elf::PF_R | elf::PF_W, align: 8, ..Segment::default() };
+        let segments = [&self.segments[..], &[note, stack]].concat();
+
         let mut identity = [0; 16];
         identity[..7]
             .copy_from_slice(&[&elf::ELFMAG[..], &[elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT]].concat());
@@ -308,13 +355,13 @@ impl Elf {
             flags: 0,
             size: size_of::<FileHeader>() as u16,
             segment_size: size_of::<Segment>() as u16,
-            segments: self.segments.len() as u16,
+            segments: segments.len() as u16,
             section_size: size_of::<SectionHeader>() as u16,
             sections: self.sections.len() as u16,
             section_names: SECTION_NAMES as u16,
         };
         file.set_len(sections_offset + size_of_val(&self.sections[..]) as u64)?;
-        file.write_all_at(&[bytes_of(&header), cast_slice(&self.segments)].concat(), 0)
+        file.write_all_at(&[bytes_of(&header), cast_slice(&segments)].concat(), 0)
     }
 }
 

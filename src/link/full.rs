@@ -53,7 +53,9 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
         file.write_all_at(value, symbols.address(variable) - IMAGE_BASE)?;
     }
 
-    let mut elf = Elf::new(symbols.address(entry));
+    let mut elf = Elf::new(symbols.address(entry), !program.strip_symbols);
+    let fixed = base::fixed_digest(program);
+    elf.identify(&(program.compiler, fixed, base::program_digest(program, &objects)));
     let length = built.bytes.len() as u64;
     elf.add_atoms(&symbols, &layout, IMAGE_BASE);
     elf.add_tables(address..address + length, offset, built.pclntab_length as u64, build_info.len() as u64);
@@ -73,7 +75,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
     if let Some((state, stamp)) = state.zip(output::Stamp::after_rename(&written, output)) {
         let header = base::Header {
             objects,
-            fixed: base::fixed_digest(program),
+            fixed,
             elf,
             debug,
             end: address + length,

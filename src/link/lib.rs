@@ -34,11 +34,16 @@ pub trait Objects: Sync {
 
     /// Supplies the code for these outlines, each given by its object and its index there, in rising order.
     fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error>;
+
+    /// How many lines precede this [`anchor`](gantry_object::anchor) in its file.
+    fn anchor_base(&self, _anchor: &str) -> u32 {
+        0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ObjectId {
-    /// As [`Packed::digest`].
+    /// Changes with the object, and with the bases of its anchors.
     pub digest: Digest,
     /// Whether a later link can replace it without starting over.
     pub editable: bool,
@@ -78,6 +83,9 @@ pub struct Program<'a> {
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
     pub strip_dwarf: bool,
+    pub strip_symbols: bool,
+    /// Tells apart the build ids of different compilers.
+    pub compiler: Digest,
 }
 
 impl Default for Program<'_> {
@@ -88,6 +96,8 @@ impl Default for Program<'_> {
             runtime_packages: &[],
             strings: &[],
             strip_dwarf: false,
+            strip_symbols: false,
+            compiler: Digest::default(),
         }
     }
 }

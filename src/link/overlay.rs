@@ -99,6 +99,7 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     let start = base.header.end.next_multiple_of(PAGE);
     let layout = Layout::new(&mut symbols, start)?;
     let mut elf = base.header.elf.clone();
+    elf.identify(&program_digest);
     // The image's zeroed sections take addresses but no room in the file, and its symbols the reverse.
     let bias = start.wrapping_sub(elf.symbols_end().next_multiple_of(PAGE));
     let mut tables = image::tables(&symbols, &layout);

@@ -62,7 +62,9 @@ impl Image<'_> {
             file.write_all_at(value, variable - IMAGE_BASE)?;
         }
 
-        let (mut headers, length) = (Elf::new(self.entry), built.bytes.len() as u64);
+        let (mut headers, length) = (Elf::new(self.entry, true), built.bytes.len() as u64);
+        self.sections.iter().for_each(|section| headers.identify(&section.bytes));
+        headers.identify(&built.bytes);
         headers.add_sections(
             |section| placed(section).range.clone(),
             IMAGE_BASE,
