@@ -1,12 +1,12 @@
 //! The syntax of `go.mod` and `go.work`.
 
 use crate::path;
-use crate::version::{GoVersion, ModuleVersion, Semver};
+use crate::version::{GoVersion, ModuleVersion, Semver, compare};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Main,
-    /// Only `module`, `go` and `require` count, and unknown directives are passed over.
+    /// Only `module`, `go`, `require` and `retract` count, and unknown directives are passed over.
     Dependency,
     Work,
 }
@@ -20,6 +20,8 @@ pub struct ModFile {
     pub excludes: Vec<ModuleVersion>,
     /// An old side without a version stands for all versions.
     pub replaces: Vec<(ModuleVersion, ModuleVersion)>,
+    /// The lowest and the highest version of each interval.
+    retracts: Vec<(String, String)>,
     pub tools: Vec<String>,
     pub ignores: Vec<String>,
     pub uses: Vec<String>,
@@ -63,12 +65,16 @@ impl ModFile {
         self.go_version().minor >= 17
     }
 
+    pub fn retracts(&self, candidate: &str) -> bool {
+        self.retracts.iter().any(|(low, high)| compare(low, candidate).is_le() && compare(candidate, high).is_le())
+    }
+
     fn directive(&mut self, verb: &str, arguments: &[&str], kind: Kind) -> Result<(), String> {
         let known: &[&str] = match kind {
             Kind::Main => {
                 &["module", "go", "toolchain", "godebug", "require", "exclude", "replace", "retract", "tool", "ignore"]
             }
-            Kind::Dependency => &["module", "go", "require"],
+            Kind::Dependency => &["module", "go", "require", "retract"],
             Kind::Work => &["go", "toolchain", "godebug", "use", "replace"],
         };
         match (verb, arguments) {
@@ -83,7 +89,13 @@ impl ModFile {
                     return Err(format!("invalid go version '{version}': must match format 1.23.0"));
                 }
             }
-            ("toolchain", [_]) | ("retract", [_, ..]) => {}
+            ("toolchain", [_]) => {}
+            ("retract", _) => {
+                let interval = arguments.concat();
+                let interval = interval.trim_matches(['[', ']']);
+                let (low, high) = interval.split_once(',').unwrap_or((interval, interval));
+                self.retracts.push((low.to_string(), high.to_string()));
+            }
             ("godebug", [setting]) => {
                 let (key, value) = setting.split_once('=').ok_or("usage: godebug key=value")?;
                 self.godebug.push((key.to_string(), value.to_string()));

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::archive::{self, Archive, MAX_GO_MOD, MAX_ZIP};
+use crate::modfile::{Kind, ModFile};
 use crate::proxy::{self, Answer, Failure};
 use crate::sums::{self, Part};
 use crate::version::{self, Semver};
@@ -160,10 +161,17 @@ impl Store {
         {
             let list = String::from_utf8_lossy(&list);
             let versions = list.lines().filter_map(|line| line.split(' ').next());
-            let wanted = versions.filter(|version| query == "latest" || version.starts_with(&format!("{query}.")));
+            let mut versions: Vec<&str> = versions.filter(|version| Semver::parse(version).is_some()).collect();
             let rank = |version: &str| Some((Semver::parse(version)?.is_release, !version.ends_with("+incompatible")));
-            let best = wanted.max_by(|left, right| rank(left).cmp(&rank(right)).then(version::compare(left, right)));
-            if let Some(best) = best.filter(|best| Semver::parse(best).is_some()) {
+            versions.sort_by(|left, right| rank(right).cmp(&rank(left)).then(version::compare(right, left)));
+            // The latest version says which ones its author has withdrawn.
+            let go_mod = versions.first().map(|latest| ask(&resource(&ModuleVersion::new(module, latest), "mod")));
+            let latest = match go_mod.transpose()?.flatten() {
+                Some(Answer::Found(text)) => ModFile::parse("go.mod", &text, Kind::Dependency).unwrap_or_default(),
+                _ => ModFile::default(),
+            };
+            let is_wanted = |version: &str| query == "latest" || version.starts_with(&format!("{query}."));
+            if let Some(best) = versions.iter().find(|version| is_wanted(version) && !latest.retracts(version)) {
                 return Ok(Some(best.to_string()));
             }
         }

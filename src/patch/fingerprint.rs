@@ -4,9 +4,10 @@
 
 use std::collections::BTreeSet;
 
-use gantry_base::{Diagnostic, Digest, Position, Set};
+use gantry_base::{Diagnostic, Digest, Position, Set, Symbol};
 use gantry_syntax::SourceFile;
 
+use crate::Patched;
 use crate::name::{Declared, Name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +27,40 @@ impl Fingerprint {
 
     fn line(&self, package: &str) -> String {
         format!("{package} {} {}", self.name, self.digest)
+    }
+}
+
+/// The functions of an assembly file: each name without package and ABI, its line, and its words without comments.
+fn assembly_functions(text: &str) -> Vec<(&str, u32, Vec<&str>)> {
+    let mut functions: Vec<(&str, u32, Vec<&str>)> = Vec::new();
+    for (line, number) in text.lines().zip(1..) {
+        let words: Vec<&str> = line.split("//").next().unwrap_or(line).split_whitespace().collect();
+        if let ["TEXT", symbol, ..] = words[..] {
+            let symbol = symbol.split(['(', '<']).next().unwrap_or(symbol);
+            functions.push((symbol.rsplit('·').next().unwrap_or(symbol), number, Vec::new()));
+        }
+        if let Some((_, _, all)) = functions.last_mut() {
+            all.extend(words);
+        }
+    }
+    functions
+}
+
+impl Patched {
+    /// Notes the upstream assembly functions that patches stand in for. Files are given by name and text.
+    pub fn fingerprint_assembly(&mut self, upstream: &[(Symbol, String)], alt: &[(Symbol, String)]) {
+        let of_alt = alt.iter().flat_map(|(_, text)| assembly_functions(text)).map(|(name, ..)| Symbol::new(name));
+        let renamed = self.assembly.renamed.iter().map(|&(old, _)| old);
+        let replaced: Set<Symbol> = of_alt.chain(renamed).chain(self.assembly.dropped.iter().copied()).collect();
+        for (file, text) in upstream {
+            for (name, line, words) in assembly_functions(text) {
+                let name = Name { receiver: Some(Symbol::new("TEXT")), name: Symbol::new(name) };
+                if replaced.contains(&name.name) {
+                    let (position, text) = (Position { file: *file, line, column: 1 }, words.join(" "));
+                    self.fingerprints.push(Fingerprint { name, position, digest: Digest::of_bytes(text.as_bytes()) });
+                }
+            }
+        }
     }
 }
 

@@ -4,7 +4,6 @@ mod alt;
 mod directives;
 mod extend;
 mod fingerprint;
-
 mod name;
 mod remove;
 mod source;
@@ -14,7 +13,6 @@ use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
 use gantry_syntax::ast::File;
 
 pub use fingerprint::{Fingerprint, changed_declarations, record_fingerprints};
-
 pub use name::{Name, is_hidden};
 
 /// The pragma on a function whose body an alt patch dropped. That it has no body is then no error.

@@ -1,7 +1,6 @@
 //! `build`, `check`, `install` and `run`.
 
 use std::io::Read;
-
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -45,7 +45,10 @@ fn apply(package: &Package, is_wanted: impl Fn(&File) -> bool) -> Result<Patched
     if !errors.is_empty() {
         return Err(errors);
     }
-    let patched = gantry_patch::apply(upstream, source, alt);
+    let mut patched = gantry_patch::apply(upstream, source, alt);
+    let text = |file: &File| (file.path(), String::from_utf8_lossy(file.contents().unwrap_or_default()).into_owned());
+    let alt_assembly: Vec<_> = package.patches.alt_assembly.iter().filter(|file| is_wanted(file)).map(text).collect();
+    patched.fingerprint_assembly(&package.assembly.iter().map(text).collect::<Vec<_>>(), &alt_assembly);
     if patched.diagnostics.is_empty() { Ok(patched) } else { Err(patched.diagnostics) }
 }
 

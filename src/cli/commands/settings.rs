@@ -79,13 +79,9 @@ pub fn clean(arguments: &Arguments, env: &GoEnv) -> Outcome {
         format!("removing {}: {}", path.display(), gantry_stdmod::describe(&cause))
     };
     // GANTRY_CACHE may name a directory that holds other things too.
-    let is_own = |name: &str| {
-        name.len() == 1 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
-            || gantry_cache::DIRECTORIES.contains(&name)
-    };
     for entry in std::fs::read_dir(&cache).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if arguments.is_on("cache") && is_own(&name) {
+        if arguments.is_on("cache") && gantry_cache::is_own(&name) {
             std::fs::remove_dir_all(entry.path()).map_err(|cause| failure(&entry.path(), cause))?;
         }
     }

@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use gantry_base::Set;
-
 use gantry_gotest::{cover, process};
 use gantry_load::PackageId;
 use gantry_modules::GoEnv;

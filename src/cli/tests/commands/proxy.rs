@@ -37,7 +37,8 @@ fn serve(files: &[(&str, &'static str)]) -> String {
             let (status, body) = match path.strip_prefix("/good/example.com/!greet/@v/") {
                 Some("v1.0.0.zip") => (200, &zip[..]),
                 Some("v1.0.0.mod") => (200, GO_MOD.as_bytes()),
-                Some("list") => (200, &b"v0.9.0\nv1.0.0\nv1.1.0-rc.1\n"[..]),
+                Some("v1.0.2.mod") => (200, &b"module example.com/Greet\nretract [v1.0.1, v1.0.2]\n"[..]),
+                Some("list") => (200, &b"v0.9.0\nv1.0.0\nv1.0.1\nv1.0.2\nv1.1.0-rc.1\n"[..]),
                 _ => (path[1..4].parse().unwrap_or(404), &[][..]),
             };
             let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
@@ -103,7 +104,36 @@ fn a_refused_zip_leaves_the_cache_empty() {
 }
 
 #[test]
-fn install_at_the_latest_release() {
+fn an_oversized_zip_is_refused() {
+    let files = [FILES, &[("LICENSE", &*"x".repeat((16 << 20) + 1).leak())]].concat();
+    let output = client(FILES).run(&format!("GOPROXY={}/good gantry build", serve(&files)));
+    assert!(output.contains("LICENSE makes the module too large"), "{output}");
+}
+
+#[test]
+fn the_environment_overrides_the_file_of_settings() {
+    let (url, sandbox) = (serve(FILES), client(FILES));
+    sandbox.write("../home/.config/go/env", &format!("GOPROXY={url}/good\n"));
+    assert!(sandbox.run("gantry check").contains("disabled by GOPROXY=off"));
+    assert!(sandbox.run("PATH= GOPROXY= GOPRIVATE=example.com $GANTRY check").contains("from version control"));
+    assert_eq!(sandbox.run("GOPROXY= gantry check"), DOWNLOADED);
+    assert_eq!(sandbox.run("GOPROXY= GOENV=off gantry env GOPROXY"), sandbox.run("GOPROXY= GOENV=off go env GOPROXY"));
+}
+
+#[test]
+fn a_download_waits_for_the_lock_that_go_takes() {
+    let (url, sandbox) = (serve(FILES), client(FILES));
+    // While the lock is held, nothing may be unpacked, however long the build is given.
+    let lock = "'cache/download/example.com/!greet/@v/v1.0.0.lock'";
+    let script = format!(
+        "export GOPROXY={url}/good GOMODCACHE=$PWD/_cache; mkdir -p $(dirname _cache/{lock}); \
+         flock _cache/{lock} timeout 1 gantry check 2>../log; ls _cache; gantry check && ls _cache"
+    );
+    assert_eq!(sandbox.run(&script), format!("cache\n{DOWNLOADED}cache\nexample.com\n"));
+}
+
+#[test]
+fn install_at_the_latest_release_that_is_not_retracted() {
     let command = format!("GOPROXY={}/good gantry install {MODULE}/hi@latest && $HOME/go/bin/hi", serve(FILES));
     assert_eq!(Sandbox::new().run(&command), format!("{DOWNLOADED}hello there\n"));
 }

@@ -30,6 +30,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.env_clear().current_dir(&self.root).stdin(Stdio::null());
         command.env("HOME", self.root.with_file_name("home")).env("GANTRY", GANTRY);
+        command.env("CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
         command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.envs([("PATH", path.as_str()), ("GOPROXY", "off"), ("GOSUMDB", "off"), ("GOFLAGS", "-modcacherw")]);
         command
