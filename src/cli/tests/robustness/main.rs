@@ -4,3 +4,4 @@ mod differential;
 mod faults;
 mod project;
 mod saved_files;
+mod stacks;

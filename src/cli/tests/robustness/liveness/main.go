@@ -1,0 +1,272 @@
+// Each case holds an object in one kind of place, and prints whether it was freed too early or kept too long.
+package main
+
+import (
+	"reflect"
+	"runtime"
+	"weak"
+)
+
+type object struct {
+	value int
+	_     [7]*int
+}
+
+type holder struct{ object *object }
+
+type block struct {
+	numbers [3]int
+	objects [3]*object
+}
+
+var (
+	current string
+	watched weak.Pointer[object]
+	sum     int
+	truth   = true
+)
+
+//go:noinline
+func fresh() *object {
+	made := &object{value: 42}
+	watched = weak.Make(made)
+	return made
+}
+
+//go:noinline
+func isFreed() bool {
+	runtime.GC()
+	return watched.Value() == nil
+}
+
+//go:noinline
+func needed() {
+	if isFreed() {
+		println("freed early:", current)
+	}
+}
+
+//go:noinline
+func dead() {
+	if !isFreed() {
+		println("kept late:", current)
+	}
+}
+
+//go:noinline
+func use(o *object) {
+	if o.value != 42 {
+		println("freed early:", current)
+	}
+}
+
+//go:noinline
+func number() int { return sum }
+
+//go:noinline
+func inRegister() {
+	o := fresh()
+	needed()
+	use(o)
+	dead()
+}
+
+//go:noinline
+func spilled() {
+	o := fresh()
+	a, b, c, d, e, f := number(), number(), number(), number(), number(), number()
+	for range 2 {
+		needed()
+		sum += a ^ b ^ c ^ d ^ e ^ f
+	}
+	use(o)
+	dead()
+}
+
+//go:noinline
+func overwritten() {
+	var b block
+	b.objects[number()&1] = fresh()
+	needed()
+	use(b.objects[number()&1])
+	dead()
+	b = block{}
+	touch(&b)
+}
+
+//go:noinline
+func touch(*block) {}
+
+//go:noinline
+func inCallersVariable() {
+	h := holder{fresh()}
+	throughTwoPointers(&[]*holder{&h})
+	dead()
+}
+
+//go:noinline
+func throughTwoPointers(holders *[]*holder) {
+	needed()
+	use((*holders)[0].object)
+	dead()
+}
+
+var nobody holder
+
+//go:noinline
+func pointedToOnOnePath() {
+	h := holder{fresh()}
+	chosen := &h
+	if truth {
+		chosen = &nobody
+	}
+	dead()
+	runtime.KeepAlive(chosen)
+}
+
+//go:noinline
+func inLargeArray() {
+	var objects [500]*object
+	objects[number()&255] = fresh()
+	needed()
+	use(objects[number()&255])
+	dead()
+}
+
+//go:noinline
+func inLocalMap() {
+	objects := map[int]*object{1: fresh()}
+	for _, o := range objects {
+		needed()
+		use(o)
+	}
+	dead()
+}
+
+//go:noinline
+func asStackArgument() { eighthArgument(1, 2, 3, 4, 5, 6, 7, fresh()) }
+
+//go:noinline
+func eighthArgument(_, _, _, _, _, _, _ int, o *object) {
+	needed()
+	use(o)
+	dead()
+}
+
+//go:noinline
+func inDeferredCall() {
+	defer dead()
+	o := fresh()
+	defer func() { use(o) }()
+	needed()
+	panicAndRecover()
+}
+
+//go:noinline
+func panicAndRecover() {
+	defer func() { recover() }()
+	defer needed()
+	panic(1)
+}
+
+//go:noinline
+func inPanicValue() {
+	defer func() { use(recover().(*object)) }()
+	defer needed()
+	panic(fresh())
+}
+
+//go:noinline
+func recoveredResult() (o *object) {
+	defer func() { recover() }()
+	defer needed()
+	o = fresh()
+	panic(1)
+}
+
+//go:noinline
+func inSwitch() {
+	o := fresh()
+	needed()
+	switch number() & 7 {
+	case 0:
+		use(o)
+	case 1, 3:
+		sum += 8
+	case 2, 5:
+		sum += 16
+	case 4, 6:
+		sum += 24
+	}
+	dead()
+}
+
+//go:noinline
+func descend(depth int, h *holder) {
+	if depth == 0 {
+		needed()
+		use(h.object)
+		dead()
+		return
+	}
+	descend(depth-1, h)
+	sum &= 0
+}
+
+//go:noinline
+func inBlockedSend() {
+	blocks, steps := make(chan block), make(chan bool)
+	go func() {
+		sent := block{objects: [3]*object{fresh()}}
+		steps <- true
+		select {
+		case blocks <- sent:
+		case <-steps:
+		}
+		close(steps)
+	}()
+	<-steps
+	needed()
+	needed()
+	use((<-blocks).objects[0])
+	<-steps
+}
+
+//go:noinline
+func throughReflection() {
+	check := func(o *object) *object {
+		needed()
+		return o
+	}
+	made := reflect.MakeFunc(reflect.TypeOf(check), reflect.ValueOf(check).Call).Interface().(func(*object) *object)
+	use(made(fresh()))
+	dead()
+}
+
+func main() {
+	for _, each := range []struct {
+		name string
+		run  func()
+	}{
+		{"register", inRegister},
+		{"spill", spilled},
+		{"overwritten variable", overwritten},
+		{"caller's variable", inCallersVariable},
+		{"variable on one path", pointedToOnOnePath},
+		{"large array", inLargeArray},
+		{"local map", inLocalMap},
+		{"stack argument", asStackArgument},
+		{"deferred call", inDeferredCall},
+		{"panic value", inPanicValue},
+		{"recovered result", func() { use(recoveredResult()) }},
+		{"switch", inSwitch},
+		{"other stack segment", func() { descend(100_000, &holder{fresh()}) }},
+		{"blocked send", inBlockedSend},
+		{"reflection", throughReflection},
+	} {
+		current, watched, sum = each.name, weak.Pointer[object]{}, 0
+		each.run()
+		dead()
+	}
+	println("done")
+}

@@ -1,0 +1,32 @@
+//! The collector keeps what a frame still needs. In debug builds it keeps nothing else.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::project::{GANTRY, succeed};
+
+/// The complaints of `liveness/main.go`.
+fn complaints(flags: &[&str]) -> Vec<String> {
+    let scratch = tempfile::tempdir().unwrap();
+    let (source, program) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/robustness/liveness"), scratch.path().join("program"));
+    let mut build = Command::new(GANTRY);
+    build.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache")).env("GANTRY_VERIFY", "1");
+    succeed(build.current_dir(source).arg("build").args(flags).arg("-o").arg(&program).arg("main.go"));
+    let printed = succeed(Command::new(program).env("GOGC", "5").env("GODEBUG", "clobberfree=1,gccheckmark=1"));
+    printed.strip_suffix("done\n").expect("it runs to the end").lines().map(String::from).collect()
+}
+
+#[test]
+fn debug_frames_are_scanned_precisely() {
+    assert_eq!(complaints(&[]), [""; 0]);
+}
+
+#[test]
+#[cfg(feature = "llvm")]
+fn frames_of_both_backends_keep_what_they_need() {
+    for flags in [&["-release"][..], &["-release", "-bisect=main"]] {
+        let complaints = complaints(flags);
+        assert!(complaints.iter().all(|line| line.starts_with("kept late")), "{flags:?}: {complaints:?}");
+    }
+}
