@@ -38,9 +38,9 @@ impl Build<'_> {
     }
 
     fn debug_level(&self, id: PackageId) -> DebugLevel {
-        match self.options.mode {
-            Mode::Debug if self.options.unoptimized.contains(&id) => DebugLevel::Unoptimized,
-            Mode::Debug if !self.graph[id].standard => DebugLevel::Variables,
+        match self.options.mode != Mode::Check && !self.is_optimized(id) {
+            true if self.options.unoptimized.contains(&id) => DebugLevel::Unoptimized,
+            true if !self.graph[id].standard => DebugLevel::Variables,
             _ => DebugLevel::Lines,
         }
     }

@@ -113,10 +113,19 @@ impl Build<'_> {
         };
         let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
         let [packages, runtime_packages] = &self.initialisation_lists(program.main, &order);
-        let crate::Options { strip_symbols, jobs, trace, timings, explain, .. } = *self.options;
+        let crate::Options { strip_symbols, strip_dwarf, jobs, trace, timings, explain, .. } = *self.options;
         let ReleaseOptions { level, lto, keep_methods, .. } = self.options.release;
-        let options =
-            gantry_release::Options { level, lto, keep_methods, strip_symbols, jobs, trace, timings, explain };
+        let options = gantry_release::Options {
+            level,
+            lto,
+            keep_methods,
+            strip_symbols,
+            strip_dwarf,
+            jobs,
+            trace,
+            timings,
+            explain,
+        };
         step(&gantry_release::Program { inputs, packages, runtime_packages, strings: &program.strings }, &options)
             .map_err(|error| error.to_string())
     }

@@ -86,7 +86,10 @@ impl Writer<'_> {
             tree.build(&rows, size, &calls, tables.scopes);
             let bases = tables.frame_bases(function.bases);
             rows.iter_mut().chain(&mut calls).for_each(|row| row.line += bases[row.frame as usize]);
-            lines.add_sequence(function.address, size, &rows);
+            // A debugger steps over code that has no lines.
+            if !x86::is_stack_check(function) {
+                lines.add_sequence(function.address, size, &rows);
+            }
             x86::write_frame_entry(function, self.out.section(Section::Frame));
 
             let with_node = |mut variable: Variable| {

@@ -52,12 +52,21 @@ fn end_entry(out: &mut Buffer, length: usize) {
     out.end_length(length);
 }
 
+/// Whether it is the slow path of every prologue.
+pub fn is_stack_check(function: &Function<'_>) -> bool {
+    function.object.name_bytes(function.tables.header.name).starts_with(b"__morestack")
+}
+
 pub fn write_frame_entry(function: &Function<'_>, out: &mut Buffer) {
     let (code, length) = (function.code, out.begin_length());
     out.u32(0).u64(function.address).u64(code.len() as u64);
     let enter = code.windows(ENTER.len()).take(LONGEST_CHECK).position(|bytes| bytes == ENTER);
     if function.tables.is_top_frame() {
         out.raw(&[DW_CFA_undefined.0, RETURN_ADDRESS]);
+    } else if is_stack_check(function) {
+        // It goes on one byte past its return address, and that is where a debugger must wait for it.
+        let resumption = [DW_OP_lit8.0, DW_OP_minus.0, DW_OP_deref.0, DW_OP_plus_uconst.0, 1];
+        out.raw(&[DW_CFA_val_expression.0, RETURN_ADDRESS, resumption.len() as u8]).raw(&resumption);
     } else if function.object.name_bytes(function.tables.header.name) == CROSSING {
         write_crossing_rules(code, &mut Rules { out, offset: 0 });
     } else if let Some(enter) = enter {

@@ -289,6 +289,10 @@ impl Elf {
         (section.offset, section.size, section.align) = (offset, size, 1);
     }
 
+    pub fn add_compressed_section(&mut self, name: &str, offset: u64, size: u64) {
+        self.section(name, elf::SHT_PROGBITS, elf::SHF_COMPRESSED, 0..size, offset);
+    }
+
     /// Puts the symbols and their names at `offset`, each followed by `slack` bytes for those of an overlay.
     pub fn place_symbols(&mut self, offset: u64, slack: u64) {
         let symbols = (offset + self.symbol_names.len() as u64 + slack).next_multiple_of(8);

@@ -20,6 +20,8 @@ pub struct Image<'a> {
     pub entry: u64,
     /// One for each of [`SECTION_NAMES`].
     pub sections: Vec<PlacedSection<'a>>,
+    /// The compressed DWARF sections, by name.
+    pub debug: Vec<(&'a str, Vec<u8>)>,
     pub tables: Tables<'a>,
     /// The addresses of `MODULE_DATA`, `LAST_MODULE_DATA` and `RUNTIME_INIT_TASKS`.
     pub variables: [u64; 3],
@@ -75,7 +77,14 @@ impl Image<'_> {
             },
         );
         headers.add_tables(address..address + length, offset, built.pclntab_length as u64, build_info.len() as u64);
-        headers.place_symbols(offset + length, 0);
+        let mut end = offset + length;
+        for (name, bytes) in &self.debug {
+            let start = end.next_multiple_of(8);
+            file.write_all_at(bytes, start)?;
+            headers.add_compressed_section(name, start, bytes.len() as u64);
+            end = start + bytes.len() as u64;
+        }
+        headers.place_symbols(end, 0);
         headers.write(file, headers.symbols_end())?;
         Ok(output::install(temporary, output)?)
     }

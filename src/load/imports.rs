@@ -33,8 +33,7 @@ impl Loader {
         path::looks_standard(import_path)
             && path::below(import_path, "cmd").is_none()
             && (files.has_file(&files.std.directory(import_path), &is_go)
-                || is_in(&trees.alt)
-                || !self.modules.may_provide(import_path) && trees.source.first().is_some_and(is_in)
+                || !self.modules.may_provide(import_path) && [&trees.alt, &trees.source[0]].into_iter().any(is_in)
                 || self.has_installed_tests(import_path))
     }
 

@@ -110,16 +110,22 @@ pub fn write(
     let [text, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
     // LLVM moves a variable that is never written among the constants, and it is still a variable to the runtime.
     let noptrdata = types.start..noptrdata.end;
+    let native_start = addresses.require(native::TEXT_START)?;
     let mut tables = Tables {
-        functions: pc_table(&file, &text, (native, addresses.require(native::TEXT_START)?), options.level)?,
+        functions: pc_table(&file, &text, (native, native_start), options.level)?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
         ..Tables::default()
     };
     add_data(&mut tables, planned, &addresses);
     let [module_data, last_module_data, runtime_init_tasks] = FILLED_LATER.map(|name| addresses.require(name));
     let variables = [module_data?, last_module_data?, runtime_init_tasks?];
+    let mut debug = Vec::new();
+    if !options.strip_dwarf {
+        let placed = native.functions.iter().map(|&(symbol, offset, ..)| (symbol, native_start + offset)).collect();
+        debug = crate::debug::sections(&file, planned, placed, &|symbol| addresses.find(symbol))?;
+    }
     if options.strip_symbols {
         sections.iter_mut().for_each(|section| section.symbols.clear());
     }
-    Image { entry: file.entry(), sections, tables, variables, strings: planned.program.strings }.write(output)
+    Image { entry: file.entry(), sections, debug, tables, variables, strings: planned.program.strings }.write(output)
 }

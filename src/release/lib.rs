@@ -1,6 +1,7 @@
 //! The release link: plans the program, rewrites each module by its part of the plan, runs lld, and adds the
 //! runtime's tables to what lld wrote.
 
+mod debug;
 mod dwarf;
 mod finish;
 mod lld;
@@ -55,6 +56,7 @@ pub struct Options {
     /// `-deadcode=false`.
     pub keep_methods: bool,
     pub strip_symbols: bool,
+    pub strip_dwarf: bool,
     pub jobs: usize,
     /// Print the command of lld.
     pub trace: bool,

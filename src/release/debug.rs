@@ -1,0 +1,78 @@
+//! The executable's DWARF: what lld linked of LLVM's, then ours for assembly and Cranelift's code, compressed.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use gantry_base::{Map, Set, Symbol, parallel_map};
+use gantry_dwarf::{Contribution, Function, Package, Section, TYPES_ATOM};
+use gantry_link::Error;
+use gantry_object::{Class, NameKey, Packed};
+use object::{Object, ObjectSection, elf};
+
+use crate::{Planned, failure};
+
+/// The address of a symbol, if the program holds it.
+type Addresses<'a> = &'a (dyn Fn(&str) -> Option<u64> + Sync);
+
+/// Each section by its name. `placed` has the addresses of the functions that LLVM did not compile.
+pub fn sections<'a>(
+    file: &object::File<'a>,
+    planned: &Planned,
+    mut placed: Map<Symbol, u64>,
+    addresses: Addresses,
+) -> Result<Vec<(&'a str, Vec<u8>)>, Error> {
+    let mut sections = BTreeMap::new();
+    for section in file.sections() {
+        if let Some(name) = section.name().ok().filter(|name| name.starts_with(".debug_")) {
+            sections.insert(name, section.data().map_err(failure)?.to_vec());
+        }
+    }
+    let sizes = |sections: &BTreeMap<&str, Vec<u8>>| {
+        Section::ALL.map(|section| sections.get(section.name()).map_or(0, |bytes| bytes.len() as u64))
+    };
+    let append = |sections: &mut BTreeMap<&str, Vec<u8>>, part: Contribution| {
+        Section::ALL.into_iter().for_each(|at| sections.entry(at.name()).or_default().extend(part.bytes(at)))
+    };
+    let preamble = sizes(&sections);
+    append(&mut sections, Contribution::preamble());
+    for (package, part) in planned.program.inputs.iter().zip(&planned.plan.parts) {
+        if !package.object.atoms().is_empty() {
+            let mut part = describe(&package.object, &part.live.iter().copied().collect(), &mut placed, addresses);
+            part.follow_preamble_at(preamble);
+            part.move_to(sizes(&sections));
+            append(&mut sections, part);
+        }
+    }
+    let sections: Vec<_> = sections.into_iter().filter(|(_, bytes)| !bytes.is_empty()).collect();
+    parallel_map(&sections, |(name, bytes)| Ok((*name, compress(bytes)?))).into_iter().collect()
+}
+
+/// Takes the object's functions out of `placed`, since only the first live copy of each is in the program.
+fn describe(object: &Packed, live: &Set<Symbol>, placed: &mut Map<Symbol, u64>, addresses: Addresses) -> Contribution {
+    let mut package = Package::default();
+    for (atom, index) in object.atoms().iter().zip(0..) {
+        let name = object.name(index);
+        if name == TYPES_ATOM {
+            package.types = Some(object.bytes(atom));
+        } else if atom.class() == Class::Code
+            && live.contains(&name)
+            && let Some(address) = placed.remove(&name)
+        {
+            let (limit, code, tables) = (address + atom.size, object.bytes(atom), object.function_tables(atom));
+            package.functions.push(Function { address, limit, code, tables, object, bases: &[] });
+        }
+    }
+    package.functions.sort_by_key(|function| function.address);
+    let names: Map<NameKey, u32> = object.keys().iter().copied().zip(0..).collect();
+    Contribution::of(&package, &|key| addresses(&object.name(*names.get(&key)?)))
+}
+
+/// The contents of a section with the flag `SHF_COMPRESSED`.
+fn compress(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
+    let (kind, size, align) = (u64::from(elf::ELFCOMPRESS_ZLIB), bytes.len() as u64, 1);
+    let mut encoder = ZlibEncoder::new([kind, size, align].map(u64::to_le_bytes).concat(), Compression::new(2));
+    encoder.write_all(bytes)?;
+    encoder.finish()
+}
