@@ -1,5 +1,10 @@
 #include "textflag.h"
 
+// The child shares this thread's words, where it would find the requests to preempt that are meant for the parent.
+// Like a signal handler, it runs without stack checks and polls.
+#define SIGNAL_DEPTH 0x68(FS)
+#define STACK_LIMIT 0x70(FS)
+
 // The child of a vfork runs in the caller's frame while the parent waits, and may reuse any slot that only the
 // parent still needs. So the child first copies the frame to below the reach of its nosplit calls, and the parent
 // puts it back. The copy cannot be made earlier, since the kernel writes the pidfd into the frame.
@@ -14,7 +19,8 @@ TEXT syscall·rawVforkSyscall<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ CX, DX
 	XORL R10, R10
 	XORL R8, R8
-	XORL R9, R9
+	MOVQ STACK_LIMIT, R9
+	INCQ SIGNAL_DEPTH
 	// It stays 0 if the call fails, or if the child gets memory of its own.
 	MOVQ $0, COPY_SIZE
 	SYSCALL
@@ -30,6 +36,8 @@ TEXT syscall·rawVforkSyscall<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	JMP copy
 
 parent:
+	DECQ SIGNAL_DEPTH
+	MOVQ R9, STACK_LIMIT
 	MOVQ COPY_SIZE, CX
 	MOVQ SP, DI
 	LEAQ COPY_END(SP), SI

@@ -1,9 +1,12 @@
-// Runtime-services uses the parts of the runtime that watch a program.
+// Runtime-services uses the parts of the runtime that watch a program or start another.
 package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"os"
+	"os/exec"
 	"runtime"
 	"runtime/trace"
 	"time"
@@ -33,6 +36,39 @@ func executionTrace() {
 	}
 }
 
+// A process's first child is a probe that shares its memory, and must not answer a request to stop.
+func startWhileCollecting() {
+	go func() {
+		for {
+			runtime.GC()
+		}
+	}()
+	time.Sleep(time.Millisecond)
+	if err := exec.Command(os.Args[0], "exit").Run(); err != nil {
+		panic(err)
+	}
+}
+
+func firstChildren() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	var err error
+	for i := 0; i < 100 && err == nil; i++ {
+		cmd := exec.CommandContext(ctx, os.Args[0], "start")
+		// A probe that runs on keeps the pipe open.
+		cmd.WaitDelay = 5 * time.Second
+		_, err = cmd.Output()
+	}
+	fmt.Println("first children:", err)
+}
+
 func main() {
+	if len(os.Args) > 1 {
+		if os.Args[1] == "start" {
+			startWhileCollecting()
+		}
+		return
+	}
+	firstChildren()
 	executionTrace()
 }
