@@ -3,7 +3,7 @@
 //! Programs count on gc's choices to stay free of allocations, so the scale is gc's (a budget of 80, of which one
 //! call takes most), and nothing costs more here than it does there.
 
-use gantry_ssa::{Exit, FuncKind, Function, Op};
+use gantry_ssa::{Exit, FuncKind, Function, Op, Placement};
 use gantry_types::Pragmas;
 
 pub const BUDGET: u32 = 80;
@@ -19,6 +19,8 @@ pub const LARGE_CALLER: usize = 10_000;
 const MAX_VALUE_SIZE: u64 = 128 << 10;
 
 const CALL: u32 = 57;
+/// The most by which a body that is inlined may exceed the budget.
+const MAX_REBATE: u32 = BUDGET;
 /// Inlining may reveal which function a parameter holds.
 const CALL_OF_PARAMETER: u32 = 17;
 
@@ -38,16 +40,20 @@ pub fn of(function: &Function) -> Option<u32> {
     if function.frames.len() > budget as usize {
         return None;
     }
-    let mut total = 0;
+    let mut by_frame = vec![0; function.frames.len()];
+    let (mut total, mut allocates) = (0, false);
     for block in function.blocks.values() {
-        total += match &block.exit {
+        let cost = match &block.exit {
             Exit::Jump(_) | Exit::Unreachable => 0,
             Exit::Switch { cases, .. } => cases.len() as u32,
             _ => 1,
         };
+        by_frame[block.exit_site.frame as usize] += cost;
+        total += cost;
         for &value in &block.insts {
             let inst = &function.values[value];
-            total += match inst.op {
+            allocates |= matches!(inst.op, Op::Alloc(Placement::Open) | Op::MakeSlice(_) | Op::MakeMap(_));
+            let cost = match inst.op {
                 Op::Go | Op::DeferFrame { .. } | Op::DeferAt | Op::Recover => return None,
                 Op::Load if inst.ty.size() > MAX_VALUE_SIZE => return None,
                 Op::Intrinsic(intrinsic) if intrinsic.needs_own_frame() => return None,
@@ -58,12 +64,29 @@ pub fn of(function: &Function) -> Option<u32> {
                 Op::Call(_) | Op::CallValue | Op::CallMethod(_) => CALL + inst.args.len() as u32,
                 ref op => plain_cost(op),
             };
-            if total > budget {
+            by_frame[inst.site.frame as usize] += cost;
+            total += cost;
+            if total > budget + MAX_REBATE {
                 return None;
             }
         }
     }
+    if allocates && total > budget {
+        total = with_inlined_calls_capped(function, by_frame);
+    }
     (total <= budget).then_some(total)
+}
+
+/// Charges no more for an inlined call than for the call. gc may not have inlined it, and a function such as
+/// `utf16.Decode` counts on being inlined itself, so that what it allocates can live in its caller's frame.
+fn with_inlined_calls_capped(function: &Function, mut by_frame: Vec<u32>) -> u32 {
+    // A frame comes after its caller's.
+    for (index, frame) in function.frames.iter().enumerate().rev() {
+        if let Some(caller) = frame.caller {
+            by_frame[caller.frame as usize] += by_frame[index].min(CALL);
+        }
+    }
+    by_frame[0]
 }
 
 fn is_crash(symbol: &str) -> bool {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf16"
 	"unique"
 )
 
@@ -63,6 +64,7 @@ func main() {
 		{"constructor", func() { total += newPoint(1, total).sum() }},
 		{"result of a call", func() { total += first(&point{1, 2}, &point{3, 4}).x }},
 		{"one of two results", func() { a, b := split(&point{1, 2}, &point{3, 4}); kept, total = a, b.x }},
+		{"buffer of a thin wrapper", func() { total += len(utf16.Decode([]uint16{'a', uint16(total)})) }},
 		{"recursion", func() { even(&point{1, 2}, 4) }},
 		{"self-assignment", func() { c := cursor{make([]byte, 8)}; c.skip(); total += len(c.rest) }},
 		{"known dynamic type", func() { var s summer = &point{1, total}; total += s.sum() }},
