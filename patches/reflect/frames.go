@@ -51,3 +51,31 @@ func bindEntry(made Value, isMethod bool) Value {
 	context.fn = entryFor(context.plan.context)
 	return made
 }
+
+// Programs see one code pointer for all method values, and one for all other made functions.
+
+//gantry:rename Value.Pointer rawPointer
+//gantry:rename Value.UnsafePointer rawUnsafePointer
+
+func (v Value) Pointer() uintptr {
+	return v.sharedEntry(v.rawPointer())
+}
+
+func (v Value) UnsafePointer() unsafe.Pointer {
+	pointer := v.rawUnsafePointer()
+	if v.kind() != Func {
+		return pointer
+	}
+	code := v.sharedEntry(uintptr(pointer))
+	return *(*unsafe.Pointer)(unsafe.Pointer(&code))
+}
+
+func (v Value) sharedEntry(code uintptr) uintptr {
+	switch {
+	case v.kind() != Func || code-entryFor(0) >= entryCount*entrySize:
+		return code
+	case (*makeFuncCtxt)(v.pointer()).isMethod:
+		return methodValueCallCodePtr()
+	}
+	return entryFor(0)
+}

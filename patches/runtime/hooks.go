@@ -1,5 +1,7 @@
 package runtime
 
+import "internal/runtime/sys"
+
 // These run after an assembly stub has saved the callee-saved registers for the collector.
 //gantry:rename entersyscall entersyscallSaved
 //gantry:rename entersyscallblock entersyscallblockSaved
@@ -32,4 +34,20 @@ func SetFinalizer(obj any, finalizer any) {
 func alginit() {
 	initLongHashes()
 	initHashSecrets()
+}
+
+// A failed nil check calls sigpanic too, since programs that walk the stack of a panic look for that frame.
+//gantry:rename sigpanic panicOnSignal
+
+//go:noinline
+func sigpanic() {
+	pc := sys.GetCallerPC()
+	if isAfterFault(pc) {
+		panicOnSignal()
+	}
+	// No signal has recorded what a crash report shows.
+	if gp := getg(); gp.sig == 0 {
+		gp.sig, gp.sigcode0, gp.sigcode1, gp.sigpc = _SIGSEGV, _SEGV_MAPERR, 0, pc
+	}
+	panicmem()
 }

@@ -136,7 +136,7 @@ func Goexit() {
 	exit.start(0, nil)
 	for fn, more := exit.nextDefer(); more; fn, more = exit.nextDefer() {
 		if fn == nil {
-			panicmem()
+			sigpanic()
 		}
 		callAbortable(fn, &loop)
 	}
@@ -171,15 +171,6 @@ func gorecover() any {
 		return nil
 	}
 	return p.arg
-}
-
-// Nil checks are explicit, so no signal has recorded what a crash report shows.
-func panicmem() {
-	panicCheck2("invalid memory address or nil pointer dereference")
-	if gp := getg(); gp.sig == 0 {
-		gp.sig, gp.sigcode0, gp.sigcode1, gp.sigpc = _SIGSEGV, _SEGV_MAPERR, 0, sys.GetCallerPC()
-	}
-	panic(memoryError)
 }
 
 // deferPop unlinks the newest record, which is on the stack. The caller makes the call itself.

@@ -121,13 +121,11 @@ func (u *unwinder) next() {
 	if frame.varp != 0 {
 		fp = (*frameLink)(unsafe.Pointer(frame.varp)).callerFP
 	}
-	if frame.lr == abi.FuncPCABI0(sigpanic0)+sigpanicCallEnd && holdsLink(u.g.ptr(), fp) {
+	u.flags &^= unwindTrap
+	if isAfterFault(frame.lr) && holdsLink(u.g.ptr(), fp) {
 		// sigpanic's caller is the faulting instruction.
 		link := (*frameLink)(unsafe.Pointer(fp))
 		frame.lr, frame.fp, fp = link.returnPC, fp+unsafe.Sizeof(*link), link.callerFP
-	}
-	u.flags &^= unwindTrap
-	if isInjectedCall(frame.fn.funcID) {
 		u.flags |= unwindTrap
 	}
 	u.calleeFuncID = frame.fn.funcID
@@ -137,5 +135,9 @@ func (u *unwinder) next() {
 	u.enter(frame.lr, frame.fp, fp)
 }
 
-// sigpanicCallEnd is the size of sigpanic0's instructions up to the end of its call.
-const sigpanicCallEnd = 13
+// isAfterFault reports whether a return address is that of sigpanic0's call, which ends after 13 bytes.
+//
+//go:nosplit
+func isAfterFault(pc uintptr) bool {
+	return pc == abi.FuncPCABI0(sigpanic0)+13
+}

@@ -118,7 +118,7 @@ pub enum Error {
     Undefined(Vec<(Symbol, Symbol)>),
     Duplicate(Symbol),
     /// `-X` names something else than a string variable.
-    NotAString(Symbol),
+    NotStrings(Vec<Symbol>),
     /// The image does not fit below 2 GiB.
     TooLarge,
     /// Code generation failed, which is a bug of ours.
@@ -135,7 +135,10 @@ impl fmt::Display for Error {
                 f.write_str(&symbols.iter().map(line).collect::<Vec<_>>().join("\n"))
             }
             Error::Duplicate(symbol) => write!(f, "duplicated definition of symbol {symbol}"),
-            Error::NotAString(symbol) => write!(f, "{symbol}: cannot set with -X: not a var of type string"),
+            Error::NotStrings(symbols) => {
+                let line = |symbol| format!("{symbol}: cannot set with -X: not a var of type string");
+                f.write_str(&symbols.iter().map(line).collect::<Vec<_>>().join("\n"))
+            }
             Error::TooLarge => f.write_str("too much code and data: the program does not fit in 2 GiB"),
             Error::Generate(message) => write!(f, "internal compiler error: {message}"),
             Error::Io(error) => error.fmt(f),

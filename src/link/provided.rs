@@ -22,6 +22,7 @@ pub fn object(
     let placeholder =
         |&(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
     let mut atoms: Vec<Atom> = filled_later.iter().map(placeholder).collect();
+    let mut not_strings = Vec::new();
     // Of two values for one variable, the later one holds.
     for (name, value) in strings.iter().rev() {
         let Some(id) = symbols.find_unplaced(name)?.filter(|_| atoms.iter().all(|atom| atom.name != *name)) else {
@@ -32,13 +33,17 @@ pub fn object(
             || declared.size != STRING_SIZE
             || unit.object.detail(declared) != STRING_MASK
         {
-            return Err(Error::NotAString(*name));
+            not_strings.insert(0, *name);
+            continue;
         }
         let target = Symbol::from(format!("{name}.str"));
         let header = [0, value.len() as u64].map(u64::to_le_bytes).concat();
         let pointer = Reloc { offset: 0, kind: RelocKind::Absolute64, target, addend: 0 };
         atoms.push(atom(*name, AtomKind::Variable(PointerMask(STRING_MASK.to_vec())), header, vec![pointer]));
         atoms.push(atom(target, AtomKind::Constant, value.clone(), Vec::new()));
+    }
+    if !not_strings.is_empty() {
+        return Err(Error::NotStrings(not_strings));
     }
     Ok(pack(&atoms))
 }

@@ -19,18 +19,23 @@ pub fn atoms(packages: &[Meta], strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<Ato
         |(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
     let mut atoms: Vec<Atom> = FILLED_LATER.into_iter().zip(SIZES).map(placeholder).collect();
     let string_mask = || PointerMask(vec![1]);
+    let mut not_strings = Vec::new();
     // Of two values for one variable, the later one holds.
     for (name, value) in strings.iter().rev() {
         let declared = packages.iter().find_map(|meta| meta.definitions.iter().find(|it| *name == meta.text(it.name)));
         let Some(declared) = declared.filter(|_| atoms.iter().all(|atom| atom.name != *name)) else { continue };
         if declared.kind != (Kind::Variable { size: 16, pointers: string_mask() }) {
-            return Err(Error::NotAString(*name));
+            not_strings.insert(0, *name);
+            continue;
         }
         let target = Symbol::from(format!("{name}.str"));
         let header = [0, value.len() as u64].map(u64::to_le_bytes).concat();
         let pointer = Reloc { offset: 0, kind: RelocKind::Absolute64, target, addend: 0 };
         atoms.push(atom(*name, AtomKind::Variable(string_mask()), header, vec![pointer]));
         atoms.push(atom(target, AtomKind::Constant, value.clone(), Vec::new()));
+    }
+    if !not_strings.is_empty() {
+        return Err(Error::NotStrings(not_strings));
     }
     Ok(atoms)
 }

@@ -154,6 +154,10 @@ impl<'a> Builder<'a> {
         let ty = self.target_type(target).expect("a blank cannot be read");
         [target].into_iter().chain(value).for_each(|expr| self.prepare(expr));
         let mut place = self.place(target);
+        // The target's checks come before the value's. Those of a map would add the entry, so they wait.
+        if matches!(place.root, Root::Memory(_) | Root::Pointer(_)) {
+            place = Place::new(Root::Memory(self.place_address(&place)), pos);
+        }
         let right: Values = match value {
             Some(value) if ty.is_string() => self.string_terms(&self.terms(value), ty),
             Some(value) => Values::from_slice(&[self.right_operand(op, value, ty)]),

@@ -82,9 +82,16 @@ impl<'a> Builder<'a> {
             self.at(expr.pos);
             self.code.select(base, path)
         } else if let Some((base, method)) = self.cx.method(expr) {
+            let binds_whole = self.cx.info.ty(base.id).is_type_param() && !self.cx.ty(base).is_interface();
             let base = self.operand(base);
             self.at(expr.pos);
-            Operand::Value(self.code.method_value(base, &method))
+            // As in gc, the value of a type parameter is saved as it is, and each call finds the receiver in it.
+            Operand::Value(if binds_whole {
+                let whole = self.code.load(base);
+                self.code.bind_method(whole, &method)
+            } else {
+                self.code.method_value(base, &method)
+            })
         } else if let Some(global) = self.cx.global(expr) {
             Operand::Memory(self.code.global(global))
         } else {

@@ -51,6 +51,10 @@ impl Emitter {
         if matches!(callee, Callee::Method(_)) {
             self.effect(Op::NilCheck, &[receiver]);
         }
+        self.bind_method(receiver, method)
+    }
+
+    pub fn bind_method(&mut self, receiver: Value, method: &MethodPath) -> Value {
         let bound = FuncRef::new(FuncKind::Bound { receiver: self.ty(receiver), name: method.member.name() });
         self.emit(Op::Closure(bound, Placement::Open), &[receiver], bound.ty())
     }

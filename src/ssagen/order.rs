@@ -5,7 +5,7 @@
 
 use gantry_ssa::Value;
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
-use gantry_types::{Kind, Type};
+use gantry_types::{Builtin, Kind, Type};
 use smallvec::SmallVec;
 
 use crate::builder::Builder;
@@ -48,6 +48,7 @@ impl<'a> Builder<'a> {
 
     fn comes_first(&self, expr: &'a Expr) -> bool {
         match &expr.kind {
+            ExprKind::Call { func, .. } if self.cx.builtin(func).is_some_and(Builtin::is_unsafe) => false,
             ExprKind::Call { .. } => self.cx.conversion(expr).is_none_or(|operand| {
                 matches!(self.cx.ty(expr).under(), Kind::Slice(_)) && self.cx.ty(operand).is_string()
             }),

@@ -19,6 +19,7 @@ pub struct Variable {
     pub is_assigned: bool,
     /// An array in it is indexed.
     pub is_indexed: bool,
+    pub is_parameter: bool,
     is_address_taken: bool,
     is_captured: bool,
     /// A copy made at the first capture could go stale.
@@ -166,7 +167,10 @@ impl<'a> Analysis<'a> {
         let results: Vec<LocalId> = self.cx.parameters(&signature.results).collect();
         self.open.push(OpenBody { block: Some(block), results: results.clone(), ..OpenBody::default() });
         let params = self.cx.parameters(receiver.into_iter().chain(&signature.params));
-        params.chain(results).for_each(|local| self.declare(local));
+        for local in params.chain(results) {
+            self.declare(local);
+            self.variable(local).is_parameter = true;
+        }
         walk_block(self, block);
         self.open.pop().expect("it was opened above").body
     }

@@ -8,6 +8,9 @@ use crate::context::is_flat;
 use crate::emit::Operand;
 use crate::registers::Register;
 
+/// A larger variable is left to escape analysis, which moves it to the heap, even if its address is never taken.
+const MAX_FRAME_VARIABLE: u64 = 128 << 10;
+
 #[derive(Clone, Copy)]
 pub enum Binding {
     /// It never changes.
@@ -55,8 +58,9 @@ impl Builder<'_> {
 
     /// Gives the address of a new instance, which is zero.
     pub fn declare_in_memory(&mut self, local: LocalId) -> Value {
-        let placement = if self.usage.variables[&local].is_shared() { self.placement } else { Placement::Stack };
-        let address = self.code.alloc(self.cx.local_type(local), placement);
+        let (usage, ty) = (self.usage.variables[&local], self.cx.local_type(local));
+        let may_move = usage.is_shared() || !usage.is_parameter && ty.size() > MAX_FRAME_VARIABLE;
+        let address = self.code.alloc(ty, if may_move { self.placement } else { Placement::Stack });
         self.bind(local, Binding::Memory(address));
         address
     }

@@ -39,7 +39,16 @@ func recovered(p pair) (result pair, note string, err error) {
 	panic("stop")
 }
 
+// Together these would not fit in any frame.
+func hugeVariables(i int) byte {
+	var a, b [600 << 20]byte
+	a[i], b[i+1] = 1, 2
+	return a[i] + b[i] + b[i+1]
+}
+
 func main() {
+	fmt.Println(hugeVariables(5))
+
 	p := &pair{[3]int{1, 2, 3}, [3]int{4, 5, 6}}
 	saved := *p
 	change(p)

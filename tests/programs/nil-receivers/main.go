@@ -7,6 +7,8 @@ type value struct{}
 
 func (value) Method() {}
 
+var boxed interface{ Method() } = (*value)(nil)
+
 func try(f func()) {
 	defer func() { fmt.Println(recover()) }()
 	f()
@@ -14,8 +16,16 @@ func try(f func()) {
 
 func assert[T any](x interface{ Get() T }) { _ = x.(T) }
 
+func bind[T interface{ Method() }](x T) func() { return x.Method }
+
 func main() {
-	try(func() { interface{ Method() }((*value)(nil)).Method() })
+	try(func() {
+		method := bind((*value)(nil))
+		fmt.Print("bound, ")
+		defer func() { fmt.Print(recover() != nil, " ") }()
+		method()
+	})
+	try(func() { boxed.Method() })
 	try(func() { (*value).Method(nil) })
 	try(func() { assert[value](nil) })
 }

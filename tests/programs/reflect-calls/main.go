@@ -61,6 +61,9 @@ func main() {
 	methods := reflect.ValueOf(receiver{1000})
 	add := methods.MethodByName("Add").Interface().(func(a, b, c, d, e, f, g int, x float64) (int, float64))
 	fmt.Println(add(1, 2, 3, 4, 5, 6, 7, 0.25))
+	made := reflect.ValueOf(through(number))
+	fmt.Println(reflect.ValueOf(add).Pointer() == methods.MethodByName("Rescue").Pointer(),
+		made.UnsafePointer() == reflect.ValueOf(through(add)).UnsafePointer(), made.Pointer() == methods.Method(0).Pointer())
 	defer methods.MethodByName("Rescue").Interface().(func())()
 	panic("through a method value")
 }
