@@ -48,6 +48,8 @@ impl<'a> Checker<'a> {
         let message = match (x.mode, &x.special) {
             (_, Special::Generic(generic)) => return self.infer_function_value(x.expr, generic, target),
             (Mode::Void, _) => format!("{} used as value", self.describe(&x)),
+            // A part of the type is wrong, and has been reported.
+            (Mode::Type, _) if x.ty.has_invalid() => return None,
             (Mode::Builtin, _) => format!("{} must be called", self.describe(&x)),
             (Mode::Type, _) => format!("{} is not an expression", self.describe(&x)),
             _ if matches!(x.ty.kind(), Kind::Tuple(_)) => {

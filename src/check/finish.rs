@@ -30,7 +30,8 @@ impl<'a> Declarations<'a> {
             errors.retain(is_first_hand);
         }
         errors.sort();
-        errors.dedup();
+        let place = |error: &Diagnostic| (error.position.file, error.position.line);
+        errors.dedup_by(|a, b| place(a) == place(b) && a.message == b.message);
         if errors.is_empty() { Ok(initializers) } else { Err(errors) }
     }
 

@@ -213,5 +213,6 @@ pub(crate) fn instantiation_cycle(instantiations: &[Instantiation]) -> Option<Di
     };
     let Instantiation { param, arg, position } = *edges.iter().find(grows)?.2;
     let owner = param.as_type_param()?.owner();
+    let arg = arg.display(owner.package()?);
     Some(Diagnostic::new(owner.position(), format!("instantiation cycle\n\t{position}: {param} instantiated as {arg}")))
 }

@@ -196,7 +196,7 @@ impl<'a> Checker<'a> {
                 Kind::TypeParam(_) => format!("type parameter {kind} cannot use operator {op}"),
                 _ => format!("operator {op} not defined on {kind}"),
             };
-            return Err(BadComparison { blames_right: index == 1, cause });
+            return Err(BadComparison { blames_right: index == 1 || x.is_nil(), cause });
         }
         if x.is_constant() && y.is_constant() {
             return Ok(Operand::constant(

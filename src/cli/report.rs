@@ -34,7 +34,15 @@ impl<'a> Reporter<'a> {
     }
 
     fn render(&self, error: &Diagnostic, dotted: bool) -> String {
-        let mut text: String = error.to_string().lines().map(|line| self.shorten(line, dotted) + "\n").collect();
+        // A message may name a second place, as in "already declared at".
+        let shorten_all = |line: &str| match line.rfind(" at /") {
+            Some(at) => {
+                let (message, other) = line.split_at(at + " at ".len());
+                self.shorten(message, dotted) + &self.shorten(other, dotted)
+            }
+            None => self.shorten(line, dotted),
+        };
+        let mut text: String = error.to_string().lines().map(|line| shorten_all(line) + "\n").collect();
         text.extend(self.excerpts.then(|| self.excerpt(error.position)).flatten());
         text
     }

@@ -18,9 +18,21 @@ enum Style {
     Link,
 }
 
+/// Which name a diagnostic uses for the predeclared types that have two. Types themselves do not remember.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Synonyms {
+    /// For `uint8`. A slice of them is `[]byte` regardless.
+    pub byte: bool,
+    /// For `int32`.
+    pub rune: bool,
+    /// `interface{}` for `any`.
+    pub empty_interface: bool,
+}
+
 struct Printer<'a> {
     out: &'a mut dyn Write,
     style: Style,
+    synonyms: Synonyms,
 }
 
 impl Printer<'_> {
@@ -66,6 +78,8 @@ impl Printer<'_> {
 
     fn ty(&mut self, ty: Type) -> fmt::Result {
         match ty.kind() {
+            Kind::Basic(Basic::Uint8) if self.synonyms.byte => self.text("byte"),
+            Kind::Basic(Basic::Int32) if self.synonyms.rune => self.text("rune"),
             Kind::Basic(basic) => self.text(basic.name()),
             Kind::Pointer(elem) => self.prefixed("*", elem),
             Kind::Slice(elem) if self.is_diagnostic() && elem.kind() == Kind::Basic(Basic::Uint8) => {
@@ -90,7 +104,9 @@ impl Printer<'_> {
                 self.text("func")?;
                 self.signature(signature, &[], &[])
             }
-            Kind::Interface(interface) if self.is_diagnostic() && interface.is_empty() => self.text("any"),
+            Kind::Interface(interface) if self.is_diagnostic() && interface.is_empty() => {
+                self.text(if self.synonyms.empty_interface { "interface{}" } else { "any" })
+            }
             Kind::Interface(interface) => self.interface(interface),
             Kind::Tuple(members) => self.enclosed("(", members, ")"),
             Kind::Named(named) => self.named(named),
@@ -183,7 +199,9 @@ impl Printer<'_> {
         match self.style {
             _ if package.path().is_empty() => {}
             Style::Diagnostic(Some(from)) if from == package => {}
-            Style::Diagnostic(None) => write!(self.out, "{:?}.", package.path())?,
+            Style::Diagnostic(from) if from.is_none_or(|from| has_namesake(package, from)) => {
+                write!(self.out, "{:?}.", package.path())?
+            }
             Style::Diagnostic(_) | Style::Reflect => write!(self.out, "{}.", package.name())?,
             Style::ReflectArgument | Style::Link => write!(self.out, "{}.", link_prefix(&package.path()))?,
         }
@@ -193,7 +211,7 @@ impl Printer<'_> {
         }
         if !named.args.is_empty() {
             let style = if self.style == Style::Link { Style::Link } else { Style::ReflectArgument };
-            let mut inner = Printer { out: self.out, style };
+            let mut inner = Printer { out: self.out, style, synonyms: self.synonyms };
             let (outer, own) = named.args.split_at(named.origin.outer_params().len());
             inner.text("[")?;
             inner.list([outer, own].into_iter().filter(|args| !args.is_empty()), ";", |inner, args| {
@@ -209,6 +227,11 @@ impl Printer<'_> {
     }
 }
 
+/// Whether `from` imports another package of the same name.
+fn has_namesake(package: Package, from: Package) -> bool {
+    from.imports().iter().any(|&other| other != package && other.name() == package.name())
+}
+
 /// Whether the type alone tells the name of an embedded field.
 fn is_named_after_type(field: &Field) -> bool {
     let base = if let Kind::Pointer(elem) = field.ty.kind() { elem } else { field.ty };
@@ -220,7 +243,8 @@ fn is_named_after_type(field: &Field) -> bool {
 
 fn spell(style: Style, print: impl FnOnce(&mut Printer) -> fmt::Result) -> String {
     let mut out = String::new();
-    print(&mut Printer { out: &mut out, style }).expect("writing to a string cannot fail");
+    print(&mut Printer { out: &mut out, style, synonyms: Synonyms::default() })
+        .expect("writing to a string cannot fail");
     out
 }
 
@@ -249,12 +273,16 @@ pub(crate) fn display_terms(terms: &[Term], from: Package) -> String {
 impl Type {
     /// The spelling for a diagnostic in the package `from`.
     pub fn display(self, from: Package) -> impl fmt::Display + Copy {
-        Displayed(self, Some(from))
+        self.display_with(from, Synonyms::default())
+    }
+
+    pub fn display_with(self, from: Package, synonyms: Synonyms) -> impl fmt::Display + Copy {
+        Displayed(self, Some(from), synonyms)
     }
 
     /// The spelling for a diagnostic that has to tell two packages of one name apart.
     pub fn display_with_paths(self) -> impl fmt::Display + Copy {
-        Displayed(self, None)
+        Displayed(self, None, Synonyms::default())
     }
 
     /// What `reflect.Type.String` returns.
@@ -275,11 +303,11 @@ impl Type {
 }
 
 #[derive(Clone, Copy)]
-struct Displayed(Type, Option<Package>);
+struct Displayed(Type, Option<Package>, Synonyms);
 
 impl fmt::Display for Displayed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer { out: f, style: Style::Diagnostic(self.1) }.ty(self.0)
+        Printer { out: f, style: Style::Diagnostic(self.1), synonyms: self.2 }.ty(self.0)
     }
 }
 
