@@ -30,8 +30,6 @@ pub struct Test {
     /// Those of gc, of which few have a meaning for gantry.
     pub flags: Vec<String>,
     pub args: Vec<String>,
-    /// It runs the installed toolchain, so it would say nothing about gantry.
-    pub runs_go: bool,
 }
 
 /// The flags whose value may be the next word.
@@ -75,7 +73,7 @@ impl Test {
             "build" => Action::Build,
             "compile" => Action::Compile,
             "compiledir" => Action::CompileDir,
-            "rundir" => Action::RunDir,
+            "rundir" | "errorcheckandrundir" => Action::RunDir,
             "builddir" => Action::BuildModule,
             "runindir" | "buildrundir" => Action::RunModule,
             _ => return None,
@@ -85,9 +83,8 @@ impl Test {
             let value = words.next_if(|_| FLAGS_WITH_VALUES.contains(&flag.as_str()));
             flags.push(value.map(|value| format!("{flag}={value}")).unwrap_or(flag));
         }
-        let runs_go = text.contains("\"os/exec\"") && text.contains("\"go\"");
         let applies = scan(text.as_bytes()).is_active(&Tags::default()) != Ok(false);
-        applies.then(|| Test { name: name.into(), action, flags, args: words.collect(), runs_go })
+        applies.then(|| Test { name: name.into(), action, flags, args: words.collect() })
     }
 
     /// What follows `prefix` in a flag.
@@ -95,8 +92,10 @@ impl Test {
         self.flags.iter().find_map(|flag| flag.strip_prefix(prefix))
     }
 
-    pub fn forbids_inlining(&self) -> bool {
-        self.flags.iter().any(|flag| flag == "-l" || flag == "-gcflags=-l")
+    /// Those of gc's flags that gantry has too.
+    pub fn compiler_flags(&self) -> Vec<&'static str> {
+        let is_given = |known: &&str| self.flags.iter().any(|flag| flag.trim_start_matches("-gcflags=") == *known);
+        ["-N", "-l"].into_iter().filter(is_given).collect()
     }
 }
 
@@ -107,7 +106,7 @@ mod tests {
     #[test]
     fn reads_the_action_its_flags_and_its_arguments() {
         let test = Test::read("a.go", "//go:build linux\n\n// run -gcflags -l x.go y\n\npackage main\n").unwrap();
-        assert_eq!((test.action, test.forbids_inlining()), (Action::Run, true));
+        assert_eq!((test.action, test.compiler_flags()), (Action::Run, vec!["-l"]));
         assert_eq!(test.args, ["x.go", "y"]);
     }
 

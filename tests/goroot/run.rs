@@ -1,7 +1,8 @@
 //! Builds and runs one test.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{Error, Result};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -29,13 +30,25 @@ impl Runner {
     /// The error says why the test failed.
     pub fn run(&self, test: &Test) -> Result<()> {
         let scratch = tempfile::tempdir()?;
+        write_go_command(&scratch.path().join("go"))?;
         let output = Attempt { runner: self, test, scratch: scratch.path() }.perform()?;
         let want = fs::read(self.root.join(&test.name).with_extension("out")).unwrap_or_default();
         match output {
+            _ if scratch.path().join("go.tool").exists() => Err(Error::other("it runs gc's own tools")),
             Some(got) if got != want => Err(Error::other(first_difference(&got, &want))),
             _ => Ok(()),
         }
     }
+}
+
+/// `go` for the tests that call it. gantry would hand `go tool` to gc, and a pass would then say nothing.
+fn write_go_command(path: &Path) -> Result<()> {
+    let script = r#"#!/bin/sh
+        [ "$1" != tool ] || { touch "$0.tool"; exit 2; }
+        PATH=${PATH#*:} exec "$GANTRY" "$@"
+    "#;
+    fs::write(path, script)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
 fn first_difference(got: &[u8], want: &[u8]) -> String {
@@ -112,7 +125,8 @@ impl Attempt<'_> {
     fn compiler(&self, directory: &Path) -> Command {
         let mut command = self.limited();
         command.arg(&self.runner.gantry).arg("build").args(&self.runner.flags).current_dir(directory);
-        command.args(self.test.forbids_inlining().then_some("-gcflags=-l"));
+        let flags = self.test.compiler_flags();
+        command.args((!flags.is_empty()).then(|| format!("-gcflags={}", flags.join(" "))));
         command
     }
 
@@ -120,10 +134,12 @@ impl Attempt<'_> {
         self.output(self.compiler(directory).arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
     }
 
-    /// Runs what was built.
+    /// Runs what was built. If it calls `go`, it gets gantry.
     fn execute(&self, directory: &Path, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.limited();
         command.arg(self.scratch.join("test.exe")).args(args).current_dir(directory).env("PWD", directory);
+        let path = format!("{}:{}", self.scratch.display(), std::env::var("PATH").unwrap_or_default());
+        command.env("PATH", path).env("GANTRY", &self.runner.gantry).env("GOFLAGS", self.runner.flags.join(" "));
         self.output(command.env("GOOS", target::GOOS).env("GOARCH", target::GOARCH))
     }
 
