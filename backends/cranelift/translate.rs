@@ -295,7 +295,7 @@ impl Translator<'_> {
             Op::Clear { size, .. } => return self.clear(args[0], size),
             Op::Atomic(op) => return self.atomic(op, inst),
             // Without the optimiser, memory accesses stay in their order.
-            Op::CompilerFence | Op::Note(_) => return,
+            Op::CompilerFence | Op::Note(_) | Op::Prefetch => return,
             Op::Call(symbol, kind) => {
                 if let (CallKind::ReturnsTwice, Some(&first)) = (kind, args.first())
                     && let Some(Definition::SlotAddress(slot)) = self.definitions[first]

@@ -9,16 +9,31 @@ use inkwell::values::{
 };
 use smallvec::SmallVec;
 
+use crate::known::{self, Promise};
 use crate::liveness::{Root, is_safepoint};
 use crate::translate::{Built, Translator};
 
+/// LLVM's number for the convention that keeps every integer register but `r11`.
+const PRESERVE_MOST: u32 = 14;
+
 impl<'c> Translator<'c, '_> {
     pub fn call_direct(&mut self, callee: Symbol, kind: CallKind, inst: &Inst) -> Built {
-        let code = self.unit.address(callee);
+        let promise = known::promise(callee);
+        let entry = if let Some(Promise::KeepsIntegers(keeper)) = promise { Symbol::new(keeper) } else { callee };
+        let code = self.unit.address(entry);
         let call = self.call(code, &inst.args, inst)?;
         let (marks, add) = (&self.unit.marks, |attribute| call.add_attribute(AttributeLoc::Function, attribute));
+        match promise {
+            Some(Promise::ReadsArguments) => marks.reads_arguments.into_iter().for_each(add),
+            Some(Promise::WritesArguments) => marks.writes_arguments.into_iter().for_each(add),
+            Some(Promise::KeepsIntegers(_)) => call.set_call_convention(PRESERVE_MOST),
+            Some(Promise::Allocates) => call.add_attribute(AttributeLoc::Return, marks.non_null),
+            Some(Promise::NeverReturns) | None => {}
+        }
         match kind {
-            CallKind::NoReturn => [marks.no_return, marks.cold, marks.no_inline].into_iter().for_each(add),
+            _ if kind == CallKind::NoReturn || promise == Some(Promise::NeverReturns) => {
+                [marks.no_return, marks.cold, marks.no_inline].into_iter().for_each(add)
+            }
             CallKind::ReturnsTwice => add(marks.returns_twice),
             // An inlined callee would lose its stack check.
             _ if self.is_unchecked() && !self.unit.no_split.contains(&callee) => add(marks.no_inline),

@@ -4,9 +4,11 @@
 mod arithmetic;
 mod calls;
 mod data;
+mod known;
 mod lines;
 mod liveness;
 mod memory;
+mod passes;
 mod prepare;
 mod raw;
 mod rewrite;
@@ -18,7 +20,9 @@ use std::borrow::Cow;
 
 use gantry_lir::{Backend, Code, Module};
 use inkwell::context::Context;
+pub use known::REGISTER_KEEPERS;
 pub use lines::{CALL_COLUMN, WRAPPER_MARK};
+pub use passes::pipeline;
 pub use prepare::prepare;
 pub use x86::{CODE_GENERATOR_OPTIONS, SPLIT_STACK_NOTES};
 

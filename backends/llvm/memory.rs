@@ -1,5 +1,5 @@
-//! Loads, stores, copies and atomics. Nothing here claims that addresses stay in bounds or do not alias, since
-//! package unsafe lets Go break both.
+//! Loads, stores, copies and atomics. Nothing here claims that addresses stay in bounds, since package unsafe lets them
+//! leave. The one claim on aliases is that a store of a float does not change the header of a slice or a string.
 
 use gantry_base::sym;
 use gantry_lir::{Access, Atomic, Inst, Scalar};
@@ -33,8 +33,14 @@ impl<'c> Translator<'c, '_> {
     pub fn load(&self, inst: &Inst, offset: i32, access: Access) -> Built<BasicValueEnum<'c>> {
         let (value, load) = self.read(self.type_of(inst.results[0]), self.address(inst, offset)?)?;
         load.set_alignment(1)?;
+        let marks = &self.unit.marks;
         match access {
             Access::Normal => {}
+            Access::Header => load.set_metadata(marks.header, marks.alias_kind)?,
+            Access::Length => {
+                load.set_metadata(marks.header, marks.alias_kind)?;
+                load.set_metadata(marks.not_negative, marks.range_kind)?;
+            }
             Access::Volatile => load.set_volatile(true)?,
             Access::Constant => {
                 load.set_metadata(self.unit.context.metadata_node(&[]), self.unit.marks.invariant_kind)?
@@ -50,6 +56,8 @@ impl<'c> Translator<'c, '_> {
         } else if self.source.values[inst.args[1]] == Scalar::Ptr {
             // The collector may read the word at any time, so it must not be split or merged with a neighbour.
             return Ok(store.set_atomic_ordering(AtomicOrdering::Unordered)?);
+        } else if self.source.values[inst.args[1]].is_float() {
+            store.set_metadata(self.unit.marks.float, self.unit.marks.alias_kind)?;
         }
         Ok(store.set_alignment(1)?)
     }
@@ -57,7 +65,7 @@ impl<'c> Translator<'c, '_> {
     pub fn copy(&mut self, inst: &Inst, size: u64, pointers: bool) -> Built {
         let (to, from, length) = (self.pointer(inst.args[0]), self.pointer(inst.args[1]), self.word(size));
         if pointers && size > LONGEST_POINTER_COPY {
-            return self.call_runtime(sym!("runtime.memmove"), &[to.into(), from.into(), length.into()]);
+            return self.call_runtime(sym!("memmove"), &[to.into(), from.into(), length.into()]);
         }
         self.builder.build_memmove(to, 1, from, 1, length)?;
         Ok(())
@@ -95,6 +103,13 @@ impl<'c> Translator<'c, '_> {
             }
         };
         self.define(inst.results[0], result);
+        Ok(())
+    }
+
+    pub fn prefetch(&self, address: gantry_lir::Value) -> Built {
+        let [read, near, data] = [0, 3, 1].map(|flag| self.unit.context.i32_type().const_int(flag, false).into());
+        let intrinsic = self.unit.intrinsic("llvm.prefetch", &[self.unit.scalar_type(Scalar::Ptr)]);
+        self.builder.build_call(intrinsic, &[self.value(address).into(), read, near, data], "")?;
         Ok(())
     }
 

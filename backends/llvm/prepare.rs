@@ -11,17 +11,9 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::FileType;
 use inkwell::values::BasicValueEnum;
 
+use crate::passes::{BEFORE_SUMMARY, pipeline};
 use crate::unit::flag;
 use crate::{raw, rewrite, x86};
-
-fn pipeline_name(level: Level) -> &'static str {
-    match level {
-        Level::O2 => "O2",
-        Level::O3 => "O3",
-        Level::Small => "Os",
-        Level::Smallest => "Oz",
-    }
-}
 
 /// lld has no levels for size, so these carry them to its backend.
 fn size_attributes(level: Level) -> &'static [&'static str] {
@@ -32,9 +24,6 @@ fn size_attributes(level: Level) -> &'static [&'static str] {
     }
 }
 
-/// ThinLTO's backend simplifies and inlines everything anyway. Before it, functions need only be cleaned up enough for
-/// their summaries to show their real sizes.
-const BEFORE_SUMMARY: &str = "function(sroa,early-cse,simplifycfg),globaldce";
 /// The C interface has no other way to write bitcode with its summary and hash.
 const EMBED_SUMMARY: &str = "embed-bitcode<thinlto;emit-summary>";
 const EMBEDDED_BITCODE: &str = "llvm.embedded.object";
@@ -51,13 +40,11 @@ pub fn prepare(bitcode: &[u8], part: &Part, level: Level, lto: Lto) -> Result<Ve
         defined.for_each(|function| function.add_attribute(AttributeLoc::Function, attribute));
     }
     let passes = match lto {
-        Lto::Thin => format!("globaldce,{BEFORE_SUMMARY},{EMBED_SUMMARY}"),
-        Lto::Full => format!("globaldce,lto-pre-link<{}>", pipeline_name(level)),
-        Lto::Off => format!("globaldce,default<{}>", pipeline_name(level)),
+        Lto::Thin => format!("{BEFORE_SUMMARY},{EMBED_SUMMARY}"),
+        Lto::Full => BEFORE_SUMMARY.to_string(),
+        Lto::Off => format!("{BEFORE_SUMMARY},{}", pipeline(level)),
     };
-    let options = PassBuilderOptions::create();
-    options.set_loop_slp_vectorization(true);
-    module.run_passes(&passes, &machine, options).map_err(|error| error.to_string())?;
+    module.run_passes(&passes, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
     match lto {
         Lto::Thin => embedded_bitcode(&module).ok_or_else(|| "LLVM wrote no summary".into()),
         Lto::Full => Ok(raw::bitcode(&module)),

@@ -175,6 +175,7 @@ impl<'c> Translator<'c, '_> {
             Op::Call(callee, kind) => return self.call_direct(callee, kind, inst),
             Op::CallIndirect => return self.call_indirect(inst),
             Op::KeepAlive => return self.keep_alive(inst.args[0]),
+            Op::Prefetch => return self.prefetch(inst.args[0]),
             Op::Note(_) => return Ok(()),
             Op::CurrentG => self.current_g()?,
             Op::StackLimit => self.stack_limit()?,

@@ -1,7 +1,7 @@
 //! One package's LLVM module: its symbols, and the attributes of its functions.
 
 use gantry_base::{Map, Set, Symbol};
-use gantry_lir::{self as lir, CallKind, Op, Scalar};
+use gantry_lir::{self as lir, CallKind, Op, Priority, Scalar};
 use gantry_object::Linkage;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
@@ -45,6 +45,15 @@ pub struct Marks<'c> {
     pub first_is_cold: MetadataValue<'c>,
     pub second_is_cold: MetadataValue<'c>,
     pub invariant_kind: u32,
+    pub non_null: Attribute,
+    /// Each says that the callee returns, and what it does to the memory that its arguments point to.
+    pub reads_arguments: [Attribute; 2],
+    pub writes_arguments: [Attribute; 2],
+    pub alias_kind: u32,
+    pub header: MetadataValue<'c>,
+    pub float: MetadataValue<'c>,
+    pub range_kind: u32,
+    pub not_negative: MetadataValue<'c>,
 }
 
 pub fn flag(context: &Context, name: &str) -> Attribute {
@@ -86,7 +95,24 @@ impl<'c> Unit<'c> {
             let [first, second] = [first, second].map(|weight| context.i32_type().const_int(weight, false).into());
             context.metadata_node(&[context.metadata_string("branch_weights").into(), first, second])
         };
+        let word = |bits| context.i64_type().const_int(bits, false).into();
+        let alias_root = context.metadata_node(&[context.metadata_string("go").into()]);
+        let alias_tag = |name| {
+            let class = context.metadata_node(&[context.metadata_string(name).into(), alias_root.into(), word(0)]);
+            context.metadata_node(&[class.into(), class.into(), word(0)])
+        };
+        // The lowest two bits of `memory` are for reading and writing through arguments.
+        let memory = Attribute::get_named_enum_kind_id("memory");
+        let touches = |bits| [context.create_enum_attribute(memory, bits), flag(context, "willreturn")];
         let marks = Marks {
+            non_null: flag(context, "nonnull"),
+            reads_arguments: touches(1),
+            writes_arguments: touches(3),
+            alias_kind: context.get_kind_id("tbaa"),
+            header: alias_tag("header"),
+            float: alias_tag("float"),
+            range_kind: context.get_kind_id("range"),
+            not_negative: context.metadata_node(&[word(0), word(1 << 63)]),
             no_merge: flag(context, "nomerge"),
             no_inline: flag(context, "noinline"),
             no_return: flag(context, "noreturn"),
@@ -145,6 +171,14 @@ impl<'c> Unit<'c> {
         add_text("no-builtins", "");
         add_text("target-cpu", x86::CPU);
         add_text("tune-cpu", "generic");
+        // A call that never returns may end its function. This byte keeps its return address out of the next one.
+        add_text("patchable-function-prefix", "1");
+        let favours: &[&str] = match source.attributes.priority {
+            Priority::Speed => &[],
+            Priority::Size => &["optsize"],
+            Priority::Cold => &["optsize", "minsize", "cold"],
+        };
+        favours.iter().for_each(|name| add(flag(self.context, name)));
         if source.attributes.no_inline {
             add(self.marks.no_inline);
         }

@@ -20,13 +20,17 @@ pub const STACK_LIMIT_OFFSET: i64 = 0x70;
 pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
-pub const CODE_GENERATOR_OPTIONS: [&str; 3] = [
+pub const CODE_GENERATOR_OPTIONS: [&str; 6] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
     "-restrict-statepoint-remat",
-    // The return address of a call that never returns must lie inside its function.
     "-trap-unreachable",
+    "-no-trap-after-noreturn",
+    // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.
+    "-inlinedefault-threshold=140",
+    // Splitting a loop to drop its bounds checks pays only for small ones.
+    "-irce-loop-size-cutoff=16",
 ];
 
 pub fn machine(level: OptimizationLevel) -> TargetMachine {

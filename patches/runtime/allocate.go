@@ -7,5 +7,5 @@ package runtime
 
 func (c *mcache) refill(class spanClass) {
 	c.refillDirty(class)
-	zeroIfEmpty(c.alloc[class])
+	zeroFreeObjects(c.alloc[class])
 }

@@ -8,85 +8,158 @@ import (
 	"unsafe"
 )
 
-// mallocgc takes a small object from the current span when nothing else is due: no refill, assist or profile
-// sample. It reaches no safepoint before the object is complete.
-//
+// A small object comes straight from the current span when nothing else is due: no refill, assist or profile sample.
+// These paths reach no safepoint before the object is complete, and the span's free objects are already zero.
+
 //go:nosplit
 func mallocgc(size uintptr, typ *_type, needzero bool) unsafe.Pointer {
+	if size-1 >= gc.MinSizeForMallocHeader || getg().m.p == 0 {
+		return mallocgcGeneral(size, typ, needzero)
+	}
+	if typ == nil || typ.PtrBytes == 0 {
+		return newUnscanned(size)
+	}
+	if typ.TFlag&abi.TFlagGCMaskOnDemand != 0 {
+		return mallocgcGeneral(size, typ, needzero)
+	}
+	mask := *(*uintptr)(unsafe.Pointer(typ.GCData))
+	for filled := typ.Size_; filled < size; filled *= 2 {
+		mask |= mask << (filled / goarch.PtrSize & 63)
+	}
 	gp := getg()
-	pp := gp.m.p.ptr()
-	if size-1 >= gc.MinSizeForMallocHeader || pp == nil || debug.malloc {
+	c := gp.m.p.ptr().mcache
+	span := c.smallSpan(classOfSmall(size))
+	skipped := uint16(sys.TrailingZeros64(span.allocCache))
+	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
 		return mallocgcGeneral(size, typ, needzero)
 	}
-	c := pp.mcache
-	marking := writeBarrier.enabled
-	if marking && (gp.gcAssistBytes < gc.MinSizeForMallocHeader || gp != gp.m.curg) {
-		return mallocgcGeneral(size, typ, needzero)
-	}
+	offset := c.take(span, skipped)
+	c.scanAlloc += size - typ.Size_ + typ.PtrBytes
+	span.describe(offset, mask&lowBits(size/goarch.PtrSize))
+	return span.publish(offset)
+}
 
-	class := spanClass(gc.SizeToSizeClass8[(size+gc.SmallSizeDiv-1)/gc.SmallSizeDiv] << 1)
-	hasPointers := typ != nil && typ.PtrBytes != 0
-	isTiny := !hasPointers && size < maxTinySize
-	switch {
-	case isTiny:
+// newScanned is compiled code's new for a type with pointers and up to 512 bytes. In a descriptor that only gives a
+// layout, the hash holds the span class.
+//
+//go:nosplit
+//go:noinline
+func newScanned(layout *_type) unsafe.Pointer {
+	gp := getg()
+	c := gp.m.p.ptr().mcache
+	span := c.smallSpan(uintptr(layout.Hash))
+	skipped := uint16(sys.TrailingZeros64(span.allocCache))
+	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
+		return mallocgcGeneral(layout.Size_, layout, true)
+	}
+	offset := c.take(span, skipped)
+	c.scanAlloc += layout.PtrBytes
+	span.describe(offset, *(*uintptr)(unsafe.Pointer(layout.GCData)))
+	return span.publish(offset)
+}
+
+// newUnscanned returns from 1 to 512 bytes that hold no pointers.
+//
+//go:nosplit
+//go:noinline
+func newUnscanned(size uintptr) unsafe.Pointer {
+	gp := getg()
+	c := gp.m.p.ptr().mcache
+	class := uintptr(tinySpanClass)
+	if size >= maxTinySize {
+		class = classOfSmall(size) | 1
+	} else if c.tiny != 0 && !debug.malloc {
 		// An object is aligned to the lowest set bit of its size, up to a word.
 		align := (size | goarch.PtrSize) & -(size | goarch.PtrSize)
-		if start := alignUp(c.tinyoffset, align); c.tiny != 0 && start+size <= maxTinySize {
+		if start := alignUp(c.tinyoffset, align); start+size <= maxTinySize {
 			c.tinyoffset = start + size
 			c.tinyAllocs++
 			return unsafe.Pointer(c.tiny + start)
 		}
-		class = tinySpanClass
-	case !hasPointers:
-		class |= 1
-	case typ.TFlag&abi.TFlagGCMaskOnDemand != 0:
-		return mallocgcGeneral(size, typ, needzero)
 	}
-
-	span := c.alloc[class]
-	taken := span.elemsize
+	span := c.smallSpan(class)
 	skipped := uint16(sys.TrailingZeros64(span.allocCache))
+	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
+		return mallocgcGeneral(size, nil, true)
+	}
+	offset := c.take(span, skipped)
+	if size < maxTinySize && (c.tiny == 0 || size < c.tinyoffset) {
+		c.tiny, c.tinyoffset = span.startAddr+offset, size
+	}
+	return span.publish(offset)
+}
+
+// classOfSmall returns the class of spans with pointers. The next one is that of spans without.
+//
+//go:nosplit
+func classOfSmall(size uintptr) uintptr {
+	return uintptr(gc.SizeToSizeClass8[(size+gc.SmallSizeDiv-1)/gc.SmallSizeDiv&127]) << 1
+}
+
+//go:nosplit
+func (c *mcache) smallSpan(class uintptr) *mspan {
+	return c.alloc[class&127]
+}
+
+// hasQuick reports whether the object after so many used ones is free, and leaves the cached bits in force.
+//
+//go:nosplit
+func (span *mspan) hasQuick(skipped uint16) bool {
 	next := span.freeindex + skipped + 1
-	if skipped == 64 || next > span.nelems || next%64 == 0 || c.nextSample < int64(taken) || c.memProfRate != MemProfileRate {
-		return mallocgcGeneral(size, typ, needzero)
-	}
-	span.allocCache = span.allocCache >> (skipped & 63) >> 1
-	span.freeindex = next
+	return skipped != 64 && next <= span.nelems && next%64 != 0
+}
+
+//go:nosplit
+func (c *mcache) hasDuties(gp *g, span *mspan) bool {
+	return c.nextSample < int64(span.elemsize) || c.memProfRate != MemProfileRate || debug.malloc ||
+		writeBarrier.enabled && (gp.gcAssistBytes < gc.MinSizeForMallocHeader || gp != gp.m.curg)
+}
+
+// take returns the object's offset in the span.
+//
+//go:nosplit
+func (c *mcache) take(span *mspan, skipped uint16) uintptr {
+	index := span.freeindex + skipped
+	span.allocCache = span.allocCache >> 1 >> (skipped & 63)
+	span.freeindex = index + 1
 	span.allocCount++
-	c.nextSample -= int64(taken)
-	offset := uintptr(next-1) * taken
-	object := unsafe.Pointer(span.startAddr + offset)
+	c.nextSample -= int64(span.elemsize)
+	return uintptr(index) * span.elemsize
+}
 
-	if span.needzero != 0 && (needzero || isTiny) {
-		memclrNoHeapPointers(object, taken)
-	}
-	if hasPointers {
-		c.scanAlloc += size - typ.Size_ + typ.PtrBytes
+// describe records which words of a new object are pointers.
+//
+//go:nosplit
+func (span *mspan) describe(offset, mask uintptr) {
+	words := span.elemsize / goarch.PtrSize
+	if words <= 1 {
 		// A span of single pointers has all its bits set already.
-		if taken > goarch.PtrSize {
-			mask := *(*uintptr)(unsafe.Pointer(typ.GCData))
-			for filled := typ.Size_; filled < size; filled *= 2 {
-				mask |= mask << (filled / goarch.PtrSize & 63)
-			}
-			mask &= lowBits(size / goarch.PtrSize)
-			bitmap, _ := spanHeapBitsRange(span.startAddr, pageSize, taken)
-			word, shift := (*[2]uintptr)(unsafe.Pointer(bitmap+offset/512*8)), offset/goarch.PtrSize%64
-			owned := lowBits(taken / goarch.PtrSize)
-			word[0] = word[0]&^(owned<<shift) | mask<<shift
-			if shift+taken/goarch.PtrSize > 64 {
-				word[1] = word[1]&^(owned>>(-shift&63)) | mask>>(-shift&63)
-			}
-		}
-	} else if isTiny && (c.tiny == 0 || size < c.tinyoffset) {
-		c.tiny, c.tinyoffset = uintptr(object), size
+		return
 	}
+	bitmap, _ := spanHeapBitsRange(span.startAddr, pageSize, gc.MinSizeForMallocHeader)
+	word, shift := (*[2]uintptr)(unsafe.Pointer(bitmap+offset/512*8)), offset/goarch.PtrSize%64
+	owned := lowBits(words)
+	word[0] = word[0]&^(owned<<shift) | mask<<shift
+	if shift+words > 64 {
+		word[1] = word[1]&^(owned>>(-shift&63)) | mask>>(-shift&63)
+	}
+}
 
+//go:nosplit
+func (span *mspan) publish(offset uintptr) unsafe.Pointer {
 	publicationBarrier()
-	if !marking {
-		span.freeIndexForScan = next
-		return object
+	if writeBarrier.enabled {
+		return span.publishMarked(offset)
 	}
-	gp.gcAssistBytes -= int64(taken)
+	span.freeIndexForScan = span.freeindex
+	return unsafe.Pointer(span.startAddr + offset)
+}
+
+//go:nosplit
+//go:noinline
+func (span *mspan) publishMarked(offset uintptr) unsafe.Pointer {
+	gp, object := getg(), unsafe.Pointer(span.startAddr+offset)
+	gp.gcAssistBytes -= int64(span.elemsize)
 	gp.m.locks++
 	gcmarknewobject(span, uintptr(object))
 	gp.m.locks--
@@ -100,10 +173,22 @@ func lowBits(count uintptr) uintptr {
 	return ^uintptr(0) >> (-count & 63)
 }
 
-// zeroIfEmpty clears a span of small objects at once, which costs less than clearing each.
-func zeroIfEmpty(span *mspan) {
-	if span.needzero != 0 && span.allocCount == 0 && span.elemsize <= gc.MinSizeForMallocHeader {
-		memclrNoHeapPointers(unsafe.Pointer(span.startAddr), uintptr(span.nelems)*span.elemsize)
-		span.needzero = 0
+// zeroFreeObjects clears a span of small objects in runs, which costs less than clearing each when it is taken.
+func zeroFreeObjects(span *mspan) {
+	if span.needzero == 0 || span.elemsize > gc.MinSizeForMallocHeader {
+		return
+	}
+	span.needzero = 0
+	count := uintptr(span.nelems)
+	for first := uintptr(span.freeindex); first < count; {
+		end := first
+		if span.allocCount == 0 {
+			end = count
+		}
+		for end < count && span.isFree(end) {
+			end++
+		}
+		memclrNoHeapPointers(unsafe.Pointer(span.startAddr+first*span.elemsize), (end-first)*span.elemsize)
+		first = end + 1
 	}
 }

@@ -71,6 +71,17 @@ pub struct Attributes {
     pub no_split: bool,
     /// Needs a frame of its own.
     pub no_inline: bool,
+    pub priority: Priority,
+}
+
+/// What an optimiser should favour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Priority {
+    #[default]
+    Speed,
+    Size,
+    /// Size, and a path that calls the function seldom runs.
+    Cold,
 }
 
 /// Memory in the frame. It is not zeroed.
@@ -148,6 +159,8 @@ pub enum Op {
     CallIndirect,
     /// `(ptr)`: the object stays reachable from this frame up to here.
     KeepAlive,
+    /// `(ptr)`: the memory will soon be read. The address may be invalid.
+    Prefetch,
     /// `() -> ptr`: the current goroutine, from `%fs:-8`.
     CurrentG,
     /// `() -> i64`: the thread's stack limit, from `%fs:0x70`. Read anew each time.
@@ -174,6 +187,10 @@ pub enum Access {
     Volatile,
     /// A load from static data that never changes, such as an itab's method.
     Constant,
+    /// A load from the header of a slice or a string, which no store of a float changes.
+    Header,
+    /// As `Header`, and the value is not negative.
+    Length,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

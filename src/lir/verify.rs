@@ -186,7 +186,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
         | (Op::Load { .. }, [Ptr], [_])
         | (Op::Store { .. }, [Ptr, _], [])
         | (Op::Copy { .. }, [Ptr, Ptr], [])
-        | (Op::Clear { .. } | Op::KeepAlive, [Ptr], [])
+        | (Op::Clear { .. } | Op::KeepAlive | Op::Prefetch, [Ptr], [])
         | (Op::CompilerFence | Op::Note(_), [], []) => true,
         (Op::Unary(op), &[x], &[result]) => {
             x == result && of_kind(matches!(op, Unary::FloatNeg | Unary::FloatAbs | Unary::Sqrt), x)

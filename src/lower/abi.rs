@@ -1,6 +1,6 @@
 //! The calling convention: which types are flat, and where results go.
 
-use gantry_lir::Scalar;
+use gantry_lir::{Access, Scalar};
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue};
 use gantry_types::{Basic, Kind, Type};
 use smallvec::SmallVec;
@@ -17,6 +17,8 @@ pub struct Part {
     pub scalar: Scalar,
     /// Whether the collector follows it. The first word of an interface is a pointer that it ignores.
     pub traced: bool,
+    /// What a load of it may assume.
+    pub access: Access,
 }
 
 pub type Parts = SmallVec<[Part; MAX_FLAT_SCALARS]>;
@@ -38,7 +40,13 @@ fn push_parts(ty: Type, offset: u32, parts: &mut Parts) -> Option<()> {
             return None;
         }
         for (index, &scalar) in (0..).zip(scalars) {
-            parts.push(Part { offset: offset + index * scalar.bytes(), scalar, traced: scalar == Scalar::Ptr });
+            // A string that is passed off as a slice has any word for its capacity.
+            let access = match ty.under() {
+                Kind::Basic(Basic::String) | Kind::Slice(_) if index == 1 => Access::Length,
+                Kind::Basic(Basic::String) | Kind::Slice(_) => Access::Header,
+                _ => Access::Normal,
+            };
+            parts.push(Part { offset: offset + index * scalar.bytes(), scalar, traced: scalar == Scalar::Ptr, access });
         }
         Some(())
     };

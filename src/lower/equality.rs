@@ -151,7 +151,7 @@ impl Test {
 
     fn bytes(&mut self, b: &mut Builder, x: Operand, y: Operand, size: Operand) {
         self.settle(b);
-        let equal = b.call_leaf(runtime!("memequal"), &[x, y, size], &[Scalar::I8])[0];
+        let equal = b.call_leaf(runtime!("equalBytes"), &[x, y, size], &[Scalar::I8])[0];
         self.require(b, equal);
     }
 

@@ -5,22 +5,22 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
-use gantry_base::{Map, Set, Symbol, parallel_map};
+use gantry_base::{Map, Symbol, parallel_map};
 use gantry_dwarf::{Contribution, Function, Package, Section, TYPES_ATOM};
 use gantry_link::Error;
 use gantry_object::{Class, NameKey, Packed};
 use object::{Object, ObjectSection, elf};
 
-use crate::{Planned, failure};
+use crate::{Planned, failure, native};
 
 /// The address of a symbol, if the program holds it.
 type Addresses<'a> = &'a (dyn Fn(&str) -> Option<u64> + Sync);
 
-/// Each section by its name. `placed` has the addresses of the functions that LLVM did not compile.
+/// Each section by its name.
 pub fn sections<'a>(
     file: &object::File<'a>,
     planned: &Planned,
-    mut placed: Map<Symbol, u64>,
+    (native, native_start): (&native::Object, u64),
     addresses: Addresses,
 ) -> Result<Vec<(&'a str, Vec<u8>)>, Error> {
     let mut sections = BTreeMap::new();
@@ -37,9 +37,11 @@ pub fn sections<'a>(
     };
     let preamble = sizes(&sections);
     append(&mut sections, Contribution::preamble());
-    for (package, part) in planned.program.inputs.iter().zip(&planned.plan.parts) {
+    let placed: Map<Symbol, u64> = native.functions.iter().map(|&(name, at, ..)| (name, native_start + at)).collect();
+    for (index, package) in planned.program.inputs.iter().enumerate() {
         if !package.object.atoms().is_empty() {
-            let mut part = describe(&package.object, &part.live.iter().copied().collect(), &mut placed, addresses);
+            let place = |name| placed.get(&name).copied().filter(|_| native.owners[&name] == index);
+            let mut part = describe(&package.object, place, addresses);
             part.follow_preamble_at(preamble);
             part.move_to(sizes(&sections));
             append(&mut sections, part);
@@ -49,16 +51,15 @@ pub fn sections<'a>(
     parallel_map(&sections, |(name, bytes)| Ok((*name, compress(bytes)?))).into_iter().collect()
 }
 
-/// Takes the object's functions out of `placed`, since only the first live copy of each is in the program.
-fn describe(object: &Packed, live: &Set<Symbol>, placed: &mut Map<Symbol, u64>, addresses: Addresses) -> Contribution {
+/// `place` gives the address of a function, if the program holds this object's copy of it.
+fn describe(object: &Packed, place: impl Fn(Symbol) -> Option<u64>, addresses: Addresses) -> Contribution {
     let mut package = Package::default();
     for (atom, index) in object.atoms().iter().zip(0..) {
         let name = object.name(index);
         if name == TYPES_ATOM {
             package.types = Some(object.bytes(atom));
         } else if atom.class() == Class::Code
-            && live.contains(&name)
-            && let Some(address) = placed.remove(&name)
+            && let Some(address) = place(name)
         {
             let (limit, code, tables) = (address + atom.size, object.bytes(atom), object.function_tables(atom));
             package.functions.push(Function { address, limit, code, tables, object, bases: &[] });

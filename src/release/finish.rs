@@ -121,8 +121,7 @@ pub fn write(
     let variables = [module_data?, last_module_data?, runtime_init_tasks?];
     let mut debug = Vec::new();
     if !options.strip_dwarf {
-        let placed = native.functions.iter().map(|&(symbol, offset, ..)| (symbol, native_start + offset)).collect();
-        debug = crate::debug::sections(&file, planned, placed, &|symbol| addresses.find(symbol))?;
+        debug = crate::debug::sections(&file, planned, (native, native_start), &|symbol| addresses.find(symbol))?;
     }
     if options.strip_symbols {
         sections.iter_mut().for_each(|section| section.symbols.clear());

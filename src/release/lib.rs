@@ -91,7 +91,11 @@ fn with_plan<T>(
     metas.push(provided::meta(&provided));
     let tasks = |packages: &[Symbol]| packages.iter().map(|path| format!("{path}..inittask").into()).collect();
     let init_tasks: [Vec<Symbol>; 2] = [program.packages, program.runtime_packages].map(tasks);
-    let named = [gantry_link::ENTRY].iter().chain(&IMPLICIT_CALLEES).chain(&provided::FILLED_LATER);
+    let named = [gantry_link::ENTRY]
+        .iter()
+        .chain(&IMPLICIT_CALLEES)
+        .chain(&gantry_llvm::REGISTER_KEEPERS)
+        .chain(&provided::FILLED_LATER);
     let roots: Vec<Symbol> = named.map(|name| Symbol::new(name)).chain(init_tasks[0].iter().copied()).collect();
     let (packages, own) = metas.split_at(program.inputs.len());
     let request =

@@ -46,7 +46,7 @@ fn script() -> String {
   {data} : ALIGN(64) {{ *({POINTER_DATA_SECTION}) {end} }}
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}
   {noptrbss} : ALIGN(64) {{ {other_bss} {end} }}
-  /DISCARD/ : {{ *(.llvm_stackmaps .eh_frame .debug_frame .comment) }}
+  /DISCARD/ : {{ *(.llvm_stackmaps __patchable_function_entries .eh_frame .comment) }}
 }}
 "
     )
@@ -55,7 +55,10 @@ fn script() -> String {
 fn optimisation_arguments(options: &Options, cache: &Cache) -> Vec<String> {
     let level = if options.level == Level::O3 { 3 } else { 2 };
     let mut arguments = vec![format!("--lto-O{level}"), format!("--threads={}", options.jobs.max(1))];
+    arguments
+        .extend([format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)), "--disable-verify".into()]);
     arguments.extend(CODE_GENERATOR_OPTIONS.map(|option| format!("--mllvm={option}")));
+    arguments.extend(std::env::var("XLLD").unwrap_or_default().split_whitespace().map(str::to_string));
     let directory = cache.root().join(gantry_cache::THIN_LTO);
     let is_writable = |directory: &Path| fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
     if options.lto == Lto::Thin
@@ -87,6 +90,11 @@ pub fn run(
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;
         command.arg(name);
+    }
+    if let Ok(to) = std::env::var("XKEEP") {
+        Command::new("cp").arg("-r").arg(directory.path()).arg(&to).status()?;
+        fs::write(format!("{to}/cmd"), format!("{command:?}"))?;
+        return Err(failure("kept"));
     }
     if options.trace {
         eprintln!("{command:?}");

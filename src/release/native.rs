@@ -4,7 +4,7 @@ use gantry_base::{Map, Set, Symbol};
 use gantry_link::Error;
 use gantry_llvm::{POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, link_name};
 use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, RelocKind};
-use gantry_plan::Part;
+use gantry_plan::{Meta, Part};
 use object::write::{self, Relocation, SectionId, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
@@ -16,6 +16,8 @@ pub struct Object {
     pub bytes: Vec<u8>,
     /// Each with its offset in the object's text, and its size.
     pub functions: Vec<(Symbol, u64, u32, CodeInfo)>,
+    /// For each atom, the index of the package whose copy it is.
+    pub owners: Map<Symbol, usize>,
 }
 
 /// Starts the object's text. A function's own symbol may lead to LLVM's copy of it.
@@ -42,11 +44,17 @@ fn section_of(atom: &Atom) -> usize {
 }
 
 /// The live ones, with their dead method slots rewritten.
-fn apply(part: &Part, mut atoms: Vec<Atom>) -> Vec<Atom> {
+fn apply(part: &Part, meta: &Meta, mut atoms: Vec<Atom>) -> Vec<Atom> {
     if atoms.is_empty() {
         return atoms;
     }
-    let live: Set<Symbol> = part.live.iter().copied().collect();
+    let mut live: Set<Symbol> = part.live.iter().copied().collect();
+    // The plan does not know the thunks that a backend adds. They call only what their callers do.
+    let planned: Set<&str> = meta.definitions.iter().map(|definition| meta.text(definition.name)).collect();
+    let targets = atoms.iter().filter(|atom| live.contains(&atom.name)).flat_map(|atom| &atom.relocs);
+    let unplanned: Vec<Symbol> =
+        targets.map(|reloc| reloc.target).filter(|name| !planned.contains(name.as_str())).collect();
+    live.extend(unplanned);
     let rewrites: Map<_, _> = part.rewrites.iter().map(|it| ((it.symbol, it.offset), it.target)).collect();
     atoms.retain(|atom| live.contains(&atom.name));
     for Atom { name, relocs, .. } in &mut atoms {
@@ -73,18 +81,23 @@ impl Object {
     pub fn of(planned: &Planned) -> Result<Object, Error> {
         let packages = planned.program.inputs.iter().map(|package| package.object.unpack());
         let by_package = packages.chain([planned.provided.to_vec()]).zip(&planned.plan.parts);
-        let mut seen = Set::default();
-        let atoms = by_package.flat_map(|(atoms, part)| apply(part, atoms)).filter(|atom| seen.insert(atom.name));
-        Object::write(atoms.collect())
+        let (mut kept, mut owners) = (Vec::new(), Map::default());
+        for (index, (atoms, part)) in by_package.enumerate() {
+            let live = apply(part, &planned.metas[index], atoms).into_iter();
+            kept.extend(live.filter(|atom| *owners.entry(atom.name).or_insert(index) == index));
+        }
+        Object::write(kept, owners)
     }
 
-    fn write(atoms: Vec<Atom>) -> Result<Object, Error> {
+    fn write(atoms: Vec<Atom>, owners: Map<Symbol, usize>) -> Result<Object, Error> {
         let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
         let sections = SECTIONS.map(|(name, kind)| file.add_section(Vec::new(), name.into(), kind));
         for note in SPLIT_STACK_NOTES {
             file.add_section(Vec::new(), note.into(), SectionKind::Other);
         }
         file.add_symbol(symbol(TEXT_START, SymbolKind::Label, SymbolSection::Section(sections[0]), (0, 0), false));
+        // The function before may end with a call, whose return address must not be another function's entry.
+        file.append_section_data(sections[0], &[0], 1);
         let mut symbols = Map::default();
         let mut place = |atom: &Atom| -> (SectionId, u64) {
             // Distinct atoms have distinct addresses.
@@ -121,6 +134,6 @@ impl Object {
                 functions.push((atom.name, start, atom.size as u32, *info));
             }
         }
-        Ok(Object { bytes: file.write().map_err(failure)?, functions })
+        Ok(Object { bytes: file.write().map_err(failure)?, functions, owners })
     }
 }

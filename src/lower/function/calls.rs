@@ -26,6 +26,17 @@ fn closure_record(captured: impl Iterator<Item = Type>) -> Type {
     record([Type::uintptr()].into_iter().chain(captured))
 }
 
+/// Our entry to one of upstream's memory routines, which does short lengths in place.
+fn quicker_routine(callee: Symbol) -> Option<Symbol> {
+    let routines = [
+        (runtime!("memmove"), gantry_base::sym!("memmove")),
+        (runtime!("memequal"), runtime!("equalBytes")),
+        (runtime!("cmpstring"), runtime!("compareBytes")),
+        (runtime!("memclrNoHeapPointers"), runtime!("clearBytes")),
+    ];
+    routines.iter().find(|routine| routine.0 == callee).map(|routine| routine.1)
+}
+
 impl Lowering<'_> {
     pub(super) fn receive_parameters(&mut self) {
         let entry = self.b.current();
@@ -117,7 +128,10 @@ impl Lowering<'_> {
         let in_registers = result_scalars(types);
         let mut operands = SmallVec::<[Operand; 12]>::new();
         let op = match callee {
-            Callee::Direct(symbol) => lir::Op::Call(symbol, CallKind::Normal),
+            Callee::Direct(symbol) => match quicker_routine(symbol) {
+                Some(routine) => lir::Op::Call(routine, CallKind::Leaf),
+                None => lir::Op::Call(symbol, CallKind::Normal),
+            },
             Callee::Closure(closure) => {
                 operands.push(self.b.load(Scalar::Ptr, closure, 0));
                 lir::Op::CallIndirect

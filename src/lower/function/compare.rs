@@ -71,7 +71,7 @@ impl Lowering<'_> {
         let (x, y) = (self.scalars(left), self.scalars(right));
         let (x, y) = match ty.is_string() {
             true => {
-                let order = self.b.call_leaf(runtime!("cmpstring"), &[x[0], x[1], y[0], y[1]], &[Scalar::I64]);
+                let order = self.b.call_leaf(runtime!("compareBytes"), &[x[0], x[1], y[0], y[1]], &[Scalar::I64]);
                 (order[0], Operand::word(0))
             }
             false => (x[0], y[0]),

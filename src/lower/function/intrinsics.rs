@@ -28,7 +28,11 @@ impl Lowering<'_> {
             }
             FuncPcAbi0 | FuncPcAbiInternal => return self.code_address(args[0]).into(),
             TypeHash => return self.type_hash(args[0]).into(),
-            EscapeNonString | Prefetch => return Lowered::default(),
+            EscapeNonString => return Lowered::default(),
+            Prefetch => {
+                let address = self.b.pointer(self.scalar(args[0]));
+                return Lowered::Flat(self.b.inst(lir::Op::Prefetch, &[address], &[]));
+            }
             KeepAlive => {
                 self.keep_alive(&self.scalars(args[0])[1].into());
                 return Lowered::default();

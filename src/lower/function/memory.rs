@@ -9,7 +9,7 @@ use super::Lowering;
 use super::value::{Lowered, member};
 use crate::abi::flatten;
 use crate::emit::{Builder, Operand};
-use crate::statics::slot_of;
+use crate::statics::{SMALL_OBJECT, slot_of};
 
 /// With more zero scalars than this, a block in the frame is cleared first and the rest is stored over it.
 const FEW_ZEROS: usize = 4;
@@ -123,8 +123,12 @@ impl Lowering<'_> {
         if ty.size() == 0 {
             return Operand::address(runtime!("zerobase"));
         }
-        let layout = self.statics.layout(ty);
-        let object = self.b.call_for_pointer(runtime!("newobject"), &[layout]);
+        // The quick paths need a processor, which the runtime lacks while it starts.
+        let object = match (ty.size() <= SMALL_OBJECT && !self.source.attributes.no_polls, ty.has_pointers()) {
+            (true, false) => self.b.call_for_pointer(runtime!("newUnscanned"), &[Operand::word(ty.size())]),
+            (true, true) => self.b.call_for_pointer(runtime!("newScanned"), &[self.statics.layout(ty)]),
+            (false, _) => self.b.call_for_pointer(runtime!("newobject"), &[self.statics.layout(ty)]),
+        };
         self.fresh = Some(Fresh { base: object, untouched: 0 });
         object
     }
@@ -145,9 +149,12 @@ impl Lowering<'_> {
     /// The value at an address. A block stays there, so the memory must not change while the value is live.
     pub(super) fn view(&mut self, address: Operand, ty: Type) -> Lowered {
         match flatten(ty) {
-            Some(parts) => {
-                Lowered::Flat(parts.iter().map(|part| self.b.load(part.scalar, address, part.offset.into())).collect())
-            }
+            Some(parts) => Lowered::Flat(
+                parts
+                    .iter()
+                    .map(|part| self.b.load_as(part.access, part.scalar, address, part.offset.into()))
+                    .collect(),
+            ),
             None => Lowered::Memory(address),
         }
     }
@@ -253,7 +260,7 @@ impl Lowering<'_> {
             || self.checked.get(&pointer).is_some_and(|&block| self.flow.dominates(block, self.block));
         if !is_known {
             let valid = self.b.is_nonzero(pointer);
-            self.b.check(valid, runtime!("panicmem"), &[]);
+            self.b.check(valid, runtime!("sigpanic"), &[]);
             self.checked.insert(pointer, self.block);
         }
     }

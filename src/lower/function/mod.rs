@@ -12,6 +12,7 @@ mod intrinsics;
 mod maps;
 mod memory;
 mod notes;
+mod priority;
 mod slices;
 mod uses;
 mod value;
@@ -57,8 +58,11 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let flow = &Flow::new(source);
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
-    b.function.attributes =
-        lir::Attributes { no_split: source.attributes.no_split, no_inline: source.attributes.no_inline };
+    b.function.attributes = lir::Attributes {
+        no_split: source.attributes.no_split,
+        no_inline: source.attributes.no_inline,
+        priority: priority::of(source, statics.package),
+    };
     b.function.debug = notes::declare(&source.debug);
     let mut lowering = Lowering {
         source,
@@ -193,6 +197,8 @@ impl<'a> Lowering<'a> {
                 let ty = self.pointee(args[0]);
                 self.store(self.scalar(args[0]), &Lowered::zero(ty), ty);
             }
+            // The runtime passes itself no nil, and for any other it can count on the fault.
+            Op::NilCheck if self.is_in_runtime() => {}
             Op::NilCheck => self.nil_check(self.scalars(args[0])[0]),
             Op::BoundsCheck(bound) => self.bounds_check(bound, args[0], args[1]),
             Op::ClearSlice => self.clear_slice(args[0]),
@@ -210,6 +216,11 @@ impl<'a> Lowering<'a> {
             Op::RunDefers => self.run_defers(),
             _ => unreachable!("{:?} has a result", inst.op),
         }
+    }
+
+    fn is_in_runtime(&self) -> bool {
+        let package = self.statics.package;
+        self.source.attributes.no_polls && (package == "runtime" || package == "internal/runtime/maps")
     }
 
     fn call_for_effect(&mut self, callee: gantry_base::Symbol, args: &[Operand]) {

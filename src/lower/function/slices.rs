@@ -173,7 +173,7 @@ impl Lowering<'_> {
         }
         match self.b.with(Binary::Mul, count, elem.size()) {
             Operand::Const(_, size) => self.b.copy(to, from, size, false),
-            size => drop(self.b.call_leaf(runtime!("memmove"), &[to, from, size], &[])),
+            size => drop(self.b.call_leaf(gantry_base::sym!("memmove"), &[to, from, size], &[])),
         }
     }
 
@@ -186,7 +186,7 @@ impl Lowering<'_> {
         match self.b.with(Binary::Mul, count, elem.size()) {
             size if elem.has_pointers() => self.call_for_effect(runtime!("memclrHasPointers"), &[address, size]),
             Operand::Const(_, size) => self.b.clear(address, size, false),
-            size => drop(self.b.call_leaf(runtime!("memclrNoHeapPointers"), &[address, size], &[])),
+            size => drop(self.b.call_leaf(runtime!("clearBytes"), &[address, size], &[])),
         }
     }
 

@@ -13,6 +13,15 @@ use crate::emit::Operand;
 /// Beyond `abi.MaxPtrmaskBytes` the runtime builds the mask when it first needs it, from the full descriptor.
 const MAX_MASK_BYTES: u64 = 2048;
 
+/// The largest object whose pointer bits lie in its span.
+pub const SMALL_OBJECT: u64 = 512;
+
+/// The class of the spans that hold a small object with pointers, as `internal/runtime/gc` numbers them.
+fn span_class(size: u64) -> u32 {
+    let sizes = [8, 16, 24].into_iter().chain((32..256).step_by(16)).chain((256..=SMALL_OBJECT).step_by(32));
+    2 * (1 + sizes.take_while(|&class| class < size).count() as u32)
+}
+
 pub fn pointer_mask(ty: Type) -> PointerMask {
     let mut bits = vec![0; mask_bytes(ty) as usize];
     if !bits.is_empty() {
@@ -54,7 +63,7 @@ fn hex_digit(nibble: u8) -> char {
 
 impl Statics {
     /// A descriptor that serves to allocate, copy and scan the type. Unlike the real one it refers to no method and
-    /// no other type, and many types share it.
+    /// no other type, and many types share it. In place of a hash it has the class for `runtime.newScanned`.
     pub fn layout(&mut self, ty: Type) -> Operand {
         Operand::address(self.layout_symbol(ty))
     }
@@ -72,7 +81,9 @@ impl Statics {
         let name = format!("type:.layout.{}.{}.{}", ty.size(), ty.align(), mask_name(&pointer_mask(ty)));
         self.shared(name.into(), WORD, |statics| {
             let name = statics.plain_name(sym!("layout"));
-            let mut data = statics.header(ty, Header { kind: KIND_STRUCT, name: Some(name), ..Header::default() });
+            let header =
+                Header { kind: KIND_STRUCT, name: Some(name), hash: span_class(ty.size()), ..Header::default() };
+            let mut data = statics.header(ty, header);
             // No package and no fields.
             data.push(&[0; 4 * WORD as usize]);
             data

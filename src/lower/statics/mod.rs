@@ -13,7 +13,7 @@ use gantry_object::{Atom, AtomKind, Linkage, Reloc, RelocKind};
 use gantry_plan::MetaBuilder;
 use gantry_ssa::FuncRef;
 use gantry_types::Type;
-pub use layout::{limit_frame, pointer_mask, slot_of};
+pub use layout::{SMALL_OBJECT, limit_frame, pointer_mask, slot_of};
 pub use map_type::{MAX_INLINE_ENTRY, group_of};
 
 use crate::abi::WORD;
@@ -21,7 +21,7 @@ use crate::emit::Operand;
 
 pub struct Statics {
     pub meta: Option<MetaBuilder>,
-    package: Symbol,
+    pub package: Symbol,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
     /// The names of the atoms and helpers that are emitted, or soon will be.

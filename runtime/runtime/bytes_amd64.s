@@ -1,0 +1,163 @@
+// Compiled code compares, copies and clears memory through these. Most lengths are short, and then the adapter to
+// upstream's routines would cost more than the work. None tears an aligned word.
+
+#include "textflag.h"
+
+// Jumps if 16 bytes at the address could reach into the next page.
+#define NEAR_PAGE_END(address, label) \
+	LEAL 16(address), AX; \
+	TESTL $0xff0, AX; \
+	JEQ label
+
+// Sets AX to the index of the first byte that differs, or to 16.
+#define FIRST_DIFFERENCE(a, b) \
+	MOVOU (a), X0; \
+	MOVOU (b), X1; \
+	PCMPEQB X1, X0; \
+	PMOVMSKB X0, AX; \
+	NOTL AX; \
+	BSFL AX, AX
+
+// func equalBytes(a, b unsafe.Pointer, length uintptr) bool
+TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	LEAQ -1(DX), AX
+	CMPQ AX, $16
+	JCC general
+	NEAR_PAGE_END(DI, general)
+	NEAR_PAGE_END(SI, general)
+	FIRST_DIFFERENCE(DI, SI)
+	CMPL AX, DX
+	SETCC AX
+	RET
+
+general:
+	JMP runtime·memequal(SB)
+
+// func compareBytes(a, b string) int
+TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVQ SI, R8
+	CMPQ CX, SI
+	CMOVQLT CX, R8
+	TESTQ R8, R8
+	JEQ lengths
+	NEAR_PAGE_END(DI, general)
+	NEAR_PAGE_END(DX, general)
+	FIRST_DIFFERENCE(DI, DX)
+	CMPQ AX, R8
+	JCC lengths
+	CMPL AX, $16
+	JEQ general
+	MOVBLZX (DI)(AX*1), SI
+	MOVBLZX (DX)(AX*1), CX
+
+lengths:
+	XORL AX, AX
+	CMPQ SI, CX
+	SETHI AX
+	SBBQ $0, AX
+	RET
+
+general:
+	JMP runtime·cmpstring(SB)
+
+// Moves from 1 to 2 times the width, as two pieces that may overlap.
+#define MOVE_ENDS(op, width, first, last) \
+	op (SI), first; \
+	op -width(SI)(DX*1), last; \
+	op first, (DI); \
+	op last, -width(DI)(DX*1); \
+	RET
+
+TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP memmove(SB)
+
+// As C's, which LLVM calls too.
+TEXT memmove<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVQ DI, AX
+	CMPQ DX, $16
+	JHI over16
+	CMPL DX, $8
+	JCS under8
+	MOVE_ENDS(MOVQ, 8, CX, R8)
+
+under8:
+	CMPL DX, $4
+	JCS under4
+	MOVE_ENDS(MOVL, 4, CX, R8)
+
+under4:
+	TESTL DX, DX
+	JEQ done
+	MOVL DX, R9
+	SHRL $1, R9
+	MOVBLZX (SI), CX
+	MOVBLZX (SI)(R9*1), R8
+	MOVBLZX -1(SI)(DX*1), SI
+	MOVB CX, (DI)
+	MOVB R8, (DI)(R9*1)
+	MOVB SI, -1(DI)(DX*1)
+
+done:
+	RET
+
+over16:
+	CMPQ DX, $32
+	JHI over32
+	MOVE_ENDS(MOVOU, 16, X0, X1)
+
+over32:
+	CMPQ DX, $64
+	JHI general
+	MOVOU 16(SI), X2
+	MOVOU -32(SI)(DX*1), X3
+	MOVOU (SI), X0
+	MOVOU -16(SI)(DX*1), X1
+	MOVOU X0, (DI)
+	MOVOU X2, 16(DI)
+	MOVOU X3, -32(DI)(DX*1)
+	MOVOU X1, -16(DI)(DX*1)
+	RET
+
+general:
+	PUSHQ DI
+	CALL runtime·memmove(SB)
+	POPQ AX
+	RET
+
+// func clearBytes(p unsafe.Pointer, length uintptr)
+TEXT runtime·clearBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	LEAQ -16(SI), AX
+	CMPQ AX, $48
+	JHI other
+	PXOR X0, X0
+	MOVOU X0, (DI)
+	MOVOU X0, (DI)(AX*1)
+	CMPL SI, $32
+	JLS done
+	MOVOU X0, 16(DI)
+	MOVOU X0, -16(DI)(AX*1)
+
+done:
+	RET
+
+other:
+	TESTQ SI, SI
+	JEQ done
+	JMP runtime·memclrNoHeapPointers(SB)
+
+TEXT memset<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	PUSHQ DI
+	TESTB SIB, SIB
+	JNE fill
+	MOVQ DX, SI
+	CALL runtime·clearBytes(SB)
+	POPQ AX
+	RET
+
+fill:
+	MOVL SI, AX
+	MOVQ DX, CX
+	REP
+	STOSB
+	POPQ AX
+	RET
