@@ -32,8 +32,10 @@ impl Builder<'_> {
     /// Makes a new instance of the variable.
     pub fn declare(&mut self, local: LocalId, initial: Operand) {
         if self.needs_memory(local) {
-            let address = self.declare_in_memory(local);
-            return self.code.store_fresh(address, initial);
+            // A debugger finds a parameter where it was passed until it has been stored.
+            let address = self.memory_for(local);
+            self.code.store_fresh(address, initial);
+            return self.bind(local, Binding::Memory(address));
         }
         let value = self.code.load(initial);
         let binding = match self.usage.variables[&local].is_assigned {
@@ -58,11 +60,15 @@ impl Builder<'_> {
 
     /// Gives the address of a new instance, which is zero.
     pub fn declare_in_memory(&mut self, local: LocalId) -> Value {
-        let (usage, ty) = (self.usage.variables[&local], self.cx.local_type(local));
-        let may_move = usage.is_shared() || !usage.is_parameter && ty.size() > MAX_FRAME_VARIABLE;
-        let address = self.code.alloc(ty, if may_move { self.placement } else { Placement::Stack });
+        let address = self.memory_for(local);
         self.bind(local, Binding::Memory(address));
         address
+    }
+
+    fn memory_for(&mut self, local: LocalId) -> Value {
+        let (usage, ty) = (self.usage.variables[&local], self.cx.local_type(local));
+        let may_move = usage.is_shared() || !usage.is_parameter && ty.size() > MAX_FRAME_VARIABLE;
+        self.code.alloc(ty, if may_move { self.placement } else { Placement::Stack })
     }
 
     pub fn variable(&mut self, local: LocalId) -> Operand {
