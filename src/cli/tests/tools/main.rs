@@ -9,7 +9,7 @@
 //!
 //! `@name` stands for the number of the line in `main.go` that ends in `// name`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
@@ -101,29 +101,33 @@ fn replay(transcript: &Path) -> Result<(), String> {
     Ok(())
 }
 
-fn replay_all(directory: &str) {
-    let directory = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools").join(directory)).unwrap();
-    let needs_llvm = |path: &PathBuf| path.ends_with("release.txt");
-    let transcripts =
-        directory.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("txt".as_ref()));
-    let transcripts: Vec<_> = transcripts.filter(|path| cfg!(feature = "llvm") || !needs_llvm(path)).collect();
-    assert!(!transcripts.is_empty());
-    let failure = |path: &PathBuf| replay(path).err().map(|cause| format!("{}: {cause}", path.display()));
-    let failures: Vec<_> = transcripts.iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+fn passes(name: &str) {
+    let transcript = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools").join(name);
+    replay(&transcript).unwrap_or_else(|cause| panic!("{name}: {cause}"));
 }
 
 #[test]
 fn gdb_breaks_steps_and_prints() {
-    replay_all("shop");
+    passes("shop/unoptimized.txt");
+}
+
+#[test]
+fn gdb_sees_inlined_calls_and_edits() {
+    passes("shop/debug.txt");
+}
+
+#[test]
+#[cfg(feature = "llvm")]
+fn gdb_reads_release_builds() {
+    passes("shop/release.txt");
 }
 
 #[test]
 fn pprof_reads_profiles() {
-    replay_all("profiles");
+    passes("profiles/debug.txt");
 }
 
 #[test]
 fn a_cache_program_shares_builds() {
-    replay_all("cache-program");
+    passes("cache-program/faults.txt");
 }

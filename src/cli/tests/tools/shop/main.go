@@ -3,7 +3,11 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 )
+
+// gdb steps a thread, so the goroutine must stay on one.
+func init() { runtime.LockOSThread() }
 
 type Point struct{ X, Y int32 }
 
