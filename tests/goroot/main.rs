@@ -1,5 +1,6 @@
 //! Runs the programs of `GOROOT/test` that must compile, or compile and run, with gantry.
 
+mod reach;
 mod recipe;
 mod run;
 

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use gantry_header::{scan, target};
 use gantry_suite::isolated;
 
+use crate::reach::Functions;
 use crate::recipe::{Action, Test, has_extension, sorted_entries};
 
 pub struct Runner {
@@ -24,6 +25,13 @@ struct Attempt<'a> {
     runner: &'a Runner,
     test: &'a Test,
     scratch: &'a Path,
+}
+
+struct Package {
+    name: String,
+    /// Within the module.
+    directory: String,
+    functions: Functions,
 }
 
 impl Runner {
@@ -70,7 +78,7 @@ impl Attempt<'_> {
         let mut working_directory = root;
         match self.test.action {
             Action::Build if scan(&fs::read(&file)?).package != "main" => {
-                drop(self.output(self.compiler(root).args(files))?)
+                self.build_packages(&module, &files.iter().map(|file| root.join(file)).collect::<Vec<_>>())?
             }
             Action::Run | Action::Build => self.build(root, &files)?,
             Action::RunOutput => {
@@ -92,46 +100,51 @@ impl Attempt<'_> {
         runs.then(|| self.execute(working_directory, &args)).transpose()
     }
 
-    /// Makes a module `test` in which each package has a directory named after its first file, and builds them all.
+    /// Makes a module `test` in which each package has a directory named after its first file, and links them all.
     fn build_packages(&self, module: &Path, files: &[PathBuf]) -> Result<()> {
-        let mut packages: Vec<(String, String)> = Vec::new();
-        let links = self.test.action == Action::RunDir;
+        let mut packages: Vec<Package> = Vec::new();
+        let has_command = self.test.action == Action::RunDir;
         for file in files.iter().filter(|file| has_extension(file, "go")) {
             let mut text = fs::read_to_string(file)?.replace("\"./", "\"test/");
-            let name = scan(text.as_bytes()).package.into_owned();
-            if name == "main" && !links {
+            if !has_command && scan(text.as_bytes()).package == "main" {
                 rename_command(&mut text);
             }
-            let known = packages.iter().position(|package| package.0 == name && self.test.flag("-s") != Some(""));
+            let name = scan(text.as_bytes()).package.into_owned();
+            let known = packages.iter().position(|package| package.name == name && self.test.flag("-s") != Some(""));
             let index = known.unwrap_or_else(|| {
-                packages.push((name, file.file_stem().expect("it has a name").to_string_lossy().into_owned()));
+                let directory = file.file_stem().expect("it has a name").to_string_lossy().into_owned();
+                packages.push(Package { name, directory, functions: Functions::default() });
                 packages.len() - 1
             });
-            let directory = module.join(&packages[index].1);
+            packages[index].functions.add_file(&mut text);
+            let directory = module.join(&packages[index].directory);
             fs::create_dir_all(&directory)?;
             let file_name = file.file_name().expect("it has a name").to_string_lossy().replace("_test.go", "_test_.go");
             fs::write(directory.join(file_name), text)?;
-            // Beside assembly, a function may lack its body.
-            fs::write(directory.join("empty.s"), "")?;
         }
         let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", target::GO_MINOR), String::from);
         write_module_file(module, "test", &version)?;
-        match packages.last().filter(|_| links) {
-            Some((_, main)) => self.build(module, &[&format!("./{main}")]),
-            None => self.output(self.compiler(module).arg("./...")).map(drop),
+        let mut command = "package main\n".to_string();
+        for Package { name, directory, functions } in &packages {
+            fs::write(module.join(directory).join("bodies_.s"), &functions.assembly)?;
+            if !has_command {
+                fs::write(module.join(directory).join("reached_.go"), functions.source(name))?;
+                command += &format!("import _ \"test/{directory}\"\n");
+            }
         }
+        if let Some(main) = packages.last().filter(|_| has_command) {
+            return self.build(module, &[&format!("./{}", main.directory)]);
+        }
+        fs::write(module.join("main.go"), command + "func main() {}\n")?;
+        self.build(module, &["."])
     }
 
-    fn compiler(&self, directory: &Path) -> Command {
+    fn build(&self, directory: &Path, targets: &[&str]) -> Result<()> {
         let mut command = self.limited();
         command.arg(&self.runner.gantry).arg("build").args(&self.runner.flags).current_dir(directory);
         let flags = self.test.compiler_flags();
         command.args((!flags.is_empty()).then(|| format!("-gcflags={}", flags.join(" "))));
-        command
-    }
-
-    fn build(&self, directory: &Path, targets: &[&str]) -> Result<()> {
-        self.output(self.compiler(directory).arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
+        self.output(command.arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
     }
 
     /// Runs what was built. If it calls `go`, it gets gantry.
@@ -168,7 +181,7 @@ fn write_module_file(module: &Path, path: &str, version: &str) -> Result<()> {
     fs::write(module.join("go.mod"), format!("module {path}\n\ngo {version}\n"))
 }
 
-/// Gives package `main` another name, so that it need not be complete enough to link.
+/// Gives package `main` another name, so that it can be imported and need not have a function `main`.
 fn rename_command(text: &mut String) {
     let clause = text.find("\npackage").unwrap_or_default();
     if let Some(name) = text[clause..].find("main") {
