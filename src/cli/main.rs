@@ -1,6 +1,7 @@
 //! The `gantry` command.
 
 mod commands;
+mod constructors;
 mod flag_table;
 mod flags;
 mod release_flags;

@@ -103,6 +103,9 @@ fn build_options(arguments: &Arguments) -> Outcome<Options> {
         [("ssa", Some(Stage::Ssa)), ("lir", Some(Stage::Lir)), ("clif", backend), ("llvm", backend), ("plan", None)];
     let emit = arguments.choice("emit", &stages)?.flatten();
     let release = crate::release_flags::parse(arguments)?.filter(|_| arguments.get("emit") != Some("clif"));
+    if release.is_some() {
+        crate::constructors::run();
+    }
     let jobs = match arguments.get("p") {
         Some(count) => {
             count.parse().ok().filter(|&count| count > 0).ok_or(Failure::Usage("-p must be positive".into()))?
