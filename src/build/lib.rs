@@ -1,5 +1,6 @@
 //! Compiles the packages of a graph in parallel, through the cache, and links programs.
 
+mod artifact;
 mod code;
 mod link;
 mod manifest;
@@ -11,6 +12,7 @@ mod schedule;
 
 use std::sync::OnceLock;
 
+use artifact::{Announcement, Compiled};
 use gantry_base::{Diagnostic, Digest, Map};
 use gantry_cache::Cache;
 pub use gantry_compile::Stage;
@@ -19,7 +21,6 @@ use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
-use rebuild::Compiled;
 pub use release::{Level, Lto, Optimized, Question, ReleaseOptions};
 pub use schedule::STACK_SIZE;
 
@@ -87,6 +88,7 @@ pub struct Build<'a> {
     by_prefix: Map<&'static str, Vec<PackageId>>,
     /// By package.
     outcomes: Vec<OnceLock<Outcome>>,
+    announcements: Vec<OnceLock<Announcement>>,
 }
 
 impl<'a> Build<'a> {
@@ -99,6 +101,7 @@ impl<'a> Build<'a> {
         roots: &[PackageId],
     ) -> Self {
         let outcomes = (0..graph.bound()).map(|_| OnceLock::new()).collect();
+        let announcements = (0..graph.bound()).map(|_| OnceLock::new()).collect();
         let order = graph.closure(roots, options.mode != Mode::Check && options.emit.is_none());
         let mut by_prefix: Map<&str, Vec<PackageId>> = Map::default();
         order.iter().for_each(|&id| by_prefix.entry(graph[id].symbol_prefix().as_str()).or_default().push(id));
@@ -107,9 +110,10 @@ impl<'a> Build<'a> {
         let manifest =
             Manifest::load(cache, Digest::of(&("manifest", gantry_cache::compiler_identity(), options.mode, names)));
         let progress = Progress::new(order.len(), options);
-        let build = Build { graph, context, cache, options, manifest, progress, order, by_prefix, outcomes };
-        schedule::run(graph, &build.order, options.jobs, &|id| {
-            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)));
+        let build =
+            Build { graph, context, cache, options, manifest, progress, order, by_prefix, outcomes, announcements };
+        schedule::run(graph, &build.order, options.jobs, &|id, free_importers| {
+            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), free_importers);
             build.outcomes[id.index()].get_or_init(|| outcome);
             build.progress.advance();
         });
@@ -140,7 +144,8 @@ impl<'a> Build<'a> {
     /// Changes whenever the executable of `program` would.
     pub fn identity(&self, program: &Program) -> Digest {
         let packages = self.graph.closure(&[program.main], true);
-        let keys: Vec<Digest> = packages.iter().filter_map(|&id| Some(self.compiled(id)?.label().code)).collect();
+        let compiled = packages.iter().filter_map(|&id| self.compiled(id));
+        let keys: Vec<_> = compiled.map(|compiled| (compiled.label().code, compiled.record.lines)).collect();
         let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
         let order: Vec<&str> =
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();

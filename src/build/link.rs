@@ -6,9 +6,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use gantry_base::{Digest, Map, Symbol};
+use gantry_compile::Facts;
 use gantry_link::{Error, Generated, ObjectId, Objects, Outcome};
 use gantry_load::PackageId;
-use gantry_object::Packed;
+use gantry_object::{Packed, anchor};
 
 use crate::Build;
 use crate::code::{self, Counts, Request};
@@ -24,19 +25,26 @@ struct Inputs<'a> {
     build: &'a Build<'a>,
     order: &'a [PackageId],
     ids: Vec<ObjectId>,
+    /// The digest of each object.
+    objects: Vec<Digest>,
+    /// The packages that have anchors, by prefix.
+    anchored: Map<&'static str, PackageId>,
 }
 
 impl<'a> Inputs<'a> {
     fn new(build: &'a Build<'a>, order: &'a [PackageId]) -> Inputs<'a> {
         let id = |&id: &PackageId| {
-            let package = &build.graph[id];
-            let editable = !package.standard && package.module.as_ref().is_none_or(|module| module.sum.is_empty());
-            ObjectId {
-                digest: build.compiled(id).map(|compiled| compiled.label().object).unwrap_or_default(),
-                editable,
-            }
+            let (object, lines) =
+                build.compiled(id).map(|compiled| (compiled.label().object, compiled.record.lines)).unzip();
+            (
+                object.unwrap_or_default(),
+                ObjectId { digest: Digest::of(&(object, lines)), editable: build.is_editable(id) },
+            )
         };
-        Inputs { build, order, ids: order.iter().map(id).collect() }
+        let (objects, ids) = order.iter().map(id).unzip();
+        let anchored = order.iter().filter(|&&id| build.has_records(id));
+        let anchored = anchored.map(|&id| (build.graph[id].symbol_prefix().as_str(), id)).collect();
+        Inputs { build, order, ids, objects, anchored }
     }
 }
 
@@ -48,10 +56,15 @@ impl Objects for Inputs<'_> {
     fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
         let failure = |message: String| Error::Io(std::io::Error::other(message));
         let parts = self.build.parts(self.order[object]).map_err(|errors| failure(errors[0].to_string()))?;
-        let packed = Packed::new(parts.object).filter(|packed| packed.digest() == self.ids[object].digest);
+        let packed = Packed::new(parts.object).filter(|packed| packed.digest() == self.objects[object]);
         packed.ok_or_else(|| {
             failure(format!("the object of {} changed during the build", self.build.graph[self.order[object]].path))
         })
+    }
+
+    fn anchor_base(&self, name: &str) -> u32 {
+        let owner = anchor::package(name).and_then(|prefix| self.anchored.get(prefix));
+        owner.and_then(|&id| Facts(self.build.interface(id).ok()?.facts).base_of(name)).unwrap_or(0)
     }
 
     fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error> {

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Label {
     pub facts: Digest,
     pub object: Digest,
+    /// Of the bases of its own anchors.
+    pub lines: Digest,
     /// Of every part that a link reads.
     pub code: Digest,
     pub has_init_task: bool,
@@ -22,6 +24,8 @@ pub(crate) struct Record {
     /// Of the facts of all that the package imports, directly or not.
     pub context: Digest,
     pub label: Label,
+    /// Of the bases of all the anchors in its code, also those of other packages.
+    pub lines: Digest,
     /// A digest of each file's name and contents, for `-explain`. Empty in the standard library.
     pub files: Vec<Digest>,
 }

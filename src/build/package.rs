@@ -3,13 +3,21 @@
 use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
-use gantry_compile::{Artifact, DebugLevel, Goal, Input, Source, Sources, Stage};
+use gantry_compile::{Artifact, DebugLevel, Goal, Input, Interface, Previous, Source, Sources, Stage};
 use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
 use crate::code::CRANELIFT;
 use crate::rebuild::{Errors, unplaced};
 use crate::{Build, CURRENT, Mode};
+
+/// How to compile a package, beyond what its key says.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub emit: Option<Stage>,
+    pub previous: Option<Previous>,
+    pub announce: &'a dyn Fn(Interface<'_>),
+}
 
 impl Build<'_> {
     /// The name and the digest of every file that the package is made of. An empty name ends each kind of file.
@@ -34,7 +42,19 @@ impl Build<'_> {
         let compiler =
             (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
-        (compiler, package.symbol_prefix().as_str(), package.standard, package.language, inline, self.debug_level(id))
+        let code = (inline, self.debug_level(id), self.has_records(id));
+        (compiler, package.symbol_prefix().as_str(), package.standard, package.language, code)
+    }
+
+    /// Whether the package is outside the standard library and the module cache.
+    pub(crate) fn is_editable(&self, id: PackageId) -> bool {
+        let package = &self.graph[id];
+        !package.standard && package.module.as_ref().is_none_or(|module| module.sum.is_empty())
+    }
+
+    /// Whether it is rebuilt function by function. A listing is to show plain files and lines.
+    pub(crate) fn has_records(&self, id: PackageId) -> bool {
+        self.options.mode == Mode::Debug && self.options.emit.is_none() && self.is_editable(id)
     }
 
     fn debug_level(&self, id: PackageId) -> DebugLevel {
@@ -94,7 +114,7 @@ impl Build<'_> {
         Ok(sources)
     }
 
-    pub(crate) fn compile(&self, id: PackageId, emit: Option<Stage>) -> Result<Artifact, Errors> {
+    pub(crate) fn compile(&self, id: PackageId, Job { emit, previous, announce }: Job) -> Result<Artifact, Errors> {
         let package = &self.graph[id];
         let goal = match (self.options.mode, emit) {
             (Mode::Check, _) => Goal::Check,
@@ -103,8 +123,7 @@ impl Build<'_> {
             (Mode::Release, None) => Goal::Code(self.release_backend(id).map_err(unplaced)?),
             (Mode::Release, Some(stage)) => Goal::Listing(self.release_backend(id).map_err(unplaced)?, stage),
         };
-        let imports = package.imports.iter().map(|import| Ok((import.spelling, self.import(import.package)?)));
-        let imports = imports.collect::<Result<_, Errors>>()?;
+        let imports = package.imports.iter().map(|import| (import.spelling, self.import(import.package))).collect();
         CURRENT.set(Some(package.path));
         let outcome = gantry_compile::compile(Input {
             path: package.symbol_prefix(),
@@ -117,6 +136,9 @@ impl Build<'_> {
             inline: !self.options.without_inlining.contains(&id),
             debug: self.debug_level(id),
             meta: self.options.mode == Mode::Release,
+            editable: self.has_records(id),
+            previous,
+            announce,
         });
         CURRENT.set(None);
         outcome

@@ -6,13 +6,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use gantry_compile::Artifact;
 use gantry_load::Package;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Options;
+use crate::rebuild::Errors;
 
 /// A shorter build shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
+
+type Phases = Vec<(&'static str, Duration)>;
 
 pub(crate) struct Progress<'a> {
     options: &'a Options,
@@ -20,7 +24,7 @@ pub(crate) struct Progress<'a> {
     total: u64,
     done: AtomicU64,
     bar: OnceLock<Option<ProgressBar>>,
-    times: Mutex<Vec<(Duration, String)>>,
+    times: Mutex<Vec<(Duration, String, Phases)>>,
 }
 
 impl<'a> Progress<'a> {
@@ -42,7 +46,13 @@ impl<'a> Progress<'a> {
     }
 
     /// Runs `compile`, which is to fill the cache entry at `entry`.
-    pub fn compiling<T>(&self, package: &Package, entry: &Path, reason: &str, compile: impl FnOnce() -> T) -> T {
+    pub fn compiling(
+        &self,
+        package: &Package,
+        entry: &Path,
+        reason: &str,
+        compile: impl FnOnce() -> Result<Artifact, Errors>,
+    ) -> Result<Artifact, Errors> {
         if self.options.explain {
             eprintln!("compile {}: {reason}", package.description());
         }
@@ -56,7 +66,17 @@ impl<'a> Progress<'a> {
         }
         let (start, outcome) = (Instant::now(), compile());
         if let (true, Ok(mut times)) = (self.options.timings, self.times.lock()) {
-            times.push((start.elapsed(), package.description()));
+            let phases = outcome.as_ref().map(|artifact| artifact.phases.times.clone()).unwrap_or_default();
+            times.push((start.elapsed(), package.description(), phases));
+        }
+        if let (true, Ok(Artifact { rebuilt: Some(rebuilt), .. })) = (self.options.explain, &outcome) {
+            let lines = rebuilt.functions.iter().map(|(function, cause)| format!("rebuild {function}: {cause}\n"));
+            let (kept, name) = (rebuilt.kept, package.description());
+            eprintln!(
+                "{}keep {kept} of the {} functions of {name}",
+                String::from_iter(lines),
+                kept + rebuilt.functions.len()
+            );
         }
         outcome
     }
@@ -72,7 +92,15 @@ impl<'a> Progress<'a> {
             let mut times = self.times.lock().map(|times| times.clone()).unwrap_or_default();
             times.sort_by(|left, right| right.cmp(left));
             eprintln!("{:10.1?}  compile {} of {} packages", self.start.elapsed(), times.len(), self.total);
-            times.iter().take(15).for_each(|(time, package)| eprintln!("{time:10.1?}    {package}"));
+            let mut totals = Phases::new();
+            for &(phase, time) in times.iter().flat_map(|(_, _, phases)| phases) {
+                match totals.iter_mut().find(|total| total.0 == phase) {
+                    Some(total) => total.1 += time,
+                    None => totals.push((phase, time)),
+                }
+            }
+            totals.iter().for_each(|(phase, time)| eprintln!("{time:10.1?}    {phase}, on all threads"));
+            times.iter().take(15).for_each(|(time, package, _)| eprintln!("{time:10.1?}    package {package}"));
         }
     }
 }

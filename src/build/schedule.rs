@@ -1,5 +1,6 @@
-//! Runs one task for each package, after those of its imports.
+//! Runs one task for each package, once those of its imports allow it.
 
+use std::cell::Cell;
 use std::collections::BinaryHeap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,8 +10,11 @@ use gantry_load::{Graph, PackageId};
 /// The compiler recurses as deep as the source nests.
 pub const STACK_SIZE: usize = 256 << 20;
 
+/// Takes a package, and a function that lets its importers start before the task ends.
+type Task<'a> = dyn Fn(PackageId, &dyn Fn()) + Sync + 'a;
+
 /// `order` has dependencies first. Of the ready packages, the one under the longest chain of importers goes first.
-pub(crate) fn run(graph: &Graph, order: &[PackageId], jobs: usize, task: &(dyn Fn(PackageId) + Sync)) {
+pub(crate) fn run(graph: &Graph, order: &[PackageId], jobs: usize, task: &Task) {
     let mut importers = vec![Vec::new(); graph.bound()];
     let mut chain = vec![0; graph.bound()];
     let mut waiting: Vec<AtomicUsize> = (0..graph.bound()).map(|_| AtomicUsize::new(0)).collect();
@@ -32,10 +36,13 @@ pub(crate) fn run(graph: &Graph, order: &[PackageId], jobs: usize, task: &(dyn F
     let work = || {
         while signals.recv() == Ok(true) {
             let (_, id) = ready.lock().ok().and_then(|mut ready| ready.pop()).expect("each signal has its package");
-            task(id);
-            let freed =
-                importers[id.index()].iter().filter(|id| waiting[id.index()].fetch_sub(1, Ordering::AcqRel) == 1);
-            freed.copied().for_each(offer);
+            let held = Cell::new(&importers[id.index()][..]);
+            let free_importers = || {
+                let freed = held.take().iter().filter(|id| waiting[id.index()].fetch_sub(1, Ordering::AcqRel) == 1);
+                freed.copied().for_each(offer);
+            };
+            task(id, &free_importers);
+            free_importers();
             if remaining.fetch_sub(1, Ordering::AcqRel) == 1 {
                 (0..workers).for_each(|_| signal.send(false).expect("the receiver outlives the workers"));
             }

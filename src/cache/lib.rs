@@ -69,6 +69,15 @@ impl Cache {
         entry::read(&fs::File::open(self.path(key)).ok()?, key)
     }
 
+    /// Does [`Cache::get`] at a later time, when the cache itself may be out of reach.
+    pub fn getter<const N: usize>(
+        &self,
+        key: Digest,
+    ) -> impl Fn() -> Option<[&'static [u8]; N]> + Send + Sync + use<N> {
+        let path = self.path(key);
+        move || entry::read(&fs::File::open(&path).ok()?, key)
+    }
+
     /// Stores an entry, and returns its parts as `get` would.
     pub fn put<const N: usize>(&self, key: Digest, parts: [&[u8]; N]) -> io::Result<[&'static [u8]; N]> {
         let path = self.path(key);

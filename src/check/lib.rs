@@ -5,6 +5,7 @@
 //! does what needs all bodies: unused imports, instantiation cycles and the order of initialisation.
 
 mod assign;
+mod assumed;
 mod body;
 mod builtin;
 mod call;
@@ -39,6 +40,7 @@ use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{File, FuncDecl, ValueSpec};
 use gantry_types::{CheckedFunc, Func, Package, TypeName, Var, VarInit};
 
+pub use assumed::{Mentions, Surroundings};
 pub use body::generic_body;
 pub use resolve::check_declarations;
 

@@ -4,15 +4,15 @@
 //! that can be reached from it, in any package. So an artifact stays right as long as its sources, and the digests of
 //! the facts that it used, are unchanged.
 
-use gantry_base::{Digest, Map, Set, Symbol, graph};
+use gantry_base::{Digest, Map, Position, Set, Symbol, graph};
 use gantry_check::CheckedPackage;
 use gantry_object::NameKey;
-use gantry_opt::Summary;
 use gantry_ssa::FuncRef;
 use gantry_syntax::ast::File;
 use gantry_types::{Fingerprint, Func, Object, Package};
 use serde::{Deserialize, Serialize};
 
+use crate::anchors::Anchors;
 use crate::import::Imports;
 use crate::{Input, Sources};
 
@@ -24,6 +24,8 @@ pub enum Fact<'a> {
     Scope,
     Declaration(&'a str),
     Summary(&'a str),
+    /// Where an anchor is. A change of it takes a new link, and no new code.
+    Line(&'a str),
 }
 
 impl Fact<'_> {
@@ -33,6 +35,7 @@ impl Fact<'_> {
             Fact::Scope => (1, ""),
             Fact::Declaration(name) => (2, name),
             Fact::Summary(name) => (3, name),
+            Fact::Line(anchor) => (4, anchor),
         };
         (NameKey::of(name).0 ^ kind).to_le_bytes()
     }
@@ -45,35 +48,61 @@ impl std::fmt::Display for Fact<'_> {
             Fact::Scope => f.write_str("a declaration"),
             Fact::Declaration(name) => write!(f, "the declaration of {name}"),
             Fact::Summary(name) => write!(f, "the inlined body or the escape summary of {name}"),
+            Fact::Line(_) => f.write_str("a line"),
         }
     }
 }
 
-/// A package's facts: rows of a key and a digest, sorted. The standard library is seldom edited, so each of its
-/// packages has only one digest, which stands for every fact.
+/// A package's facts: rows of a key and a digest, sorted. A package of the standard library has no rows.
 #[derive(Clone, Copy)]
 pub struct Facts<'a>(pub &'a [u8]);
 
 impl Facts<'_> {
-    fn whole(self) -> Option<Digest> {
-        self.0.try_into().ok().map(Digest)
-    }
-
     /// A fact that the package does not have has the default digest.
     pub fn digest(self, fact: Fact) -> Digest {
-        self.whole().unwrap_or_else(|| {
-            let (rows, key) = (self.0.as_chunks::<16>().0.as_chunks::<2>().0, fact.key());
-            rows.binary_search_by_key(&key, |row| row[0]).map(|index| Digest(rows[index][1])).unwrap_or_default()
-        })
+        let (rows, key) = (self.0.as_chunks::<16>().0.as_chunks::<2>().0, fact.key());
+        rows.binary_search_by_key(&key, |row| row[0]).map(|index| Digest(rows[index][1])).unwrap_or_default()
+    }
+
+    /// How many lines precede one of the package's anchors.
+    pub fn base_of(self, anchor: &str) -> Option<u32> {
+        (u128::from_le_bytes(self.digest(Fact::Line(anchor)).0) as u32).checked_sub(1)
     }
 }
 
-/// The facts that a package used of one other package.
+/// What a package used of one other package.
 #[derive(Serialize, Deserialize)]
 pub struct Uses<'a> {
     pub package: &'a str,
+    /// Of all the other package's facts. While that is unchanged, so is everything here.
+    pub all: Digest,
+    /// Of the bases of the anchors that the code has.
+    pub lines: Digest,
+    /// Encodes [`Particulars`]. Empty if any change matters.
+    particulars: &'a [u8],
+}
+
+#[derive(Serialize, Deserialize)]
+struct Particulars<'a> {
     #[serde(borrow)]
-    pub facts: Vec<(Fact<'a>, Digest)>,
+    facts: Vec<(Fact<'a>, Digest)>,
+    anchors: Vec<&'a str>,
+}
+
+impl<'a> Uses<'a> {
+    /// Given facts other than [`Uses::all`], gives what [`Uses::lines`] would be now, or a fact that has changed.
+    pub fn compare(&self, now: Facts) -> Result<Digest, Fact<'a>> {
+        let Particulars { facts, anchors } = postcard::from_bytes(self.particulars).map_err(|_| Fact::Name)?;
+        match facts.into_iter().find(|&(fact, digest)| now.digest(fact) != digest) {
+            Some((fact, _)) => Err(fact),
+            None => Ok(lines_digest(&anchors, |anchor| now.base_of(anchor))),
+        }
+    }
+}
+
+fn lines_digest(anchors: &[&str], base_of: impl Fn(&str) -> Option<u32>) -> Digest {
+    let bases: Vec<_> = anchors.iter().map(|anchor| base_of(anchor)).collect();
+    if bases.is_empty() { Digest::default() } else { Digest::of(&bases) }
 }
 
 /// Decodes [`Artifact::uses`](crate::Artifact::uses).
@@ -81,113 +110,168 @@ pub fn read_uses(bytes: &[u8]) -> Option<Vec<Uses<'_>>> {
     postcard::from_bytes(bytes).ok()
 }
 
-/// `consulted` are the functions whose summaries were asked for, each with its package.
+/// `used` are the facts that the checker does not know of, each with its package.
 pub(crate) fn uses(
     input: &Input,
     imports: &Imports,
     files: &[File],
     checked: &CheckedPackage,
-    consulted: &[(Symbol, FuncRef)],
+    used: impl Iterator<Item = (Symbol, Fact<'static>)>,
 ) -> Vec<u8> {
     let path_of = |spelling| input.imports.get(&spelling).map(|import| import.path());
     // Assembly may name any function of an import.
     let Sources { assembly, alt_assembly, .. } = &input.sources;
     let general = if assembly.is_empty() && alt_assembly.is_empty() { Fact::Name } else { Fact::Scope };
-    let mut used: Vec<(Symbol, Fact)> = input.imports.values().map(|import| (import.path(), general)).collect();
     let dot_imports =
         files.iter().flat_map(|file| &file.imports).filter(|import| import.name.is_some_and(|name| name == "."));
-    used.extend(dot_imports.filter_map(|import| Some((path_of(import.path)?, Fact::Scope))));
-    let objects: Set<Object> = checked.declarations.qualified_objects(&checked.bodies).into_iter().collect();
-    used.extend(
-        objects.iter().filter_map(|object| Some((object.package()?.path(), Fact::Declaration(object.name().as_str())))),
-    );
-    used.extend(consulted.iter().map(|&(path, func)| (path, Fact::Summary(func.source_name().as_str()))));
-    used.sort_unstable();
-    used.dedup();
+    let objects = checked.declarations.qualified_objects(&checked.bodies).into_iter();
+    let used = used
+        .chain(input.imports.values().map(|import| (import.path(), general)))
+        .chain(dot_imports.filter_map(|import| Some((path_of(import.path)?, Fact::Scope))))
+        .chain(
+            objects.filter_map(|object| Some((object.package()?.path(), Fact::Declaration(object.name().as_str())))),
+        );
+    let mut by_package: Map<Symbol, Vec<Fact>> = Map::default();
+    used.for_each(|(package, fact)| by_package.entry(package).or_default().push(fact));
 
-    let of_package = |used: &[(Symbol, Fact<'static>)]| {
-        let facts = imports.find(used[0].0)?.facts();
-        let list = match facts.whole() {
-            Some(digest) => vec![(Fact::Name, digest)],
-            None => used.iter().map(|&(_, fact)| (fact, facts.digest(fact))).collect(),
-        };
-        Some(Uses { package: used[0].0.as_str(), facts: list })
+    let of_package = |(path, mut used): (Symbol, Vec<Fact<'static>>)| {
+        let import = imports.find(path)?;
+        if import.is_standard() {
+            return Some((import, Digest::default(), Vec::new()));
+        }
+        used.sort_unstable();
+        used.dedup();
+        let mut particulars = Particulars { facts: Vec::new(), anchors: Vec::new() };
+        for fact in used {
+            match fact {
+                Fact::Line(anchor) => particulars.anchors.push(anchor),
+                _ => particulars.facts.push((fact, import.fact(fact))),
+            }
+        }
+        let lines = lines_digest(&particulars.anchors, |anchor| import.base_of(anchor));
+        Some((import, lines, postcard::to_stdvec(&particulars).expect("facts can be encoded")))
     };
-    let uses: Vec<Uses> = used.chunk_by(|a, b| a.0 == b.0).filter_map(of_package).collect();
+    let found: Vec<_> = by_package.into_iter().filter_map(of_package).collect();
+    let mut uses: Vec<Uses> = Vec::new();
+    for (import, lines, particulars) in &found {
+        uses.push(Uses { package: import.path().as_str(), all: import.facts_digest(), lines: *lines, particulars });
+    }
+    uses.sort_unstable_by_key(|uses| uses.package);
     postcard::to_stdvec(&uses).expect("uses can be encoded")
 }
 
-/// The facts of a package of the standard library.
+/// The facts of a package of the standard library: a digest of all that importers can see.
 pub(crate) fn whole(input: &Input, declarations: &[u8], summaries: &[u8]) -> Vec<u8> {
-    let mut parts: Vec<Digest> = input.imports.values().map(|import| Digest::of_bytes(import.facts().0)).collect();
+    let mut parts: Vec<Digest> = input.imports.values().map(|import| import.facts_digest()).collect();
     parts.sort_unstable();
     parts.extend([declarations, summaries].map(Digest::of_bytes));
     Digest::of(&parts).0.to_vec()
 }
 
-pub(crate) fn table(imports: &Imports, package: Package, summaries: &[(FuncRef, &Summary)]) -> Vec<u8> {
-    let objects: Vec<Object> = package.names().into_iter().filter_map(|name| package.lookup(name)).collect();
-    let indices: Map<Symbol, usize> = objects.iter().map(|object| object.name()).zip(0..).collect();
-    // Folds in the digests of what other packages declare, and lists what this one does.
-    let resolve = |Fingerprint { digest, mentions }| {
+/// The digests of a package's own declarations, each of all that can be reached from it.
+pub(crate) struct Digests<'a> {
+    pub imports: &'a Imports,
+    anchors: &'a Anchors,
+    pub package: Package,
+    declarations: Map<Symbol, Digest>,
+}
+
+impl<'a> Digests<'a> {
+    pub fn new(imports: &'a Imports, anchors: &'a Anchors, package: Package) -> Digests<'a> {
+        let mut this = Digests { imports, anchors, package, declarations: Map::default() };
+        let objects: Vec<Object> = package.names().into_iter().filter_map(|name| package.lookup(name)).collect();
+        let indices: Map<Symbol, usize> = objects.iter().map(|object| object.name()).zip(0..).collect();
+        let resolve = |&object: &Object| {
+            let (digests, own) = this.resolve(this.fingerprint(object));
+            (digests, own.iter().filter_map(|name| indices.get(name).copied()).collect())
+        };
+        let (shallow, edges): (Vec<Vec<Digest>>, Vec<Vec<usize>>) = objects.iter().map(resolve).unzip();
+
+        // Declarations that mention each other share a digest. While it is computed, theirs are the default.
+        let mut deep = vec![Digest::default(); objects.len()];
+        for mut members in graph::component_members(&edges).into_iter().rev() {
+            members.sort_unstable();
+            let mut parts: Vec<Digest> = Vec::new();
+            for &member in &members {
+                parts.extend(shallow[member].iter().chain(edges[member].iter().map(|&other| &deep[other])));
+            }
+            let names: Vec<&str> = members.iter().map(|&member| objects[member].name().as_str()).collect();
+            let digest = Digest::of(&(package.name().as_str(), names, parts));
+            members.iter().for_each(|&member| deep[member] = digest);
+        }
+        this.declarations = objects.iter().map(|object| object.name()).zip(deep).collect();
+        this
+    }
+
+    pub fn declaration(&self, name: Symbol) -> Option<Digest> {
+        self.declarations.get(&name).copied()
+    }
+
+    pub fn imported(&self, package: Symbol, fact: Fact) -> Digest {
+        self.imports.find(package).map(|import| import.fact(fact)).unwrap_or_default()
+    }
+
+    /// The file and the first line that the code of an own function has, given where its declaration starts.
+    pub fn origin(&self, func: Func, start: Position) -> (Symbol, u32) {
+        self.anchors.own(func).map_or((start.file, start.line), |anchor| (anchor.name, 1))
+    }
+
+    /// Folds in the declarations that the fingerprint mentions.
+    pub fn of(&self, fingerprint: Fingerprint) -> Digest {
+        let (mut digests, own) = self.resolve(fingerprint);
+        digests.extend(own.into_iter().filter_map(|name| self.declaration(name)));
+        Digest::of(&digests)
+    }
+
+    /// The digests of the fingerprint and of what it mentions in other packages, and the names that it mentions here.
+    fn resolve(&self, Fingerprint { digest, mentions }: Fingerprint) -> (Vec<Digest>, Vec<Symbol>) {
         let (mut digests, mut own) = (vec![digest], Vec::new());
         for object in mentions {
             match object.package() {
-                Some(owner) if owner == package => own.extend(indices.get(&object.name())),
-                owner => {
-                    let facts = owner.and_then(|owner| imports.find(owner.path())).map(|import| import.facts());
-                    digests.extend(facts.map(|facts| facts.digest(Fact::Declaration(&object.name()))));
-                }
+                Some(owner) if owner == self.package => own.push(object.name()),
+                Some(owner) => digests.push(self.imported(owner.path(), Fact::Declaration(&object.name()))),
+                None => {}
             }
         }
         (digests, own)
-    };
-    let declarations: Vec<(Vec<Digest>, Vec<usize>)> =
-        objects.iter().map(|&object| resolve(fingerprint(object))).collect();
-    let edges: Vec<Vec<usize>> = declarations.iter().map(|declaration| declaration.1.clone()).collect();
+    }
 
-    // Declarations that mention each other share a digest. While it is computed, theirs are the default.
-    let mut deep = vec![Digest::default(); objects.len()];
-    for mut members in graph::component_members(&edges).into_iter().rev() {
-        members.sort_unstable();
-        let mut parts: Vec<Digest> = Vec::new();
-        for &member in &members {
-            parts.extend(declarations[member].0.iter().chain(edges[member].iter().map(|&other| &deep[other])));
+    /// Importers check generic bodies from their text, so every word in one may be a mention.
+    fn fingerprint(&self, object: Object) -> Fingerprint {
+        let mut fingerprint = Fingerprint::of_declaration(object);
+        let funcs: &[Func] = match &object {
+            Object::Func(func) => std::slice::from_ref(func),
+            Object::TypeName(name) => name.methods(),
+            _ => &[],
+        };
+        for (&func, body) in funcs.iter().filter_map(|func| Some((func, func.generic_body()?))) {
+            let (file, line) = self.origin(func, body.start);
+            fingerprint.digest = Digest::of(&(fingerprint.digest, file.as_str(), line));
+            let mut seen = Set::default();
+            let words =
+                body.text.split(|letter: char| letter.is_ascii() && !letter.is_ascii_alphanumeric() && letter != '_');
+            for word in words.filter(|word| !word.is_empty() && seen.insert(*word)).map(Symbol::new) {
+                let scopes = body.imports.iter().map(|import| import.package).chain([func.package()]);
+                fingerprint.mentions.extend(scopes.filter_map(|scope| scope.lookup(word)));
+            }
         }
-        let digest = Digest::of(&(package.name().as_str(), parts));
-        members.iter().for_each(|&member| deep[member] = digest);
+        fingerprint
     }
 
-    let names: Vec<&str> = objects.iter().map(|object| object.name().as_str()).collect();
-    let name = package.name().as_str();
-    let mut rows = vec![(Fact::Name, Digest::of(&name)), (Fact::Scope, Digest::of(&(name, &names, &deep)))];
-    rows.extend(names.iter().map(|name| Fact::Declaration(name)).zip(deep.iter().copied()));
-    for (func, summary) in summaries {
-        let (mut digests, own) = resolve(Fingerprint::of(|writer| summary.encode(writer)));
-        digests.extend(own.into_iter().map(|index| deep[index]));
-        rows.push((Fact::Summary(func.source_name().as_str()), Digest::of(&digests)));
-    }
-    let mut rows: Vec<[[u8; 16]; 2]> = rows.into_iter().map(|(fact, digest)| [fact.key(), digest.0]).collect();
-    rows.sort_unstable();
-    rows.into_flattened().into_flattened()
-}
-
-/// Importers check generic bodies from their text, so every word in one may be a mention.
-fn fingerprint(object: Object) -> Fingerprint {
-    let mut fingerprint = Fingerprint::of_declaration(object);
-    let funcs: &[Func] = match &object {
-        Object::Func(func) => std::slice::from_ref(func),
-        Object::TypeName(name) => name.methods(),
-        _ => &[],
-    };
-    for (func, body) in funcs.iter().filter_map(|func| Some((func, func.generic_body()?))) {
-        let mut seen = Set::default();
-        let words =
-            body.text.split(|letter: char| letter.is_ascii() && !letter.is_ascii_alphanumeric() && letter != '_');
-        for word in words.filter(|word| !word.is_empty() && seen.insert(*word)).map(Symbol::new) {
-            let scopes = body.imports.iter().map(|import| import.package).chain([func.package()]);
-            fingerprint.mentions.extend(scopes.filter_map(|scope| scope.lookup(word)));
+    /// Encodes the package's [`Facts`].
+    pub fn table(&self, summaries: impl Iterator<Item = (FuncRef, Digest)>) -> Vec<u8> {
+        let (name, mut rows) = (self.package.name().as_str(), Vec::new());
+        let mut add = |fact: Fact, digest: Digest| rows.push([fact.key(), digest.0]);
+        let mut scope: Vec<_> = self.declarations.iter().map(|(name, &digest)| (name.as_str(), digest)).collect();
+        scope.sort_unstable();
+        add(Fact::Name, Digest::of(&name));
+        add(Fact::Scope, Digest::of(&(name, &scope)));
+        scope.iter().for_each(|&(name, digest)| add(Fact::Declaration(name), digest));
+        summaries.for_each(|(func, digest)| add(Fact::Summary(&func.source_name()), digest));
+        for anchor in self.anchors.all() {
+            add(Fact::Line(&anchor.name), Digest(u128::from(anchor.base + 1).to_le_bytes()));
         }
+        rows.sort_unstable();
+        rows.into_flattened().into_flattened()
     }
-    fingerprint
 }

@@ -1,11 +1,12 @@
 //! From source text to a checked package.
 
 use gantry_base::{Diagnostic, parallel_map};
-use gantry_check::{CheckedPackage, Config};
+use gantry_check::{CheckedPackage, Config, Declarations, Function};
 use gantry_patch::{Name, Patched};
 use gantry_syntax::ast::File;
 use gantry_types::{Object, Package, Type};
 
+use crate::reuse::Reuse;
 use crate::{Input, Source, Sources};
 
 fn or_errors<T>(value: T, mut errors: Vec<Diagnostic>) -> Result<T, Vec<Diagnostic>> {
@@ -32,11 +33,13 @@ pub fn parse(sources: &Sources) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagno
     or_errors((patched, errors), patch_errors)
 }
 
-pub fn check<'a>(
-    input: &Input<'_>,
-    patched: &'a Patched,
-    mut errors: Vec<Diagnostic>,
-) -> Result<CheckedPackage<'a>, Vec<Diagnostic>> {
+pub struct Checked<'a> {
+    pub package: CheckedPackage<'a>,
+    /// By function: whether its body was taken on trust, and must be checked before it is built.
+    pub is_assumed: Vec<bool>,
+}
+
+pub fn check_declarations<'a>(input: &Input<'_>, patched: &'a Patched) -> Declarations<'a> {
     let has_assembly = !input.sources.assembly.is_empty() || !input.sources.alt_assembly.is_empty();
     let config = Config {
         standard: input.standard,
@@ -44,8 +47,21 @@ pub fn check<'a>(
         ..Config::new(input.path, input.language)
     };
     let importer = |path| input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned());
-    let declarations = gantry_check::check_declarations(&patched.files, config, &importer);
-    let bodies = parallel_map(&declarations.functions, |function| declarations.check_body(function));
+    gantry_check::check_declarations(&patched.files, config, &importer)
+}
+
+pub fn check_bodies<'a>(
+    declarations: Declarations<'a>,
+    patched: &Patched,
+    reuse: Option<&Reuse>,
+    mut errors: Vec<Diagnostic>,
+) -> Result<Checked<'a>, Vec<Diagnostic>> {
+    let assume = |function: &Function<'a>| Some(declarations.assume_body(function, reuse?.mentions(function.func)?));
+    let assumed: Vec<_> = declarations.functions.iter().map(assume).collect();
+    let is_assumed: Vec<bool> = assumed.iter().map(Option::is_some).collect();
+    let unchecked: Vec<_> = declarations.functions.iter().zip(&is_assumed).filter(|(_, known)| !**known).collect();
+    let mut checked = parallel_map(&unchecked, |(function, _)| declarations.check_body(function)).into_iter();
+    let bodies: Vec<_> = assumed.into_iter().filter_map(|body| body.or_else(|| checked.next())).collect();
     let initializers = declarations.finish(&bodies).unwrap_or_else(|found| {
         errors.extend(found);
         Vec::new()
@@ -59,7 +75,7 @@ pub fn check<'a>(
             errors.push(replacement.mismatch(&ours.to_string(), &theirs.to_string()));
         }
     }
-    or_errors(CheckedPackage { declarations, bodies, initializers }, errors)
+    or_errors(Checked { package: CheckedPackage { declarations, bodies, initializers }, is_assumed }, errors)
 }
 
 /// A method's type has its receiver as the first parameter.

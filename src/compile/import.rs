@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gantry_base::{Map, Set, Symbol};
+use gantry_base::{Digest, Map, Set, Symbol, limit};
 use gantry_opt::{Summary, SummaryTable};
 use gantry_ssa::FuncRef;
 use gantry_types::{Package, Resolver};
 
-use crate::Facts;
+use crate::{Fact, Facts, Interface};
 
 /// Make one for each package of a build, and share it: types are identical only if they come from one `Import`.
 #[derive(Clone, Copy)]
@@ -15,28 +15,33 @@ pub struct Import(&'static Data);
 
 struct Data {
     path: Symbol,
-    declaration_bytes: &'static [u8],
-    summary_bytes: &'static [u8],
-    facts: Facts<'static>,
+    is_standard: bool,
+    facts_digest: Digest,
+    open: Box<dyn Fn() -> Option<Interface<'static>> + Send + Sync>,
+    interface: OnceLock<Interface<'static>>,
     imports: Vec<Import>,
     package: OnceLock<Package>,
     summaries: OnceLock<Option<SummaryTable>>,
 }
 
 impl Import {
-    /// Reads nothing until an importer asks. `imports` are the package's own direct imports.
+    /// The one error of a compilation for which some `open` gave nothing. It may be tried again.
+    pub const LOST: &str = "the cache has lost an imported package";
+
+    /// Calls `open` only once an importer needs more than the digest of the facts. `imports` are the direct ones.
     pub fn new(
         path: Symbol,
-        declarations: &'static [u8],
-        summaries: &'static [u8],
-        facts: &'static [u8],
+        is_standard: bool,
+        facts_digest: Digest,
+        open: impl Fn() -> Option<Interface<'static>> + Send + Sync + 'static,
         imports: Vec<Import>,
     ) -> Import {
         Import(Box::leak(Box::new(Data {
             path,
-            declaration_bytes: declarations,
-            summary_bytes: summaries,
-            facts: Facts(facts),
+            is_standard,
+            facts_digest,
+            open: Box::new(open),
+            interface: OnceLock::new(),
             imports,
             package: OnceLock::new(),
             summaries: OnceLock::new(),
@@ -47,16 +52,37 @@ impl Import {
         self.0.path
     }
 
-    pub(crate) fn facts(self) -> Facts<'static> {
-        self.0.facts
+    pub(crate) fn is_standard(self) -> bool {
+        self.0.is_standard
+    }
+
+    pub(crate) fn facts_digest(self) -> Digest {
+        self.0.facts_digest
+    }
+
+    fn interface(self) -> Interface<'static> {
+        *self.0.interface.get_or_init(|| (self.0.open)().unwrap_or_else(|| limit::exceed(Import::LOST)))
+    }
+
+    /// The standard library is seldom edited, so one digest stands for every fact of one of its packages.
+    pub(crate) fn fact(self, fact: Fact) -> Digest {
+        if self.0.is_standard { self.0.facts_digest } else { Facts(self.interface().facts).digest(fact) }
+    }
+
+    pub(crate) fn base_of(self, anchor: &str) -> Option<u32> {
+        Facts(self.interface().facts).base_of(anchor)
     }
 
     pub fn package(self) -> Package {
-        *self.0.package.get_or_init(|| gantry_types::import_package(self.0.declaration_bytes, self.resolver()))
+        *self.0.package.get_or_init(|| gantry_types::import_package(self.interface().declarations, self.resolver()))
     }
 
     pub(crate) fn summary(self, func: FuncRef) -> Option<&'static Summary> {
-        self.0.summaries.get_or_init(|| SummaryTable::new(self.0.summary_bytes, self.resolver())).as_ref()?.get(func)
+        self.0
+            .summaries
+            .get_or_init(|| SummaryTable::new(self.interface().summaries, self.resolver()))
+            .as_ref()?
+            .get(func)
     }
 
     fn resolver(self) -> Resolver {
@@ -83,6 +109,7 @@ impl Import {
 }
 
 /// All that one package imports, directly or not, by path.
+#[derive(Clone)]
 pub(crate) struct Imports(Map<Symbol, Import>);
 
 impl Imports {

@@ -46,6 +46,28 @@ pub struct Input<'a> {
     pub debug: DebugLevel,
     /// Whether the artifact is for a release link, which needs its `meta`.
     pub meta: bool,
+    /// Whether to make the artifact so that a later compilation can keep its functions. Only without `meta`.
+    pub editable: bool,
+    pub previous: Option<Previous>,
+    /// Is called as soon as importers can start, which is before any code is generated.
+    pub announce: &'a dyn Fn(Interface<'_>),
+}
+
+/// The parts of an artifact that importers read.
+#[derive(Clone, Copy)]
+pub struct Interface<'a> {
+    pub declarations: &'a [u8],
+    pub summaries: &'a [u8],
+    pub facts: &'a [u8],
+}
+
+/// An artifact that this compiler made of any other version of the package.
+#[derive(Clone, Copy)]
+pub struct Previous {
+    pub summaries: &'static [u8],
+    pub facts: &'static [u8],
+    pub records: &'static [u8],
+    pub object: &'static [u8],
 }
 
 /// How far to go.

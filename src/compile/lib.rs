@@ -1,19 +1,33 @@
 //! Takes one package from source to its artifact.
 
+mod anchors;
 mod assembly;
 mod facts;
 mod front;
 mod generate;
 mod import;
 mod input;
+mod keys;
+mod optimize;
+mod records;
+mod report;
+mod reuse;
 
+use anchors::Anchors;
+use facts::Digests;
 pub use facts::{Fact, Facts, Uses, read_uses};
-use gantry_base::{Diagnostic, limit};
+use gantry_base::{Diagnostic, Digest, Symbol, limit};
 use gantry_lir::Code;
+use gantry_object::{Packed, anchor};
+use gantry_opt::Summary;
+use gantry_ssa::FuncRef;
 use generate::Generated;
 pub use import::Import;
 use import::Imports;
 pub use input::*;
+use optimize::Optimized;
+pub use report::{Cause, Phases, Rebuilt};
+use reuse::Reuse;
 
 /// A compiled package. The cache stores each part as it is.
 #[derive(Default)]
@@ -32,53 +46,100 @@ pub struct Artifact {
     pub bitcode: Vec<u8>,
     /// What the planner needs. Empty in debug builds.
     pub meta: Vec<u8>,
+    /// What the next compilation needs to keep functions. Empty unless the package is editable.
+    pub records: Vec<u8>,
+    /// Of the bases of its own anchors.
+    pub lines: Digest,
     pub listing: String,
+    /// Is there if a previous artifact was used.
+    pub rebuilt: Option<Rebuilt>,
+    pub phases: Phases,
 }
 
 /// The diagnostics are sorted by position.
 pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
-    let file = input.sources.go.first().map(|source| source.name).unwrap_or_default();
-    limit::catch(|| compile_within_limits(input)).unwrap_or_else(|mut error| {
+    let (imports, mut anchors) = (Imports::new(input.imports.values().copied()), Anchors::default());
+    limit::catch(|| compile_within_limits(&input, &imports, &mut anchors)).unwrap_or_else(|mut error| {
+        error.position = limit::catch(|| anchors.resolve(error.position, &imports)).unwrap_or_default();
         if error.position.line == 0 {
-            error.position.file = file;
+            error.position.file = input.sources.go.first().map(|source| source.name).unwrap_or_default();
         }
         Err(vec![error])
     })
 }
 
-fn compile_within_limits(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
+fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Vec<Diagnostic>> {
+    let mut phases = Phases::start();
     let (patched, errors) = front::parse(&input.sources)?;
-    let checked = front::check(&input, &patched, errors)?;
-    let declarations = gantry_types::export_package(checked.declarations.package);
-    let mut assembly = assembly::assemble(&input, &checked.declarations, &patched.assembly)?;
-    let imports = Imports::new(input.imports.values().copied());
-    let interface = |summaries: &[_], consulted: &[_]| {
-        let encoded = if summaries.is_empty() { Vec::new() } else { gantry_opt::encode_summaries(summaries) };
-        let facts = match input.standard {
-            true => facts::whole(&input, &declarations, &encoded),
-            false => facts::table(&imports, checked.declarations.package, summaries),
+    phases.end("parse");
+    let declarations = front::check_declarations(input, &patched);
+    let is_sound = errors.is_empty() && declarations.errors.is_empty();
+    let is_editable = input.editable && is_sound && patched_nothing(&input.sources);
+    if is_editable {
+        *anchors = Anchors::new(&declarations);
+    }
+    let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
+    let mut reuse = digests.as_ref().filter(|_| is_editable).map(|digests| Reuse::new(input, &declarations, digests));
+    let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
+    let declarations = gantry_types::export_package(checked.package.declarations.package);
+    phases.end("check");
+    let mut assembly = assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
+    phases.end("assemble");
+
+    let announce = |summaries: Vec<(FuncRef, &Summary, Digest)>| {
+        let listed: Vec<_> = summaries.iter().map(|&(func, summary, _)| (func, summary)).collect();
+        let encoded = if listed.is_empty() { Vec::new() } else { gantry_opt::encode_summaries(&listed) };
+        let facts = match &digests {
+            Some(digests) => digests.table(summaries.iter().map(|&(func, _, digest)| (func, digest))),
+            None => facts::whole(input, &declarations, &encoded),
         };
-        let uses = facts::uses(&input, &imports, &patched.files, &checked, consulted);
-        Artifact { declarations, summaries: encoded, facts, uses, ..Artifact::default() }
+        (input.announce)(Interface { declarations: &declarations, summaries: &encoded, facts: &facts });
+        Artifact { declarations, summaries: encoded, facts, ..Artifact::default() }
     };
     let (Goal::Code(backend) | Goal::Listing(backend, _)) = input.goal else {
-        return Ok(interface(&[], &[]));
+        let uses = facts::uses(input, imports, &patched.files, &checked.package, std::iter::empty());
+        return Ok(Artifact { uses, phases, ..announce(Vec::new()) });
     };
 
     let package_clause =
         || patched.files.first().map(|file| file.source.position(file.package_pos)).unwrap_or_default();
-    let Generated { module, meta, summaries, consulted, listing } =
-        limit::at(package_clause, || generate::generate(&input, &imports, &checked, &patched))?;
-    let listing = match input.goal {
-        Goal::Listing(_, Stage::Lir) => module.to_string(),
-        Goal::Listing(_, Stage::Backend) => backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
-        _ => listing,
-    };
-    let Code { mut atoms, bitcode } = backend.generate(module).unwrap_or_else(|fault| panic!("{fault}"));
+    let (interface, optimized, generated) = limit::at(package_clause, || {
+        let mut optimized =
+            Optimized::new(input, &checked, &patched, (imports, anchors, digests.as_ref()), reuse.as_mut())?;
+        let interface = announce(optimized.summaries().chain(reuse.iter().flat_map(Reuse::kept_summaries)).collect());
+        phases.end("build and optimise");
+        let generated = generate::generate(input, backend, &checked.package, &mut optimized, reuse.as_mut());
+        Ok::<_, Vec<Diagnostic>>((interface, optimized, generated))
+    })?;
+    phases.end("lower");
+    let Generated { code: Code { mut atoms, bitcode }, meta, listing } = generated;
     let meta = meta.map_or_else(Vec::new, |mut meta| {
         assembly.iter().for_each(|atom| meta.define_atom(atom));
         meta.encode()
     });
     atoms.append(&mut assembly);
-    Ok(Artifact { object: gantry_object::pack(&atoms), bitcode, meta, listing, ..interface(&summaries, &consulted) })
+    let object = gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
+    let used = used_facts(&optimized, reuse.as_ref(), &object);
+    let uses = facts::uses(input, imports, &patched.files, &checked.package, used.into_iter());
+    let (records, lines) = (reuse.as_ref().map(Reuse::encode).unwrap_or_default(), anchors.digest());
+    phases.end("pack");
+    let rebuilt = reuse.and_then(Reuse::into_report);
+    Ok(Artifact { uses, object, bitcode, meta, records, lines, listing, rebuilt, phases, ..interface })
+}
+
+/// A patch changes declarations without changing their text.
+fn patched_nothing(sources: &Sources) -> bool {
+    sources.source_patches.is_empty() && sources.alt_patches.is_empty()
+}
+
+/// The facts that the code rests on, each with its package, apart from those that the checker has seen.
+fn used_facts(optimized: &Optimized, reuse: Option<&Reuse>, object: &[u8]) -> Vec<(Symbol, Fact<'static>)> {
+    let recorded = reuse.iter().flat_map(|reuse| reuse.records()).flat_map(|(head, _)| &head.callees);
+    let callees = optimized.consulted().iter().chain(recorded);
+    let summaries = callees.map(|callee| (callee.package, Fact::Summary(callee.name.as_str())));
+    let qualified = reuse.iter().flat_map(|reuse| &reuse.qualified);
+    let declarations = qualified.map(|&(package, name)| (package, Fact::Declaration(name.as_str())));
+    let files = Packed::new(object).map(|object| object.file_symbols()).unwrap_or_default();
+    let lines = files.into_iter().filter_map(|file| Some((anchor::package(&file)?.into(), Fact::Line(file.as_str()))));
+    summaries.chain(declarations).chain(lines).collect()
 }

@@ -1,7 +1,7 @@
 //! The line program of a unit, with a sequence for each function.
 
 use gantry_base::Map;
-use gantry_object::Packed;
+use gantry_object::{Packed, anchor};
 use gimli::constants::*;
 
 use crate::abbreviations::VERSION;
@@ -40,7 +40,8 @@ impl<'a> Lines<'a> {
             self.renumbered.resize(object.files().len(), 0);
         }
         if self.renumbered[file as usize] == 0 {
-            let name = object.files().nth(file as usize).filter(|name| !name.is_empty()).unwrap_or(b"?");
+            let name = object.files().nth(file as usize).map(anchor::file);
+            let name = name.filter(|name| !name.is_empty()).unwrap_or(b"?");
             self.renumbered[file as usize] = *self.numbers.entry(name).or_insert_with(|| {
                 self.files.push(name);
                 self.files.len() as u32

@@ -38,8 +38,8 @@ impl Parts {
         for (&id, limit) in text.iter().zip(limits) {
             let (unit, atom) = symbols.atom(id);
             let (object, address) = (&unit.object, symbols.address(id));
-            let function =
-                Function { address, limit, code: object.bytes(atom), tables: object.function_tables(atom), object };
+            let (tables, bases) = (object.function_tables(atom), symbols.bases(id));
+            let function = Function { address, limit, code: object.bytes(atom), tables, object, bases };
             packages.entry(symbols.definitions[id as usize].owner).or_default().functions.push(function);
         }
         for section in [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss] {

@@ -90,7 +90,11 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     let mut fixups = Vec::new();
     for fixup in (0..kept.len() as u32).filter(|&object| !is_kept(object)).flat_map(|object| base.fixups_into(object)) {
         if is_kept(fixup.owner) {
-            let target = symbols.keep(base.entries[fixup.target as usize].key)?;
+            let key = base.entries[fixup.target as usize].key;
+            let target = match kept.get(fixup.owner as usize) {
+                Some(&Some(user)) => symbols.keep_for(user, key)?,
+                _ => symbols.keep(key)?,
+            };
             fixups.push((fixup, target.ok_or(Refusal("the earlier image needs a symbol that is gone"))?));
         }
     }

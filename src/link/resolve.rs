@@ -1,7 +1,9 @@
 //! Chooses the definition of each name, and finds those that the program can reach.
 
+use std::sync::OnceLock;
+
 use gantry_base::{Map, Symbol};
-use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed};
+use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed, anchor};
 
 use crate::base::Base;
 use crate::{Error, Objects};
@@ -29,6 +31,7 @@ pub struct Unit<'a> {
     pub object: Packed<'a>,
     /// By symbol; known for the targets of reached atoms.
     pub targets: Vec<Id>,
+    bases: OnceLock<Vec<u32>>,
 }
 
 /// The image that an overlay adds to.
@@ -152,6 +155,16 @@ impl<'a> Symbols<'a> {
         (unit, &unit.object.atoms()[definition.atom as usize])
     }
 
+    /// For each file of the atom's object, what to add to its lines. Empty if none is an anchor.
+    pub fn bases(&self, id: Id) -> &[u32] {
+        let unit = self.atom(id).0;
+        unit.bases.get_or_init(|| {
+            let is_anchor = |name: &[u8]| anchor::file(name).len() < name.len();
+            let base = |name| str::from_utf8(name).map_or(0, |name| self.objects.anchor_base(name));
+            if unit.object.files().any(is_anchor) { unit.object.files().map(base).collect() } else { Vec::new() }
+        })
+    }
+
     pub fn name(&self, id: Id) -> &'a [u8] {
         self.atom(id).0.object.name_bytes(self.definitions[id as usize].atom)
     }
@@ -189,6 +202,24 @@ impl<'a> Symbols<'a> {
     /// Makes the symbol a root, if it is defined.
     pub fn keep(&mut self, key: NameKey) -> Result<Option<Id>, Error> {
         Ok(self.lookup(key)?.inspect(|&id| self.reach(id)))
+    }
+
+    /// As [`Symbols::keep`], for a symbol that an object of the base image refers to.
+    pub fn keep_for(&mut self, user: u32, key: NameKey) -> Result<Option<Id>, Error> {
+        if let Some(id) = self.keep(key)? {
+            return Ok(Some(id));
+        }
+        let symbol = self.open(user)?.keys().iter().position(|&other| other == key);
+        Ok(symbol.and_then(|symbol| self.adopt(user, symbol as u32)).inspect(|&id| self.reach(id)))
+    }
+
+    /// Defines a symbol by an object's own copy, after the one that the base image chose has gone with its owner.
+    fn adopt(&mut self, unit: u32, atom: u32) -> Option<Id> {
+        let (object, id) = (self.unit(unit).object, self.definitions.len() as Id);
+        object.atoms().get(atom as usize)?;
+        self.definitions.push(Definition { unit, atom, owner: unit, declared: atom, address: 0, reached: false });
+        self.ids.insert(object.keys()[atom as usize], id);
+        Some(id)
     }
 
     /// Makes roots of the packages' init tasks.
@@ -235,7 +266,8 @@ impl<'a> Symbols<'a> {
             for reloc in object.relocs(record) {
                 let mut target = self.targets(unit)[reloc.target as usize];
                 if target == UNRESOLVED {
-                    let Some(found) = self.lookup(object.keys()[reloc.target as usize])? else {
+                    let found = self.lookup(object.keys()[reloc.target as usize])?;
+                    let Some(found) = found.or_else(|| self.adopt(unit, reloc.target)) else {
                         undefined.entry(object.name(reloc.target)).or_insert_with(|| object.name(atom));
                         continue;
                     };
@@ -253,6 +285,6 @@ impl<'a> Symbols<'a> {
 
 impl<'a> Unit<'a> {
     fn of(object: Packed<'a>) -> Unit<'a> {
-        Unit { object, targets: vec![UNRESOLVED; object.keys().len()] }
+        Unit { object, targets: vec![UNRESOLVED; object.keys().len()], bases: OnceLock::new() }
     }
 }

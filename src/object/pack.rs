@@ -6,14 +6,20 @@ use bytemuck::{bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
 
 use crate::packed::{Header, MAGIC, Span};
-use crate::pcdata::{Encoder, Numbering};
-use crate::{Atom, AtomKind, AtomRecord, Class, Linkage, NameKey, RelocRecord};
+use crate::pcdata::{Encoder, FunctionHeader, FunctionTables, InlinedCall, Numbering};
+use crate::{Atom, AtomKind, AtomRecord, Class, Linkage, NameKey, Packed, RelocRecord};
 
 /// Packs one package's atoms. Of several with one name, those that a link would drop are left out.
 pub fn pack(atoms: &[Atom]) -> Vec<u8> {
+    pack_with(atoms, None)
+}
+
+/// As [`pack`], and copies the atoms of an earlier object that have these indices, unless a new one has the name.
+pub fn pack_with(atoms: &[Atom], carried: Option<(Packed, &[u32])>) -> Vec<u8> {
     let atoms = merge(atoms);
     let mut encoder =
         Encoder { names: Numbering::starting_with(atoms.iter().map(|atom| atom.name)), ..Encoder::default() };
+    let carried = carried.map(|(earlier, indices)| Carried::new(earlier, indices, &mut encoder));
     let mut heap = Vec::with_capacity(atoms.iter().map(|atom| atom.bytes.len() + 128).sum());
     let mut relocs = Vec::with_capacity(atoms.iter().map(|atom| atom.relocs.len()).sum());
     let mut records = Vec::with_capacity(atoms.len());
@@ -49,6 +55,9 @@ pub fn pack(atoms: &[Atom]) -> Vec<u8> {
             linkage: atom.linkage as u8,
         });
     }
+    if let Some(carried) = carried {
+        carried.copy(&mut encoder.names, &mut records, &mut relocs, &mut heap);
+    }
 
     let keys: Vec<NameKey> = encoder.names.list().iter().map(|name| NameKey::of(name)).collect();
     let mut spans = |list: &[Symbol]| list.iter().map(|text| append(&mut heap, text.as_bytes())).collect::<Vec<_>>();
@@ -68,6 +77,64 @@ pub fn pack(atoms: &[Atom]) -> Vec<u8> {
     header.digest = xxhash_rust::xxh3::xxh3_128(body).to_le_bytes();
     front.copy_from_slice(bytes_of(&header));
     packed
+}
+
+/// Atoms that pass from one object to the next without being decoded.
+struct Carried<'a> {
+    earlier: Packed<'a>,
+    atoms: Vec<u32>,
+    /// The new number of each of the earlier symbols, once it has one.
+    numbers: Vec<Option<u32>>,
+}
+
+impl<'a> Carried<'a> {
+    /// The encoder has numbered the new atoms, and nothing else.
+    fn new(earlier: Packed<'a>, indices: &[u32], encoder: &mut Encoder) -> Carried<'a> {
+        // The files keep their numbers, which are part of the tables.
+        encoder.files = Numbering::starting_with(earlier.file_symbols().into_iter());
+        let mut carried = Carried { earlier, atoms: Vec::new(), numbers: vec![None; earlier.keys().len()] };
+        for &index in indices {
+            let next = encoder.names.list().len() as u32;
+            if encoder.names.number(earlier.name(index)) == next {
+                carried.atoms.push(index);
+                carried.numbers[index as usize] = Some(next);
+            }
+        }
+        carried
+    }
+
+    fn copy(
+        self,
+        names: &mut Numbering,
+        records: &mut Vec<AtomRecord>,
+        relocs: &mut Vec<RelocRecord>,
+        heap: &mut Vec<u8>,
+    ) {
+        let Carried { earlier, atoms, mut numbers } = self;
+        let mut renumber =
+            |symbol: u32| *numbers[symbol as usize].get_or_insert_with(|| names.number(earlier.name(symbol)));
+        let atoms = atoms.iter().map(|&index| &earlier.atoms()[index as usize]);
+        heap.reserve(atoms.clone().map(|atom| earlier.bytes(atom).len() + earlier.detail(atom).len() + 128).sum());
+        for atom in atoms {
+            let start = relocs.len() as u32;
+            relocs.extend(
+                earlier.relocs(atom).iter().map(|&reloc| RelocRecord { target: renumber(reloc.target), ..reloc }),
+            );
+            let (bytes, detail) = (append(heap, earlier.bytes(atom)), append(heap, earlier.detail(atom)));
+            if matches!(atom.class(), Class::Code | Class::Outline) {
+                rename_functions(&mut heap[detail.start as usize..], earlier.function_tables(atom), &mut renumber);
+            }
+            records.push(AtomRecord { bytes, detail, relocs: Span { start, ..atom.relocs }, ..*atom });
+        }
+    }
+}
+
+/// Replaces the numbers of names in `copy`, which starts with the bytes of `tables`.
+pub(crate) fn rename_functions(copy: &mut [u8], tables: FunctionTables, mut renumber: impl FnMut(u32) -> u32) {
+    let (header, rest) = copy.split_at_mut(size_of::<FunctionHeader>());
+    bytemuck::from_bytes_mut::<FunctionHeader>(header).name = renumber(tables.header.name);
+    let calls: &mut [InlinedCall] = bytemuck::cast_slice_mut(&mut rest[..size_of_val(tables.inlined_calls)]);
+    calls.iter_mut().for_each(|call| call.name = renumber(call.name));
 }
 
 fn append(heap: &mut Vec<u8>, bytes: &[u8]) -> Span {

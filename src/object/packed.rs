@@ -179,6 +179,26 @@ impl<'a> Packed<'a> {
         self.files.iter().map(move |file| file.of(heap))
     }
 
+    /// Gives a function the same digest in every object that has it with the same files by the same numbers.
+    pub fn function_digests(&self) -> impl FnMut(u32) -> Digest + use<'a> {
+        let (object, mut bytes) = (*self, Vec::new());
+        let files: Vec<u64> = self.files().map(xxhash_rust::xxh3::xxh3_64).collect();
+        move |index| {
+            let atom = &object.atoms[index as usize];
+            let (tables, key) = (object.function_tables(atom), |symbol: u32| object.keys[symbol as usize].0);
+            bytes.clear();
+            bytes.extend_from_slice(object.detail(atom));
+            crate::pack::rename_functions(&mut bytes, tables, |name| key(name) as u32);
+            bytes.push(atom.linkage);
+            for symbol in object.relocs(atom).iter().map(|reloc| reloc.target).chain([index]) {
+                bytes.extend_from_slice(&key(symbol).to_le_bytes());
+            }
+            tables.file_runs().for_each(|file| bytes.extend_from_slice(&files[file as usize].to_le_bytes()));
+            bytes.extend_from_slice(object.bytes(atom));
+            Digest(xxhash_rust::xxh3::xxh3_128(&bytes).to_le_bytes())
+        }
+    }
+
     /// The atoms again. Each function has grown by its marks, with a row for each.
     pub fn unpack(&self) -> Vec<Atom> {
         let files = self.file_symbols();

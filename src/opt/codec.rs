@@ -83,6 +83,14 @@ impl SummaryTable {
     }
 }
 
+pub fn write_func_ref(writer: &mut Writer, func: FuncRef) {
+    func.write(writer);
+}
+
+pub fn read_func_ref(reader: &mut Reader) -> FuncRef {
+    Code::read(reader)
+}
+
 fn write_function(writer: &mut Writer, function: &Function) {
     function.free_vars.write(writer);
     function.attributes.write(writer);

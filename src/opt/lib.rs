@@ -18,7 +18,7 @@ mod summary;
 
 use std::collections::VecDeque;
 
-pub use codec::{SummaryTable, encode_summaries};
+pub use codec::{SummaryTable, encode_summaries, read_func_ref, write_func_ref};
 use gantry_base::{Map, limit};
 use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
 pub use static_init::does_nothing;
@@ -31,6 +31,9 @@ pub trait Host {
 
     /// The summary of a function that another package compiled.
     fn imported(&mut self, func: FuncRef) -> Option<&'static Summary>;
+
+    /// Says that the code of `caller` may depend on the summary of `callee`.
+    fn depends(&mut self, _caller: FuncRef, _callee: FuncRef) {}
 }
 
 pub struct Optimizer<H> {
@@ -109,10 +112,12 @@ impl<H: Host> Optimizer<H> {
         let mut lowest = index;
         let inline = self.inline;
         inline::optimize(&mut function, inline, &mut |callee| {
+            self.host.depends(func, callee);
             lowest = lowest.min(self.visit(callee));
             self.nodes[&callee].summary
         });
         for callee in referenced_functions(&function).collect::<Vec<_>>() {
+            self.host.depends(func, callee);
             lowest = lowest.min(self.visit(callee));
         }
         let may_recover = recover::refine(&mut function, &|callee| self.nodes[&callee].summary);

@@ -60,7 +60,7 @@ impl Writer {
         start
     }
 
-    /// Only messages use this position, so a fingerprint leaves it out.
+    /// A fingerprint leaves positions out.
     fn declared_at(&mut self, position: Position) {
         if self.mentions.is_none() {
             self.position(position);
@@ -100,7 +100,7 @@ impl Writer {
 
     fn generic_body(&mut self, body: &GenericBody) {
         self.bytes(body.text.as_bytes());
-        self.position(body.start);
+        self.declared_at(body.start);
         self.list(&body.imports, |writer, import| {
             writer.symbol(import.name);
             writer.package(import.package);

@@ -6,7 +6,7 @@ use super::Writer;
 use crate::Object;
 
 pub struct Fingerprint {
-    /// Other declarations count by their names alone, and positions only where code takes its lines from them.
+    /// Other declarations count by their names alone. Where a declaration stands does not count.
     pub digest: Digest,
     /// The package-level objects that it names, apart from those in the text of a generic body.
     pub mentions: Vec<Object>,

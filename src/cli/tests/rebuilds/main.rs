@@ -2,7 +2,7 @@
 
 mod model;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -117,21 +117,66 @@ fn an_edit_rebuilds_only_what_sees_it() {
     let mut checkout = Checkout::new(module.files());
     checkout.build(&[]);
     assert!(checkout.build(&[]).starts_with("keep app"));
-    for (setting, compiled, generated) in [
-        (Setting::NewFunction, &["p0"][..], Some(0)),
-        (Setting::PlainBody, &["p0"], None),
-        (Setting::Embedded, &["p0"], Some(0)),
-        (Setting::LinesInMiddle, &["p0", "p1", "p2", "p3"], Some(0)),
-        (Setting::Recovers, &["p0", "p1"], None),
+    for (setting, compiled, rebuilt, generated) in [
+        (Setting::NewFunction, &["p0"][..], &["p0.Added0"][..], Some(0)),
+        (Setting::PlainBody, &["p0"], &["p0.Plain", "p0.Report", "p0.plain"], None),
+        (Setting::Embedded, &["p0"], &[], Some(0)),
+        (Setting::LinesAtTop, &["p0"], &[], Some(0)),
+        (Setting::LinesInMiddle, &["p0"], &[], Some(0)),
+        (Setting::CycleLeak, &["p0"], &["p0.bounce", "p0.pang", "p0.ping", "p0.pong"], None),
+        (Setting::Recovers, &["p0", "p1"], &["p0.Deferred", "p1.Report"], None),
     ] {
         module.settings[0][setting as usize] = 1;
         checkout.update(module.files());
         let log = checkout.build(&[]);
         let names = log.lines().filter_map(|line| line.strip_prefix("compile example.com/m/")?.split(':').next());
         assert_eq!(names.collect::<Vec<_>>(), compiled, "{setting:?}:\n{log}");
+        let names = log.lines().filter_map(|line| line.strip_prefix("rebuild example.com/m/")?.split(':').next());
+        assert_eq!(Vec::from_iter(names.collect::<BTreeSet<_>>()), rebuilt, "{setting:?}:\n{log}");
         assert!(generated.is_none_or(|count| log.contains(&format!("generate {count} "))), "{setting:?}:\n{log}");
         assert!(log.contains("update app"), "{setting:?}:\n{log}");
     }
+}
+
+#[test]
+fn errors_are_found_in_bodies_that_did_not_change() {
+    let files = |imports: &str, limit: &str, used: &str| -> Files {
+        let uses = "var x = get()\nfunc get() int { return pick() }\nfunc main() { var b byte = limit; println(b, x, len(os.Args)) }";
+        let main = format!(
+            "package main\nimport ({imports})\n{uses}\nconst limit = {limit}\nfunc pick() int {{ return {used} }}\n"
+        );
+        [("go.mod".into(), "module m\n\ngo 1.26\n".into()), ("main.go".into(), main)].into()
+    };
+    let good = files(r#""os"; "unsafe""#, "1", "int(unsafe.Sizeof(0))");
+    let mut checkout = Checkout::new(good.clone());
+    checkout.build(&[]);
+    for (bad, error) in [
+        (files(r#""os"; "unsafe""#, "256", "int(unsafe.Sizeof(0))"), "overflows"),
+        (files(r#""os"; "unsafe""#, "1", "0"), "\"unsafe\" imported and not used"),
+        (files(r#""unsafe""#, "1", "int(unsafe.Sizeof(0))"), "undefined: os"),
+        (files(r#"os "errors"; "unsafe""#, "1", "int(unsafe.Sizeof(0))"), "undefined: os.Args"),
+        (files(r#""os""#, "1", "x"), "initialization cycle"),
+    ] {
+        checkout.update(bad);
+        let log = String::from_utf8(checkout.try_build(&[]).stderr).unwrap();
+        assert!(log.contains(error), "no {error:?} in:\n{log}");
+    }
+}
+
+#[test]
+fn a_lost_import_is_compiled_again() {
+    let mut module = Module::default();
+    let mut checkout = Checkout::new(module.files());
+    let log = checkout.build(&["-x"]);
+    let entry = log.lines().find_map(|line| line.strip_prefix("compile example.com/m/p0 -o ")?.split(' ').next());
+    fs::remove_file(entry.unwrap()).unwrap();
+    module.settings[1][Setting::Fields as usize] = 1;
+    checkout.update(module.files());
+    let log = checkout.build(&[]);
+    assert!(log.contains("compile example.com/m/p0: it is no longer in the cache"), "{log}");
+    let clean = Checkout::new(module.files());
+    clean.build(&[]);
+    assert_eq!(checkout.run("app"), clean.run("app"));
 }
 
 /// With an argument, it prints its word again when its input ends.

@@ -29,11 +29,25 @@ pub enum Setting {
     Embedded,
     Constraint,
     ImportedPackages,
+    Order,
+    Promoted,
+    Closure,
+    LocalType,
+    Table,
+    CycleLeak,
+    CycleEdge,
+    Pragma,
+    Touch,
+    Shadow,
+    Moved,
+    ImportName,
+    LineDirective,
+    InnerLines,
 }
 
 use Setting::*;
 
-pub const SETTINGS: [Setting; 20] = [
+pub const SETTINGS: [Setting; 34] = [
     LinesAtTop,
     LinesInMiddle,
     Constant,
@@ -54,11 +68,31 @@ pub const SETTINGS: [Setting; 20] = [
     Embedded,
     Constraint,
     ImportedPackages,
+    Order,
+    Promoted,
+    Closure,
+    LocalType,
+    Table,
+    CycleLeak,
+    CycleEdge,
+    Pragma,
+    Touch,
+    Shadow,
+    Moved,
+    ImportName,
+    LineDirective,
+    InnerLines,
 ];
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Module {
     pub settings: [[usize; SETTINGS.len()]; PACKAGES],
+}
+
+impl Default for Module {
+    fn default() -> Module {
+        Module { settings: [[0; SETTINGS.len()]; PACKAGES] }
+    }
 }
 
 impl Module {
@@ -118,12 +152,56 @@ impl Module {
             ("VARIABLE", pick(Variable, ["0", "7", "trace.Next()", "\"text\""])),
             ("ADDED", (0..get(NewFunction)).map(|n| format!("func Added{n}() int {{ return {n} }}\n")).collect()),
         ];
-        let text = substitutions.iter().fold(include_str!("package.go.txt").to_owned(), |text, (key, value)| {
-            text.replace(&format!("${key}"), value)
-        });
+        let moved = "func moved() string { return trace.Stack() }";
+        let inner = [
+            ("NAME", name.clone()),
+            ("IMPORTS", pick(ImportName, ["text \"strings\"", "text \"strconv\"", ". \"strings\"", ". \"strconv\""])),
+            (
+                "IMPORTED",
+                pick(ImportName, ["text.ToUpper(\"a\")", "text.Quote(\"a\")", "ToUpper(\"a\")", "Quote(\"a\")"]),
+            ),
+            (
+                "SHADOW",
+                pick(
+                    Shadow,
+                    ["", "func min(a, b int) int { return b }", "var min = func(a, b int) int { return 9 }", ""],
+                ) + &"\n".repeat(get(InnerLines)),
+            ),
+            ("ORDER", pick(Order, ["trace.Next()", "later", "trace.Next() + hidden", "func() int { return later }()"])),
+            ("PROMOTED", pick(Promoted, ["\"a\"", "\"b\"", "trace.Stack()", "Where()"])),
+            ("CLOSURE", get(Closure).to_string()),
+            ("LOCAL", pick(LocalType, ["a int", "a, b string", "t T", "a int }; type more struct{"])),
+            ("TABLE", format!("\"{}\"", get(Table))),
+            ("CYCLE", pick(CycleLeak, ["", "trace.Kept = p", "Keep(p)", "*p++"])),
+            ("BACK", pick(CycleEdge, ["ping(p, n)", "*p", "ping(new(int), n)", "ping(p, 0)"])),
+            ("PRAGMA", pick(Pragma, ["", "//go:noinline", "//go:nosplit", "// Only a comment."])),
+            (
+                "TOUCH",
+                pick(
+                    Touch,
+                    ["p", "nil", "func() *int { trace.Kept = p; return p }()", "func() *int { Keep(p); return p }()"],
+                ),
+            ),
+            ("MOVED", pick(Moved, [moved, "", moved, ""])),
+            (
+                "DIRECTIVE",
+                pick(LineDirective, ["", "//line other.go:100", "//line other.go:200", "/*line third.go:7*/"]),
+            ),
+        ];
+        let fill = |template: &str, values: &[(&str, String)]| {
+            values.iter().fold(template.to_owned(), |text, (key, value)| text.replace(&format!("${key}"), value))
+        };
+        let text = fill(include_str!("package.go.txt"), &substitutions);
 
         let mut add = |file: &str, text: String| files.insert(format!("{name}/{file}"), text);
         add("package.go", text);
+        add("inner.go", fill(include_str!("inner.go.txt"), &inner));
+        if get(Moved) % 2 == 1 {
+            add(
+                &format!("moved{}.go", get(Moved)),
+                format!("package {name}\n\nimport \"example.com/m/trace\"\n\n{moved}\n"),
+            );
+        }
         add("data.txt", format!("data {}", get(Embedded)));
         let constraint = pick(Constraint, ["fast", "!fast", "linux", "!linux"]);
         add("on.go", format!("//go:build {constraint}\n\npackage {name}\n\nconst Tagged = 1\n"));
@@ -150,7 +228,9 @@ impl Module {
             body += &include_str!("use.go.txt").replace('@', &format!("p{other}"));
         }
         let first = from_below("@.Report()", "_ = trace.Kept");
-        let report = format!("func Report() {{\n\t{first}\n\tlibrary()\n\tprintln(plain())\n{body}}}\n");
+        let report = format!(
+            "//go:noinline\nfunc Report() {{\n\t{first}\n\tlibrary()\n\tinner()\n\timported()\n\tprintln(plain())\n{body}}}\n"
+        );
         add("report.go", format!("package {name}\n\nimport (\n{imports}\t\"example.com/m/trace\"\n)\n\n{report}"));
     }
 }

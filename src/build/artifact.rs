@@ -1,0 +1,132 @@
+//! A compiled package: its entry in the cache, and what importers and links take from that.
+
+use std::sync::{Arc, OnceLock};
+
+use gantry_base::Digest;
+use gantry_compile::{Artifact, Import, Interface, Previous};
+use gantry_load::PackageId;
+use gantry_object::{NameKey, Packed};
+
+use crate::Build;
+use crate::manifest::{Label, Record};
+use crate::rebuild::Errors;
+
+const PARTS: usize = 9;
+
+/// An artifact in the cache.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts {
+    pub label: Label,
+    pub interface: Interface<'static>,
+    pub uses: &'static [u8],
+    pub object: &'static [u8],
+    pub bitcode: &'static [u8],
+    pub meta: &'static [u8],
+    records: &'static [u8],
+    entry: [&'static [u8]; PARTS],
+}
+
+impl Parts {
+    pub fn of(entry: [&'static [u8]; PARTS]) -> Option<Parts> {
+        let [label, declarations, summaries, facts, uses, records, object, bitcode, meta] = entry;
+        let (label, interface) = (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
+        Some(Parts { label, interface, uses, object, bitcode, meta, records, entry })
+    }
+
+    pub fn store(cache: &gantry_cache::Cache, key: Digest, prefix: &str, artifact: &Artifact) -> Parts {
+        let Artifact { declarations, summaries, facts, uses, records, object, bitcode, meta, lines, .. } = artifact;
+        let (packed, init_task) = (Packed::new(object), NameKey::of(&format!("{prefix}..inittask")));
+        let object_digest = packed.map(|packed| packed.digest()).unwrap_or_default();
+        let label = Label {
+            facts: Digest::of_bytes(facts),
+            object: object_digest,
+            lines: *lines,
+            code: Digest::of(&[object_digest, Digest::of_bytes(bitcode), Digest::of_bytes(meta)]),
+            has_init_task: packed.is_some_and(|packed| packed.keys().contains(&init_task)),
+        };
+        let label = postcard::to_stdvec(&label).expect("a label can be encoded");
+        let entry =
+            cache.put_or_keep(key, [&label, declarations, summaries, facts, uses, records, object, bitcode, meta]);
+        Parts::of(entry).expect("what was just stored can be read")
+    }
+
+    pub fn share(self, cache: &gantry_cache::Cache, shared_key: impl FnOnce() -> Digest) {
+        cache.share(shared_key, self.entry);
+    }
+
+    pub fn as_previous(self) -> Previous {
+        let Interface { summaries, facts, .. } = self.interface;
+        Previous { summaries, facts, records: self.records, object: self.object }
+    }
+}
+
+pub(crate) struct Compiled {
+    pub record: Record,
+    pub parts: OnceLock<Result<Parts, Errors>>,
+    pub listing: String,
+}
+
+impl Compiled {
+    /// An artifact that had to be made again may differ from the one that the manifest described.
+    pub fn label(&self) -> Label {
+        self.parts.get().and_then(|parts| parts.as_ref().ok()).map_or(self.record.label, |parts| parts.label)
+    }
+
+    pub fn record(&self) -> Record {
+        Record { label: self.label(), ..self.record.clone() }
+    }
+}
+
+/// What importers wait for. It is known before the package's code is.
+pub(crate) struct Announcement {
+    pub key: Digest,
+    pub context: Digest,
+    pub facts: Digest,
+    /// Stays empty until something reads it.
+    interface: Arc<OnceLock<Interface<'static>>>,
+    import: OnceLock<Import>,
+}
+
+impl Announcement {
+    pub fn new(key: Digest, context: Digest, facts: Digest, interface: Option<Interface<'static>>) -> Announcement {
+        let interface = Arc::new(interface.map(OnceLock::from).unwrap_or_default());
+        Announcement { key, context, facts, interface, import: OnceLock::new() }
+    }
+}
+
+impl Build<'_> {
+    fn announcement(&self, id: PackageId) -> &Announcement {
+        self.announcements[id.index()].get().expect("only an announced package is imported")
+    }
+
+    /// Opens the artifact of a compiled package. It is made again if the cache has lost or replaced it.
+    pub(crate) fn parts(&self, id: PackageId) -> Result<Parts, Errors> {
+        let Compiled { record, parts, .. } = self.compiled(id).expect("only a compiled package is opened");
+        let open = || match self.cache.get(record.key).and_then(Parts::of).filter(|parts| parts.label == record.label) {
+            Some(parts) => Ok(parts),
+            None => self.compile_again(id, record.key),
+        };
+        parts.get_or_init(open).clone()
+    }
+
+    pub(crate) fn interface(&self, id: PackageId) -> Result<Interface<'static>, Errors> {
+        let cell = &self.announcement(id).interface;
+        if let Some(&interface) = cell.get() {
+            return Ok(interface);
+        }
+        let interface = self.parts(id)?.interface;
+        Ok(*cell.get_or_init(|| interface))
+    }
+
+    /// Opens nothing. If the artifact turns out to be lost, a call of [`Build::interface`] brings it back.
+    pub(crate) fn import(&self, id: PackageId) -> Import {
+        let (package, Announcement { key, facts, interface, import, .. }) = (&self.graph[id], self.announcement(id));
+        *import.get_or_init(|| {
+            let (get, facts, cell) = (self.cache.getter(*key), *facts, interface.clone());
+            let read = move || Some(Parts::of(get()?).filter(|parts| parts.label.facts == facts)?.interface);
+            let open = move || cell.get().copied().or_else(|| read().map(|interface| *cell.get_or_init(|| interface)));
+            let imports = package.imports.iter().map(|import| self.import(import.package)).collect();
+            Import::new(package.symbol_prefix(), package.standard, facts, open, imports)
+        })
+    }
+}

@@ -1,0 +1,335 @@
+//! Builds and optimises the functions that a package declares, which gives all that its importers wait for.
+
+use gantry_base::{Diagnostic, Digest, Map, Set, limit};
+use gantry_check::{CheckedPackage, Mentions};
+use gantry_opt::{Host, Optimizer, Summary, SummaryTable};
+use gantry_patch::Patched;
+use gantry_plan::{METHOD_BY_INDEX, METHOD_BY_NAME};
+use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
+use gantry_ssagen::{Built, Embed, PackageInit};
+use gantry_types::{Fingerprint, Func, Package, Var};
+
+use crate::Input;
+use crate::anchors::Anchors;
+use crate::facts::Digests;
+use crate::front::Checked;
+use crate::import::Imports;
+use crate::records::Callee;
+use crate::reuse::Reuse;
+
+/// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
+const WRAPPERS: &[&str] = &[
+    "runtime.deferRun",
+    "reflect.call",
+    "reflect.callInArea",
+    "reflect.callMethod",
+    "reflect.callReflect",
+    "reflect.enterInArea",
+    "reflect.enterMadeFunc",
+];
+
+/// What an instance of a function costs apart from its name, in the units of [`limit::spend`].
+const INSTANCE_COST: u64 = 256;
+
+/// A function with the literals that it still refers to, and their data.
+pub struct Unit {
+    pub func: FuncRef,
+    pub functions: Vec<(Function, &'static Summary)>,
+    /// One for each function, except in the standard library and for shared functions.
+    pub summary_digests: Vec<Digest>,
+    pub globals: Vec<GlobalDef>,
+}
+
+pub struct Optimized<'a> {
+    optimizer: Optimizer<Builder<'a>>,
+    digests: Option<&'a Digests<'a>>,
+    /// Those that are not yet lowered.
+    pub units: Vec<Unit>,
+    finished: Set<FuncRef>,
+    /// What initialises the package, in order.
+    pub initializers: Vec<FuncRef>,
+}
+
+impl<'a> Optimized<'a> {
+    pub fn new(
+        input: &Input,
+        checked: &'a Checked<'a>,
+        patched: &Patched,
+        (imports, anchors, digests): (&'a Imports, &'a Anchors, Option<&'a Digests<'a>>),
+        reuse: Option<&mut Reuse>,
+    ) -> Result<Optimized<'a>, Vec<Diagnostic>> {
+        let declarations = &checked.package.declarations;
+        let builder = Builder {
+            imports,
+            anchors,
+            checked,
+            package: declarations.package,
+            indices: declarations.functions.iter().map(|function| function.func).zip(0..).collect(),
+            debug: input.debug,
+            kept: Set::default(),
+            kept_summaries: None,
+            consulted: Vec::new(),
+            callees: reuse.is_some().then(Map::default),
+            globals: Map::default(),
+            shared_globals: Vec::new(),
+        };
+        let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
+        let (Built { functions, mut globals }, initializers) = build_initialization(input, &checked.package, patched)?;
+        let mut this =
+            Optimized { optimizer, digests, units: Vec::new(), finished: Set::default(), initializers: Vec::new() };
+        if let Some(reuse) = reuse {
+            reuse.decide(&mut this);
+        }
+
+        let init = FuncRef::new(FuncKind::Init(declarations.package));
+        this.optimizer.add(functions);
+        this.optimizer.fold_initializer(init, &mut globals);
+        this.optimizer.host.globals.insert(init, globals);
+        for func in [init].into_iter().chain(initializers.into_iter().filter(|&func| func != init)) {
+            let unit = this.optimize(func);
+            match unit.functions.first().filter(|(function, _)| function.id == func) {
+                Some((function, _)) if gantry_opt::does_nothing(function) => this.drop_latest_function(),
+                Some(_) => this.initializers.push(func),
+                None => {}
+            }
+        }
+        for func in declarations.functions.iter().map(|function| function.func) {
+            if !func.is_generic() && func.name() != "_" && !this.optimizer.host.kept.contains(&func) {
+                let func = FuncRef::declared(func, &[]);
+                if !this.finished.contains(&func) {
+                    this.optimize(func);
+                }
+            }
+        }
+        Ok(this)
+    }
+
+    /// Adds the unit of a function that is not shared.
+    pub fn optimize(&mut self, func: FuncRef) -> &Unit {
+        self.finished.insert(func);
+        let mut functions = Vec::from_iter(self.optimizer.take(func));
+        let globals = self.optimizer.host.globals.remove(&func).unwrap_or_default();
+        let (mut pending, mut done): (Vec<FuncRef>, _) = (globals.iter().flat_map(literals_in_data).collect(), 0);
+        while done < functions.len() || !pending.is_empty() {
+            pending.extend(functions[done..].iter().flat_map(|(function, _)| literals_in(function)));
+            done = functions.len();
+            let own = pending.drain(..).filter(|literal| literal.outermost() == func.outermost());
+            functions.extend(own.filter_map(|literal| self.optimizer.take(literal)));
+        }
+        let digest = |(_, summary): &(Function, &Summary)| {
+            Some(self.digests?.of(Fingerprint::of(|writer| summary.encode(writer))))
+        };
+        let summary_digests = functions.iter().filter_map(digest).collect();
+        self.units.push_mut(Unit { func, functions, summary_digests, globals })
+    }
+
+    /// The summaries of the units, each with its digest.
+    pub fn summaries(&self) -> impl Iterator<Item = (FuncRef, &'static Summary, Digest)> {
+        self.units.iter().flat_map(|unit| {
+            let digests = unit.summary_digests.iter().copied().chain(std::iter::repeat(Digest::default()));
+            unit.functions.iter().zip(digests).map(|((function, summary), digest)| (function.id, *summary, digest))
+        })
+    }
+
+    fn drop_latest_function(&mut self) {
+        let unit = self.units.last_mut().expect("a unit was just added");
+        unit.functions.remove(0);
+        unit.summary_digests.drain(..unit.summary_digests.len().min(1));
+    }
+
+    /// The unit of an instance, a wrapper or a literal, the first time that it is asked for and if it has a body here.
+    pub fn take(&mut self, func: FuncRef) -> Option<Unit> {
+        let functions = vec![self.optimizer.take(func)?];
+        Some(Unit { func, functions, summary_digests: Vec::new(), globals: Vec::new() })
+    }
+
+    /// The data of the instances that were built since the last call.
+    pub fn take_shared_globals(&mut self) -> Vec<GlobalDef> {
+        std::mem::take(&mut self.optimizer.host.shared_globals)
+    }
+
+    pub fn keep_summaries_of(&mut self, table: &'static SummaryTable) {
+        self.optimizer.host.kept_summaries = Some(table);
+    }
+
+    /// From now on the function is not built, and has its earlier summary.
+    pub fn keep(&mut self, func: Func) {
+        self.optimizer.host.kept.insert(func);
+    }
+
+    /// Whether it has been built for a caller, and has no unit yet.
+    pub fn is_built(&self, func: Func) -> bool {
+        self.optimizer.host.globals.contains_key(&FuncRef::declared(func, &[]))
+    }
+
+    pub fn mentions(&self, func: FuncRef) -> Mentions {
+        let Builder { checked, indices, .. } = &self.optimizer.host;
+        let index = func.func().filter(|_| !func.is_shared()).and_then(|func| indices.get(&func));
+        index.map(|&index| checked.package.declarations.mentions(&checked.package.bodies[index])).unwrap_or_default()
+    }
+
+    /// The callees of `functions`, which are `owner` and its literals, also through shared functions.
+    pub fn callees(&self, owner: FuncRef, functions: impl Iterator<Item = FuncRef>) -> Vec<Callee> {
+        let Builder { callees: Some(edges), package: own, .. } = &self.optimizer.host else { return Vec::new() };
+        let (mut pending, mut callees) = (Vec::from_iter(functions), Vec::new());
+        let mut seen: Set<FuncRef> = pending.iter().copied().collect();
+        while let Some(caller) = pending.pop() {
+            for &callee in edges.get(&caller).into_iter().flatten().filter(|&&callee| seen.insert(callee)) {
+                let outermost = callee.outermost();
+                if callee.is_shared() || outermost == owner {
+                    pending.push(callee);
+                } else if let Some(package) = outermost.func().map(Func::package) {
+                    let name = if package == *own { outermost } else { callee }.source_name();
+                    callees.push(Callee { package: package.path(), name });
+                }
+            }
+        }
+        callees
+    }
+
+    /// The functions of other packages whose summaries were asked for.
+    pub fn consulted(&self) -> &[Callee] {
+        &self.optimizer.host.consulted
+    }
+}
+
+/// A literal is emitted only if something still refers to it after inlining.
+fn is_literal(func: &FuncRef) -> bool {
+    matches!(func.kind(), FuncKind::Literal { .. })
+}
+
+pub fn literals_in(function: &Function) -> impl Iterator<Item = FuncRef> {
+    gantry_opt::referenced_functions(function).filter(is_literal)
+}
+
+pub fn literals_in_data(global: &GlobalDef) -> impl Iterator<Item = FuncRef> {
+    let funcs = global.contents.iter().filter_map(|(_, piece)| match piece {
+        Piece::Func(func) => Some(*func),
+        _ => None,
+    });
+    funcs.filter(is_literal)
+}
+
+fn build_initialization(
+    input: &Input<'_>,
+    checked: &CheckedPackage<'_>,
+    patched: &Patched,
+) -> Result<(Built, Vec<FuncRef>), Vec<Diagnostic>> {
+    let declarations = &checked.declarations;
+    let is_defined = |var: &Var| !patched.undefined_vars.contains(&var.name());
+    let vars = declarations.vars.iter().map(|declared| declared.var);
+    let vars: Vec<Var> = vars.filter(|var| var.name() != "_" && is_defined(var)).collect();
+    let initializers: Vec<_> =
+        checked.initializers.iter().filter(|init| init.vars.iter().any(is_defined)).cloned().collect();
+    let init_funcs = declarations.functions.iter().filter(|function| function.decl.name.name == "init");
+    let init_funcs: Vec<Func> =
+        init_funcs.map(|function| function.func).filter(|func| func.receiver().is_none()).collect();
+
+    let mut embeds = Vec::new();
+    for declared in &declarations.vars {
+        let pragmas = declared.spec.pragmas.iter().filter(|pragma| pragma.name == "go:embed");
+        let Some(first) = pragmas.clone().next() else { continue };
+        let patterns = pragmas.flat_map(|pragma| pragma.embed_patterns().unwrap_or_default());
+        let sources = patterns.filter_map(|pattern| input.sources.embeds.get(&pattern)).flatten();
+        let mut files: Vec<_> = sources.map(|source| (source.name.as_str(), &*source.bytes)).collect();
+        files.sort_unstable_by_key(|file| file.0);
+        files.dedup_by_key(|file| file.0);
+        if files.len() > 1 && declared.var.ty().as_struct().is_none() {
+            let message = format!("invalid go:embed: multiple files for type {}", declared.var.ty());
+            return Err(vec![declared.source.diagnostic(first.pos, message)]);
+        }
+        embeds.push(Embed { var: declared.var, files });
+    }
+    Ok(gantry_ssagen::build_package_init(
+        &PackageInit {
+            package: declarations.package,
+            vars: &vars,
+            initializers: &initializers,
+            embeds: &embeds,
+            init_funcs: &init_funcs,
+        },
+        input.debug,
+    ))
+}
+
+struct Builder<'a> {
+    imports: &'a Imports,
+    anchors: &'a Anchors,
+    checked: &'a Checked<'a>,
+    package: Package,
+    /// Of each function among the declarations.
+    indices: Map<Func, usize>,
+    debug: DebugLevel,
+    kept: Set<Func>,
+    kept_summaries: Option<&'static SummaryTable>,
+    consulted: Vec<Callee>,
+    /// By caller, if the artifact is to have records.
+    callees: Option<Map<FuncRef, Vec<FuncRef>>>,
+    /// Of each function that is built, is not shared, and has no unit yet.
+    globals: Map<FuncRef, Vec<GlobalDef>>,
+    shared_globals: Vec<GlobalDef>,
+}
+
+impl Host for Builder<'_> {
+    fn build(&mut self, func: FuncRef) -> Vec<Function> {
+        let (CheckedPackage { declarations, bodies, .. }, checked_now) =
+            (&self.checked.package, std::cell::OnceCell::new());
+        let body = match func.kind() {
+            FuncKind::Init(_) | FuncKind::Literal { .. } => return Vec::new(),
+            FuncKind::Method { .. } | FuncKind::Bound { .. } => None,
+            FuncKind::Declared { func: declared, args } => match self.indices.get(&declared) {
+                None if args.is_empty() => return Vec::new(),
+                _ if self.kept.contains(&declared) => return Vec::new(),
+                _ if is_own_intrinsic(func) => None,
+                _ if !declared.has_body() => return Vec::new(),
+                Some(&index) if self.checked.is_assumed[index] => {
+                    Some(&checked_now.get_or_init(|| declarations.check_body(&declarations.functions[index])).checked)
+                }
+                Some(&index) => Some(&bodies[index].checked),
+                None => Some(gantry_check::generic_body(declared)),
+            },
+        };
+        if let FuncKind::Declared { args: args @ [_, ..], .. } = func.kind() {
+            limit::spend(INSTANCE_COST + args.iter().map(|arg| u64::from(arg.spelled_parts())).sum::<u64>());
+        }
+        let Built { mut functions, mut globals } = gantry_ssagen::build(func, body, self.debug);
+        match func.is_shared() {
+            true => self.shared_globals.append(&mut globals),
+            false => _ = self.globals.insert(func, globals),
+        }
+        if let Some(anchor) = body.and_then(|body| self.anchors.of(body.func, self.imports)) {
+            functions.iter_mut().for_each(|function| anchor.apply(function));
+        }
+        functions[0].frames[0].wrapper |= WRAPPERS.contains(&func.symbol().as_str());
+        functions[0].attributes.no_inline |=
+            [METHOD_BY_INDEX, METHOD_BY_NAME].as_flattened().contains(&&*func.symbol());
+        functions
+    }
+
+    fn imported(&mut self, func: FuncRef) -> Option<&'static Summary> {
+        let outermost = func.outermost();
+        let package = match outermost.kind() {
+            FuncKind::Declared { func, .. } => func.package(),
+            FuncKind::Init(package) => package,
+            _ => return None,
+        };
+        if package == self.package {
+            let is_kept = outermost.func().is_some_and(|outermost| self.kept.contains(&outermost));
+            return self.kept_summaries.filter(|_| is_kept)?.get(func);
+        }
+        self.consulted.push(Callee { package: package.path(), name: func.source_name() });
+        self.imports.find(package.path())?.summary(func)
+    }
+
+    fn depends(&mut self, caller: FuncRef, callee: FuncRef) {
+        if let Some(callees) = &mut self.callees {
+            callees.entry(caller).or_default().push(callee);
+        }
+    }
+}
+
+/// A declaration that only links to an intrinsic of another package defines nothing.
+fn is_own_intrinsic(func: FuncRef) -> bool {
+    Intrinsic::lookup(&func.symbol()).is_some()
+        && (func.symbol() == func.source_name() || func.func().is_some_and(Func::has_body))
+}

@@ -1,0 +1,51 @@
+//! What `-explain` and `-timings` say of one compilation.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use gantry_base::Symbol;
+
+/// What became of the declared functions, given a previous artifact.
+#[derive(Default)]
+pub struct Rebuilt {
+    pub functions: Vec<(Symbol, Cause)>,
+    pub kept: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    New,
+    Source,
+    Import,
+    Callee(Symbol),
+    Cycle,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Cause::New => f.write_str("it is new"),
+            Cause::Source => f.write_str("its text, or a declaration that it uses, changed"),
+            Cause::Import => f.write_str("an inlined body or an escape summary changed in another package"),
+            Cause::Callee(name) => write!(f, "the inlined body or the escape summary of {name} changed"),
+            Cause::Cycle => f.write_str("it may be in a cycle of calls with a function that changed"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Phases {
+    latest_end: Option<Instant>,
+    pub times: Vec<(&'static str, Duration)>,
+}
+
+impl Phases {
+    pub(crate) fn start() -> Phases {
+        Phases { latest_end: Some(Instant::now()), times: Vec::new() }
+    }
+
+    pub(crate) fn end(&mut self, phase: &'static str) {
+        let now = Instant::now();
+        self.times.extend(self.latest_end.replace(now).map(|start| (phase, now - start)));
+    }
+}

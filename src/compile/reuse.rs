@@ -1,0 +1,287 @@
+//! Decides which functions of a package's previous artifact still hold, and records those of the new one.
+//!
+//! A declared function is kept if its [key](crate::keys) and the summaries that it consulted are unchanged. The others
+//! are optimised again, callees first, so a summary that comes out the same stops the change from spreading. A cycle of
+//! calls is kept or rebuilt as a whole. With a function come the mergeable atoms that it refers to.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use gantry_base::{Digest, Map, Set, Symbol, graph};
+use gantry_check::{Declarations, Mentions};
+use gantry_object::{Linkage, NameKey, Packed};
+use gantry_opt::{Summary, SummaryTable, write_func_ref};
+use gantry_ssa::FuncRef;
+use gantry_types::{Fingerprint, Func, Resolver};
+
+use crate::facts::{Digests, Fact, Facts};
+use crate::keys::{Keys, quick_digest};
+use crate::optimize::{Optimized, Unit};
+use crate::records::{self, Callee, Details, Head, Stored};
+use crate::{Cause, Input, Rebuilt};
+
+pub struct Reuse<'a> {
+    digests: &'a Digests<'a>,
+    settings: Digest,
+    /// Of each function that could be kept, by name.
+    keys: Map<Symbol, (Func, Digest)>,
+    /// What those functions may name in other packages.
+    pub qualified: Vec<(Symbol, Symbol)>,
+    earlier: Option<Earlier>,
+    records: Vec<(Head, Details)>,
+}
+
+struct Earlier {
+    records: Vec<Stored>,
+    by_name: Map<Symbol, usize>,
+    facts: Facts<'static>,
+    summaries: &'static SummaryTable,
+    /// By record: whether its callers must be rebuilt.
+    has_changed: Vec<bool>,
+    object: Packed<'static>,
+    atoms: Map<NameKey, u32>,
+    /// The record of each atom that is a shared function.
+    shared: Map<u32, usize>,
+    is_visited: Vec<bool>,
+    carried: Vec<u32>,
+    rebuilt: Rebuilt,
+}
+
+impl<'a> Reuse<'a> {
+    pub fn new(input: &Input, declarations: &Declarations, digests: &'a Digests<'a>) -> Reuse<'a> {
+        let mut hasher = Keys::new(digests);
+        let candidates = declarations.functions.iter().filter(|function| {
+            let is_init = function.decl.receiver.is_none() && function.decl.name.name == "init";
+            function.decl.body.is_some() && !function.func.is_generic() && !function.decl.name.is_blank() && !is_init
+        });
+        let keys = candidates.map(|function| {
+            (FuncRef::declared(function.func, &[]).source_name(), (function.func, hasher.of(declarations, function)))
+        });
+        let (keys, settings) = (keys.collect(), Digest::of(&(input.inline, input.debug)));
+        let earlier = input.previous.and_then(|previous| {
+            let (package, imports) = (declarations.package, digests.imports.clone());
+            let resolver: Resolver = Arc::new(move |path| match path == package.path() {
+                true => package,
+                false => imports.find(path).unwrap_or_else(|| panic!("what is kept needs {path}")).package(),
+            });
+            let (records, object) =
+                (records::read(previous.records, settings, resolver.clone())?, Packed::new(previous.object)?);
+            let summaries = Box::leak(Box::new(SummaryTable::new(previous.summaries, resolver)?));
+            Some(Earlier::new(records, Facts(previous.facts), summaries, object))
+        });
+        Reuse { digests, settings, keys, qualified: hasher.qualified, earlier, records: Vec::new() }
+    }
+
+    /// What a function's body mentioned, if checking it again would find the same.
+    pub fn mentions(&self, func: Func) -> Option<Mentions> {
+        let earlier = self.earlier.as_ref().filter(|_| !func.is_generic())?;
+        let name = FuncRef::declared(func, &[]).source_name();
+        let stored = &earlier.records[*earlier.by_name.get(&name)?];
+        (self.keys.get(&name) == Some(&(func, stored.head.key))).then(|| stored.mentions())
+    }
+
+    /// Tells the optimiser what is kept, and has it rebuild the rest of the earlier functions.
+    pub fn decide(&mut self, optimized: &mut Optimized) {
+        let Reuse { digests, keys, earlier: Some(earlier), records, .. } = self else { return };
+        optimized.keep_summaries_of(earlier.summaries);
+        let edges: Vec<Vec<usize>> =
+            earlier.records.iter().map(|stored| earlier.own_callees(&stored.head, digests).collect()).collect();
+        let own_cause = |Stored { head, .. }: &Stored| match keys.get(&head.name) {
+            Some(&(_, key)) if key != head.key => Some(Cause::Source),
+            Some(_) if foreign_digest(&head.callees, digests) != head.foreign => Some(Cause::Import),
+            Some(_) => None,
+            None => Some(Cause::Source),
+        };
+        let causes: Vec<Option<Cause>> =
+            earlier.records.iter().map(|stored| if stored.head.is_shared { None } else { own_cause(stored) }).collect();
+        let mut cycles = graph::component_members(&edges);
+        cycles.retain(|members| !earlier.records[members[0]].head.is_shared);
+        cycles.reverse();
+
+        let mut keep = |stored: &Stored, optimized: &mut Optimized| {
+            optimized.keep(keys[&stored.head.name].0);
+            records.push((stored.head.clone(), stored.details()));
+        };
+        // What no change can reach is settled first, since a rebuilt function may have come to call any of it.
+        let mut is_doubtful = vec![false; edges.len()];
+        cycles.retain(|members| {
+            let doubt = |&member: &usize| causes[member].is_some() || edges[member].iter().any(|&to| is_doubtful[to]);
+            let has_doubt = members.iter().any(doubt);
+            members.iter().for_each(|&member| is_doubtful[member] = has_doubt);
+            members.iter().filter(|_| !has_doubt).for_each(|&member| keep(&earlier.records[member], optimized));
+            has_doubt
+        });
+        for members in cycles {
+            let name = |member: usize| earlier.records[member].head.name;
+            let cause = |member: usize| {
+                let changed =
+                    || edges[member].iter().find(|&&to| earlier.has_changed[to]).map(|&to| Cause::Callee(name(to)));
+                let is_built = keys.get(&name(member)).is_some_and(|&(func, _)| optimized.is_built(func));
+                causes[member].or_else(changed).or(is_built.then_some(Cause::Cycle))
+            };
+            let found: Vec<Option<Cause>> = members.iter().map(|&member| cause(member)).collect();
+            if found.iter().all(Option::is_none) {
+                members.iter().for_each(|&member| keep(&earlier.records[member], optimized));
+                continue;
+            }
+            for (&member, cause) in members.iter().zip(found) {
+                let head = &earlier.records[member].head;
+                let unit = keys.get(&head.name).map(|&(func, _)| optimized.optimize(FuncRef::declared(func, &[])));
+                earlier.has_changed[member] = unit.is_none_or(|unit| interface_digest(unit) != head.interface);
+                earlier.rebuilt.functions.extend(unit.map(|_| (head.name, cause.unwrap_or(Cause::Cycle))));
+            }
+        }
+        let mut new: Vec<Symbol> = keys.keys().copied().filter(|name| !earlier.by_name.contains_key(name)).collect();
+        new.sort_unstable();
+        earlier.rebuilt.functions.extend(new.into_iter().map(|name| (name, Cause::New)));
+        earlier.rebuilt.kept = records.len();
+    }
+
+    /// The summaries of the declared functions that are kept, and of their literals, each with its digest.
+    pub fn kept_summaries(&self) -> impl Iterator<Item = (FuncRef, &'static Summary, Digest)> {
+        self.records.iter().flat_map(|(_, details)| &details.functions).filter_map(|&func| {
+            let earlier = self.earlier.as_ref()?;
+            Some((func, earlier.summaries.get(func)?, earlier.facts.digest(Fact::Summary(&func.source_name()))))
+        })
+    }
+
+    /// Takes over the atoms of the declared functions that are kept. Adds the shared functions that they need.
+    pub fn carry_kept(&mut self, rebuilt: &[Unit], needed: &mut VecDeque<FuncRef>) {
+        let Some(earlier) = &mut self.earlier else { return };
+        // A rebuilt function's data may have the name of something else that it had before.
+        for global in rebuilt.iter().flat_map(|unit| &unit.globals) {
+            earlier.visit(global.global.symbol);
+        }
+        for (_, details) in &self.records {
+            let names = details.functions.iter().map(|func| func.symbol()).chain(details.data.iter().copied());
+            names.for_each(|name| earlier.carry(name, needed));
+        }
+    }
+
+    /// Takes over a shared function, if the earlier one still holds.
+    pub fn carry_shared(&mut self, func: FuncRef, needed: &mut VecDeque<FuncRef>) -> bool {
+        let Reuse { digests, earlier: Some(earlier), records, .. } = self else { return false };
+        let Some(stored) = earlier.by_name.get(&func.symbol()).map(|&index| &earlier.records[index]) else {
+            return false;
+        };
+        let holds = stored.head.key == shared_key(func, digests)
+            && stored.head.foreign == foreign_digest(&stored.head.callees, digests)
+            && !earlier.own_callees(&stored.head, digests).any(|callee| earlier.has_changed[callee]);
+        if holds {
+            records.push((stored.head.clone(), stored.details()));
+            earlier.carry(func.symbol(), needed);
+        }
+        holds
+    }
+
+    /// Remembers a declared function or a shared one that was built.
+    pub fn record(&mut self, unit: &Unit, optimized: &Optimized) {
+        let (func, functions) = (unit.func, || unit.functions.iter().map(|(function, _)| function));
+        let (name, key) = match self.keys.get(&func.source_name()) {
+            _ if func.is_shared() => (func.symbol(), shared_key(func, self.digests)),
+            Some(&(_, key)) => (func.source_name(), key),
+            None => return,
+        };
+        let callees = optimized.callees(func, functions().map(|function| function.id));
+        let (foreign, interface) = (foreign_digest(&callees, self.digests), interface_digest(unit));
+        let (types, mut seen) = (functions().flat_map(|function| &function.debug.variables), Set::default());
+        let details = Details {
+            mentions: optimized.mentions(func),
+            functions: functions().map(|function| function.id).collect(),
+            data: unit.globals.iter().map(|global| global.global.symbol).collect(),
+            variable_types: types.map(|variable| variable.ty).filter(|&ty| seen.insert(ty)).collect(),
+        };
+        self.records.push((Head { name, is_shared: func.is_shared(), key, interface, foreign, callees }, details));
+    }
+
+    pub fn records(&self) -> &[(Head, Details)] {
+        &self.records
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        records::write(&self.records, self.settings)
+    }
+
+    /// The earlier object, and those of its atoms that pass to the new one.
+    pub fn carried(&self) -> Option<(Packed<'static>, &[u32])> {
+        self.earlier.as_ref().map(|earlier| (earlier.object, &earlier.carried[..]))
+    }
+
+    pub fn into_report(self) -> Option<Rebuilt> {
+        self.earlier.map(|earlier| earlier.rebuilt)
+    }
+}
+
+impl Earlier {
+    fn new(
+        records: Vec<Stored>,
+        facts: Facts<'static>,
+        summaries: &'static SummaryTable,
+        object: Packed<'static>,
+    ) -> Earlier {
+        let atoms: Map<NameKey, u32> = object.keys().iter().copied().zip(0..object.atoms().len() as u32).collect();
+        let heads = || records.iter().map(|stored| &stored.head).zip(0..);
+        let shared = heads().filter(|(head, _)| head.is_shared);
+        Earlier {
+            by_name: heads().map(|(head, index)| (head.name, index)).collect(),
+            shared: shared.filter_map(|(head, index)| Some((*atoms.get(&NameKey::of(&head.name))?, index))).collect(),
+            has_changed: vec![false; records.len()],
+            is_visited: vec![false; object.atoms().len()],
+            records,
+            facts,
+            summaries,
+            object,
+            atoms,
+            carried: Vec::new(),
+            rebuilt: Rebuilt::default(),
+        }
+    }
+
+    /// A callee without a record has no body, and its declaration is part of the key.
+    fn own_callees(&self, head: &Head, digests: &Digests) -> impl Iterator<Item = usize> {
+        let package = digests.package.path();
+        let own = head.callees.iter().filter(move |callee| callee.package == package);
+        own.filter_map(|callee| self.by_name.get(&callee.name).copied())
+    }
+
+    /// The atom, the first time that it is asked for.
+    fn visit(&mut self, name: Symbol) -> Option<u32> {
+        let atom = *self.atoms.get(&NameKey::of(&name))?;
+        (!std::mem::replace(&mut self.is_visited[atom as usize], true)).then_some(atom)
+    }
+
+    /// Follows mergeable atoms as far as shared functions, which depend on more than their names.
+    fn carry(&mut self, name: Symbol, needed: &mut VecDeque<FuncRef>) {
+        let mut pending = Vec::from_iter(self.visit(name));
+        while let Some(atom) = pending.pop() {
+            self.carried.push(atom);
+            for target in self.object.relocs(&self.object.atoms()[atom as usize]).iter().map(|reloc| reloc.target) {
+                let Some(record) = self.object.atoms().get(target as usize) else { continue };
+                if record.linkage() != Linkage::Mergeable || self.is_visited[target as usize] {
+                    continue;
+                }
+                match self.shared.get(&target) {
+                    Some(&shared) => needed.push_back(self.records[shared].func()),
+                    None => {
+                        self.is_visited[target as usize] = true;
+                        pending.push(target);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn shared_key(func: FuncRef, digests: &Digests) -> Digest {
+    digests.of(Fingerprint::of(|writer| write_func_ref(writer, func)))
+}
+
+fn foreign_digest(callees: &[Callee], digests: &Digests) -> Digest {
+    let foreign = callees.iter().filter(|callee| callee.package != digests.package.path());
+    let parts: Vec<_> = foreign.map(|callee| digests.imported(callee.package, Fact::Summary(&callee.name)).0).collect();
+    quick_digest(parts.as_flattened())
+}
+
+fn interface_digest(unit: &Unit) -> Digest {
+    quick_digest(unit.summary_digests.iter().map(|digest| digest.0).collect::<Vec<_>>().as_flattened())
+}

@@ -1,0 +1,47 @@
+//! Lines that count from the start of a declaration, so that code stays as it is when the lines above it change.
+//!
+//! An *anchor* takes the place of a file's name: the file, the package's prefix and the function, parted by NULs. Its
+//! line 1 is that of the `func` keyword. A link adds the anchor's *base*: the number of lines before that one.
+
+use gantry_base::Symbol;
+
+use crate::pcdata::{FunctionTables, write_varint};
+
+pub fn name(file: &str, package: &str, function: &str) -> Symbol {
+    [file, package, function].join("\0").into()
+}
+
+/// The file of an anchor. Any other name is returned whole.
+pub fn file(name: &[u8]) -> &[u8] {
+    &name[..name.iter().position(|&byte| byte == 0).unwrap_or(name.len())]
+}
+
+/// The prefix of the package that declares the function, if the name is an anchor.
+pub fn package(name: &str) -> Option<&str> {
+    Some(name.split_once('\0')?.1.split_once('\0')?.0)
+}
+
+impl FunctionTables<'_> {
+    /// The base of each frame, given that of each file of the object. An object without anchors has no bases.
+    pub fn frame_bases(&self, bases: &[u32]) -> Vec<u32> {
+        let mut frames = vec![0; self.inlined_calls.len() + 1];
+        if !bases.is_empty() {
+            self.rows().for_each(|(_, file, _, frame)| frames[frame as usize] = bases[file as usize]);
+        }
+        frames
+    }
+
+    /// Appends the table of lines with the bases added. `size` includes the marks.
+    pub fn write_absolute_lines(&self, bases: &[u32], size: u32, out: &mut Vec<u8>) {
+        let line = |file: u32, line: u32| line.saturating_add(bases[file as usize]).min(i32::MAX as u32 - 1) as i32;
+        let mut rows = self.rows().map(|(offset, file, relative, _)| (offset, line(file, relative))).peekable();
+        let mut written = -1i32;
+        while let Some((start, line)) = rows.next() {
+            while rows.next_if(|row| row.1 == line).is_some() {}
+            let delta = line.wrapping_sub(std::mem::replace(&mut written, line));
+            write_varint(((delta << 1) ^ (delta >> 31)) as u32, out);
+            write_varint(rows.peek().map_or(size.max(1), |row| row.0) - start, out);
+        }
+        out.push(0);
+    }
+}
