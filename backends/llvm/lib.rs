@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod calls;
+mod checks;
 mod data;
 mod known;
 mod lines;

@@ -1,7 +1,7 @@
 //! One package's LLVM module: its symbols, and the attributes of its functions.
 
 use gantry_base::{Map, Set, Symbol};
-use gantry_lir::{self as lir, CallKind, Op, Priority, Scalar};
+use gantry_lir::{self as lir, Op, Priority, Scalar};
 use gantry_object::Linkage;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
@@ -14,12 +14,8 @@ use inkwell::{AddressSpace, GlobalVisibility};
 use smallvec::SmallVec;
 
 use crate::lines::Lines;
-use crate::{data, link_name, raw, translate, x86};
+use crate::{checks, data, link_name, raw, translate, x86};
 
-/// A function that makes no call has no stack check if its slots take no more than this.
-const UNCHECKED_SLOT_BYTES: u64 = 128;
-/// A function with more instructions could spill more than the runtime leaves room for below the limit.
-const UNCHECKED_INSTRUCTIONS: usize = 200;
 /// Under this strategy no pointer of ours is one that may move, so none is forced into a stack slot.
 const GC_STRATEGY: &str = "statepoint-example";
 /// The odds against a branch to a cold block.
@@ -63,6 +59,7 @@ pub fn flag(context: &Context, name: &str) -> Attribute {
 pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Module<'c>, String> {
     raw::discard_value_names(context);
     let mut unit = Unit::new(context, source.name);
+    unit.no_split = checks::unchecked_functions(&source.functions);
     let functions: Vec<FunctionValue> = source.functions.iter().map(|function| unit.define(function)).collect();
     let variables: Vec<GlobalValue> = source.data.iter().map(|atom| data::define(&mut unit, atom)).collect();
     source.functions.iter().for_each(|function| unit.declare_callees(function));
@@ -74,15 +71,6 @@ pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Modul
     }
     drop(lines);
     Ok(unit.module)
-}
-
-fn needs_stack_check(function: &lir::Function) -> bool {
-    let insts = || function.order.iter().flat_map(|&block| &function.blocks[block].insts);
-    let calls = |op| matches!(op, Op::CallIndirect | Op::Call(_, CallKind::Normal | CallKind::ReturnsTwice));
-    !function.attributes.no_split
-        && (insts().any(|inst| calls(inst.op))
-            || function.slots.values().map(|slot| slot.size).sum::<u64>() > UNCHECKED_SLOT_BYTES
-            || insts().count() > UNCHECKED_INSTRUCTIONS)
 }
 
 impl<'c> Unit<'c> {
@@ -182,10 +170,8 @@ impl<'c> Unit<'c> {
         if source.attributes.no_inline {
             add(self.marks.no_inline);
         }
-        if needs_stack_check(source) {
+        if !self.no_split.contains(&source.name) {
             add_text("split-stack", "");
-        } else {
-            self.no_split.insert(source.name);
         }
         function
     }

@@ -40,14 +40,36 @@ func MakeFunc(typ Type, fn func(args []Value) (results []Value)) Value {
 	return bindEntry(makeUnboundFunc(typ, fn), false)
 }
 
+// Only Value.Method makes what needs this, so a program without it carries no code for made functions.
+var methodValueMaker func(op string, v Value) Value
+
+//gantry:rename Value.Method selectMethod
+
+func (v Value) Method(i int) Value {
+	if methodValueMaker == nil {
+		methodValueMaker = makeBoundMethodValue
+	}
+	return v.selectMethod(i)
+}
+
 func makeMethodValue(op string, v Value) Value {
+	return methodValueMaker(op, v)
+}
+
+func makeBoundMethodValue(op string, v Value) Value {
 	return bindEntry(makeUnboundMethodValue(op, v), true)
 }
+
+// firstEntry is 0 until a function has been made.
+var firstEntry uintptr
 
 func bindEntry(made Value, isMethod bool) Value {
 	frame, _, _ := funcLayout((*funcType)(unsafe.Pointer(made.typ())), nil)
 	context := (*makeFuncCtxt)(made.ptr)
 	context.plan, context.isMethod = planOf(frame), isMethod
+	if firstEntry == 0 {
+		firstEntry = entryFor(0)
+	}
 	context.fn = entryFor(context.plan.context)
 	return made
 }
@@ -72,10 +94,10 @@ func (v Value) UnsafePointer() unsafe.Pointer {
 
 func (v Value) sharedEntry(code uintptr) uintptr {
 	switch {
-	case v.kind() != Func || code-entryFor(0) >= entryCount*entrySize:
+	case v.kind() != Func || firstEntry == 0 || code-firstEntry >= entryCount*entrySize:
 		return code
 	case (*makeFuncCtxt)(v.pointer()).isMethod:
 		return methodValueCallCodePtr()
 	}
-	return entryFor(0)
+	return firstEntry
 }

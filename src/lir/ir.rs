@@ -71,6 +71,8 @@ pub struct Attributes {
     pub no_split: bool,
     /// Needs a frame of its own.
     pub no_inline: bool,
+    /// Nothing counts on the prologue to preempt, so it may go where the stack is known to have room.
+    pub may_skip_check: bool,
     pub priority: Priority,
 }
 

@@ -18,6 +18,14 @@ pub use settings::{Level, Lto};
 /// Where the code of a dead slot goes.
 pub const UNREACHABLE_METHOD: &str = "runtime.unreachableMethod";
 
+/// Where the entry of a dead variable's initialiser goes.
+pub const DO_NOTHING: &str = "runtime.doNothing";
+/// Stands for a method in the slot that holds a descriptor's fields, parameters and pointer type. The slot is live once
+/// the type can be in an interface.
+pub const STRUCTURE: &str = "(structure)";
+/// These compare the structure of the unnamed types that start so with the one that they are asked for.
+const TYPE_MAKERS: [(&str, &str); 2] = [("reflect.FuncOf", "func("), ("reflect.StructOf", "struct {")];
+
 /// Reflection finds methods only through these. The planner goes by who calls them, so they must not be inlined.
 pub const METHOD_BY_INDEX: [&str; 2] = ["reflect.(*rtype).Method", "reflect.Value.Method"];
 pub const METHOD_BY_NAME: [&str; 2] = ["reflect.(*rtype).MethodByName", "reflect.Value.MethodByName"];

@@ -53,6 +53,8 @@ pub enum Fact {
     Declares(Name),
     /// The definition is a descriptor or an itab, and has an entry for a method of the type `owner`.
     Slot { owner: Name, method: Name, entries: Vec<Entry> },
+    /// The definition is an init task, and the function at this offset has no effect but to set the variable.
+    Initializes { variable: Name, offset: u32, function: Name },
     /// All that the definition passes as a parameter of a function or a method, counting the receiver, or with
     /// `index` 0, all that it stores in a variable. Without this fact, one that refers to `to` may pass anything.
     Passes { to: Name, index: u32, strings: Strings },
@@ -136,8 +138,14 @@ impl MetaBuilder {
             AtomKind::Itab => Kind::Itab,
             AtomKind::Variable(mask) => Kind::Variable { size: atom.size, pointers: mask.clone() },
         };
-        let slots = self.facts.get(&atom.name).into_iter().flatten().filter_map(Fact::slot);
-        let mut in_slots: Vec<u32> = slots.flat_map(|(.., entries)| entries).map(|entry| entry.offset).collect();
+        let mut in_slots = Vec::new();
+        for fact in self.facts.get(&atom.name).into_iter().flatten() {
+            match fact {
+                Fact::Slot { entries, .. } => in_slots.extend(entries.iter().map(|entry| entry.offset)),
+                Fact::Initializes { offset, .. } => in_slots.push(*offset),
+                _ => {}
+            }
+        }
         in_slots.sort_unstable();
         let others = atom.relocs.iter().filter(|reloc| in_slots.binary_search(&reloc.offset).is_err());
         self.define(atom.name, atom.linkage, kind, others.map(|reloc| reloc.target));
@@ -155,13 +163,6 @@ impl MetaBuilder {
 /// What belongs to descriptors without being one, such as a name, starts with `type:.`.
 fn is_descriptor(symbol: &str) -> bool {
     symbol.strip_prefix("type:").is_some_and(|rest| !rest.starts_with('.'))
-}
-
-impl Fact {
-    /// The owner, the method and the entries.
-    pub fn slot(&self) -> Option<(Name, Name, &[Entry])> {
-        if let Fact::Slot { owner, method, entries } = self { Some((*owner, *method, entries)) } else { None }
-    }
 }
 
 /// The name of a method, if it is exported.

@@ -8,7 +8,7 @@ use gantry_base::{Digest, Hasher, Symbol};
 
 use crate::graph::{Id, Node};
 use crate::reach::{Reach, Reason};
-use crate::{Definition, Need, Role, UNREACHABLE_METHOD};
+use crate::{DO_NOTHING, Definition, Need, Role, STRUCTURE, UNREACHABLE_METHOD};
 
 pub struct Plan<'a> {
     pub parts: Vec<Part>,
@@ -67,6 +67,10 @@ impl<'a> Plan<'a> {
             let target = (role != Role::Description).then_some(unreachable);
             parts[graph.nodes[table].0].rewrites.push(Rewrite { symbol: graph.text(table).into(), offset, target });
         }
+        for &(task, _, offset, _) in &reach.initializers {
+            let rewrite = Rewrite { symbol: graph.text(task).into(), offset, target: Some(DO_NOTHING.into()) };
+            parts[graph.nodes[task].0].rewrites.push(rewrite);
+        }
         Plan { parts, reach }
     }
 
@@ -103,6 +107,10 @@ impl<'a> Plan<'a> {
 
     fn explain_slot(&self, table: Node, owner: Id, method: Id) -> String {
         let (reach, graph) = (&self.reach, &self.reach.graph);
+        if graph.texts[method] == STRUCTURE {
+            let converter = reach.states[owner].converted_by.map_or("-deadcode=false", |by| graph.text(by));
+            return format!("is part of {}, which reflection can reach through {converter}", graph.text(table));
+        }
         let mut lines = format!("is in {}, for the method {}", graph.text(table), graph.texts[method]);
         if let Some(converter) = reach.states[owner].converted_by {
             lines += &format!("\n    {} reaches an interface through {}", graph.texts[owner], graph.text(converter));
@@ -136,7 +144,7 @@ impl fmt::Display for Plan<'_> {
         }
         for (ty, slots) in types {
             writeln!(f, "{ty}")?;
-            for (number, slot) in slots.iter().enumerate() {
+            for (number, slot) in slots.iter().filter(|slot| graph.texts[slot.method] != STRUCTURE).enumerate() {
                 let need = ["dead", "described", "called", "reflected"][slot.need as usize];
                 writeln!(f, "  slot {number} {need} {}", graph.texts[slot.method])?;
             }

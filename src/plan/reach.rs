@@ -8,7 +8,10 @@ use gantry_object::Linkage;
 use crate::graph::{Graph, Id, Node};
 use crate::meta::exported_name;
 use crate::names::method_names;
-use crate::{Entry, Error, Fact, Kind, METHOD_BY_INDEX, METHOD_BY_NAME, Name, Need, UNREACHABLE_METHOD};
+use crate::{
+    DO_NOTHING, Entry, Error, Fact, Kind, METHOD_BY_INDEX, METHOD_BY_NAME, Name, Need, STRUCTURE, TYPE_MAKERS,
+    UNREACHABLE_METHOD,
+};
 
 /// What first made a definition live.
 #[derive(Clone, Copy)]
@@ -58,6 +61,8 @@ pub struct Reach<'a> {
     pub slots: Vec<Slot<'a>>,
     /// What makes reflection able to find every exported method.
     pub reflected_by: Option<Node>,
+    /// The entries of init tasks whose variables are dead, as `(task, variable, offset, function)`.
+    pub initializers: Vec<(Node, Name, u32, Name)>,
     keep_methods: bool,
     by_index: [Option<Id>; 2],
     by_name: [Option<Id>; 2],
@@ -73,6 +78,7 @@ impl<'a> Reach<'a> {
             states: vec![State::default(); graph.texts.len()],
             slots: Vec::new(),
             reflected_by: None,
+            initializers: Vec::new(),
             keep_methods,
             by_index: METHOD_BY_INDEX.map(|name| graph.find(name)),
             by_name: METHOD_BY_NAME.map(|name| graph.find(name)),
@@ -80,7 +86,10 @@ impl<'a> Reach<'a> {
             undefined: Map::default(),
             graph,
         };
-        for root in roots.iter().map(|root| root.as_str()).chain([UNREACHABLE_METHOD]) {
+        if let Some(structure) = reach.graph.find(STRUCTURE) {
+            reach.states[structure].need = Need::Reflected;
+        }
+        for root in roots.iter().map(|root| root.as_str()).chain([UNREACHABLE_METHOD, DO_NOTHING]) {
             if let Some(node) = reach.graph.find(root).and_then(|id| reach.graph.chosen(id)) {
                 reach.keep(node, None, Reason::Root);
             }
@@ -94,6 +103,8 @@ impl<'a> Reach<'a> {
                 }
             }
             reach.look_up_names();
+            reach.follow_initializers();
+            reach.convert_linked_types();
         }
         let graph = &reach.graph;
         let mut undefined: Vec<(Symbol, Symbol)> =
@@ -148,6 +159,9 @@ impl<'a> Reach<'a> {
                     [owner, method].into_iter().for_each(|id| self.states[id].slots.push(self.slots.len()));
                     self.work.push_back(Work::Update(self.slots.len()));
                     self.slots.push(Slot { table: node, owner, method, entries, need: Need::Dead });
+                }
+                Fact::Initializes { variable, offset, function } => {
+                    self.initializers.push((node, variable, offset, function))
                 }
                 Fact::Passes { .. } => {}
             }
@@ -205,6 +219,30 @@ impl<'a> Reach<'a> {
             if need == Need::Reflected {
                 self.work.push_back(Work::Convert(self.graph.id(table, entry.target), table));
             }
+        }
+    }
+
+    fn follow_initializers(&mut self) {
+        for entry @ (task, variable, _, function) in std::mem::take(&mut self.initializers) {
+            match self.graph.resolve(task, variable).filter(|&node| self.reasons[node].is_some()) {
+                Some(variable) => self.follow(task, function, Reason::Reference(variable)),
+                None if self.keep_methods => self.follow(task, function, Reason::Reference(task)),
+                None => self.initializers.push(entry),
+            }
+        }
+    }
+
+    fn convert_linked_types(&mut self) {
+        for (maker, start) in TYPE_MAKERS {
+            let maker = self.graph.find(maker).and_then(|id| self.graph.chosen(id));
+            let Some(maker) = maker.filter(|&node| self.reasons[node].is_some()) else { continue };
+            let is_candidate = |&node: &Node| match self.graph.definition(node).kind {
+                Kind::Type { link: Some(link) } => self.graph.texts[self.graph.id(node, link)].starts_with(start),
+                _ => false,
+            };
+            let types = self.live_nodes().filter(is_candidate).map(|node| self.graph.own_id(node));
+            let new: Vec<Id> = types.filter(|&ty| self.states[ty].converted_by.is_none()).collect();
+            self.work.extend(new.into_iter().map(|ty| Work::Convert(ty, maker)));
         }
     }
 

@@ -42,6 +42,7 @@ pub enum FuncKindOf<'a> {
 
 pub type FuncKind = FuncKindOf<'static>;
 
+const INITIALIZER_SUFFIX: &str = ".map.";
 const SHARDS: usize = 64;
 static TABLE: [Mutex<hashbrown::HashTable<FuncRef>>; SHARDS] =
     [const { Mutex::new(hashbrown::HashTable::new()) }; SHARDS];
@@ -74,6 +75,20 @@ impl FuncRef {
             is_exact.then(|| FuncRef::declared(func, named.args))
         });
         declared.unwrap_or_else(|| FuncRef::new(FuncKindOf::Method { receiver, name }))
+    }
+
+    /// The function that gives one variable its value, and has no other effect. A link may drop the two together.
+    pub fn variable_initializer(package: Package, variable: Symbol) -> FuncRef {
+        let (parent, suffix) =
+            (FuncRef::new(FuncKind::Init(package)), format!("{INITIALIZER_SUFFIX}{variable}").into());
+        FuncRef::new(FuncKind::Literal { parent, suffix, ty: parent.ty() })
+    }
+
+    /// The variable's symbol, for a [`FuncRef::variable_initializer`].
+    pub fn initialized_variable(self) -> Option<Symbol> {
+        let FuncKind::Literal { parent, suffix, .. } = self.kind() else { return None };
+        let FuncKind::Init(package) = parent.kind() else { return None };
+        Some(symbols::qualified(package, suffix.strip_prefix(INITIALIZER_SUFFIX)?).into())
     }
 
     pub fn kind(self) -> FuncKind {

@@ -2,9 +2,9 @@
 
 use gantry_base::{Map, Set, limit};
 use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Values};
-use gantry_syntax::ast::{Expr, ExprKind};
+use gantry_syntax::ast::{Element, Expr, ExprKind};
 use gantry_syntax::walk::inspect_expr;
-use gantry_types::{Builtin, Func, Package, Substitution, Var, VarInit};
+use gantry_types::{Builtin, Func, Kind, Package, Substitution, Var, VarInit};
 
 use crate::builder::Builder;
 use crate::context::Context;
@@ -28,7 +28,8 @@ pub struct PackageInit<'a> {
 
 /// Defines the package's variables. Also gives the functions that initialise the package, in the order to call them.
 ///
-/// The first is `pkg.init`, unless all variables are static. It is built here, and the `init` functions are not.
+/// First come those of maps with static entries, then `pkg.init` unless all other variables are static. These are built
+/// here, and the `init` functions are not.
 pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel) -> (Built, Vec<FuncRef>) {
     let id = FuncRef::new(FuncKind::Init(input.package));
     let mut data = StaticData::new(id);
@@ -49,12 +50,18 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
 
     let code = Emitter::new(id, generated_position(), Attributes { no_inline: true, ..Attributes::default() }, false);
     let mut builder = Builder { data, ..Builder::new(context(first), input.package, code, debug) };
-    let mut literals = 0;
+    let (mut literals, mut maps) = (0, Vec::new());
     for init in input.initializers {
         builder.cx = context(init);
         builder.usage = Usage::of_initializer(builder.cx, init.value, &mut literals);
         builder.early.clear();
-        limit::at(|| init.source.position(init.value.pos), || builder.initialize_vars(init, &slots));
+        let position = || init.source.position(init.value.pos);
+        limit::at(position, || match init.vars[..] {
+            [var] if slots.contains_key(&var) && var.link_name().is_none() && builder.is_static_map(init.value) => {
+                maps.push(builder.map_initializer(input.package, init, &slots));
+            }
+            _ => builder.initialize_vars(init, &slots),
+        });
     }
     let is_static = builder.code.is_empty();
     builder.code.exit(Exit::Return(Values::new()));
@@ -64,7 +71,8 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
     } else {
         order.insert(0, id);
     }
-    (built, order)
+    maps.append(&mut order);
+    (built, maps)
 }
 
 fn context<'a>(init: &'a VarInit<'a>) -> Context<'a> {
@@ -72,6 +80,29 @@ fn context<'a>(init: &'a VarInit<'a>) -> Context<'a> {
 }
 
 impl<'a> Builder<'a> {
+    fn is_static_map(&self, value: &'a Expr) -> bool {
+        let (ExprKind::Composite(literal), Kind::Map(key, elem)) = (&value.kind, self.cx.ty(value).under()) else {
+            return false;
+        };
+        // A key in an interface may panic when it is hashed.
+        let is_static = |entry: &'a Element| {
+            entry.key.as_ref().is_some_and(|expr| self.is_static(expr, key, Lifetime::Once))
+                && self.is_static(&entry.value, elem, Lifetime::Once)
+        };
+        matches!(key.under(), Kind::Basic(_)) && literal.elements.iter().all(is_static)
+    }
+
+    fn map_initializer(&mut self, package: Package, init: &'a VarInit<'a>, slots: &Map<Var, Slot>) -> FuncRef {
+        let id = FuncRef::variable_initializer(package, init.vars[0].name());
+        let attributes = Attributes { no_inline: true, ..Attributes::default() };
+        let code = Emitter::new(id, init.source.position(init.value.pos), attributes, false);
+        let outer = std::mem::replace(&mut self.code, code);
+        self.initialize_vars(init, slots);
+        self.code.exit(Exit::Return(Values::new()));
+        self.literals.push(std::mem::replace(&mut self.code, outer).finish());
+        id
+    }
+
     fn initialize_vars(&mut self, init: &'a VarInit<'a>, slots: &Map<Var, Slot>) {
         self.at(init.value.pos);
         if self.may_change_variables(init.value) {

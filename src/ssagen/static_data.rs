@@ -157,7 +157,12 @@ enum Form<'a> {
 
 impl<'a> Builder<'a> {
     pub fn lifetime(&self) -> Lifetime {
-        if matches!(self.code.id().kind(), FuncKind::Init(_)) { Lifetime::Once } else { Lifetime::Repeated }
+        let id = self.code.id();
+        if matches!(id.kind(), FuncKind::Init(_)) || id.initialized_variable().is_some() {
+            Lifetime::Once
+        } else {
+            Lifetime::Repeated
+        }
     }
 
     /// The form of the expression when it is assigned to a variable of the type.

@@ -54,6 +54,10 @@ struct Lowering<'a> {
     defer_frame: Option<Operand>,
 }
 
+fn is_in_runtime(function: &Function, package: gantry_base::Symbol) -> bool {
+    function.attributes.no_polls && (package == "runtime" || package == "internal/runtime/maps")
+}
+
 pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let flow = &Flow::new(source);
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
@@ -61,6 +65,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
         no_inline: source.attributes.no_inline,
+        may_skip_check: is_in_runtime(source, statics.package),
         priority: priority::of(source, statics.package),
     };
     b.function.debug = notes::declare(&source.debug);
@@ -198,7 +203,7 @@ impl<'a> Lowering<'a> {
                 self.store(self.scalar(args[0]), &Lowered::zero(ty), ty);
             }
             // The runtime passes itself no nil, and for any other it can count on the fault.
-            Op::NilCheck if self.is_in_runtime() => {}
+            Op::NilCheck if is_in_runtime(self.source, self.statics.package) => {}
             Op::NilCheck => self.nil_check(self.scalars(args[0])[0]),
             Op::BoundsCheck(bound) => self.bounds_check(bound, args[0], args[1]),
             Op::ClearSlice => self.clear_slice(args[0]),
@@ -216,11 +221,6 @@ impl<'a> Lowering<'a> {
             Op::RunDefers => self.run_defers(),
             _ => unreachable!("{:?} has a result", inst.op),
         }
-    }
-
-    fn is_in_runtime(&self) -> bool {
-        let package = self.statics.package;
-        self.source.attributes.no_polls && (package == "runtime" || package == "internal/runtime/maps")
     }
 
     fn call_for_effect(&mut self, callee: gantry_base::Symbol, args: &[Operand]) {

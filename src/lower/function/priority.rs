@@ -36,7 +36,7 @@ const IDLE_FILES: [&str; 9] =
 const UNWINDER_FILE: &str = "traceback.go";
 
 pub fn of(function: &Function, package: Symbol) -> Priority {
-    if matches!(function.id.kind(), FuncKind::Init(_)) {
+    if matches!(function.id.kind(), FuncKind::Init(_)) || function.id.initialized_variable().is_some() {
         return Priority::Cold;
     }
     let path = function.frames[0].file.as_str();

@@ -88,6 +88,24 @@ pub fn note_slot(
     meta.note(table, Fact::Slot { owner, method, entries });
 }
 
+/// Notes that the last address of an init task is a function that only sets the variable.
+pub fn note_initializer(meta: &mut MetaBuilder, (task, relocs): (Symbol, &[Reloc]), variable: Symbol) {
+    let reloc = relocs[relocs.len() - 1];
+    let (variable, function) = (meta.name(variable), meta.name(reloc.target));
+    meta.note(task, Fact::Initializes { variable, offset: reloc.offset, function });
+}
+
+/// Notes the addresses in a descriptor that only reflection follows.
+pub fn note_structure(meta: &mut MetaBuilder, descriptor: Symbol, relocs: &[Reloc]) {
+    let entry =
+        |reloc: &Reloc| Entry { offset: reloc.offset, target: meta.name(reloc.target), role: Role::Description };
+    let entries: Vec<Entry> = relocs.iter().map(entry).collect();
+    if !entries.is_empty() {
+        let (owner, method) = (meta.name(descriptor), meta.name(gantry_plan::STRUCTURE.into()));
+        meta.note(descriptor, Fact::Slot { owner, method, entries });
+    }
+}
+
 /// Adds the module's definitions, once all facts are noted.
 pub fn define(meta: &mut MetaBuilder, module: &Module) {
     for function in &module.functions {

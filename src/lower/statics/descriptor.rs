@@ -9,7 +9,7 @@ use super::layout::has_mask_on_demand;
 use super::{Data, Statics, content_name};
 use crate::abi::WORD;
 use crate::equality::Plan;
-use crate::meta::{descriptor_symbol, note_conversion, note_interface, note_slot};
+use crate::meta::{descriptor_symbol, note_conversion, note_interface, note_slot, note_structure};
 
 const FLAG_UNCOMMON: u8 = 1 << 0;
 const FLAG_EXTRA_STAR: u8 = 1 << 1;
@@ -136,7 +136,9 @@ impl Statics {
         let methods = if ty.is_interface() { &[] } else { ty.method_set() };
         let is_uncommon = ty.has_name() || !methods.is_empty();
         let header = self.describe(ty, &string, is_uncommon);
+        let has_pointer_type = header.pointer_to_this.is_some();
         let mut data = self.header(ty, header);
+        let mut structure = Vec::from_iter(data.relocs.last().copied().filter(|_| has_pointer_type));
         let gap = if is_uncommon { UNCOMMON_SIZE } else { 0 };
         let tail = self.write_kind(&mut data, ty, symbol, gap);
         let package = declaring_package(ty);
@@ -151,6 +153,9 @@ impl Statics {
         data.relocs
             .extend(tail.relocs.iter().map(|reloc| gantry_object::Reloc { offset: start + reloc.offset, ..*reloc }));
         data.push(&tail.bytes);
+        if !ty.is_interface() {
+            structure.extend(&data.relocs[data.relocs.len() - tail.relocs.len()..]);
+        }
         for method in methods {
             data.push_offset(self.method_name(method.name, package));
             data.push_offset(self.descriptor(method.ty));
@@ -166,8 +171,15 @@ impl Statics {
         let is_linked = !ty.has_name() && !ty.is_interface() && declaration(ty).is_none();
         if let Some(meta) = &mut self.meta {
             note_interface(meta, symbol, ty);
-            if is_linked && is_uncommon {
+            note_structure(meta, symbol, &structure);
+            // The runtime builds a mask from the fields, and looks through a key for what cannot be hashed.
+            if is_linked && is_uncommon || has_mask_on_demand(ty) {
                 note_conversion(meta, symbol, ty);
+            }
+            if let Kind::Map(key, _) = ty.under()
+                && matches!(key.under(), Kind::Struct(_) | Kind::Array(..))
+            {
+                note_conversion(meta, symbol, key);
             }
         }
         let kind = if is_linked { AtomKind::TypeLink(string.into()) } else { AtomKind::Constant };

@@ -49,10 +49,13 @@ impl Statics {
         }
         let mut data = Data::from_bytes([0; 4]);
         data.push(&(initializers.len() as u32).to_le_bytes());
+        let name = format!("{}..inittask", link_prefix(&self.package)).into();
         for &initializer in initializers {
             data.push_pointer(self.function(initializer));
+            if let (Some(meta), Some(variable)) = (&mut self.meta, initializer.initialized_variable()) {
+                crate::meta::note_initializer(meta, (name, &data.relocs), variable);
+            }
         }
-        let name = format!("{}..inittask", link_prefix(&self.package)).into();
         self.define(name, Linkage::Unique, AtomKind::Variable(PointerMask::default()), data.len(), WORD, data);
     }
 }

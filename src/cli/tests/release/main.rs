@@ -1,0 +1,138 @@
+//! Release builds. Each program prints its `want.txt`, which is what gc's build prints. Its methods that must be
+//! dropped return strings that start with `DEAD:`, so the executable must not hold those bytes.
+#![cfg(feature = "llvm")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn programs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release/programs")
+}
+
+/// Returns what it prints on both streams.
+fn gantry_in(directory: &Path, arguments: &[&str]) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+    command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache"));
+    let output = command.env("GANTRY_VERIFY", "1").current_dir(directory).args(arguments).output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "gantry {arguments:?}: {printed}");
+    printed
+}
+
+struct Built {
+    directory: tempfile::TempDir,
+    messages: String,
+}
+
+impl Built {
+    fn new(flags: &[&str], packages: &[&str]) -> Built {
+        Built::from(&programs(), flags, packages)
+    }
+
+    fn from(module: &Path, flags: &[&str], packages: &[&str]) -> Built {
+        let directory = tempfile::tempdir().unwrap();
+        let output = format!("-o={}/", directory.path().display());
+        Built { messages: gantry_in(module, &[&["build", &output], flags, packages].concat()), directory }
+    }
+
+    fn bytes(&self, program: &str) -> Vec<u8> {
+        fs::read(self.directory.path().join(program)).unwrap()
+    }
+
+    /// The strings in the executable that start so, cut to a few bytes.
+    fn marks(&self, program: &str, start: &str) -> Vec<String> {
+        let bytes = self.bytes(program);
+        let found = bytes.windows(start.len() + 12).filter(|window| window.starts_with(start.as_bytes()));
+        found.map(|window| String::from_utf8_lossy(window).into_owned()).collect()
+    }
+
+    fn assert_right(&self, program: &str) {
+        let output =
+            Command::new(self.directory.path().join(program)).env("GODEBUG", "clobberfree=1").output().unwrap();
+        let want = fs::read_to_string(programs().join(program).join("want.txt")).unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stderr), want, "{program}");
+        assert!(output.status.success());
+    }
+
+    fn assert_right_and_pruned(&self, program: &str) {
+        self.assert_right(program);
+        assert_eq!(self.marks(program, "DEAD:"), [""; 0], "{program}");
+    }
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    assert!(Command::new("cp").arg("-r").arg(from.join(".")).arg(to).status().unwrap().success());
+}
+
+#[test]
+fn two_programs_apply_their_own_plans_to_one_package() {
+    let built = Built::new(&["--release"], &["./slots", "./second"]);
+    built.assert_right_and_pruned("slots");
+    built.assert_right_and_pruned("second");
+    assert_eq!(built.marks("slots", "second:"), [""; 0]);
+    assert_eq!(built.marks("second", "first:"), [""; 0]);
+
+    let again = Built::new(&["--release", "-explain"], &["./second"]);
+    assert!(!again.messages.contains("rewrite"), "{}", again.messages);
+    assert!(again.bytes("second") == built.bytes("second"));
+}
+
+#[test]
+fn without_the_planner_dead_methods_stay() {
+    let built = Built::new(&["--release", "-lto=off", "-deadcode=false"], &["./slots"]);
+    built.assert_right("slots");
+    assert!(!built.marks("slots", "DEAD:file.seek").is_empty());
+}
+
+#[test]
+fn the_planner_works_with_each_kind_of_link() {
+    for flags in [["--release", "-lto=off", "-O=s"], ["--release", "-lto=full", "-O=3"]] {
+        Built::new(&flags, &["./slots"]).assert_right_and_pruned("slots");
+    }
+}
+
+#[test]
+fn reflection_keeps_only_the_methods_that_it_can_name() {
+    Built::new(&["--release"], &["./reflection"]).assert_right_and_pruned("reflection");
+}
+
+#[test]
+fn unknown_names_keep_the_exported_methods_of_types_in_interfaces() {
+    Built::new(&["--release", "-O=z"], &["./template"]).assert_right_and_pruned("template");
+}
+
+#[test]
+fn the_plan_and_its_reasons_are_printed() {
+    let plan = gantry_in(&programs(), &["build", "--release", "-emit=plan", "./slots"]);
+    let file = "type:*main.File\n  slot 0 dead Abort func() string\n  slot 1 described Close func() string\n  slot 2 called Read";
+    assert!(plan.contains(file), "{plan}");
+    let why = gantry_in(&programs(), &["build", "--release", "-why=main.(*File).Write", "./slots"]);
+    assert!(why.contains("is called through an interface by main.") && why.ends_with("is a root\n"), "{why}");
+}
+
+#[test]
+fn packages_of_both_backends_call_panic_and_collect_across_each_other() {
+    let cached = ["--release", "-lto=off", "-deadcode=false"];
+    for other in ["programs/mixed/left", "programs/mixed/right", "std"] {
+        Built::new(&[&cached[..], &["-bisect", other]].concat(), &["./mixed"]).assert_right("mixed");
+    }
+    Built::new(&["-opt-deps"], &["./mixed"]).assert_right("mixed");
+}
+
+#[test]
+fn trimmed_and_stripped_builds_are_the_same_from_any_directory_and_keep_their_lines() {
+    let flags = ["--release", "-O=z", "-trimpath", "-ldflags=-s -w"];
+    let elsewhere = tempfile::tempdir().unwrap();
+    copy_tree(&programs(), elsewhere.path());
+    let (here, there) = (Built::new(&flags, &["./crash"]), Built::from(elsewhere.path(), &flags, &["./crash"]));
+    assert!(here.bytes("crash") == there.bytes("crash"));
+
+    let path = here.directory.path().join("crash");
+    let report = String::from_utf8(Command::new(&path).output().unwrap().stderr).unwrap();
+    let lines: Vec<&str> = report.lines().filter_map(|line| line.strip_prefix('\t')?.split(' ').next()).collect();
+    assert_eq!(lines, [6, 10, 14].map(|line| format!("programs/crash/main.go:{line}")), "{report}");
+
+    let sizes = gantry_in(&programs(), &["size", path.to_str().unwrap()]);
+    assert!(sizes.lines().any(|line| line.ends_with("  runtime")) && sizes.contains("pc table"), "{sizes}");
+}

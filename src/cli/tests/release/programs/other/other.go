@@ -1,0 +1,5 @@
+package other
+
+type Secret struct{}
+
+func (Secret) reveal() string { return "DEAD:other.reveal" }

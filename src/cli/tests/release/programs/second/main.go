@@ -1,0 +1,7 @@
+package main
+
+import "programs/shapes"
+
+func main() {
+	println(shapes.Any.(interface{ Perimeter() string }).Perimeter())
+}
