@@ -50,6 +50,16 @@ mod tests {
     }
 
     #[test]
+    fn the_core_holds_its_imports_and_no_more() {
+        let files = pack::collect(Path::new(embedded::GOROOT), true).unwrap();
+        let has = |path: &str| files.contains_key(path);
+        assert!(
+            ["go.mod", "pkg/include/textflag.h", "src/fmt/print.go", "src/syscall/syscall.go"].into_iter().all(has)
+        );
+        assert!(!["src/net/net.go", "src/crypto/tls/conn.go", "src/fmt/fmt_test.go"].into_iter().any(has));
+    }
+
+    #[test]
     fn other_minor_releases_are_refused() {
         assert_eq!(pack::supported_release(b"go1.26.3\ntime x\n").as_deref(), Ok("go1.26.3"));
         assert_eq!(pack::supported_release(b"go1.26rc1").as_deref(), Ok("go1.26rc1"));

@@ -56,6 +56,7 @@ pub const BUILD: &[Flag] = &[
     own("buildvcs", "", "stamp programs with the state of Git: true, false or auto"),
     own("buildmode", "mode", "exe or default"),
     own("pgo", "file", "off or auto; profiles are not used"),
+    own("installsuffix", "suffix", "has no effect, since the cache keeps different builds apart"),
     refused("race", "", "there is no race detector"),
     refused("msan", "", "it needs cgo"),
     refused("asan", "", "it needs cgo"),
@@ -66,7 +67,6 @@ pub const BUILD: &[Flag] = &[
     refused("asmflags", "flags", "the assembler takes no flags"),
     refused("gccgoflags", "flags", "gantry is not gccgo"),
     refused("compiler", "name", "gantry is the compiler"),
-    refused("installsuffix", "suffix", "packages are kept only in the cache"),
     refused("pkgdir", "dir", "packages are kept only in the cache"),
 ];
 

@@ -56,12 +56,10 @@ fn parse_one(tool: &str, value: &str) -> Result<ToolFlags, String> {
             }
             // These ask for what holds anyway: no check of linknames, no Go build id, no external linker.
             ("ldflags", "checklinkname") if !is_on => {}
-            ("ldflags", "buildid" | "linkmode" | "extldflags") => {
+            ("ldflags", "extldflags") => drop(value()?),
+            ("ldflags", "buildid" | "linkmode") => {
                 let value = value()?;
-                if !matches!(
-                    (name, value.as_str()),
-                    ("buildid", "") | ("linkmode", "internal" | "auto") | ("extldflags", "-static")
-                ) {
+                if !matches!((name, value.as_str()), ("buildid", "") | ("linkmode", "internal" | "auto")) {
                     return Err(format!("-{name}={value} is not supported"));
                 }
             }

@@ -69,7 +69,9 @@ impl Loader {
                 }
             };
             let found = found.unwrap_or_else(|cause| {
-                let mut missing = Package { path: Symbol::new(pattern), ..Package::default() };
+                let directory = absolute(&self.context.working_directory, pattern);
+                let path = (is_directory && directory.is_dir()).then(|| self.import_path_of(&directory)).flatten();
+                let mut missing = Package { path: path.as_deref().unwrap_or(pattern).into(), ..Package::default() };
                 missing.fail(cause);
                 vec![self.graph.add(missing)]
             });

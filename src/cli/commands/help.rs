@@ -7,6 +7,9 @@ use crate::flag_table::{Flag, Role};
 use crate::flags::Arguments;
 use crate::{Failure, Outcome};
 
+const ZSH_AS_BASH: &str =
+    "(( $+functions[compdef] )) || { autoload -U compinit && compinit }\nautoload -U +X bashcompinit && bashcompinit\n";
+
 pub fn overview() -> String {
     let commands: String =
         COMMANDS.iter().map(|command| format!("    {:12}{}\n", command.name, command.summary)).collect();
@@ -44,7 +47,7 @@ pub fn help(arguments: &Arguments, _: &GoEnv) -> Outcome {
 pub fn completion(arguments: &Arguments, _: &GoEnv) -> Outcome {
     match arguments.operands.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["bash"] => print!("{}", bash()),
-        ["zsh"] => print!("autoload -U +X bashcompinit && bashcompinit\n{}", bash()),
+        ["zsh"] => print!("{ZSH_AS_BASH}{}", bash()),
         ["fish"] => print!("{}", fish()),
         _ => return Err(Failure::Usage("completion takes bash, zsh or fish".to_string())),
     }
