@@ -25,7 +25,7 @@ pub use known::REGISTER_KEEPERS;
 pub use lines::{CALL_COLUMN, WRAPPER_MARK};
 pub use passes::pipeline;
 pub use prepare::prepare;
-pub use x86::{CODE_GENERATOR_OPTIONS, SPLIT_STACK_NOTES};
+pub use x86::{CODE_GENERATOR_OPTIONS, Cpu, SPLIT_STACK_NOTES};
 
 /// Variables that hold pointers lie in these two sections, which are all that the collector scans.
 pub const POINTER_DATA_SECTION: &str = ".data..pointers";

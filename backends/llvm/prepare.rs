@@ -29,13 +29,15 @@ const EMBED_SUMMARY: &str = "embed-bitcode<thinlto;emit-summary>";
 const EMBEDDED_BITCODE: &str = "llvm.embedded.object";
 
 /// Returns ThinLTO bitcode with its summary, plain bitcode or an ELF object, as `lto` asks.
-pub fn prepare(bitcode: &[u8], part: &Part, level: Level, lto: Lto) -> Result<Vec<u8>, String> {
+pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x86::Cpu) -> Result<Vec<u8>, String> {
     let machine = x86::machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
     rewrite::apply(&context, &module, part)?;
-    for attribute in size_attributes(level).iter().map(|name| flag(&context, name)) {
+    let target = [("target-cpu", &cpu.name), ("target-features", &cpu.features)];
+    let target = target.map(|(key, value)| context.create_string_attribute(key, value));
+    for attribute in size_attributes(level).iter().map(|name| flag(&context, name)).chain(target) {
         let defined = module.get_functions().filter(|function| function.count_basic_blocks() != 0);
         defined.for_each(|function| function.add_attribute(AttributeLoc::Function, attribute));
     }

@@ -157,7 +157,6 @@ impl<'c> Unit<'c> {
         add_text("frame-pointer", "all");
         add_text("disable-tail-calls", "true");
         add_text("no-builtins", "");
-        add_text("target-cpu", x86::CPU);
         add_text("tune-cpu", "generic");
         // A call that never returns may end its function. This byte keeps its return address out of the next one.
         add_text("patchable-function-prefix", "1");

@@ -2,13 +2,14 @@
 
 use std::sync::Once;
 
+use gantry_plan::Processor;
 use inkwell::OptimizationLevel;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
 use crate::raw;
 
 pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-pub const CPU: &str = "x86-64";
+const LEVELS: [&str; 4] = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"];
 pub const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
 /// Addresses in this space are relative to `%fs`.
@@ -33,6 +34,23 @@ pub const CODE_GENERATOR_OPTIONS: [&str; 6] = [
     "-irce-loop-size-cutoff=16",
 ];
 
+/// A processor in LLVM's terms.
+#[derive(Hash)]
+pub struct Cpu {
+    pub(crate) name: String,
+    pub(crate) features: String,
+}
+
+impl Cpu {
+    pub fn of(processor: Processor) -> Cpu {
+        if !processor.native {
+            return Cpu { name: LEVELS[usize::from(processor.level)].into(), features: String::new() };
+        }
+        let [name, features] = [TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features()];
+        Cpu { name: name.to_string(), features: features.to_string() }
+    }
+}
+
 pub fn machine(level: OptimizationLevel) -> TargetMachine {
     static INITIALIZE: Once = Once::new();
     INITIALIZE.call_once(|| {
@@ -41,6 +59,6 @@ pub fn machine(level: OptimizationLevel) -> TargetMachine {
     });
     let triple = TargetTriple::create(TRIPLE);
     let target = Target::from_triple(&triple).expect("LLVM is built for the target");
-    (target.create_target_machine(&triple, CPU, "", level, RelocMode::Static, CodeModel::Small))
+    (target.create_target_machine(&triple, LEVELS[0], "", level, RelocMode::Static, CodeModel::Small))
         .expect("the target has this processor")
 }

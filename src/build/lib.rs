@@ -21,7 +21,7 @@ use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
-pub use release::{Level, Lto, Optimized, Question, ReleaseOptions};
+pub use release::{Level, Lto, Optimized, Processor, Question, ReleaseOptions};
 pub use schedule::STACK_SIZE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

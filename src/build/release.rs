@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use gantry_cranelift::Cranelift;
 use gantry_lir::Backend;
 use gantry_load::{PackageId, matches_pattern};
-pub use gantry_plan::{Level, Lto};
+pub use gantry_plan::{Level, Lto, Processor};
 
 use crate::{Build, Program};
 
@@ -20,6 +20,7 @@ pub struct ReleaseOptions {
     pub bisect: Vec<String>,
     pub level: Level,
     pub lto: Lto,
+    pub processor: Processor,
     /// `-deadcode=false`.
     pub keep_methods: bool,
     /// Printed in place of linking.
@@ -114,10 +115,11 @@ impl Build<'_> {
         let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
         let [packages, runtime_packages] = &self.initialisation_lists(program.main, &order);
         let crate::Options { strip_symbols, strip_dwarf, jobs, trace, timings, explain, .. } = *self.options;
-        let ReleaseOptions { level, lto, keep_methods, .. } = self.options.release;
+        let ReleaseOptions { level, lto, processor, keep_methods, .. } = self.options.release;
         let options = gantry_release::Options {
             level,
             lto,
+            processor,
             keep_methods,
             strip_symbols,
             strip_dwarf,

@@ -70,8 +70,12 @@ pub const BUILD: &[Flag] = &[
     refused("pkgdir", "dir", "packages are kept only in the cache"),
 ];
 
+/// `test` has another flag of this name, and tells them apart by the value.
+pub const NATIVE_CPU: Flag = own("cpu", "native", "let a release build use all the instructions of this processor");
+
 /// What the commands that build, other than `test`, have besides.
 pub const NOT_TEST: &[Flag] = &[
+    NATIVE_CPU,
     own("v", "", "name the packages as they are compiled"),
     refused("cover", "", "only `gantry test` measures coverage"),
     refused("covermode", "mode", "only `gantry test` measures coverage"),
@@ -123,7 +127,7 @@ pub const TEST: &[Flag] = &[
     test("failfast", "", "start no test after a failure"),
     test("shuffle", "seed", "on, off or a number"),
     test("parallel", "n", "how many parallel tests of a package run at once"),
-    test("cpu", "list", "values of GOMAXPROCS"),
+    test("cpu", "list", "values of GOMAXPROCS, or native as for build"),
     test("fullpath", "", "show whole file names in messages"),
     test("bench", "regexp", "run the matching benchmarks"),
     test("benchtime", "duration", "how long a benchmark runs, or Nx for a count"),

@@ -1,7 +1,7 @@
 //! Parses command lines as Go's tools do: one dash or two, and a value after `=` or a space.
 
 use crate::commands::{COMMANDS, Command};
-use crate::flag_table::{Flag, Role};
+use crate::flag_table::{Flag, NATIVE_CPU, Role};
 use crate::{Failure, Outcome};
 
 #[derive(Default)]
@@ -112,6 +112,7 @@ impl Arguments {
             ("n", _) if value.parse::<i64>().is_err() => return invalid("it must be a number"),
             _ => value,
         };
+        let flag = if (flag.name, value) == ("cpu", "native") { &NATIVE_CPU } else { flag };
         self.flags.push((flag, value.to_string()));
         Ok(())
     }

@@ -54,7 +54,7 @@ fn check_target(env: &GoEnv) -> Result<(), String> {
     for (name, accepted) in [
         ("GOOS", &[target::GOOS][..]),
         ("GOARCH", &[target::GOARCH]),
-        (target::LEVEL.0, &[target::LEVEL.1]),
+        (target::LEVEL.0, &target::LEVELS),
         ("GOEXPERIMENT", &[]),
         ("GOFIPS140", &["off"]),
         ("GO111MODULE", &["on", "auto"]),
@@ -68,6 +68,11 @@ fn check_target(env: &GoEnv) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// The index of GOAMD64 among the levels.
+fn processor_level(env: &GoEnv) -> usize {
+    target::LEVELS.iter().position(|&level| level == env.get(target::LEVEL.0)).unwrap_or(0)
 }
 
 fn module_options(arguments: &Arguments, directory: &Path) -> Outcome<gantry_modules::Options> {
@@ -87,9 +92,10 @@ pub fn context(arguments: &Arguments, env: &GoEnv) -> Outcome<Context> {
     let checkout =
         Some(env.get("GANTRY_RUNTIME")).filter(|path| !path.is_empty()).map(|path| absolute(&directory, path));
     let user_trees = arguments.all("patches").map(|tree| absolute(&directory, tree)).collect();
+    let levels = target::LEVELS[1..=processor_level(env)].iter().map(|level| format!("{}.{level}", target::GOARCH));
     Ok(Context {
         files: Arc::new(FileSystem { std, overlay: overlay.unwrap_or_default() }),
-        tags: Tags(tags.map(String::from).collect()),
+        tags: Tags(tags.map(String::from).chain(levels).collect()),
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,
     })
@@ -145,6 +151,7 @@ impl<'a> Session<'a> {
         options.strip_dwarf = ldflags.last().is_some_and(|flags| flags.strip_symbols || flags.strip_dwarf);
         options.verbose &= purpose != Purpose::Test;
         check_target(env)?;
+        options.release.processor.level = processor_level(env) as u8;
         let context = context(arguments, env)?;
         let module_options = module_options(arguments, &context.working_directory)?;
         let cache = Cache::new(cache_directory(env)?).with_limit(cache_limit(env)?).with_program(
@@ -250,6 +257,7 @@ impl<'a> Session<'a> {
         let godebug = self.loader.default_godebug(files)?;
         let flag = |name| arguments.get(name).unwrap_or_default().to_string();
         let only_if = |holds: bool| if holds { "true".to_string() } else { String::new() };
+        let level = usize::from(self.options.release.processor.level);
         let mut settings = vec![
             ("-buildmode", "exe".to_string()),
             ("-compiler", "gantry".to_string()),
@@ -257,13 +265,13 @@ impl<'a> Session<'a> {
             // Linker flags may hold paths.
             ("-ldflags", if self.options.trimpath { String::new() } else { flag("ldflags") }),
             ("-release", only_if(arguments.is_on("release"))),
-            ("-tags", context.tags.0.join(",")),
+            ("-tags", context.tags.0[..context.tags.0.len() - level].join(",")),
             ("-trimpath", only_if(self.options.trimpath)),
             ("DefaultGODEBUG", godebug.clone()),
             ("CGO_ENABLED", "0".to_string()),
             ("GOARCH", target::GOARCH.to_string()),
             ("GOOS", target::GOOS.to_string()),
-            (target::LEVEL.0, target::LEVEL.1.to_string()),
+            (target::LEVEL.0, target::LEVELS[level].to_string()),
         ];
         settings.retain(|(_, value)| !value.is_empty());
         let is_required = arguments.is_on("buildvcs");

@@ -2,8 +2,10 @@
 
 pub const GOOS: &str = "linux";
 pub const GOARCH: &str = "amd64";
-/// The variable that names the instruction set level, and the level that the backends generate.
-pub const LEVEL: (&str, &str) = ("GOAMD64", "v1");
+/// The variable that names the instruction set level, and its default.
+pub const LEVEL: (&str, &str) = ("GOAMD64", LEVELS[0]);
+/// Each includes those before it, and `amd64.` with its name is a build tag.
+pub const LEVELS: [&str; 4] = ["v1", "v2", "v3", "v4"];
 /// The minor version of Go whose language and runtime the compiler and its patches implement.
 pub const GO_MINOR: u32 = 26;
 

@@ -13,7 +13,7 @@ mod settings;
 use gantry_base::Symbol;
 pub use meta::{Definition, Entry, Fact, Kind, Meta, MetaBuilder, Name, Role, Strings};
 pub use plan::{Part, Plan, Rewrite};
-pub use settings::{Level, Lto};
+pub use settings::{Level, Lto, Processor};
 
 /// Where the code of a dead slot goes.
 pub const UNREACHABLE_METHOD: &str = "runtime.unreachableMethod";

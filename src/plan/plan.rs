@@ -88,6 +88,11 @@ impl<'a> Plan<'a> {
         self.reach.live_nodes().map(|node| self.reach.graph.nodes[node])
     }
 
+    pub fn is_live(&self, symbol: &str) -> bool {
+        let graph = &self.reach.graph;
+        graph.find(symbol).and_then(|id| graph.chosen(id)).is_some_and(|node| self.reach.reasons[node].is_some())
+    }
+
     /// The chain from a symbol back to a root, one link on each line. `None` if the symbol is not live.
     pub fn why(&self, symbol: &str) -> Option<String> {
         let (reach, graph) = (&self.reach, &self.reach.graph);

@@ -20,3 +20,12 @@ pub enum Lto {
     Full,
     Off,
 }
+
+/// The instructions that a release build may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Processor {
+    /// From 0, for `GOAMD64=v1`.
+    pub level: u8,
+    /// All that this machine has.
+    pub native: bool,
+}

@@ -19,7 +19,7 @@ use gantry_cache::Cache;
 use gantry_link::Error;
 pub use gantry_llvm::Llvm;
 use gantry_object::{Atom, Packed};
-use gantry_plan::{Level, Lto, Meta, Part, Plan};
+use gantry_plan::{Level, Lto, Meta, Part, Plan, Processor};
 
 /// LLVM's passes recurse over large functions.
 const STACK_BYTES: usize = 256 << 20;
@@ -53,6 +53,7 @@ pub struct Program<'a> {
 pub struct Options {
     pub level: Level,
     pub lto: Lto,
+    pub processor: Processor,
     /// `-deadcode=false`.
     pub keep_methods: bool,
     pub strip_symbols: bool,
@@ -87,7 +88,7 @@ fn with_plan<T>(
     let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
     let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
-    let provided = provided::atoms(&metas, program.strings)?;
+    let mut provided = provided::atoms(&metas, program.strings)?;
     metas.push(provided::meta(&provided));
     let tasks = |packages: &[Symbol]| packages.iter().map(|path| format!("{path}..inittask").into()).collect();
     let init_tasks: [Vec<Symbol>; 2] = [program.packages, program.runtime_packages].map(tasks);
@@ -104,6 +105,7 @@ fn with_plan<T>(
         gantry_plan::Error::Undefined(symbols) => Error::Undefined(symbols),
         gantry_plan::Error::Duplicate(symbol) => Error::Duplicate(symbol),
     })?;
+    provided::settle_memory_profiling(&mut provided, &plan);
     then(&Planned { program, metas: &metas, provided: &provided, plan, init_tasks })
 }
 
@@ -168,15 +170,16 @@ fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Resul
 
 /// The key covers only the package's own part of the plan, so a change elsewhere leaves the result in use.
 fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<&'static [u8], Error> {
-    let Options { level, lto, .. } = *options;
-    let key = Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), level, lto));
+    let (Options { level, lto, .. }, cpu) = (*options, gantry_llvm::Cpu::of(options.processor));
+    let key =
+        Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), level, lto, &cpu));
     if let Some([module]) = cache.get(key) {
         return Ok(module);
     }
     if options.explain {
         eprintln!("rewrite {}: it is not in the cache with this part of the plan", package.path);
     }
-    let module = gantry_llvm::prepare(package.bitcode, part, level, lto)
+    let module = gantry_llvm::prepare(package.bitcode, part, (level, lto), &cpu)
         .map_err(|error| Error::Generate(format!("{}: {error}", package.path)))?;
     Ok(cache.put_or_keep(key, [&module])[0])
 }

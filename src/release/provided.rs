@@ -4,10 +4,12 @@ use gantry_base::Symbol;
 use gantry_link::Error;
 use gantry_link::tables::{LAST_MODULE_DATA, MODULE_DATA, RUNTIME_INIT_TASKS, module_data};
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask, Reloc, RelocKind};
-use gantry_plan::{Kind, Meta, MetaBuilder};
+use gantry_plan::{Kind, Meta, MetaBuilder, Plan};
 
 pub const FILLED_LATER: [&str; 3] = [MODULE_DATA, LAST_MODULE_DATA, RUNTIME_INIT_TASKS];
 const SIZES: [usize; 3] = [module_data::SIZE, 8, 24];
+
+const NO_MEMORY_PROFILE: &str = "runtime.disableMemoryProfiling";
 
 fn atom(name: Symbol, kind: AtomKind, bytes: Vec<u8>, relocs: Vec<Reloc>) -> Atom {
     Atom { name, linkage: Linkage::Unique, align: 8, size: bytes.len() as u64, bytes, relocs, kind }
@@ -18,6 +20,7 @@ pub fn atoms(packages: &[Meta], strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<Ato
     let placeholder =
         |(name, size)| atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size], Vec::new());
     let mut atoms: Vec<Atom> = FILLED_LATER.into_iter().zip(SIZES).map(placeholder).collect();
+    atoms.push(placeholder((NO_MEMORY_PROFILE, 1)));
     let string_mask = || PointerMask(vec![1]);
     let mut not_strings = Vec::new();
     // Of two values for one variable, the later one holds.
@@ -38,6 +41,13 @@ pub fn atoms(packages: &[Meta], strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<Ato
         return Err(Error::NotStrings(not_strings));
     }
     Ok(atoms)
+}
+
+/// As with gc, a program that cannot read the memory profile does not gather one.
+pub fn settle_memory_profiling(atoms: &mut [Atom], plan: &Plan) {
+    if let Some(flag) = atoms.iter_mut().find(|atom| atom.name == NO_MEMORY_PROFILE) {
+        flag.bytes[0] = u8::from(!plan.is_live("runtime.memProfileInternal"));
+    }
 }
 
 pub fn meta(atoms: &[Atom]) -> Meta<'static> {
