@@ -250,7 +250,7 @@ macro_rules! code_enums {
 }
 
 code_enums! {
-    Sink { Heap, Result(index), Captured(input) }
+    Sink { Heap, Result(index), Captured(input), Written }
     Placement { Open, Stack, Heap }
     Unary { Neg, Complement, Not }
     Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, AndNot, Shl, Shr, Min, Max }
@@ -268,7 +268,7 @@ code_enums! {
         Param, FreeVar(index), Int(bits), Float(bits), String(bytes), Zero, Global(global), TypeDescriptor(ty),
         Unary(op), Binary(op), Compare(op), Convert, Retype, Compose, Field(index), WithField(index),
         Alloc(placement), Load, Store, Copy, Clear, FieldAddr(index), IndexAddr, PtrAdd, NilCheck, BoundsCheck(bound),
-        Len, Cap, Data, Header, Slice, MakeSlice(placement), Append, AppendSlice, CopySlice, ClearSlice,
+        Len, Cap, Data, Header, Slice, MakeSlice(placement), Append(placement), AppendSlice, CopySlice, ClearSlice,
         Concat(placement), ConvertString(placement), MakeInterface(placement), ChangeInterface,
         TypeAssert { comma_ok }, MakeMap(placement), MapLookup { comma_ok }, MapEntry, MapDelete, MapClear,
         MapIterate, MapNext, MakeChan, Send, Receive { comma_ok }, Close, Select { sends, blocking },

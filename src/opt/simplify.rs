@@ -94,6 +94,10 @@ pub fn constant(function: &Function, value: Value) -> Option<u64> {
     }
 }
 
+pub fn is_bytes(ty: Type) -> bool {
+    ty.elem().is_some_and(|elem| elem.size() == 1)
+}
+
 fn basic(ty: Type) -> Option<Basic> {
     if let Kind::Basic(basic) = ty.under() { Some(basic) } else { None }
 }
@@ -113,6 +117,9 @@ fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
         (Op::Field(_), Op::Zero) => (Op::Zero, smallvec![]),
         (Op::NilCheck, source) if is_never_nil(source) => (Op::Compose, smallvec![]),
         (Op::Len, Op::String(bytes)) => (Op::Int(bytes.len() as u64), smallvec![]),
+        (Op::ConvertString(placement), Op::Concat(_)) if source.ty.is_string() && is_bytes(inst.ty) => {
+            (Op::Concat(*placement), source.args.clone())
+        }
         (Op::Len, Op::Header) => (Op::Retype, smallvec![source.args[1]]),
         (Op::Unary(Unary::Not), Op::Int(bit)) => (Op::Int(bit ^ 1), smallvec![]),
         (Op::Compare(compare), _) => match compare_known(function, *compare, first, inst.args[1]) {

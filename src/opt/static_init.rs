@@ -172,7 +172,7 @@ impl Folder<'_> {
             Op::Int(bits) => bytes(bits),
             Op::Float(bits) if ty.size() == 4 => bytes((f64::from_bits(bits) as f32).to_bits().into()),
             Op::Float(bits) => bytes(bits),
-            Op::String(_) | Op::Concat(_) => Piece::String(self.text(value)?.into()),
+            Op::String(_) | Op::Concat(_) if ty.is_string() => Piece::String(self.text(value)?.into()),
             Op::Global(global) => Piece::Address(global, 0),
             Op::Closure(func, _) if args.is_empty() => Piece::Func(func),
             Op::Alloc(_) if self.objects.contains_key(&value) => {

@@ -152,15 +152,15 @@ pub enum Op {
     Slice,
     /// `(len, cap) -> []E`. Panics if either is out of range.
     MakeSlice(Placement),
-    /// `([]E, elements…) -> []E`
-    Append,
+    /// `([]E, elements…) -> []E`. With `Stack`, the first array may be in the frame, once for each call of the function.
+    Append(Placement),
     /// `([]E, []E or string) -> []E`
     AppendSlice,
     /// `([]E, []E or string) -> int`
     CopySlice,
     /// `([]E)`
     ClearSlice,
-    /// `(strings…) -> string`
+    /// `(strings…) -> string or []byte`
     Concat(Placement),
     /// `(x) -> T`: a string to bytes or runes, or bytes, runes or an `int64` to a string.
     ConvertString(Placement),

@@ -31,6 +31,8 @@ intrinsics! {
     Prefetch,
     /// `(*byte, len) -> string`
     BytesAsString,
+    /// `(string) -> []byte`: the string's own bytes, which nothing will change or keep. No function has its name.
+    StringAsBytes,
     /// `(interface) -> uint32`: the `runtime_hash` of the dynamic type. The interface is not nil. No function has its name.
     TypeHash,
 
@@ -131,7 +133,7 @@ impl Intrinsic {
 
     /// Whether the results depend on the arguments alone, so that an unused call can go.
     pub fn is_pure(self) -> bool {
-        self.index() >= Intrinsic::Sqrt.index() || self == Intrinsic::BytesAsString
+        self.index() >= Intrinsic::Sqrt.index() || matches!(self, Intrinsic::BytesAsString | Intrinsic::StringAsBytes)
     }
 }
 

@@ -138,14 +138,14 @@ impl Function {
                 fits(ty, x) && bounds.len() == if x.is_string() { 2 } else { 3 } && bounds.iter().copied().all(is_index)
             }
             (Op::MakeSlice(_), &[len, cap]) => is_slice(ty) && is_index(len) && is_index(cap),
-            (Op::Append, &[slice, ref rest @ ..]) => {
+            (Op::Append(_), &[slice, ref rest @ ..]) => {
                 let elem = slice.elem()?;
                 fits(ty, slice) && rest.iter().all(|&value| fits(value, elem))
             }
             (Op::AppendSlice, &[to, from]) => fits(ty, to) && fits(to.elem()?, element(from)?),
             (Op::CopySlice, &[to, from]) => is_index(ty) && fits(to.elem()?, element(from)?),
             (Op::ClearSlice, &[x]) => is_slice(x),
-            (Op::Concat(_), _) => ty.is_string() && args.iter().all(|arg| arg.is_string()),
+            (Op::Concat(_), _) => (ty.is_string() || ty.elem().is_some()) && args.iter().all(|arg| arg.is_string()),
             (Op::ConvertString(_), &[x]) => {
                 x.is_string() && is_slice(ty) || ty.is_string() && (is_slice(x) || is_index(x))
             }

@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
         self.at(expr.pos);
         match values[..] {
             [slice] => slice,
-            _ => self.code.emit(if spread { Op::AppendSlice } else { Op::Append }, &values, ty),
+            _ => self.code.emit(if spread { Op::AppendSlice } else { Op::Append(Placement::Open) }, &values, ty),
         }
     }
 

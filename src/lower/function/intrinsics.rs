@@ -27,6 +27,7 @@ impl Lowering<'_> {
                 return self.b.bitcast(self.context.expect("the context is declared"), Scalar::I64).into();
             }
             FuncPcAbi0 | FuncPcAbiInternal => return self.code_address(args[0]).into(),
+            StringAsBytes => return self.string_as_bytes(args[0]),
             TypeHash => return self.type_hash(args[0]).into(),
             EscapeNonString => return Lowered::default(),
             Prefetch => {

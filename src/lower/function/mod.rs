@@ -49,6 +49,8 @@ struct Lowering<'a> {
     /// Slots that the current instruction has taken, and those that earlier ones gave back.
     taken_scratch: Vec<(Type, Operand)>,
     free_scratch: Map<Type, Vec<Operand>>,
+    /// For each `Append` that may start its slice in the frame, the word that says it has.
+    first_arrays_taken: Map<Value, Operand>,
     result_pointer: Option<Operand>,
     context: Option<Operand>,
     defer_frame: Option<Operand>,
@@ -82,11 +84,13 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         fresh: None,
         taken_scratch: Vec::new(),
         free_scratch: Map::default(),
+        first_arrays_taken: Map::default(),
         result_pointer: None,
         context: None,
         defer_frame: None,
     };
     lowering.receive_parameters();
+    lowering.offer_first_arrays();
     flow.order.iter().for_each(|&block| lowering.lower_block(block));
     lowering.b.finish()
 }
@@ -157,10 +161,10 @@ impl<'a> Lowering<'a> {
             Op::Header => Lowered::Flat(args.iter().map(|&arg| self.scalar(arg)).collect()),
             Op::Slice => self.slice(args),
             Op::MakeSlice(placement) => self.make_slice(value, placement),
-            Op::Append => self.append(args[0], &args[1..]),
+            Op::Append(_) => self.append(value),
             Op::AppendSlice => self.append_slice(args[0], args[1]),
             Op::CopySlice => self.copy_slice(args[0], args[1]).into(),
-            Op::Concat(placement) => self.concat(args, placement),
+            Op::Concat(placement) => self.concat(args, ty, placement),
             Op::ConvertString(placement) => self.convert_string(value, placement),
 
             Op::MakeInterface(placement) => self.make_interface(args[0], ty, placement),

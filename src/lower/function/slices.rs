@@ -7,12 +7,12 @@ use gantry_types::{Kind, Type};
 use super::Lowering;
 use super::uses::is_bytes;
 use super::value::Lowered;
-use crate::emit::{Operand, Operands};
+use crate::emit::{Builder, Operand, Operands};
 
 const STRING: [Scalar; 2] = [Scalar::Ptr, Scalar::I64];
 const SLICE: [Scalar; 3] = [Scalar::Ptr, Scalar::I64, Scalar::I64];
 
-/// The most that `make` puts in the frame: for a constant capacity, and for one that is known only when it runs.
+/// The most that a slice has in the frame: for a constant capacity, and for one that is known only when it runs.
 const MAX_CONSTANT_BUFFER: u64 = 64 << 10;
 const MAX_VARIABLE_BUFFER: u64 = 32;
 /// The elements in the buffers that the runtime's string functions take.
@@ -115,15 +115,49 @@ impl Lowering<'_> {
         self.b.call_for_pointer(runtime!("makeslice"), &[layout, len, cap])
     }
 
+    /// Picks the appends that may find their slice empty and small enough for the frame. As with gc, the capacity is
+    /// then all that fits, which programs can see.
+    pub(super) fn offer_first_arrays(&mut self) {
+        let (source, flow) = (self.source, self.flow);
+        for &value in flow.order.iter().flat_map(|&block| &source.blocks[block].insts) {
+            let inst = self.inst(value);
+            if inst.op != Op::Append(Placement::Stack) || source.attributes.no_polls {
+                continue;
+            }
+            let size = (inst.args.len() as u64 - 1).saturating_mul(self.elem_of(value).size());
+            if (1..=MAX_VARIABLE_BUFFER).contains(&size) && !matches!(self.inst(inst.args[0]).op, Op::Append(_)) {
+                let taken = self.slot(Type::int());
+                self.b.store(taken, 0, Operand::word(0));
+                self.first_arrays_taken.insert(value, taken);
+            }
+        }
+    }
+
     /// The slice with `count` more elements, and the address of the first of them.
-    fn extend(&mut self, slice: Value, count: Operand) -> ([Operand; 3], Operand) {
+    fn extend(&mut self, slice: Value, count: Operand, array_taken: Option<Operand>) -> ([Operand; 3], Operand) {
         let (old, elem) = (self.scalars(slice), self.elem_of(slice));
         let layout = self.statics.layout(elem);
         let len = self.b.binary(Binary::Add, old[1], count);
         let is_full = self.b.compare(Compare::UnsignedLt, old[2], len);
-        let room = self.b.unless(is_full, true, &[old[0], old[2]], |b| {
+        let grow = |b: &mut Builder| -> Operands {
             let grown = b.call(runtime!("growslice"), &[old[0], len, old[2], count, layout], &SLICE);
             smallvec::smallvec![grown[0], grown[2]]
+        };
+        let first = array_taken.map(|taken| {
+            let cap = MAX_VARIABLE_BUFFER / elem.size();
+            (taken, self.slot(Type::array(elem, cap)), cap)
+        });
+        let room = self.b.unless(is_full, true, &[old[0], old[2]], |b| {
+            let Some((taken, array, cap)) = first else { return grow(b) };
+            let was_taken = b.load(Scalar::I64, taken, 0);
+            let obstacles = b.binary(Binary::Or, was_taken, old[1]);
+            let is_free = b.compare_with(Compare::Eq, obstacles, 0);
+            b.rarely(is_free, |b| {
+                b.store(taken, 0, Operand::word(1));
+                b.clear(array, cap * elem.size(), elem.has_pointers());
+            });
+            let must_grow = b.is_nonzero(obstacles);
+            b.unless(must_grow, true, &[array, Operand::word(cap)], grow)
         });
         let mut start = old[1];
         if count.bits().is_none_or(|count| count == 0) {
@@ -134,12 +168,14 @@ impl Lowering<'_> {
         ([room[0], len, room[1]], self.element_address(room[0], start, elem.size()))
     }
 
-    pub(super) fn append(&mut self, slice: Value, elements: &[Value]) -> Lowered {
+    pub(super) fn append(&mut self, value: Value) -> Lowered {
+        let (&slice, elements) = self.inst(value).args.split_first().expect("there is a slice to append to");
         if elements.is_empty() {
             return self.get(slice);
         }
         let elem = self.elem_of(slice);
-        let (extended, tail) = self.extend(slice, Operand::word(elements.len() as u64));
+        let array_taken = self.first_arrays_taken.get(&value).copied();
+        let (extended, tail) = self.extend(slice, Operand::word(elements.len() as u64), array_taken);
         for (index, &element) in (0..).zip(elements) {
             let address = self.b.offset(tail, index * elem.size());
             self.store(address, &self.get(element), elem);
@@ -149,7 +185,7 @@ impl Lowering<'_> {
 
     pub(super) fn append_slice(&mut self, slice: Value, more: Value) -> Lowered {
         let (source, elem) = (self.scalars(more), self.elem_of(slice));
-        let (extended, tail) = self.extend(slice, source[1]);
+        let (extended, tail) = self.extend(slice, source[1], None);
         match self.is_extension(more) {
             true => self.clear_elements(elem, tail, source[1]),
             false => self.move_elements(elem, tail, source[0], source[1]),
@@ -195,14 +231,14 @@ impl Lowering<'_> {
         if placement == Placement::Stack { self.slot(Type::array(elem, len)) } else { Operand::NIL }
     }
 
-    pub(super) fn concat(&mut self, parts: &[Value], placement: Placement) -> Lowered {
+    pub(super) fn concat(&mut self, parts: &[Value], result: Type, placement: Placement) -> Lowered {
         let mut args = vec![self.buffer(placement, Type::uint8(), STRING_BUFFER)];
-        let callee = match parts.len() {
-            2 => runtime!("concatstring2"),
-            3 => runtime!("concatstring3"),
-            4 => runtime!("concatstring4"),
-            5 => runtime!("concatstring5"),
-            _ => runtime!("concatstrings"),
+        let [for_string, for_bytes] = match parts.len() {
+            2 => [runtime!("concatstring2"), runtime!("concatbyte2")],
+            3 => [runtime!("concatstring3"), runtime!("concatbyte3")],
+            4 => [runtime!("concatstring4"), runtime!("concatbyte4")],
+            5 => [runtime!("concatstring5"), runtime!("concatbyte5")],
+            _ => [runtime!("concatstrings"), runtime!("concatbytes")],
         };
         if (2..=5).contains(&parts.len()) {
             args.extend(parts.iter().flat_map(|&part| self.scalars(part)));
@@ -212,7 +248,15 @@ impl Lowering<'_> {
             let array = self.stage(&strings, Type::array(Type::string(), count));
             args.extend([array, Operand::word(count), Operand::word(count)]);
         }
-        Lowered::Flat(self.b.call(callee, &args, &STRING))
+        let (callee, results) = if result.is_string() { (for_string, &STRING[..]) } else { (for_bytes, &SLICE[..]) };
+        Lowered::Flat(self.b.call(callee, &args, results))
+    }
+
+    pub(super) fn string_as_bytes(&mut self, string: Value) -> Lowered {
+        let header = self.scalars(string);
+        // The bytes of an empty string are not nil.
+        let has_bytes = self.b.is_nonzero(header[1]);
+        [self.b.select(has_bytes, header[0], Operand::address(runtime!("zerobase"))), header[1], header[1]].into()
     }
 
     pub(super) fn convert_string(&mut self, value: Value, placement: Placement) -> Lowered {

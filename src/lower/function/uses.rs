@@ -119,6 +119,7 @@ pub fn is_bytes(ty: Type) -> bool {
 fn reads_at_once(function: &Function, inst: &Inst, arg: Value) -> bool {
     match inst.op {
         Op::Compare(_) | Op::Len | Op::MapLookup { .. } | Op::MapDelete => true,
+        Op::Concat(_) if !inst.ty.is_string() => true,
         // With one operand that is not empty the result could be that operand itself.
         Op::Concat(_) => {
             inst.args.iter().any(|&part| matches!(&function.values[part].op, Op::String(text) if !text.is_empty()))
@@ -128,7 +129,7 @@ fn reads_at_once(function: &Function, inst: &Inst, arg: Value) -> bool {
         _ if function.values[arg].ty.is_string() => false,
         Op::Field(_) | Op::Retype | Op::Store | Op::MakeInterface(_) | Op::MapEntry => true,
         Op::Call(_) | Op::CallValue | Op::CallMethod(_) | Op::Closure(..) => true,
-        Op::Append => inst.args.len() == 2,
+        Op::Append(_) => inst.args.len() == 2,
         _ => false,
     }
 }
@@ -137,7 +138,8 @@ fn reads_at_once(function: &Function, inst: &Inst, arg: Value) -> bool {
 pub fn writes_memory(op: &Op) -> bool {
     use Op::*;
     match op {
-        Store | Copy | Clear | Append | AppendSlice | CopySlice | ClearSlice | MapEntry | MapDelete | MapClear => true,
+        Store | Copy | Clear | MapEntry | MapDelete | MapClear => true,
+        Append(_) | AppendSlice | CopySlice | ClearSlice => true,
         Send | Receive { .. } | Close | Select { .. } | Go | RunDefers => true,
         Call(_) | CallValue | CallMethod(_) | CallRuntime(_) => true,
         Intrinsic(intrinsic) => !intrinsic.is_pure() && *intrinsic != self::Intrinsic::CurrentG,

@@ -8,7 +8,7 @@ use gantry_types::{Basic, Kind, Pragmas, Type};
 use super::graph::{Graph, Location, Role};
 use super::{Callees, Sink};
 use crate::loops::Loops;
-use crate::simplify::{constant, origin};
+use crate::simplify::{constant, is_bytes, origin};
 
 /// Larger variables, and larger backing arrays, go to the heap, as they do with gc.
 const MAX_VARIABLE: u64 = 128 << 10;
@@ -17,7 +17,8 @@ const MAX_BACKING_ARRAY: u64 = 64 << 10;
 pub fn collect<'a>(function: &'a Function, callees: &'a Callees<'a>) -> Graph {
     let order = function.reverse_postorder();
     let graph = Graph::new(function.values.len(), Loops::find(function, &order));
-    let mut flows = Flows { function, callees, graph, memory: Map::default(), call_results: Map::default() };
+    let (memory, call_results, first_arrays) = (Map::default(), Map::default(), Map::default());
+    let mut flows = Flows { function, callees, graph, memory, call_results, first_arrays };
 
     let params = &function.blocks[Block::entry()].params;
     for (index, &param) in params.iter().enumerate() {
@@ -77,6 +78,8 @@ struct Flows<'a> {
     memory: Map<Value, Location>,
     /// The first of the locations of a call's several results.
     call_results: Map<Value, Location>,
+    /// The memory that each `Append` may start its slice in.
+    first_arrays: Map<Value, Location>,
 }
 
 impl Flows<'_> {
@@ -127,19 +130,43 @@ impl Flows<'_> {
         self.memory.get(&self.base(address)).copied().unwrap_or(self.graph.heap)
     }
 
-    /// Whether storing `value` puts nothing in the object that was not there, as in `b.buf = b.buf[n:]`.
-    fn is_self_assignment(&self, address: Value, mut value: Value) -> bool {
+    /// Storing `b.buf[n:]` in `b.buf` puts nothing in the object that was not there, and appending only a new array.
+    fn store(&mut self, address: Value, stored: Value) {
+        let (function, target) = (self.function, self.target(address));
+        let mut value = stored;
         loop {
-            let inst = &self.function.values[value];
+            let inst = &function.values[value];
+            if let Some(&array) = self.first_arrays.get(&value) {
+                self.graph.flow(target, array, -1);
+            }
             match inst.op {
-                Op::Retype | Op::Slice | Op::Append | Op::AppendSlice => value = inst.args[0],
-                Op::Load => return self.base(inst.args[0]) == self.base(address),
-                _ => return false,
+                Op::Retype | Op::Slice | Op::Append(_) | Op::AppendSlice => value = inst.args[0],
+                Op::Load if self.base(inst.args[0]) == self.base(address) => return,
+                _ => return self.assign(target, stored, 0),
+            }
+        }
+    }
+
+    /// Records which arguments the instruction may store through, calls aside.
+    fn writes(&mut self, inst: &Inst) {
+        let written = match inst.op {
+            Op::Store | Op::Copy | Op::Clear | Op::Append(_) | Op::AppendSlice | Op::CopySlice | Op::ClearSlice => {
+                &inst.args[..1]
+            }
+            // An address that becomes an integer is out of sight.
+            Op::Convert | Op::CallRuntime(_) | Op::Intrinsic(_) => &inst.args[..],
+            _ => return,
+        };
+        for &pointer in written {
+            let is_own_memory = matches!(self.function.values[self.base(pointer)].op, Op::Alloc(_) | Op::MakeSlice(_));
+            if !(is_own_memory && matches!(inst.op, Op::Store | Op::Copy | Op::Clear)) {
+                self.assign(self.graph.written, pointer, 0);
             }
         }
     }
 
     fn inst(&mut self, block: Block, value: Value) {
+        self.writes(&self.function.values[value]);
         let function = self.function;
         let Inst { op, args, ty, .. } = &function.values[value];
         let result = at(value);
@@ -174,7 +201,7 @@ impl Flows<'_> {
             }
             Op::Convert if yields_pointers => self.pointer_arithmetic(result, args[0], 0),
             Op::Load if yields_pointers => self.assign(result, args[0], 1),
-            Op::Store if !self.is_self_assignment(args[0], args[1]) => self.assign(self.target(args[0]), args[1], 0),
+            Op::Store => self.store(args[0], args[1]),
             Op::Copy if function.values[args[1]].ty.pointee().is_none_or(Type::has_pointers) => {
                 if self.base(args[0]) != self.base(args[1]) {
                     self.assign(self.target(args[0]), args[1], 1);
@@ -193,7 +220,10 @@ impl Flows<'_> {
                 self.memory.insert(value, memory);
             }
             Op::Concat(placement) | Op::ConvertString(placement) | Op::MakeMap(placement) => {
-                self.allocate(block, value, placement, false);
+                let memory = self.allocate(block, value, placement, false);
+                if matches!(op, Op::ConvertString(_)) && is_bytes(*ty) {
+                    self.graph.string_copies.push((value, memory));
+                }
             }
             Op::MakeInterface(_) if function.values[args[0]].ty.is_direct_interface() => {
                 self.assign(result, args[0], 0)
@@ -208,11 +238,16 @@ impl Flows<'_> {
                 self.assign(result, args[0], i8::from(!wanted.is_interface() && !wanted.is_direct_interface()));
             }
 
-            Op::Append | Op::AppendSlice => {
+            Op::Append(_) | Op::AppendSlice => {
+                if let Op::Append(placement) = *op {
+                    // It serves once for each call, so no loop reuses it.
+                    let array = self.allocate(Block::entry(), value, placement, false);
+                    self.first_arrays.insert(value, array);
+                }
                 self.assign(result, args[0], 0);
                 self.leak_elements(args[0]);
                 for &added in &args[1..] {
-                    if *op == Op::Append { self.leak(added, 0) } else { self.leak_elements(added) }
+                    if *op == Op::AppendSlice { self.leak_elements(added) } else { self.leak(added, 0) }
                 }
             }
             Op::CopySlice => self.leak_elements(args[1]),
@@ -284,6 +319,7 @@ impl Flows<'_> {
         for leak in leaks.iter().filter(|leak| leak.input as usize >= first) {
             let to = match leak.sink {
                 Sink::Captured(input) => self.target(free_vars[input as usize - first]),
+                Sink::Written => self.graph.written,
                 Sink::Heap | Sink::Result(_) => self.graph.heap,
             };
             self.assign(to, free_vars[leak.input as usize - first], leak.derefs as i8);
@@ -292,10 +328,9 @@ impl Flows<'_> {
 
     fn call(&mut self, call: Value, callee: FuncRef, args: &[Value]) {
         let Some(leaks) = (self.callees)(callee) else {
-            if !callee.func().is_some_and(|func| func.pragmas().contains(Pragmas::NOESCAPE)) {
-                args.iter().for_each(|&arg| self.leak(arg, 0));
-            }
-            return;
+            let keeps_nothing = callee.func().is_some_and(|func| func.pragmas().contains(Pragmas::NOESCAPE));
+            let to = if keeps_nothing { self.graph.written } else { self.graph.heap };
+            return args.iter().for_each(|&arg| self.assign(to, arg, 0));
         };
         let mut first_result = at(call);
         let count = callee.signature().results.len();
@@ -306,7 +341,11 @@ impl Flows<'_> {
             self.call_results.insert(call, first_result);
         }
         for leak in leaks.iter().filter(|leak| (leak.input as usize) < args.len()) {
-            let to = if let Sink::Result(index) = leak.sink { first_result + index } else { self.graph.heap };
+            let to = match leak.sink {
+                Sink::Result(index) => first_result + index,
+                Sink::Written => self.graph.written,
+                Sink::Heap | Sink::Captured(_) => self.graph.heap,
+            };
             self.assign(to, args[leak.input as usize], leak.derefs as i8);
         }
     }

@@ -21,6 +21,10 @@ pub struct Graph {
     pub sinks: Vec<(Sink, Location)>,
     pub loops: Loops,
     pub heap: Location,
+    /// Receives each pointer that something may be stored through.
+    pub written: Location,
+    /// The conversions of strings to bytes, each with its memory.
+    pub string_copies: Vec<(Value, Location)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,7 +50,7 @@ impl Graph {
             loops,
             ..Graph::default()
         };
-        graph.heap = graph.add(Role::Plain);
+        (graph.heap, graph.written) = (graph.add(Role::Plain), graph.add(Role::Plain));
         graph
     }
 
@@ -64,6 +68,20 @@ impl Graph {
         self.sources[to as usize].push((from, derefs));
     }
 
+    /// Follows all that `start` receives: through how few pointers, and whether it gets the location's address.
+    fn spread(&self, start: Location, fewest: &mut [i8], is_addressed: &mut [bool]) {
+        let mut work = vec![(start, 0)];
+        while let Some((location, derefs)) = work.pop() {
+            let at = location as usize;
+            is_addressed[at] |= derefs < 0;
+            let derefs = derefs.clamp(0, MAX_DEREFS);
+            if derefs < fewest[at] {
+                fewest[at] = derefs;
+                work.extend(self.sources[at].iter().map(|&(source, step)| (source, derefs + step)));
+            }
+        }
+    }
+
     pub fn solve(self) -> Outcome {
         let mut solver = Solver {
             graph: &self,
@@ -77,6 +95,9 @@ impl Graph {
             solver.search(location, Some(sink), &|_| true);
         }
         solver.check_loops();
+        let is_written = solver.find_written();
+        let is_borrowed = |memory: Location| !is_written[memory as usize] && !solver.escapes[memory as usize];
+        let borrowed = self.string_copies.iter().filter(|copy| is_borrowed(copy.1)).map(|copy| copy.0).collect();
 
         let mut placements = Vec::new();
         let Solver { mut leaks, from_heap, escapes, .. } = solver;
@@ -100,7 +121,7 @@ impl Graph {
                     .any(|other| other.input == leak.input && other.sink == Sink::Heap && other.derefs <= leak.derefs)
         };
         let leaks = leaks.iter().copied().filter(|leak| !covered(leak, &leaks)).collect();
-        Outcome { leaks, placements }
+        Outcome { leaks, placements, borrowed }
     }
 }
 
@@ -116,16 +137,7 @@ struct Solver<'a> {
 impl Solver<'_> {
     /// Records that the heap holds what `start` holds.
     fn spread_from_heap(&mut self, start: Location) {
-        let mut work = vec![(start, 0)];
-        while let Some((location, derefs)) = work.pop() {
-            let at = location as usize;
-            self.escapes[at] |= derefs < 0;
-            let derefs = derefs.clamp(0, MAX_DEREFS);
-            if derefs < self.from_heap[at] {
-                self.from_heap[at] = derefs;
-                work.extend(self.graph.sources[at].iter().map(|&(source, step)| (source, derefs + step)));
-            }
-        }
+        self.graph.spread(start, &mut self.from_heap, &mut self.escapes);
     }
 
     /// Follows what `root` receives. Memory whose address it gets escapes if `outlives` holds for its block.
@@ -154,6 +166,20 @@ impl Solver<'_> {
                 self.leaks.push(Leak { input, sink, derefs: derefs as u8 });
             }
         }
+    }
+
+    /// Says of each location whether it is memory that may be written, and records the inputs that lead to such.
+    fn find_written(&mut self) -> Vec<bool> {
+        let mut is_written = vec![false; self.escapes.len()];
+        // What the heap holds needs no second visit.
+        let mut fewest = self.from_heap.clone();
+        self.graph.spread(self.graph.written, &mut fewest, &mut is_written);
+        for (at, role) in self.graph.roles.iter().enumerate() {
+            if let (&Role::Input(input), true) = (role, fewest[at] < self.from_heap[at]) {
+                self.leaks.push(Leak { input, sink: Sink::Written, derefs: fewest[at] as u8 });
+            }
+        }
+        is_written
     }
 
     /// Memory in the frame is reused each time that its instruction runs, so nothing may still point to it then.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/subtle"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"unicode/utf16"
 	"unique"
@@ -51,11 +53,62 @@ var (
 	boxed [2]any
 
 	long     = bytes.Repeat([]byte("x"), 100)
+	text     = string(long)
+	joined   []byte
 	interned unique.Handle[string]
 	table    = map[string]int{"a": 1, "b": 2}
 )
 
+//go:noinline
+func lastByte(b []byte) byte { return b[len(b)-1] }
+
+//go:noinline
+func (c *cursor) overwrite() { c.rest[0] = '!' }
+
+//go:noinline
+func (c *cursor) add(b byte) { c.rest = append(c.rest, b) }
+
+//go:noinline
+func same(b []byte) []byte { return b }
+
+// writtenBytes changes []byte(s) in each way that must leave s alone.
+func writtenBytes(s string) {
+	[]byte(s)[0] = '!'
+	same([]byte(s))[1] = '!'
+	(&cursor{[]byte(s)}).overwrite()
+	copy([]byte(s), "!!")
+	clear([]byte(s))
+	total += len(append([]byte(s)[:1], '!'))
+	captured := []byte(s)
+	call(func() { captured[2] = '!' })
+	var boxed any = []byte(s)
+	call(func() { boxed.([]byte)[2] = '!' })
+	*(*[2]byte)([]byte(s)) = [2]byte{}
+	syscall.Getcwd([]byte(s))
+	subtle.XORBytes([]byte(s), long, long)
+	fmt.Println("written:", s == string(long), []byte(s[:0]) != nil, []byte(*new(string)) != nil)
+}
+
+// firstArrays shows the capacities that append gives in the frame, and that one array serves one slice.
+func firstArrays() {
+	var words []string
+	var triples [][3]byte
+	var previous []int
+	var c cursor
+	for i := range 5 {
+		words, triples = append(words, "w"), append(triples, [3]byte{})
+		current := append([]int(nil), i)
+		c.add(byte(i))
+		if previous != nil {
+			fmt.Println("appended:", cap(words), cap(triples), previous[0], current[0], c.rest[i-1])
+		}
+		previous = current
+	}
+}
+
 func main() {
+	writtenBytes(text)
+	firstArrays()
 	number, word := 2000, "word"
 	for _, c := range []struct {
 		name string
@@ -105,6 +158,15 @@ func main() {
 		{"finalizer", func() {
 			runtime.SetFinalizer(kept, func(*point) error { return nil })
 			runtime.SetFinalizer(kept, nil)
+		}},
+		{"bytes that are only read", func() { total += int(lastByte([]byte(text))) }},
+		{"bytes of a concatenation", func() { joined = []byte(text + text) }},
+		{"a few appends", func() {
+			var few []int
+			for i := range len(table) {
+				few = append(few, i)
+			}
+			total += len(few)
 		}},
 		{"global", func() { kept = newPoint(1, 2) }},
 	} {
