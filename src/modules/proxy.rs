@@ -6,9 +6,12 @@ use crate::{GoEnv, path};
 
 pub enum Answer {
     Found(Vec<u8>),
-    /// GOPROXY says to ask version control, which is the `go` command's job.
-    Direct,
+    /// For this reason, it is the `go` command's job.
+    ForGo(&'static str),
 }
+
+const DIRECT: Answer = Answer::ForGo("no proxy serves it, so it must come from version control");
+const UNAUTHORIZED: Answer = Answer::ForGo("the proxy wants credentials, and only go reads .netrc and GOAUTH");
 
 pub struct Failure {
     pub message: String,
@@ -26,17 +29,17 @@ impl From<String> for Failure {
 pub fn get(env: &GoEnv, module: &str, resource: &str, limit: u64) -> Result<Answer, Failure> {
     path::check_module_path(module)?;
     if path::matches_list(&env.get("GONOPROXY"), module) {
-        return Ok(Answer::Direct);
+        return Ok(DIRECT);
     }
     let mut worst: Option<Failure> = None;
     for entry in env.get("GOPROXY").split_inclusive([',', '|']) {
         let failure = match entry.trim_end_matches([',', '|']).trim() {
             "" => continue,
-            "direct" => return Ok(Answer::Direct),
+            "direct" => return Ok(DIRECT),
             "off" => return Err("module lookup disabled by GOPROXY=off".to_string().into()),
             proxy => match read(&format!("{}/{}/{resource}", proxy.trim_end_matches('/'), path::escape(module)), limit)
             {
-                Ok(bytes) => return Ok(Answer::Found(bytes)),
+                Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             },
         };
@@ -48,7 +51,7 @@ pub fn get(env: &GoEnv, module: &str, resource: &str, limit: u64) -> Result<Answ
     Err(worst.unwrap_or_else(|| "GOPROXY lists no proxy".to_string().into()))
 }
 
-fn read(url: &str, limit: u64) -> Result<Vec<u8>, Failure> {
+fn read(url: &str, limit: u64) -> Result<Answer, Failure> {
     let outcome = match url.strip_prefix("file://") {
         Some(file) => match std::fs::File::open(file) {
             Ok(file) => read_at_most(file, limit),
@@ -63,10 +66,14 @@ fn read(url: &str, limit: u64) -> Result<Vec<u8>, Failure> {
     outcome.map_err(|failure| Failure { message: format!("reading {}: {}", redact(url), failure.message), ..failure })
 }
 
-fn read_at_most(reader: impl Read, limit: u64) -> Result<Vec<u8>, Failure> {
+fn read_at_most(reader: impl Read, limit: u64) -> Result<Answer, Failure> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| gantry_stdmod::describe(&cause))?;
-    if bytes.len() as u64 > limit { Err(format!("larger than the limit of {limit} bytes").into()) } else { Ok(bytes) }
+    if bytes.len() as u64 > limit {
+        Err(format!("larger than the limit of {limit} bytes").into())
+    } else {
+        Ok(Answer::Found(bytes))
+    }
 }
 
 /// Hides the user and password of a URL.
@@ -78,7 +85,7 @@ fn redact(url: &str) -> String {
     }
 }
 
-fn download(url: &str, limit: u64) -> Result<Vec<u8>, Failure> {
+fn download(url: &str, limit: u64) -> Result<Answer, Failure> {
     static AGENT: std::sync::LazyLock<ureq::Agent> = std::sync::LazyLock::new(|| {
         let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
         let patience = Some(std::time::Duration::from_secs(120));
@@ -87,8 +94,9 @@ fn download(url: &str, limit: u64) -> Result<Vec<u8>, Failure> {
     });
     let response = AGENT.get(url).call().map_err(|cause| cause.to_string())?;
     let status = response.status();
-    if status.as_u16() != 200 {
-        return Err(Failure { message: status.to_string(), is_absent: matches!(status.as_u16(), 404 | 410) });
+    match status.as_u16() {
+        200 => read_at_most(response.into_body().into_reader(), limit),
+        401 => Ok(UNAUTHORIZED),
+        code => Err(Failure { message: status.to_string(), is_absent: matches!(code, 404 | 410) }),
     }
-    read_at_most(response.into_body().into_reader(), limit)
 }

@@ -124,7 +124,7 @@ impl Store {
         } else {
             match proxy::get(&self.env, &module.path, &resource(module, extension), limit) {
                 Ok(Answer::Found(bytes)) => return Ok(bytes),
-                Ok(Answer::Direct) => "no proxy serves it, so it must come from version control",
+                Ok(Answer::ForGo(reason)) => reason,
                 Err(failure) => return Err(format!("{module}: {}", failure.message)),
             }
         };
@@ -184,10 +184,10 @@ impl Store {
                     info["Version"].as_str().ok_or(format!("{module}@{query}: the proxy named no version"))?;
                 Ok(Some(version.to_string()))
             }
-            Some(Answer::Direct) => {
+            Some(Answer::ForGo(reason)) => {
                 let command =
                     ["list", "-m", "-e", "-f", "{{if not .Error}}{{.Version}}{{end}}", &format!("{module}@{query}")];
-                let version = self.ask_go(&command, &format!("no proxy serves {module}"))?;
+                let version = self.ask_go(&command, &format!("{module}: {reason}"))?;
                 Ok(Some(version).filter(|version| !version.is_empty()))
             }
         }

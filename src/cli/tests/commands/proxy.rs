@@ -79,6 +79,7 @@ fn lists_of_proxies() {
         ("@/500|@/good", "hello"),
         ("@/500,@/good", "v1.0.0.zip: 500"),
         ("@/500|@/404", "v1.0.0.zip: 500"),
+        ("@/401", "the proxy wants credentials"),
         ("@/404,off", "disabled by GOPROXY=off"),
         ("@/404,direct", "needs `go mod download`, and go is not installed"),
     ] {
