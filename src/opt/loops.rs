@@ -2,15 +2,15 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use gantry_ssa::{Block, Function};
+use gantry_ssa::{Block, Dominators, Function};
 
 /// A loop is named by its header.
 #[derive(Default)]
 pub struct Loops {
     innermost: SecondaryMap<Block, PackedOption<Block>>,
     parent: SecondaryMap<Block, PackedOption<Block>>,
-    /// Whether a `goto` enters some loop in the middle, so that the nest says nothing.
-    pub irreducible: bool,
+    /// Present if a `goto` enters some loop in the middle, so that the nest says nothing.
+    irreducible: Option<Dominators>,
 }
 
 impl Loops {
@@ -33,7 +33,7 @@ impl Loops {
             }
             while let Some(block) = work.pop() {
                 if rank[block] < rank[header] {
-                    loops.irreducible = true;
+                    loops.irreducible = Some(Dominators::new(function, order));
                     return loops;
                 }
                 match loops.enclosing(block).last() {
@@ -52,12 +52,38 @@ impl Loops {
         loops
     }
 
+    pub fn may_repeat(&self, block: Block) -> bool {
+        if self.irreducible.is_some() { block != Block::entry() } else { self.innermost[block].is_some() }
+    }
+
+    /// Whether the block's parameters can bring a value from an earlier iteration.
+    pub fn may_be_header(&self, block: Block) -> bool {
+        if self.irreducible.is_some() { block != Block::entry() } else { self.innermost[block] == block.into() }
+    }
+
+    /// Whether a parameter of `header` can still be in use when `block` runs again.
+    pub fn carries_past(&self, header: Block, block: Block) -> bool {
+        match &self.irreducible {
+            // A value is live only where its definition dominates.
+            Some(dominators) => dominators.dominates(header, block),
+            None => self.contains(header, block),
+        }
+    }
+
+    /// Whether what `holder` defines can still be in use when `block` runs again.
+    pub fn holds_past(&self, holder: Block, block: Block) -> bool {
+        match &self.irreducible {
+            Some(dominators) => holder != block && dominators.dominates(holder, block),
+            None => self.innermost[block].expand().is_some_and(|header| !self.contains(header, holder)),
+        }
+    }
+
     /// The loops that hold the block, innermost first.
-    pub fn enclosing(&self, block: Block) -> impl Iterator<Item = Block> {
+    fn enclosing(&self, block: Block) -> impl Iterator<Item = Block> {
         std::iter::successors(self.innermost[block].expand(), |&header| self.parent[header].expand())
     }
 
-    pub fn contains(&self, header: Block, block: Block) -> bool {
+    fn contains(&self, header: Block, block: Block) -> bool {
         self.enclosing(block).any(|enclosing| enclosing == header)
     }
 }

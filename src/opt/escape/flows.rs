@@ -29,7 +29,7 @@ pub fn collect<'a>(function: &'a Function, callees: &'a Callees<'a>) -> Graph {
 
     for &block in &order {
         let data = &function.blocks[block];
-        if flows.graph.loops.enclosing(block).next() == Some(block) {
+        if flows.graph.loops.may_be_header(block) {
             let carried = data.params.iter().filter(|&&param| holds_pointers(function.values[param].ty));
             carried.for_each(|&param| flows.graph.set_role(at(param), Role::Carried(block)));
         }

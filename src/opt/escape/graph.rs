@@ -186,22 +186,13 @@ impl Solver<'_> {
     fn check_loops(&mut self) {
         let graph = self.graph;
         let loops = &graph.loops;
-        let mut any_repeats = false;
-        for (at, role) in graph.roles.iter().enumerate() {
-            if let Role::Memory { block, pinned: false, .. } = *role {
-                if loops.irreducible && block != Block::entry() {
-                    self.escapes[at] = true;
-                    self.spread_from_heap(at as Location);
-                }
-                any_repeats |= !self.escapes[at] && loops.enclosing(block).next().is_some();
-            }
-        }
-        for (at, role) in graph.roles.iter().enumerate().filter(|_| any_repeats) {
+        let any_repeats = graph.roles.iter().zip(&self.escapes).any(|(role, &escapes)| {
+            !escapes && matches!(*role, Role::Memory { block, pinned: false, .. } if loops.may_repeat(block))
+        });
+        for (at, role) in (0..).zip(&graph.roles).filter(|_| any_repeats) {
             match *role {
-                Role::Carried(header) => self.search(at as Location, None, &|block| loops.contains(header, block)),
-                Role::Memory { block: holder, .. } => self.search(at as Location, None, &|block| {
-                    loops.enclosing(block).next().is_some_and(|header| !loops.contains(header, holder))
-                }),
+                Role::Carried(header) => self.search(at, None, &|block| loops.carries_past(header, block)),
+                Role::Memory { block: holder, .. } => self.search(at, None, &|block| loops.holds_past(holder, block)),
                 _ => {}
             }
         }

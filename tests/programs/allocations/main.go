@@ -106,7 +106,40 @@ func firstArrays() {
 	}
 }
 
+// stateMachine has a loop with two entries.
+func stateMachine(start int) (sum int) {
+	if start%2 == 0 {
+		goto second
+	}
+first:
+	sum += first(&point{1, sum}, nil).x
+second:
+	if sum += first(&point{2, sum}, nil).x; sum < 9 {
+		goto first
+	}
+	return sum
+}
+
+// carriedByGoto keeps what one turn of such a loop made until the next.
+func carriedByGoto(start int) {
+	var previous, current *point
+	var held [4]*point
+	turn := 0
+	if start == 0 {
+		goto second
+	}
+first:
+	previous, current = current, &point{turn, 0}
+	held[turn-1] = &point{0, turn}
+second:
+	if turn++; turn < 4 {
+		goto first
+	}
+	fmt.Println("by goto:", previous.x, current.x, held[0].y, held[1].y, held[2].y)
+}
+
 func main() {
+	carriedByGoto(total)
 	writtenBytes(text)
 	firstArrays()
 	number, word := 2000, "word"
@@ -168,6 +201,7 @@ func main() {
 			}
 			total += len(few)
 		}},
+		{"state machine", func() { total += stateMachine(total) }},
 		{"global", func() { kept = newPoint(1, 2) }},
 	} {
 		fmt.Println(c.name+":", testing.AllocsPerRun(20, c.run))

@@ -18,6 +18,7 @@ func swap(p *large, s []string) {
 }
 
 func main() {
+	// gc does make the copy, so want.txt is what it prints without this limit.
 	debug.SetMaxStack(1 << 19)
 	p := &large{a: "a", b: "b"}
 	p.pad[7], p.inner[0].n = 1, 2
