@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gantry_base::limit;
+use gantry_base::{Set, limit};
 use gantry_lir::{Block, Compare, Scalar};
 use gantry_types::{Basic, Kind, Type};
 
@@ -34,21 +34,29 @@ pub enum Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan(pub Vec<(u64, Step)>);
 
+/// The state of making one plan.
+#[derive(Default)]
+struct Progress {
+    fields: u32,
+    /// Structs that were found to be plain memory, and need not be taken apart again.
+    plain: Set<Type>,
+}
+
 impl Plan {
     /// The type is comparable.
     pub fn of(ty: Type) -> Plan {
-        Plan::counting(ty, &mut 0)
+        Plan::within(ty, &mut Progress::default())
     }
 
-    fn counting(ty: Type, fields: &mut u32) -> Plan {
+    fn within(ty: Type, progress: &mut Progress) -> Plan {
         let mut plan = Plan::default();
-        plan.add(ty, 0, fields);
+        plan.add(ty, 0, progress);
         plan
     }
 
-    fn add(&mut self, ty: Type, offset: u64, count: &mut u32) {
-        *count += 1;
-        if *count > MAX_FIELDS {
+    fn add(&mut self, ty: Type, offset: u64, progress: &mut Progress) {
+        progress.fields += 1;
+        if progress.fields > MAX_FIELDS {
             limit::exceed(format!("comparable type has more than {MAX_FIELDS} fields, with those of nested structs"));
         }
         let size = ty.size();
@@ -63,11 +71,17 @@ impl Plan {
             Kind::Interface(interface) => {
                 self.0.push((offset, Step::Interface { has_methods: !interface.methods.is_empty() }))
             }
-            Kind::Struct(fields) => (fields.iter().zip(ty.field_offsets()))
-                .filter(|(field, _)| !field.name.is_blank())
-                .for_each(|(field, at)| self.add(field.ty, offset + at, count)),
-            Kind::Array(elem, 1) => self.add(elem, offset, count),
-            Kind::Array(elem, len) => match Plan::counting(elem, count) {
+            Kind::Struct(fields) if !progress.plain.contains(&ty) => {
+                for (field, at) in fields.iter().zip(ty.field_offsets()).filter(|(field, _)| !field.name.is_blank()) {
+                    self.add(field.ty, offset + at, progress);
+                }
+                if matches!(self.0.last(), Some(&(start, Step::Memory(run))) if start <= offset && start + run == offset + size)
+                {
+                    progress.plain.insert(ty);
+                }
+            }
+            Kind::Array(elem, 1) => self.add(elem, offset, progress),
+            Kind::Array(elem, len) => match Plan::within(elem, progress) {
                 plan if plan.is_memory(elem.size()) => self.add_memory(offset, size),
                 plan if plan.0.is_empty() => {}
                 plan => self.0.push((offset, Step::Array { len, stride: elem.size(), elem: plan })),
@@ -273,6 +287,14 @@ mod tests {
         let padded = record([Type::int32(), Type::int16(), Type::int64(), Type::array(Type::string(), 3)]);
         assert_eq!(Plan::of(padded).to_string(), "0M6_8M8_16A3x16<0S>");
         assert!(Plan::of(Type::array(record([Type::int32(); 2]), 9)).is_memory(72));
+    }
+
+    #[test]
+    fn plain_structs_that_double_are_not_taken_apart() {
+        let doubled = (0..24).fold(Type::int(), |half, _| record([half; 2]));
+        assert!(Plan::of(doubled).is_memory(8 << 24));
+        let padded = record([Type::int64(), Type::int16()]);
+        assert_eq!(Plan::of(record([padded; 2])).to_string(), "0M10_16M10_");
     }
 
     #[test]
