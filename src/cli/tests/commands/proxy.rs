@@ -72,6 +72,16 @@ fn a_download_serves_go_and_later_builds() {
 }
 
 #[test]
+fn modules_are_read_only_unless_asked_and_can_be_cleaned() {
+    let (url, sandbox) = (serve(FILES), client(FILES));
+    for (flags, mode) in [("", "555"), ("-modcacherw", "755")] {
+        let show = "stat -c %a ~/go/pkg/mod/example.com/*; gantry clean -modcache; ls ~/go/pkg";
+        let output = sandbox.run(&format!("umask 022; GOFLAGS={flags} GOPROXY={url}/good gantry check; {show}"));
+        assert_eq!(output, format!("{DOWNLOADED}{mode}\n"));
+    }
+}
+
+#[test]
 fn lists_of_proxies() {
     let url = serve(FILES);
     for (list, expected) in [
