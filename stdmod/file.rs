@@ -12,6 +12,9 @@ use crate::embedded;
 use crate::index::Entry;
 use crate::stamps::{self, Known, Stamp};
 
+/// For sources and embedded files. It is also the most that one symbol may hold.
+const MAX_FILE_BYTES: u64 = 2_000_000_000;
+
 /// A handle to a file that is read at most once, so that its digest, header and contents always agree.
 #[derive(Clone, Copy)]
 pub struct File(&'static Data);
@@ -83,7 +86,11 @@ impl File {
     fn read(self, location: &Path) -> Result<&'static [u8], String> {
         let mut contents = Vec::new();
         let read = std::fs::File::open(location).and_then(|mut file| {
-            let stamp = Stamp::if_settled(&file.metadata()?);
+            let metadata = file.metadata()?;
+            if metadata.len() > MAX_FILE_BYTES {
+                return Err(std::io::Error::other(format!("file is larger than {MAX_FILE_BYTES} bytes")));
+            }
+            let stamp = Stamp::if_settled(&metadata);
             file.read_to_end(&mut contents).map(|_| stamp)
         });
         let stamp = read.map_err(|cause| format!("open {}: {}", location.display(), crate::describe(&cause)))?;

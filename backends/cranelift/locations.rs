@@ -14,8 +14,8 @@ use crate::stencil::Origin;
 use crate::translate::Translation;
 use crate::x86;
 
-/// With more spans times runs of code than this, a function's variables are left out.
-const MOST_WORK: usize = 1 << 24;
+/// With more variables times runs of code than this, a function's variables are left out.
+const MOST_WORK: usize = 1 << 22;
 
 /// The part of a stencil that says where values and slots are.
 #[derive(Default, Serialize, Deserialize)]
@@ -150,13 +150,14 @@ impl Homes {
         // Within a run the steps only rise, so a span of steps is one range of code.
         let runs: Vec<&[Origin]> = origins.chunk_by(|a, b| a.step <= b.step).collect();
         let ends: Vec<u32> = runs[1..].iter().map(|run| run[0].offset).chain([size]).collect();
-        let work = runs.len() * variables.iter().map(|variable| variable.spans.len()).sum::<usize>();
+        let work = runs.len() * variables.len();
         let mut cuts = Vec::new();
         for variable in variables {
             let steps = std::mem::take(&mut variable.spans);
             for (run, &end) in runs.iter().zip(&ends).filter(|_| work <= MOST_WORK) {
                 let offset = |step| run.get(run.partition_point(|at| at.step < step)).map_or(end, |at| at.offset);
-                for span in steps.iter().filter(|span| span.end > run[0].step) {
+                let from_run = &steps[steps.partition_point(|span| span.end <= run[0].step)..];
+                for span in from_run.iter().take_while(|span| span.start <= run[run.len() - 1].step) {
                     let code = offset(span.start)..offset(span.end);
                     if !code.is_empty() {
                         self.split(&span.location, code, &mut cuts, &mut variable.spans);

@@ -99,6 +99,9 @@ pub fn compile(bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
         inline: true,
         debug: DebugLevel::Variables,
         meta: false,
+        editable: true,
+        previous: None,
+        announce: &|_| {},
     };
     gantry_compile::compile(input).map(drop)
 }

@@ -4,6 +4,7 @@ package main
 import (
 	"reflect"
 	"runtime"
+	"unsafe"
 	"weak"
 )
 
@@ -133,6 +134,28 @@ func inLargeArray() {
 	dead()
 }
 
+// An optimiser would rather keep only the address of rows[-1000].
+//
+//go:noinline
+func behindShiftedIndex() {
+	type table struct {
+		object
+		rows [8][3]int
+	}
+	made := &table{}
+	watched = weak.Make(&made.object)
+	sumShifted(&made.rows[0], 1004+number())
+	dead()
+}
+
+//go:noinline
+func sumShifted(rows *[3]int, end int) {
+	for i := 1000; i < end; i++ {
+		needed()
+		sum += (*[3]int)(unsafe.Add(unsafe.Pointer(rows), (i-1000)*24))[0]
+	}
+}
+
 //go:noinline
 func inLocalMap() {
 	objects := map[int]*object{1: fresh()}
@@ -254,6 +277,7 @@ func main() {
 		{"caller's variable", inCallersVariable},
 		{"variable on one path", pointedToOnOnePath},
 		{"large array", inLargeArray},
+		{"shifted index", behindShiftedIndex},
 		{"local map", inLocalMap},
 		{"stack argument", asStackArgument},
 		{"deferred call", inDeferredCall},
