@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::elf::Elf;
 use crate::layout::{Layout, Section};
 use crate::output::Stamp;
-use crate::resolve::Symbols;
-use crate::{ObjectId, Program};
+use crate::resolve::{Id, Symbols};
+use crate::{ObjectId, Program, common};
 
 const EMPTY: u32 = u32::MAX;
 
@@ -55,7 +55,8 @@ pub struct Header {
 pub struct Entry {
     pub key: NameKey,
     pub owner: u32,
-    pub atom: u32,
+    /// Its index in the owner, or the [`common::digest`] of a common constant.
+    pub atom: u64,
     pub address: u32,
 }
 
@@ -169,11 +170,17 @@ pub fn save(
     let entry = |known: &crate::resolve::Definition| Entry {
         key: NameKey(0),
         owner: known.owner,
-        atom: known.declared,
+        atom: known.declared.into(),
         address: known.address,
     };
     let mut entries: Vec<Entry> = symbols.definitions.iter().map(entry).collect();
     symbols.ids.iter().for_each(|(&key, &id)| entries[id as usize].key = key);
+    let is_editable = |owner: u32| header.objects.get(owner as usize).is_some_and(|object| object.editable);
+    let placed: Vec<Id> = Section::ALL.into_iter().flat_map(|section| layout.atoms(section)).copied().collect();
+    for (id, _) in (0..).zip(common::find(symbols, &placed, is_editable)).filter(|&(_, is_common)| is_common) {
+        let ((unit, atom), entry) = (symbols.atom(id), &mut entries[id as usize]);
+        (entry.owner, entry.atom) = (common::OWNER, common::digest(&unit.object, atom));
+    }
     let mut index = vec![EMPTY; entries.len() * 3 / 2 + 1];
     for (entry, id) in entries.iter().zip(0..) {
         let mut slot = home(entry.key, index.len());
@@ -184,16 +191,15 @@ pub fn save(
     }
 
     let (mut fixups, mut owners) = (Vec::new(), Map::default());
-    for &id in Section::ALL.into_iter().flat_map(|section| layout.atoms(section)) {
+    for &id in &placed {
         let ((unit, atom), Entry { owner, address, .. }) = (symbols.atom(id), entries[id as usize]);
         if matches!(atom.class(), Class::TypeLink | Class::Itab) {
             owners.insert(address, owner);
         }
         for reloc in unit.object.relocs(atom) {
             let target = unit.targets[reloc.target as usize];
-            let target_owner = symbols.definitions[target as usize].owner;
-            if target_owner != owner && header.objects.get(target_owner as usize).is_some_and(|object| object.editable)
-            {
+            let target_owner = entries[target as usize].owner;
+            if target_owner != owner && is_editable(target_owner) {
                 let (place, addend, kind) = (address + reloc.offset, reloc.addend, reloc.kind() as u8);
                 fixups.push(Fixup { target_owner, target, owner, place, addend, kind });
             }

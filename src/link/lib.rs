@@ -4,6 +4,7 @@
 //! the objects that changed: see [`relink`].
 
 mod base;
+mod common;
 mod debug;
 mod elf;
 mod full;

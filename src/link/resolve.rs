@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use gantry_base::{Map, Symbol};
 use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed, anchor};
 
-use crate::base::Base;
-use crate::{Error, Objects};
+use crate::base::{Base, Entry};
+use crate::{Error, Objects, common};
 
 /// An index into [`Symbols::definitions`].
 pub type Id = u32;
@@ -39,6 +39,17 @@ pub struct Below<'a> {
     pub base: &'a Base<'a>,
     /// For each of its objects, the index in the program, unless it is replaced.
     pub kept: &'a [Option<u32>],
+}
+
+impl<'a> Below<'a> {
+    /// A definition that is not replaced, and its owner in the program.
+    fn find(&self, key: NameKey) -> Option<(&'a Entry, u32)> {
+        let entry = self.base.find(key)?;
+        Some((
+            entry,
+            if entry.owner == common::OWNER { common::OWNER } else { (*self.kept.get(entry.owner as usize)?)? },
+        ))
+    }
 }
 
 pub struct Symbols<'a> {
@@ -99,6 +110,11 @@ impl<'a> Symbols<'a> {
             self.targets(unit)[index as usize] = id;
             if id == fresh {
                 self.definitions.push(definition);
+            } else if self.definitions[id as usize].owner == common::OWNER {
+                let entry = self.below.as_ref().and_then(|below| below.base.find(key));
+                if entry.is_none_or(|entry| entry.atom != common::digest(&object, atom)) {
+                    return Err(Error::Duplicate(object.name(index)));
+                }
             } else if atom.linkage() != Linkage::Mergeable {
                 let Definition { unit, address, .. } = self.definitions[id as usize];
                 self.open(unit)?;
@@ -137,13 +153,9 @@ impl<'a> Symbols<'a> {
         if let Some(&id) = self.ids.get(&key) {
             return Ok(Some(id));
         }
-        let Some(Below { base, kept }) = self.below else { return Ok(None) };
-        let Some((entry, unit)) = base.find(key).and_then(|entry| Some((entry, (*kept.get(entry.owner as usize)?)?)))
-        else {
-            return Ok(None);
-        };
+        let Some((entry, unit)) = self.below.as_ref().and_then(|below| below.find(key)) else { return Ok(None) };
         let id = self.definitions.len() as Id;
-        let (atom, address) = (entry.atom, entry.address);
+        let (atom, address) = (entry.atom as u32, entry.address);
         self.definitions.push(Definition { unit, atom, owner: unit, declared: atom, address, reached: address != 0 });
         self.ids.insert(key, id);
         Ok(Some(id))
@@ -153,6 +165,12 @@ impl<'a> Symbols<'a> {
         let definition = &self.definitions[id as usize];
         let unit = self.unit(definition.unit);
         (unit, &unit.object.atoms()[definition.atom as usize])
+    }
+
+    /// What a reached atom refers to.
+    pub fn targets_of(&self, id: Id) -> impl Iterator<Item = Id> {
+        let (unit, atom) = self.atom(id);
+        unit.object.relocs(atom).iter().map(|reloc| unit.targets[reloc.target as usize])
     }
 
     /// For each file of the atom's object, what to add to its lines. Empty if none is an anchor.
@@ -175,12 +193,8 @@ impl<'a> Symbols<'a> {
 
     /// The address of a symbol that this link or the image below it has placed.
     pub fn address_of(&self, key: NameKey) -> Option<u64> {
-        let in_base = || {
-            let Below { base, kept } = self.below.as_ref()?;
-            base.find(key).filter(|entry| kept.get(entry.owner as usize).is_some_and(Option::is_some))
-        };
         let address = self.ids.get(&key).map(|&id| self.address(id));
-        address.or_else(|| Some(in_base()?.address.into())).filter(|&address| address != 0)
+        address.or_else(|| Some(self.below.as_ref()?.find(key)?.0.address.into())).filter(|&address| address != 0)
     }
 
     /// One of the program's objects, if this link has had to read it.

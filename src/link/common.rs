@@ -1,0 +1,62 @@
+//! Constants that outlive the object that they came from.
+//!
+//! The first object with a copy of a string or a descriptor owns it. If an overlay replaced that with its owner, it
+//! would have to redirect every other user, however little the edit has to do with them. So a constant that several
+//! objects use, and that leads to nothing which can be replaced, is *common*: it stays in the base image.
+
+use gantry_object::{AtomRecord, Class, Linkage, Packed};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::resolve::{Id, Symbols};
+
+/// The owner of the common constants.
+pub const OWNER: u32 = u32::MAX - 1;
+
+/// A later copy must have the same, or else it takes a full link. Only the descriptors of local and generic types
+/// can change without their names.
+pub fn digest(object: &Packed, atom: &AtomRecord) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    hasher.update(&{ atom.size }.to_le_bytes());
+    hasher.update(object.bytes(atom));
+    for reloc in object.relocs(atom) {
+        hasher.update(&{ object.keys()[reloc.target as usize].0 }.to_le_bytes());
+        hasher.update(&[i64::from(reloc.offset), reloc.addend].map(i64::to_le_bytes).concat());
+    }
+    hasher.digest()
+}
+
+/// Says by definition whether it is common. `placed` are all the atoms of the image.
+pub fn find(symbols: &Symbols, placed: &[Id], is_editable: impl Fn(u32) -> bool) -> Vec<bool> {
+    let owner = |id: Id| symbols.definitions[id as usize].owner;
+    let is_candidate = |id: Id| {
+        let atom = symbols.atom(id).1;
+        is_editable(owner(id))
+            && atom.linkage() == Linkage::Mergeable
+            && matches!(atom.class(), Class::Constant | Class::TypeLink | Class::Itab)
+    };
+    let mut candidates: Vec<Id> = placed.iter().copied().filter(|&id| is_candidate(id)).collect();
+    let mut is_closed = vec![false; symbols.definitions.len()];
+    candidates.iter().for_each(|&id| is_closed[id as usize] = true);
+    loop {
+        let count = candidates.len();
+        candidates.retain(|&id| {
+            let stays = symbols.targets_of(id).all(|target| is_closed[target as usize] || !is_editable(owner(target)));
+            is_closed[id as usize] = stays;
+            stays
+        });
+        if candidates.len() == count {
+            break;
+        }
+    }
+
+    let (mut is_common, mut pending) = (vec![false; is_closed.len()], Vec::new());
+    for &user in placed.iter().filter(|_| !candidates.is_empty()) {
+        pending.extend(symbols.targets_of(user).filter(|&id| is_closed[id as usize] && owner(id) != owner(user)));
+        while let Some(id) = pending.pop() {
+            if is_closed[id as usize] && !std::mem::replace(&mut is_common[id as usize], true) {
+                pending.extend(symbols.targets_of(id));
+            }
+        }
+    }
+    is_common
+}
