@@ -76,7 +76,9 @@ impl Emitter {
             (Some(len), _) => self.int(len),
             (None, _) => self.len(sequence),
         };
-        self.effect(Op::BoundsCheck(Bound::Index), &[index, len]);
+        // In an empty array every index fails, and gc's message calls each of them 0.
+        let reported = if array_len(self.ty(sequence)) == Some(0) { len } else { index };
+        self.effect(Op::BoundsCheck(Bound::Index), &[reported, len]);
         self.element_address(sequence, index)
     }
 

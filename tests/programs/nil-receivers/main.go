@@ -9,6 +9,8 @@ func (value) Method() {}
 
 var boxed interface{ Method() } = (*value)(nil)
 
+var empty, one = [0]int{}, 1
+
 func try(f func()) {
 	defer func() { fmt.Println(recover()) }()
 	f()
@@ -28,4 +30,5 @@ func main() {
 	try(func() { boxed.Method() })
 	try(func() { (*value).Method(nil) })
 	try(func() { assert[value](nil) })
+	try(func() { fmt.Println(empty[one]) })
 }
