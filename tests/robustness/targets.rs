@@ -42,7 +42,9 @@ pub fn scanner(bytes: &[u8]) {
     let (header, errors) = parse_header(file_name(), bytes);
     if errors.is_empty() && parse_file(file_name(), bytes.to_vec()).1.is_empty() {
         assert_eq!(quick.package, header.package_name.as_str());
-        assert_eq!(quick.imports.len(), header.imports.len());
+        // It stops at a path that is not UTF-8, which the checker refuses.
+        let readable = header.imports.iter().take_while(|(path, _)| !path.contains(char::REPLACEMENT_CHARACTER));
+        assert!((readable.count()..=header.imports.len()).contains(&quick.imports.len()));
     }
     // In this place the first token decides little, so the bytes reach the scanning of literals.
     parse_file(file_name(), [b"package p; var _ = ", bytes].concat());

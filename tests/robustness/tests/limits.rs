@@ -74,6 +74,13 @@ fn values() {
 }
 
 #[test]
+fn print_takes_no_aggregates_in_live_code() {
+    refused("func F() { println(1, struct{}{}) }", "illegal types for operand: print");
+    refused("func g[T any](x T) { defer print(x) }; func F() { g([2]int{}) }", "illegal types for operand: print");
+    assert_eq!(outcome("func F() { if false { println(struct{}{}) } }"), Ok(()));
+}
+
+#[test]
 fn doubling_that_need_not_cost() {
     for program in [
         lines(60, "func f#() { f@(); f@() }") + "func f60() {}",
