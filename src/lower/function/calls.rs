@@ -160,7 +160,7 @@ impl Lowering<'_> {
             operands.push(closure);
         }
         let returned = self.b.inst(op, &operands, in_registers.as_deref().unwrap_or_default());
-        match (memory, types) {
+        let lowered = match (memory, types) {
             (None, [] | [_]) => Lowered::Flat(returned),
             (None, _) => {
                 let mut rest = returned.into_iter();
@@ -173,6 +173,23 @@ impl Lowering<'_> {
                     let address = self.b.offset(address, offset);
                     self.view(address, ty)
                 }))
+            }
+        };
+        if let Some((address, record)) = memory {
+            self.forget_flat_results(address, types, record);
+        }
+        lowered
+    }
+
+    /// The next call that shares the slot makes it live again, and must not bring back what these results point to.
+    /// A release build, which has Meta, scans frames conservatively and would gain nothing certain.
+    fn forget_flat_results(&mut self, address: Operand, types: &[Type], record: Type) {
+        if self.statics.meta.is_some() {
+            return;
+        }
+        for (&ty, &offset) in types.iter().zip(record.field_offsets()) {
+            for part in flatten(ty).iter().flat_map(|parts| parts.iter()).filter(|part| part.traced) {
+                self.b.store(address, offset + u64::from(part.offset), Operand::NIL);
             }
         }
     }

@@ -266,6 +266,21 @@ func throughReflection() {
 	dead()
 }
 
+//go:noinline
+func freshSlice() ([]*object, error) { return []*object{fresh()}, nil }
+
+// Results that do not fit in registers come through a slot, which later calls share.
+//
+//go:noinline
+func inResultSlot() {
+	for range 2 {
+		objects, _ := freshSlice()
+		needed()
+		use(objects[0])
+		dead()
+	}
+}
+
 func main() {
 	for _, each := range []struct {
 		name string
@@ -286,6 +301,7 @@ func main() {
 		{"switch", inSwitch},
 		{"other stack segment", func() { descend(100_000, &holder{fresh()}) }},
 		{"blocked send", inBlockedSend},
+		{"result slot", inResultSlot},
 		{"reflection", throughReflection},
 	} {
 		current, watched, sum = each.name, weak.Pointer[object]{}, 0
