@@ -87,7 +87,12 @@ impl<'a> Checker<'a> {
             ExprKind::Literal(literal) => self.literal(expr, literal),
             ExprKind::Composite(literal) => self.composite(expr, literal, None),
             ExprKind::FuncLit(literal) => self.function_literal(expr, literal),
-            ExprKind::Paren(inner) => Some(Operand { expr, ..self.operand(inner)? }),
+            ExprKind::Paren(inner) => {
+                let x = self.operand(inner)?;
+                // Inference does not look through parentheses.
+                let x = if x.as_generic().is_some() { self.single_value(x, None)? } else { x };
+                Some(Operand { expr, ..x })
+            }
             ExprKind::Selector { base, name } => self.selector(expr, base, *name),
             ExprKind::Index { base, indices } => self.index_expr(expr, base, indices),
             ExprKind::Slice { base, low, high, max } => {

@@ -40,9 +40,9 @@ pub(crate) struct Instantiation {
 impl<'a> Checker<'a> {
     /// The generic type or alias that `expr` names, if it names one.
     pub fn generic_type_name(&mut self, expr: &'a Expr) -> Option<TypeName> {
-        match self.peek(expr)? {
+        match self.peek(expr).filter(|_| !matches!(expr.kind, ExprKind::Paren(_)))? {
             Meaning::Object(Object::TypeName(name)) if !name.type_params().is_empty() => {
-                if let ExprKind::Selector { base, name } = &expr.unparen().kind {
+                if let ExprKind::Selector { base, name } = &expr.kind {
                     self.qualified(base, *name);
                 }
                 Some(name)

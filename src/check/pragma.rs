@@ -1,11 +1,12 @@
 //! Compiler directives, and the other facts about a function that importers learn from its declaration.
 
 use gantry_base::{Map, Symbol, sym};
-use gantry_syntax::ast::{File, FuncDecl, Param, Pragma, ValueSpec};
-use gantry_types::{Basic, Func, FuncAttributes, GenericBody, Kind, Object, Pragmas, Type};
+use gantry_syntax::ast::{File, FuncDecl, Ident, Param, Pragma, ValueSpec};
+use gantry_types::{Basic, Func, FuncAttributes, GenericBody, Kind, MAX_SYMBOL_BYTES, Object, Pragmas, Type};
 
 use crate::checker::Checker;
 use crate::collect::{Outline, Site};
+use crate::type_expr::has_layout;
 
 const RUNTIME_ONLY: [&str; 4] =
     ["go:systemstack", "go:nowritebarrier", "go:nowritebarrierrec", "go:yeswritebarrierrec"];
@@ -31,6 +32,9 @@ impl<'a> Checker<'a> {
                     if let Some(&Some(link_name)) = linknames.get(&entry.object) {
                         var.set_link_name(link_name);
                     }
+                    if has_layout(var.ty()) && !var.ty().is_too_large() && var.name() != "_" {
+                        self.limit_variable(spec.names[index], var.ty().size());
+                    }
                     if index == 0 {
                         self.check_embed(&outline.files[decl.file], spec, var.ty());
                     }
@@ -54,6 +58,13 @@ impl<'a> Checker<'a> {
                 }
                 Site::Const(..) | Site::Type(..) => {}
             }
+        }
+    }
+
+    fn limit_variable(&mut self, Ident { name, pos, .. }: Ident, size: u64) {
+        if size > MAX_SYMBOL_BYTES {
+            let path = self.config.path;
+            self.late_error(pos, format!("{path}.{name}: symbol too large ({size} bytes > {MAX_SYMBOL_BYTES} bytes)"));
         }
     }
 

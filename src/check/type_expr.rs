@@ -264,6 +264,6 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn has_layout(ty: Type) -> bool {
+pub(crate) fn has_layout(ty: Type) -> bool {
     !ty.has_params() && !ty.has_invalid()
 }

@@ -164,6 +164,9 @@ impl<'a> Builder<'a> {
     pub fn builtin_arguments(&mut self, builtin: Builtin, args: &'a [Expr]) -> Values {
         let mut values = Values::new();
         for arg in self.arguments(args) {
+            if matches!(builtin, Builtin::Print | Builtin::Println) {
+                self.require_printable(self.arg_type(arg), args[values.len().min(args.len() - 1)].start);
+            }
             values.push(match (builtin, values.first()) {
                 (Builtin::Panic, _) => self.arg_as(arg, Type::any()),
                 (Builtin::Delete, Some(&map)) => self.arg_as(arg, self.code.key_type(map)),

@@ -1,10 +1,22 @@
 //! `print` and `println`.
 
-use gantry_base::{Symbol, sym};
+use gantry_base::{Symbol, limit, sym};
 use gantry_ssa::{Op, Value};
+use gantry_syntax::ast::Pos;
 use gantry_types::{Basic, Kind, Type};
 
+use crate::builder::Builder;
 use crate::emit::Emitter;
+
+impl Builder<'_> {
+    /// The checker cannot tell: gc accepts any type in code that is dead or never instantiated.
+    pub fn require_printable(&self, ty: Type, pos: Pos) {
+        if matches!(ty.under(), Kind::Struct(_) | Kind::Array(..)) && self.code.is_reachable() {
+            let message = format!("illegal types for operand: print\n\t{ty}");
+            limit::at(|| self.cx.source.position(pos), || limit::exceed(message))
+        }
+    }
+}
 
 impl Emitter {
     pub fn print(&mut self, args: &[Value], as_line: bool) -> Value {

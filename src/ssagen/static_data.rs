@@ -3,16 +3,13 @@
 use gantry_base::{Map, Symbol};
 use gantry_ssa::{FuncKind, FuncRef, Global, GlobalDef, GlobalKind, Op, Piece, Value};
 use gantry_syntax::ast::{Expr, ExprKind, FuncLit, UnaryOp};
-use gantry_types::{Const, Kind, POINTER_SIZE, Type, Var};
+use gantry_types::{Const, Kind, MAX_SYMBOL_BYTES, POINTER_SIZE, Type, Var};
 
 use crate::builder::Builder;
 use crate::composite::Part;
 use crate::context::{array_len, is_array, is_byte_slice};
 use crate::emit::{complex_part, integer_bits, rounded};
 use crate::order::Arg;
-
-/// The limit is gc's.
-const MAX_SYMBOL_BYTES: u64 = 2_000_000_000;
 
 /// How often an expression is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]

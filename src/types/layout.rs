@@ -3,6 +3,8 @@
 use crate::{Basic, Field, Kind, Type};
 
 pub const POINTER_SIZE: u64 = 8;
+/// The size of the largest variable or table outside the heap. The limit is gc's.
+pub const MAX_SYMBOL_BYTES: u64 = 2_000_000_000;
 
 /// No value may be this large.
 const SIZE_LIMIT: u64 = 1 << 50;

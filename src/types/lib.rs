@@ -28,7 +28,7 @@ pub use export::{Blob, Fingerprint, Reader, Resolver, Writer, export_package, im
 pub use gantry_syntax::ast::ChanDir;
 pub use infer::{Argument, InferError, Inference, Inferred, infer};
 pub use info::{CheckedFunc, Info, Local, LocalId, Mode, Referent, VarInit};
-pub use layout::POINTER_SIZE;
+pub use layout::{MAX_SYMBOL_BYTES, POINTER_SIZE};
 pub use lookup::{
     FieldPath, Found, LookupError, Member, Method, Selection, SelectionKind, lookup, lookup_ignoring_case,
 };

@@ -38,3 +38,14 @@ func operations[T any, N Number](x T, n N, s interface{ String() string }) {
 	_ = n + 1.5 // ERROR cannot convert 1.5
 	_ = x.(int) // ERROR cannot use type assertion on type parameter value
 }
+
+func parenthesized[T any](T) {}
+
+type Parenthesized[T any] struct{}
+
+func _() {
+	(parenthesized[int])(1)
+	(parenthesized)(1)                // ERROR cannot use generic function parenthesized without instantiation
+	var _ func(int) = (parenthesized) // ERROR cannot use generic function parenthesized without instantiation
+	_ = new((Parenthesized)[int])     // ERROR cannot use generic type Parenthesized[T any] without instantiation
+}
