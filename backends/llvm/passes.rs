@@ -14,9 +14,6 @@ const HOIST: &str = "loop-mssa(licm<allowspeculation>)";
 pub const BEFORE_SUMMARY: &str = "globaldce,function(sroa,early-cse,simplifycfg),globaldce";
 
 pub fn pipeline(level: Level) -> String {
-    if let Ok(passes) = std::env::var("XPASSES") {
-        return passes;
-    }
     let is_fast = matches!(level, Level::O2 | Level::O3);
     let when = |condition: bool, passes: &str| if condition { format!("{passes},") } else { String::new() };
     let for_inliner = format!("sroa,early-cse<memssa>,{COMBINE},jump-threading,{TIDY}");
@@ -36,11 +33,8 @@ pub fn pipeline(level: Level) -> String {
          loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,bdce,{COMBINE},jump-threading,\
          correlated-propagation,adce,memcpyopt,dse,{TIDY}"
     );
-    let loops = format!(
-        "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),irce,{TIDY},\
-         {HOIST},loop-vectorize,loop-load-elim"
-    );
-    let (loops, unroll) = (when(is_fast, &loops), when(level == Level::O3, "loop-unroll<O3>"));
+    let loops = "loop-mssa(loop-rotate,licm<allowspeculation>),loop-vectorize,loop-load-elim";
+    let (loops, unroll) = (when(is_fast, loops), when(level == Level::O3, "loop-unroll<O3>"));
     let finish = format!("{FINAL_TIDY},slp-vectorizer,{unroll}{COMBINE},{HOIST},div-rem-pairs,{TIDY}");
     format!("{inline},function<eager-inv>({scalar},{loops}{finish}),globaldce,constmerge")
 }

@@ -30,8 +30,8 @@ pub const CODE_GENERATOR_OPTIONS: [&str; 6] = [
     "-no-trap-after-noreturn",
     // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.
     "-inlinedefault-threshold=140",
-    // Splitting a loop to drop its bounds checks pays only for small ones.
-    "-irce-loop-size-cutoff=16",
+    // A select that LLVM turns back into a branch is mostly one on data, such as a minimum, and mispredicts.
+    "-x86-cmov-converter=false",
 ];
 
 /// A processor in LLVM's terms.

@@ -58,7 +58,6 @@ fn optimisation_arguments(options: &Options, cache: &Cache) -> Vec<String> {
     arguments
         .extend([format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)), "--disable-verify".into()]);
     arguments.extend(CODE_GENERATOR_OPTIONS.map(|option| format!("--mllvm={option}")));
-    arguments.extend(std::env::var("XLLD").unwrap_or_default().split_whitespace().map(str::to_string));
     let directory = cache.root().join(gantry_cache::THIN_LTO);
     let is_writable = |directory: &Path| fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
     if options.lto == Lto::Thin
@@ -90,11 +89,6 @@ pub fn run(
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;
         command.arg(name);
-    }
-    if let Ok(to) = std::env::var("XKEEP") {
-        Command::new("cp").arg("-r").arg(directory.path()).arg(&to).status()?;
-        fs::write(format!("{to}/cmd"), format!("{command:?}"))?;
-        return Err(failure("kept"));
     }
     if options.trace {
         eprintln!("{command:?}");

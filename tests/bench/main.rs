@@ -1,7 +1,9 @@
 //! Measures gantry's builds beside gc's, in one run, and prints the tables of `docs/performance.md`.
 
+mod applications;
 mod edits;
 mod generated;
+mod links;
 mod speed;
 mod tool;
 mod workload;
@@ -37,7 +39,9 @@ enum Measure {
     Cold,
     /// gantry alone, on generated modules of 100,000 and 1,000,000 lines.
     Scale,
-    /// The run time of release builds of ordinary programs.
+    /// The run time of debug builds of ordinary programs.
+    Debug,
+    /// The same for release builds.
     Programs,
     /// The standard library's own benchmarks, in release builds.
     Library,
@@ -45,6 +49,10 @@ enum Measure {
     Primitives,
     /// A release build of a JSON service under load.
     Service,
+    /// Release builds of Go's compiler and of esbuild at work.
+    Applications,
+    /// The size and the build time under each kind of release link.
+    Links,
 }
 
 struct Bench<'a> {
@@ -127,6 +135,7 @@ impl Bench<'_> {
             let (time, memory) = (self.milliseconds(&[cold]), cold.peak_bytes >> 20);
             println!("| {lines} lines | {time:.0} ms | {memory} MB | {edit:.0} ms | {unchanged:.0} ms |");
         }
+        println!();
         Ok(())
     }
 
@@ -149,10 +158,13 @@ impl Bench<'_> {
                 workload::ALL.iter().try_for_each(|name| bench.compare(name, name, false, cold))
             }),
             Measure::Scale => self.scale(),
-            Measure::Programs => self.programs(),
+            Measure::Debug => self.programs("Program, in a debug build", &[]),
+            Measure::Programs => self.programs("Program", &["--release"]),
             Measure::Library => self.library(),
             Measure::Primitives => self.primitives(),
             Measure::Service => self.service(),
+            Measure::Applications => self.applications(),
+            Measure::Links => self.links(),
         }
     }
 }

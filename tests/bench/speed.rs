@@ -1,4 +1,4 @@
-//! How fast the programs run that the two compilers build. gantry builds them with `--release`.
+//! How fast the programs run that the two compilers build. gantry builds them with `--release`, unless told otherwise.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,14 +12,14 @@ const LIBRARY_BENCHMARKS: &str = include_str!("library-benchmarks.txt");
 
 /// Each compiler's samples of a cost, by the name of what was measured.
 #[derive(Default)]
-struct Samples(BTreeMap<String, [Vec<f64>; 2]>);
+pub struct Samples(BTreeMap<String, [Vec<f64>; 2]>);
 
 impl Samples {
-    fn add(&mut self, name: &str, side: usize, cost: f64) {
+    pub fn add(&mut self, name: &str, side: usize, cost: f64) {
         self.0.entry(name.into()).or_default()[side].push(cost);
     }
 
-    fn print(self, title: &str, unit: &str, with_mean: bool) {
+    pub fn print(self, title: &str, unit: &str, with_mean: bool) {
         println!("| {title} | gc | gantry | gc over gantry |\n|---|--:|--:|--:|");
         let mut ratios = Vec::new();
         for (name, samples) in self.0 {
@@ -36,17 +36,22 @@ impl Samples {
 
 impl Bench<'_> {
     /// Runs `build` or `test -c` with each compiler, and returns the two executables.
-    fn executables(&self, root: &Path, command: &[&str], target: &str) -> Result<[PathBuf; 2]> {
+    pub fn executables(&self, root: &Path, command: &[&str], target: &str) -> Result<[PathBuf; 2]> {
+        self.executables_with(root, command, &["--release"], target)
+    }
+
+    /// `ours` are gantry's own flags.
+    fn executables_with(&self, root: &Path, command: &[&str], ours: &[&str], target: &str) -> Result<[PathBuf; 2]> {
         let build = |tool: &Tool, name: &str, flags: &[&str]| -> Result<PathBuf> {
             let output = self.scratch.join(name);
             tool.run(root, &[command, flags, &["-o", &output.to_string_lossy(), target]].concat())?;
             Ok(output)
         };
-        Ok([build(&self.tools[0], "by-gc", &[])?, build(&self.tools[1], "by-gantry", &["--release"])?])
+        Ok([build(&self.tools[0], "by-gc", &[])?, build(&self.tools[1], "by-gantry", ours)?])
     }
 
     /// The executables in turn, for each round.
-    fn alternate<'e>(&self, executables: &'e [PathBuf; 2]) -> impl Iterator<Item = (usize, &'e PathBuf)> {
+    pub fn alternate<'e>(&self, executables: &'e [PathBuf; 2]) -> impl Iterator<Item = (usize, &'e PathBuf)> {
         (0..self.options.rounds).flat_map(|_| executables.iter().enumerate())
     }
 
@@ -55,12 +60,12 @@ impl Bench<'_> {
         workload::lay_out(name, &root).map(|()| root)
     }
 
-    pub fn programs(&self) -> Result<()> {
+    pub fn programs(&self, title: &str, flags: &[&str]) -> Result<()> {
         let mut samples = Samples::default();
         for program in fs::read_dir(self.workload("programs")?)? {
             let program = program?;
             let (name, root) = (program.file_name().to_string_lossy().into_owned(), program.path());
-            for (side, executable) in self.alternate(&self.executables(&root, &["build"], "main.go")?) {
+            for (side, executable) in self.alternate(&self.executables_with(&root, &["build"], flags, "main.go")?) {
                 let (cost, output) = run(&mut Command::new(executable))?;
                 if output != fs::read_to_string(root.join("want.txt"))? {
                     return Err(format!("{name} printed\n{output}").into());
@@ -68,7 +73,7 @@ impl Bench<'_> {
                 samples.add(&name, side, self.milliseconds(&[cost]));
             }
         }
-        samples.print("Program", " ms", true);
+        samples.print(title, " ms", true);
         Ok(())
     }
 

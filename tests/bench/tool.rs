@@ -50,11 +50,17 @@ pub fn run(command: &mut Command) -> Result<(Cost, String)> {
 pub struct Tool {
     program: PathBuf,
     caches: PathBuf,
+    /// `GOFLAGS`.
+    flags: String,
 }
 
 impl Tool {
     pub fn new(program: PathBuf, caches: &Path) -> Tool {
-        Tool { program, caches: caches.into() }
+        Tool { program, caches: caches.into(), flags: String::new() }
+    }
+
+    pub fn with_flags(self, flags: &str) -> Tool {
+        Tool { flags: flags.into(), ..self }
     }
 
     pub fn with_cache(&self, caches: &Path) -> Tool {
@@ -64,7 +70,7 @@ impl Tool {
     pub fn run(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
         let mut command = Command::new(&self.program);
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
-        command.envs([("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", ""), ("GOWORK", "off")]);
+        command.envs([("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
         run(command.args(args).current_dir(root))
     }
 

@@ -37,6 +37,7 @@ impl Lowering<'_> {
         if let Some(entry) = self.entries[block].filter(|&entry| entry != self.b.current()) {
             self.b.switch_to(entry);
             self.fresh = None;
+            self.loaded_headers.clear();
         }
         if !self.source.attributes.no_polls && self.flow.needs_poll(self.source, block) {
             let first = data.insts.iter().map(|&value| self.inst(value)).find(|inst| !matches!(inst.op, Op::Note(_)));

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 /// A loop that counts to a constant no larger than this ends soon enough without a poll.
 const SHORT_LOOP: u64 = 1 << 16;
 
+/// A loop of so few rounds needs none, whatever its body is.
+const FEW_ROUNDS: u64 = 16;
+
 #[derive(Clone, Default)]
 struct Node {
     /// The index in `order`.
@@ -62,7 +65,35 @@ impl Flow {
 
     /// Whether the block heads a loop that could keep its thread for long.
     pub fn needs_poll(&self, function: &Function, block: Block) -> bool {
-        self.is_header(block) && !self.is_short_loop(function, block)
+        self.is_header(block) && !self.has_few_rounds(function, block) && !self.is_short_loop(function, block)
+    }
+
+    /// Whether the loop counts up between two close constants. Whatever takes long in its body has its own poll.
+    fn has_few_rounds(&self, function: &Function, header: Block) -> bool {
+        let data = &function.blocks[header];
+        let (&[entry, latch], Exit::Branch(condition, inside, out)) = (self.predecessors(header), &data.exit) else {
+            return false;
+        };
+        let test = &function.values[*condition];
+        let (Op::Compare(Compare::Lt | Compare::Le), &[counter, limit]) = (&test.op, &test.args[..]) else {
+            return false;
+        };
+        let Some(index) = data.params.iter().position(|&param| param == counter) else { return false };
+        let passed = |from: Block| {
+            let edge = function.blocks[from].exit.edges().into_iter().find(|edge| edge.to == header);
+            edge.map(|edge| edge.args[index])
+        };
+        let constant = |value: Value| if let Op::Int(bits) = function.values[value].op { Some(bits) } else { None };
+        let rounds = passed(entry).and_then(constant).zip(constant(limit)).map(|(from, to)| to.wrapping_sub(from));
+        rounds.is_some_and(|rounds| rounds <= FEW_ROUNDS)
+            && constant(limit).is_some_and(|limit| limit <= SHORT_LOOP)
+            && function.values[counter].ty.size() == 8
+            && passed(latch).and_then(|next| stepped(function, next)) == Some(counter)
+            && function.values[passed(latch).unwrap_or(counter)].op == Op::Binary(Binary::Add)
+            && !self.is_back_edge(entry, header)
+            && inside.to != out.to
+            && self.only_predecessor(inside.to).is_some()
+            && self.dominates(inside.to, latch)
     }
 
     /// The blocks of a loop that has one entry, no inner loop and no call.

@@ -13,6 +13,7 @@ mod maps;
 mod memory;
 mod notes;
 mod priority;
+mod reslice;
 mod slices;
 mod uses;
 mod value;
@@ -46,6 +47,8 @@ struct Lowering<'a> {
     /// The latest block in which each pointer was found not to be nil.
     checked: Map<Operand, Block>,
     fresh: Option<Fresh>,
+    /// See [`Lowering::track_headers`].
+    loaded_headers: Vec<Value>,
     /// Slots that the current instruction has taken, and those that earlier ones gave back.
     taken_scratch: Vec<(Type, Operand)>,
     free_scratch: Map<Type, Vec<Operand>>,
@@ -82,6 +85,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         entries: SecondaryMap::with_capacity(source.blocks.len()),
         checked: Map::default(),
         fresh: None,
+        loaded_headers: Vec::new(),
         taken_scratch: Vec::new(),
         free_scratch: Map::default(),
         first_arrays_taken: Map::default(),
@@ -114,6 +118,7 @@ impl<'a> Lowering<'a> {
             self.fresh = None;
         }
         self.values[value] = self.evaluate(value, inst);
+        self.track_headers(value);
         self.release_scratch();
     }
 
@@ -200,6 +205,7 @@ impl<'a> Lowering<'a> {
     fn execute(&mut self, inst: &Inst) {
         let args = inst.args.as_slice();
         match inst.op {
+            Op::Store if self.store_over_origin(self.scalar(args[0]), args[1]) => {}
             Op::Store => self.store(self.scalar(args[0]), &self.get(args[1]), self.type_of(args[1])),
             Op::Copy => self.copy(args[0], args[1]),
             Op::Clear => {
