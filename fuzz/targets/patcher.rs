@@ -1,5 +1,5 @@
 #![no_main]
 
-use gantry_robustness::targets::{patcher, on_compiler_stack};
+use gantry_robustness::targets::{on_compiler_stack, patcher};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_compiler_stack(|| patcher(bytes)));
