@@ -85,14 +85,17 @@ impl<'a> Optimized<'a> {
         this.optimizer.add(functions);
         this.optimizer.fold_initializer(init, &mut globals);
         this.optimizer.host.globals.insert(init, globals);
-        for func in [init].into_iter().chain(initializers.into_iter().filter(|&func| func != init)) {
+        let mut with_effects = Set::default();
+        for func in [init].into_iter().chain(initializers.iter().copied().filter(|&func| func != init)) {
             let unit = this.optimize(func);
             match unit.functions.first().filter(|(function, _)| function.id == func) {
                 Some((function, _)) if gantry_opt::does_nothing(function) => this.drop_latest_function(),
-                Some(_) => this.initializers.push(func),
+                Some(_) => with_effects.extend([func]),
                 None => {}
             }
         }
+        // They run in the order given, in which maps come before the variables that may read them.
+        this.initializers.extend(initializers.into_iter().filter(|func| with_effects.contains(func)));
         for func in declarations.functions.iter().map(|function| function.func) {
             if !func.is_generic() && func.name() != "_" && !this.optimizer.host.kept.contains(&func) {
                 let func = FuncRef::declared(func, &[]);

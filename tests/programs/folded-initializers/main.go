@@ -16,7 +16,9 @@ type config struct {
 
 var calls int
 
-func plain(name string) *config { return &config{name: name + "!", ratio: 0.5, tags: []string{"a", name}} }
+func plain(name string) *config {
+	return &config{name: name + "!", ratio: 0.5, tags: []string{"a", name}}
+}
 
 func chained() *config { return &config{next: plain("inner"), any: int16(-3)} }
 
@@ -61,12 +63,14 @@ var (
 	before     = calls
 	all        = []*config{plain("x"), chained(), rewritten(), cyclic(), observed(), repeated()}
 	count      = counted()
+	looked     = table["b"]
+	table      = map[string]int{"a": 1, "b": 2}
 )
 
 func init() {}
 
 func main() {
-	fmt.Println(one, one == other, before, count, seen)
+	fmt.Println(one, one == other, before, count, seen, looked)
 	fmt.Println(*all[0], *all[1].next, all[1].any)
 	fmt.Println(all[2].name, all[3].next == all[3], all[4].name, all[5].next != all[5], all[5].next.next)
 }
