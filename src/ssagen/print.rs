@@ -21,18 +21,34 @@ impl Builder<'_> {
 impl Emitter {
     pub fn print(&mut self, args: &[Value], as_line: bool) -> Value {
         self.effect(Op::CallRuntime(sym!("runtime.printlock")), &[]);
+        // Each call is one write, so constant text that adjoins goes out together.
+        let mut text = Vec::new();
         for (index, &arg) in args.iter().enumerate() {
-            if as_line && index > 0 {
-                self.effect(Op::CallRuntime(sym!("runtime.printsp")), &[]);
-            }
+            text.extend((as_line && index > 0).then_some(b' '));
             let (symbol, param) = printer(self.ty(arg));
+            if let (Op::String(bytes), true) = (&self.inst(arg).op, symbol == sym!("runtime.printstring")) {
+                text.extend_from_slice(bytes);
+                continue;
+            }
+            self.print_text(std::mem::take(&mut text));
             let arg = if param.is_integer() { self.convert(arg, param) } else { self.retype(arg, param) };
             self.effect(Op::CallRuntime(symbol), &[arg]);
         }
-        if as_line {
-            self.effect(Op::CallRuntime(sym!("runtime.printnl")), &[]);
-        }
+        text.extend(as_line.then_some(b'\n'));
+        self.print_text(text);
         self.effect(Op::CallRuntime(sym!("runtime.printunlock")), &[])
+    }
+
+    fn print_text(&mut self, text: Vec<u8>) {
+        match text[..] {
+            [] => {}
+            [b' '] => drop(self.effect(Op::CallRuntime(sym!("runtime.printsp")), &[])),
+            [b'\n'] => drop(self.effect(Op::CallRuntime(sym!("runtime.printnl")), &[])),
+            _ => {
+                let text = self.emit(Op::String(text.into()), &[], Type::string());
+                self.effect(Op::CallRuntime(sym!("runtime.printstring")), &[text]);
+            }
+        }
     }
 }
 
