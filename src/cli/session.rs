@@ -3,14 +3,14 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use gantry_base::{Digest, Set, Symbol, sym};
+use gantry_base::{Digest, Map, Set, Symbol, sym};
 use gantry_build::{Build, Mode, Options, Program, Stage};
 use gantry_cache::Cache;
 use gantry_header::{Tags, target};
-use gantry_load::{Context, Loader, PackageId, Root};
+use gantry_load::{Context, Loader, PackageId, Root, Stamp};
 use gantry_modules::{GoEnv, Modules, path, std_module};
 use gantry_stdmod::{File, FileSystem, Overlay, absolute};
 
@@ -27,6 +27,8 @@ pub struct Session<'a> {
     pub cache: Cache,
     /// The key of what is remembered of the source files.
     stamps: Digest,
+    /// By the directory of the module.
+    vcs_stamps: Mutex<Map<PathBuf, Result<Option<Stamp>, String>>>,
     gcflags: Vec<ToolFlags>,
     ldflags: Vec<ToolFlags>,
 }
@@ -177,7 +179,7 @@ impl<'a> Session<'a> {
         if options.timings {
             eprintln!("{:10.1?}  load {} packages", start.elapsed(), loader.graph.bound());
         }
-        Ok(Session { arguments, loader, roots, options, cache, stamps, gcflags, ldflags })
+        Ok(Session { arguments, loader, roots, options, cache, stamps, vcs_stamps: Mutex::default(), gcflags, ldflags })
     }
 
     pub fn reporter(&self) -> Reporter<'_> {
@@ -251,6 +253,16 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// Asks version control once for each module.
+    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<Stamp>, String> {
+        let Loader { graph, context, .. } = &self.loader;
+        let is_required = self.arguments.is_on("buildvcs");
+        let is_stamped = is_required || stamped && self.arguments.get("buildvcs") != Some("false");
+        let Some(module) = graph[main].module.as_ref().filter(|_| is_stamped) else { return Ok(None) };
+        let ask = || gantry_load::stamp(module, &context.working_directory, is_required);
+        self.vcs_stamps.lock().expect("no holder panics").entry(module.directory.clone()).or_insert_with(ask).clone()
+    }
+
     /// What the linker needs besides code. `files` may hold `//go:debug` lines. Programs that are kept are `stamped`.
     pub fn program(&self, main: PackageId, files: &[File], stamped: bool) -> Result<Program, String> {
         let (arguments, Loader { graph, context, .. }) = (self.arguments, &self.loader);
@@ -274,15 +286,11 @@ impl<'a> Session<'a> {
             (target::LEVEL.0, target::LEVELS[level].to_string()),
         ];
         settings.retain(|(_, value)| !value.is_empty());
-        let is_required = arguments.is_on("buildvcs");
-        let is_stamped = is_required || stamped && arguments.get("buildvcs") != Some("false");
-        let module = graph[main].module.as_ref().filter(|_| is_stamped);
-        let stamp =
-            module.map(|module| gantry_load::stamp(module, &context.working_directory, is_required)).transpose()?;
+        let stamp = self.vcs_stamp(main, stamped)?;
         let goroot = if self.options.trimpath { Path::new("") } else { &context.files.std.root };
         let mut strings = vec![
             (sym!("runtime.buildVersion"), context.files.std.release.clone().into_bytes()),
-            (sym!("runtime.modinfo"), gantry_load::build_info(graph, main, &settings, stamp.flatten().as_ref())),
+            (sym!("runtime.modinfo"), gantry_load::build_info(graph, main, &settings, stamp.as_ref())),
             (sym!("runtime.godebugDefault"), godebug.into_bytes()),
             (sym!("runtime.defaultGOROOT"), goroot.as_os_str().as_encoded_bytes().to_vec()),
         ];

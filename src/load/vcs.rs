@@ -1,11 +1,12 @@
 //! What version control says about the main module.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use gantry_modules::version::{self, Semver};
 use gantry_modules::{Module, path};
 
+#[derive(Clone)]
 pub struct Stamp {
     /// The tag or pseudo-version of the commit.
     pub version: Option<String>,
@@ -24,22 +25,30 @@ pub fn stamp(module: &Module, working_directory: &Path, required: bool) -> Resul
     let git = |arguments: &[&str]| {
         let mut command = Command::new("git");
         command.args(["-c", "log.showsignature=false"]).args(arguments).current_dir(root).env("TZ", "UTC");
-        command
-            .output()
-            .map(|output| output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
     };
     let failure =
         |cause: &str| format!("error obtaining VCS status: {cause}\n\tUse -buildvcs=false to disable VCS stamping.");
     if !root.join(".git").exists() {
         return if required { Err(failure("gantry reads only Git repositories")) } else { Ok(None) };
     }
-    let is_modified = match git(&["status", "--porcelain"]) {
+    // Each takes as long as a small rebuild, so they run side by side.
+    let [status, commit, merged] = [
+        &["status", "--porcelain"][..],
+        &["log", "-1", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", "--format=%H %cd %D", "--decorate=full"],
+        &["for-each-ref", "--format=%(refname)", "--merged=HEAD", "refs/tags"],
+    ]
+    .map(git)
+    .map(|child| {
+        let output = child?.wait_with_output();
+        output.map(|output| output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+    });
+    let is_modified = match status {
         Ok(changes) => !changes.ok_or_else(|| failure("git status failed"))?.is_empty(),
         Err(_) if required => return Err(failure("git is not installed")),
         Err(_) => return Ok(None),
     };
     let mut stamp = Stamp { version: None, settings: vec![("vcs", "git".to_string())] };
-    let commit = git(&["log", "-1", "--date=format-local:%Y-%m-%dT%H:%M:%SZ", "--format=%H %cd %D", "--decorate=full"]);
     if let [revision, time, references] =
         commit.ok().flatten().unwrap_or_default().splitn(3, ' ').collect::<Vec<_>>()[..]
     {
@@ -56,7 +65,6 @@ pub fn stamp(module: &Module, working_directory: &Path, required: bool) -> Resul
             tags.max_by(|left, right| version::compare(left, right)).map(String::from)
         };
         let version = highest(references).unwrap_or_else(|| {
-            let merged = git(&["for-each-ref", "--format=%(refname)", "--merged=HEAD", "refs/tags"]);
             pseudo_version(highest(&merged.ok().flatten().unwrap_or_default()).as_deref(), major, time, revision)
         });
         stamp.version = Some(version + if is_modified { "+dirty" } else { "" });

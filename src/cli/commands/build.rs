@@ -73,7 +73,13 @@ pub fn install(arguments: &Arguments, env: &GoEnv) -> Outcome {
 /// Compiles the roots and links the programs. One without an output is linked only for the linker's errors.
 fn build_outputs(mut session: Session, roots: &[PackageId], outputs: &[(PackageId, Option<PathBuf>)]) -> Outcome {
     session.apply_gcflags(roots);
-    let build = session.compile(roots);
+    let build = std::thread::scope(|scope| {
+        // Git answers while the packages compile.
+        if let Some((main, Some(_))) = outputs.first() {
+            scope.spawn(|| drop(session.vcs_stamp(*main, true)));
+        }
+        session.compile(roots)
+    });
     let mut outcome = session.report(&build, roots);
     for (id, output) in
         outputs.iter().filter(|(id, _)| !session.options.only_prints() && build.failures(&[*id]).is_empty())
