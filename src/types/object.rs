@@ -81,7 +81,26 @@ impl Header {
     }
 }
 
-/// Declares a handle that compares by address and hashes by name.
+macro_rules! hash_by_name {
+    ($($handle:ident),*) => {$(
+        impl std::hash::Hash for $handle {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                (self.package(), self.name()).hash(state);
+            }
+        }
+    )*};
+}
+
+hash_by_name!(NamedConst, Var, TypeName);
+
+/// Generated code has thousands of methods of one name.
+impl std::hash::Hash for Func {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.package(), self.name(), self.position()).hash(state);
+    }
+}
+
+/// Declares a handle that compares by address.
 macro_rules! handle {
     ($(#[$doc:meta])* $handle:ident($data:ident { $($field:ident: $ty:ty,)* })) => {
         $(#[$doc])*
@@ -119,12 +138,6 @@ macro_rules! handle {
         }
 
         impl Eq for $handle {}
-
-        impl std::hash::Hash for $handle {
-            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-                (self.package(), self.name()).hash(state);
-            }
-        }
 
         impl std::fmt::Debug for $handle {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
