@@ -95,6 +95,13 @@ impl Announcement {
 }
 
 impl Build<'_> {
+    /// Announces a package that has its outcome, unless compiling it has done so.
+    pub(crate) fn announce(&self, id: PackageId) {
+        if let Some(Compiled { record: Record { key, context, label, .. }, .. }) = self.compiled(id) {
+            self.announcements[id.index()].get_or_init(|| Announcement::new(*key, *context, label.facts, None));
+        }
+    }
+
     fn announcement(&self, id: PackageId) -> &Announcement {
         self.announcements[id.index()].get().expect("only an announced package is imported")
     }

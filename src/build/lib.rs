@@ -115,6 +115,7 @@ impl<'a> Build<'a> {
         schedule::run(graph, &build.order, options.jobs, &|id, free_importers| {
             let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), free_importers);
             build.outcomes[id.index()].get_or_init(|| outcome);
+            build.announce(id);
             build.progress.advance();
         });
         build.progress.finish();

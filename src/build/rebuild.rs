@@ -24,15 +24,8 @@ impl Build<'_> {
     pub(crate) fn package(&self, id: PackageId, emit: Option<Stage>, free_importers: &dyn Fn()) -> Outcome {
         let imports = self.graph[id].imports.iter().map(|import| self.announcements[import.package.index()].get());
         let Some(imports) = imports.collect::<Option<Vec<_>>>() else { return Outcome::Skipped };
-        match self.fetch_or_compile(id, &imports, emit, free_importers) {
-            Ok(compiled) => {
-                let Record { key, context, label, .. } = compiled.record;
-                let interface = compiled.parts.get().and_then(|parts| Some(parts.as_ref().ok()?.interface));
-                self.announcements[id.index()].get_or_init(|| Announcement::new(key, context, label.facts, interface));
-                Outcome::Compiled(Box::new(compiled))
-            }
-            Err(errors) => Outcome::Failed(errors),
-        }
+        self.fetch_or_compile(id, &imports, emit, free_importers)
+            .map_or_else(Outcome::Failed, |compiled| Outcome::Compiled(Box::new(compiled)))
     }
 
     /// Names the package from build to build.

@@ -26,28 +26,29 @@ pub struct Row {
 pub struct Lines<'a> {
     files: Vec<&'a [u8]>,
     numbers: Map<&'a [u8], u32>,
-    /// The object of the latest function, and the number here of each of its files, or 0.
-    object: Option<&'a Packed<'a>>,
-    renumbered: Vec<u32>,
+    /// The objects of the functions, the latest last, and the number here of each of their files, or 0.
+    objects: Vec<(&'a Packed<'a>, Vec<u32>)>,
     program: Buffer,
 }
 
 impl<'a> Lines<'a> {
     pub fn file_number(&mut self, object: &'a Packed<'a>, file: u32) -> u32 {
-        if !self.object.is_some_and(|latest| std::ptr::eq(latest, object)) {
-            self.object = Some(object);
-            self.renumbered.clear();
-            self.renumbered.resize(object.files().len(), 0);
+        if !self.objects.last().is_some_and(|latest| std::ptr::eq(latest.0, object)) {
+            let known = self.objects.iter().position(|known| std::ptr::eq(known.0, object));
+            let entry =
+                known.map_or_else(|| (object, vec![0; object.files().len()]), |index| self.objects.remove(index));
+            self.objects.push(entry);
         }
-        if self.renumbered[file as usize] == 0 {
-            let name = object.files().nth(file as usize).map(anchor::file);
+        let renumbered = &mut self.objects.last_mut().expect("the object was just put there").1[file as usize];
+        if *renumbered == 0 {
+            let name = object.file(file).map(anchor::file);
             let name = name.filter(|name| !name.is_empty()).unwrap_or(b"?");
-            self.renumbered[file as usize] = *self.numbers.entry(name).or_insert_with(|| {
+            *renumbered = *self.numbers.entry(name).or_insert_with(|| {
                 self.files.push(name);
                 self.files.len() as u32
             });
         }
-        self.renumbered[file as usize]
+        *renumbered
     }
 
     pub fn first_file(&self) -> &'a [u8] {

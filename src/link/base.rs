@@ -2,6 +2,7 @@
 //!
 //! The file starts with [`Latest`] and a byte for each object that is set once an overlay has replaced it; each link
 //! rewrites those. Then come the [`Header`] and the arrays of [`Base`], each after its length in bytes.
+//! The last array has no length, and each link rewrites it too.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -28,8 +29,8 @@ pub struct Latest {
     pub stamp: Stamp,
     /// The [`program_digest`].
     pub program: [u8; 16],
-    /// The bytes of the objects in the overlay.
-    pub overlay_size: u64,
+    /// The bytes of code that overlays have placed again only because an earlier overlay held them.
+    pub repeated: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +40,7 @@ pub struct Header {
     pub fixed: Digest,
     pub elf: Elf,
     pub debug: Option<crate::debug::Sections>,
+    pub text_size: u64,
     /// The first address that is free.
     pub end: u64,
     pub module_address: u64,
@@ -98,6 +100,8 @@ pub struct Base<'a> {
     fixups: &'a [Fixup],
     pub type_links: &'a [Listed],
     pub itabs: &'a [Listed],
+    /// The digests of the objects in the overlay.
+    pub overlaid: &'a [[u8; 16]],
 }
 
 /// Of what an overlay cannot change.
@@ -131,6 +135,7 @@ impl<'a> Base<'a> {
             fixups: try_cast_slice(part()?).ok()?,
             type_links: try_cast_slice(part()?).ok()?,
             itabs: try_cast_slice(part()?).ok()?,
+            overlaid: bytes.as_chunks().0,
         })
     }
 
@@ -147,7 +152,10 @@ impl<'a> Base<'a> {
     }
 }
 
-pub fn update(state: &File, latest: Latest, replaced: &[u8]) -> io::Result<()> {
+/// `overlaid` goes at `end`, in place of the rest of the file.
+pub fn update(state: &File, latest: Latest, replaced: &[u8], end: u64, overlaid: &[[u8; 16]]) -> io::Result<()> {
+    state.write_all_at(overlaid.as_flattened(), end)?;
+    state.set_len(end + size_of_val(overlaid) as u64)?;
     state.write_all_at(&[bytes_of(&latest), replaced].concat(), 8)?;
     state.set_modified(latest.stamp.modified())
 }
@@ -209,7 +217,7 @@ pub fn save(
     let listed = |&address: &u64| Listed { address: address as u32, owner: owners[&(address as u32)] };
     let [type_links, itabs] = lists.map(|list| list.iter().map(listed).collect::<Vec<_>>());
 
-    let latest = Latest { stamp, program: program_digest(program, &header.objects), overlay_size: 0 };
+    let latest = Latest { stamp, program: program_digest(program, &header.objects), repeated: 0 };
     let latest = [bytes_of(&latest), &vec![0; header.objects.len()]].concat();
     let header = postcard::to_stdvec(header).map_err(io::Error::other)?;
     let parts: [&[u8]; 7] = [

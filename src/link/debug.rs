@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 
 use gantry_dwarf::{Contribution, Function, Package, Section as DebugSection, TYPES_ATOM};
@@ -16,6 +16,7 @@ use crate::resolve::Symbols;
 const SECTIONS: usize = DebugSection::ALL.len();
 /// The room after a section, beyond twice what the editable objects have in it. It is a hole in the file.
 const SLACK: u64 = 64 << 10;
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// What one link has to say of each object.
 pub struct Parts(Vec<(u32, Contribution)>);
@@ -111,11 +112,12 @@ impl Sections {
             self.roots.extend(part.roots().iter().map(|&root| (*owner, root)));
             DebugSection::ALL.into_iter().for_each(|at| self.sizes[at as usize] += part.bytes(at).len() as u64);
         }
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
         for (index, section) in DebugSection::ALL.into_iter().enumerate() {
-            let bytes = parts.0.iter().map(|part| part.1.bytes(section)).collect::<Vec<_>>().concat();
-            file.write_all_at(&bytes, self.offsets[index] + earlier[index])?;
+            out.seek(SeekFrom::Start(self.offsets[index] + earlier[index]))?;
+            parts.0.iter().try_for_each(|part| out.write_all(part.1.bytes(section)))?;
             elf.set_unloaded_section(section.name(), self.offsets[index], self.sizes[index]);
         }
-        Ok(())
+        out.flush()
     }
 }

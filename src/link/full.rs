@@ -11,8 +11,10 @@ use crate::resolve::Symbols;
 use crate::tables::{self, module_data};
 use crate::{ENTRY, Error, Program, base, image, output, provided};
 
-/// Room in the symbol table, and as much for names, for an overlay. It is a hole in the file until then.
-const SYMBOL_SLACK: u64 = 512 << 10;
+/// Room for an overlay in the symbol table, and as much for names, beyond what the editable objects take there. It is a
+/// hole in the file until then.
+const SYMBOL_SLACK: u64 = 256 << 10;
+const SYMBOL_SIZE: u64 = 24;
 
 const FILLED_LATER: [(&str, usize); 3] =
     [(tables::MODULE_DATA, module_data::SIZE), (tables::LAST_MODULE_DATA, 8), (tables::RUNTIME_INIT_TASKS, 24)];
@@ -64,9 +66,12 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
         |parts| crate::debug::Sections::write(parts, file, &mut elf, offset + length, state.map(|_| &is_editable as _));
     let debug =
         (!program.strip_dwarf).then(|| crate::debug::Parts::new(&symbols, &layout)).map(write_debug).transpose()?;
+    let named = Section::ALL.into_iter().filter(|&section| section != Section::Rodata).flat_map(|at| layout.atoms(at));
+    let editable = named.filter(|&&id| is_editable(symbols.definitions[id as usize].owner));
+    let editable_symbols = editable.map(|&id| (symbols.name(id).len() as u64).max(SYMBOL_SIZE) + 1);
     elf.place_symbols(
         debug.as_ref().map_or(offset + length, |debug| debug.end),
-        if state.is_some() { SYMBOL_SLACK } else { 0 },
+        if state.is_some() { SYMBOL_SLACK + editable_symbols.sum::<u64>() } else { 0 },
     );
     elf.write(file, elf.symbols_end())?;
     let written = file.metadata()?;
@@ -78,6 +83,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&Path>) -> Result<()
             fixed,
             elf,
             debug,
+            text_size: layout.range(Section::Text).end - layout.range(Section::Text).start,
             end: address + length,
             module_address,
             last_module_address: symbols.address(variables[1]),

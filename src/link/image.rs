@@ -74,9 +74,9 @@ pub fn tables<'a>(symbols: &Symbols<'a>, layout: &Layout) -> Tables<'a> {
         let object = &unit.object;
         match atom.class() {
             Class::Code => {
-                let source = sources.entry(symbols.definitions[id as usize].unit).or_insert_with(|| {
-                    tables.functions.source(object.keys().len(), object.files()).with_bases(symbols.bases(id))
-                });
+                let source = sources
+                    .entry(symbols.definitions[id as usize].unit)
+                    .or_insert_with(|| Source::new(object.keys().len(), object.files(), symbols.bases(id)));
                 let code = address..address + atom.size;
                 tables.functions.add(code, object.function_tables(atom), source, |name| object.name_bytes(name));
             }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use gantry_base::{Digest, Map};
+use gantry_base::{Digest, Map, Set};
 use gantry_object::{NameKey, Packed};
 use memmap2::Mmap;
 
@@ -21,8 +21,9 @@ use crate::tables::module_data;
 use crate::{Error, Outcome, Program, image, provided};
 
 const MODULE_DATA: &str = "go:overlay.moduledata";
-/// Each overlay repeats what the ones before it held. Past this much, a new base is cheaper.
-const LARGEST_CARRIED_BYTES: u64 = 6 << 20;
+/// Each overlay repeats what the ones before it held. Once that adds up to the base's code this many times, it has cost
+/// about as much as a new base.
+const MOST_REPETITION: u64 = 2;
 /// Fixups this close together share one read and one write.
 const FIXUP_GAP: u32 = 4096;
 
@@ -51,7 +52,7 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     state.lock()?;
     let stamp = Stamp::of_path(output).filter(|&stamp| base::is_intact(&state, stamp));
     require(stamp.is_some(), "the output was changed or removed")?;
-    // SAFETY: the file is replaced, never truncated. Only the holder of the lock writes to it, after its last read.
+    // SAFETY: only the holder of the lock writes to the file or shortens it, and does so after its last read.
     let bytes = unsafe { Mmap::map(&state) }?;
     let base = Base::read(&bytes).ok_or(NO_STATE)?;
     require(stamp == Some(base.latest.stamp), "the output was changed or removed")?;
@@ -62,8 +63,8 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
         return Ok(Outcome::Unchanged);
     }
     require(
-        base.latest.overlay_size <= LARGEST_CARRIED_BYTES,
-        "the changes since the last full link have grown large",
+        base.latest.repeated <= MOST_REPETITION * base.header.text_size,
+        "earlier edits have been carried along for too long",
     )?;
 
     let mut added: Map<Digest, u32> = objects.iter().map(|object| object.digest).zip(0..).collect();
@@ -137,8 +138,14 @@ pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, R
     let stamp = target.finish(output)?;
 
     let replaced: Vec<u8> = kept.iter().map(|index| index.is_none().into()).collect();
-    let overlay_size = (offset + length) - start.wrapping_sub(bias);
-    base::update(&state, Latest { stamp, program: program_digest, overlay_size }, &replaced)?;
+    let digest = |object: u32| objects.get(object as usize).map(|object| object.digest.0);
+    let earlier: Set<[u8; 16]> = base.overlaid.iter().copied().collect();
+    let is_repeated =
+        |&&id: &&Id| digest(symbols.definitions[id as usize].owner).is_some_and(|at| earlier.contains(&at));
+    let repeated = layout.atoms(Section::Text).iter().filter(is_repeated).map(|&id| symbols.atom(id).1.size);
+    let latest = Latest { stamp, program: program_digest, repeated: base.latest.repeated + repeated.sum::<u64>() };
+    let overlaid: Vec<_> = added.iter().filter_map(|&object| digest(object)).collect();
+    base::update(&state, latest, &replaced, (bytes.len() - size_of_val(base.overlaid)) as u64, &overlaid)?;
     Ok(Outcome::Overlay(added.len()))
 }
 

@@ -5,7 +5,7 @@
 
 use gantry_base::Symbol;
 
-use crate::pcdata::{FunctionTables, write_varint};
+use crate::pcdata::{FunctionTables, write_runs};
 
 pub fn name(file: &str, package: &str, function: &str) -> Symbol {
     [file, package, function].join("\0").into()
@@ -35,13 +35,7 @@ impl FunctionTables<'_> {
     pub fn write_absolute_lines(&self, bases: &[u32], size: u32, out: &mut Vec<u8>) {
         let line = |file: u32, line: u32| line.saturating_add(bases[file as usize]).min(i32::MAX as u32 - 1) as i32;
         let mut rows = self.rows().map(|(offset, file, relative, _)| (offset, line(file, relative))).peekable();
-        let mut written = -1i32;
-        while let Some((start, line)) = rows.next() {
-            while rows.next_if(|row| row.1 == line).is_some() {}
-            let delta = line.wrapping_sub(std::mem::replace(&mut written, line));
-            write_varint(((delta << 1) ^ (delta >> 31)) as u32, out);
-            write_varint(rows.peek().map_or(size.max(1), |row| row.0) - start, out);
-        }
-        out.push(0);
+        let runs = std::iter::from_fn(|| Some((rows.next()?.1, rows.peek().map_or(size.max(1), |row| row.0))));
+        write_runs(runs, out);
     }
 }

@@ -179,6 +179,10 @@ impl<'a> Packed<'a> {
         self.files.iter().map(move |file| file.of(heap))
     }
 
+    pub fn file(&self, number: u32) -> Option<&'a [u8]> {
+        self.files.get(number as usize).map(|file| file.of(self.heap))
+    }
+
     /// Gives a function the same digest in every object that has it with the same files by the same numbers.
     pub fn function_digests(&self) -> impl FnMut(u32) -> Digest + use<'a> {
         let (object, mut bytes) = (*self, Vec::new());
@@ -193,7 +197,7 @@ impl<'a> Packed<'a> {
             for symbol in object.relocs(atom).iter().map(|reloc| reloc.target).chain([index]) {
                 bytes.extend_from_slice(&key(symbol).to_le_bytes());
             }
-            tables.file_runs().for_each(|file| bytes.extend_from_slice(&files[file as usize].to_le_bytes()));
+            tables.file_runs().for_each(|(file, _)| bytes.extend_from_slice(&files[file as usize].to_le_bytes()));
             bytes.extend_from_slice(object.bytes(atom));
             Digest(xxhash_rust::xxh3::xxh3_128(&bytes).to_le_bytes())
         }

@@ -126,12 +126,17 @@ impl<'a> FunctionTables<'a> {
         })
     }
 
-    /// The number of the file, each time that it changes.
-    pub(crate) fn file_runs(&self) -> impl Iterator<Item = u32> + use<'a> {
+    /// Appends the table of files with other numbers.
+    pub fn write_files(&self, mut renumber: impl FnMut(u32) -> u32, out: &mut Vec<u8>) {
+        write_runs(self.file_runs().map(|(file, end)| (renumber(file) as i32, end)), out);
+    }
+
+    /// The number of each file in turn, and the offset up to which it holds.
+    pub(crate) fn file_runs(&self) -> impl Iterator<Item = (u32, u32)> + use<'a> {
         let mut run = Run { table: self.files, value: -1, end: 0 };
         std::iter::from_fn(move || {
             run.advance();
-            (run.end != u32::MAX).then_some(run.value as u32)
+            (run.end != u32::MAX).then_some((run.value as u32, run.end))
         })
     }
 
@@ -311,6 +316,19 @@ fn write_table(rows: &[LineRow], end: u32, out: &mut Vec<u8>, mut column: impl F
     write_run(value, end - start);
     out.push(0);
     (out.len() - table_start) as u32
+}
+
+/// Writes a table of values, each with the offset up to which it holds. Neighbours may be equal.
+pub(crate) fn write_runs(runs: impl Iterator<Item = (i32, u32)>, out: &mut Vec<u8>) {
+    let (mut runs, mut written, mut start) = (runs.peekable(), -1i32, 0);
+    while let Some((value, end)) = runs.next() {
+        if runs.peek().is_none_or(|next| next.0 != value) {
+            let delta = value.wrapping_sub(std::mem::replace(&mut written, value));
+            write_varint(((delta << 1) ^ (delta >> 31)) as u32, out);
+            write_varint(end - std::mem::replace(&mut start, end), out);
+        }
+    }
+    out.push(0);
 }
 
 pub fn write_varint(mut value: u32, out: &mut Vec<u8>) {

@@ -6,6 +6,7 @@ use bytemuck::{bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
 use gantry_object::pcdata::{Encoder, FunctionTables, InlinedCall};
 use gantry_object::{CodeInfo, anchor};
+use xxhash_rust::xxh3::xxh3_128;
 
 const MAGIC: u32 = 0xffff_fff1;
 const HEADER_SIZE: usize = 72;
@@ -23,18 +24,20 @@ pub struct Function<'a> {
     pub info: &'a CodeInfo,
 }
 
-/// Functions that were encoded with one numbering of names and files.
-pub struct Source {
-    unit_offset: u32,
+/// Functions that were encoded with one numbering of names and files. The table does not depend on how functions are
+/// grouped into sources, which follows the history of the cache.
+pub struct Source<'a> {
     /// By number; 0 until the name is in the table.
     name_offsets: Vec<u32>,
+    /// Each with its number in the table, once it has one.
+    files: Vec<(&'a [u8], Option<u32>)>,
     bases: Vec<u32>,
 }
 
-impl Source {
-    /// Gives the base of each file, if some are anchors.
-    pub fn with_bases(self, bases: &[u32]) -> Source {
-        Source { bases: bases.to_vec(), ..self }
+impl<'a> Source<'a> {
+    /// `bases` has that of each file, if some are anchors.
+    pub fn new(names: usize, files: impl Iterator<Item = &'a [u8]>, bases: &[u32]) -> Source<'a> {
+        Source { name_offsets: vec![0; names], files: files.map(|file| (file, None)).collect(), bases: bases.to_vec() }
     }
 }
 
@@ -42,9 +45,12 @@ impl Source {
 pub struct PcTable {
     text: Range<u64>,
     names: Vec<u8>,
+    /// By the hash of the name.
+    name_offsets: Map<u128, u32>,
+    /// All functions are in one unit, which has the offset of each file.
     units: Vec<u32>,
     files: Vec<u8>,
-    file_offsets: Map<Vec<u8>, u32>,
+    file_numbers: Map<u128, u32>,
     values: Vec<u8>,
     /// Each function's offset in the text, and that of its record.
     index: Vec<[u32; 2]>,
@@ -90,7 +96,7 @@ impl PcTable {
 
         let mut table = PcTable::new(text_start);
         let names = encoder.names.list();
-        let mut source = table.source(names.len(), encoder.files.list().iter().map(|file| file.as_bytes()));
+        let mut source = Source::new(names.len(), encoder.files.list().iter().map(|file| file.as_bytes()), &[]);
         for (function, (bytes, _)) in functions.iter().zip(&places) {
             let (code, tables) = (
                 function.address..function.address + u64::from(function.size),
@@ -105,19 +111,6 @@ impl PcTable {
         table
     }
 
-    pub fn source<'a>(&mut self, names: usize, files: impl Iterator<Item = &'a [u8]>) -> Source {
-        let unit_offset = self.units.len() as u32;
-        for file in files.map(anchor::file) {
-            let offset = self.file_offsets.get(file).copied().unwrap_or_else(|| {
-                let offset = append_string(&mut self.files, file);
-                self.file_offsets.insert(file.to_vec(), offset);
-                offset
-            });
-            self.units.push(offset);
-        }
-        Source { unit_offset, name_offsets: vec![0; names], bases: Vec::new() }
-    }
-
     /// Adds the next function. `code` includes its marks.
     pub fn add<'a>(
         &mut self,
@@ -129,14 +122,26 @@ impl PcTable {
         let mut name_offset = |number: u32| {
             let offset = &mut source.name_offsets[number as usize];
             if *offset == 0 {
-                *offset = append_string(&mut self.names, name(number));
+                let name = name(number);
+                *offset =
+                    *self.name_offsets.entry(xxh3_128(name)).or_insert_with(|| append_string(&mut self.names, name));
             }
             *offset
         };
-        let [files, inline_indices] = [tables.files, tables.inline_indices].map(|table| {
-            self.values.extend_from_slice(table);
-            (self.values.len() - table.len()) as u32
-        });
+        let file_number = |number: u32| {
+            let (name, number) = &mut source.files[number as usize];
+            *number.get_or_insert_with(|| {
+                let name = anchor::file(name);
+                *self.file_numbers.entry(xxh3_128(name)).or_insert_with(|| {
+                    self.units.push(append_string(&mut self.files, name));
+                    self.units.len() as u32 - 1
+                })
+            })
+        };
+        let files = self.values.len() as u32;
+        tables.write_files(file_number, &mut self.values);
+        let inline_indices = self.values.len() as u32;
+        self.values.extend_from_slice(tables.inline_indices);
         let (lines, bases) = (self.values.len() as u32, tables.frame_bases(&source.bases));
         if source.bases.is_empty() {
             self.values.extend_from_slice(tables.lines);
@@ -153,7 +158,7 @@ impl PcTable {
 
         let (header, inlines) = (tables.header, !tables.inlined_calls.is_empty());
         let (pcdata_count, funcdata_count) = if inlines { (3, 4) } else { (0, 0) };
-        let defer_return = 0;
+        let (defer_return, unit) = (0, 0);
         self.records.extend([
             entry,
             name_offset(header.name),
@@ -164,7 +169,7 @@ impl PcTable {
             lines,
         ]);
         let bytes = u32::from_le_bytes([header.func_id, header.flag, 0, funcdata_count]);
-        self.records.extend([pcdata_count, source.unit_offset, header.start_line + bases[0], bytes]);
+        self.records.extend([pcdata_count, unit, header.start_line + bases[0], bytes]);
         if inlines {
             let tree = size_of_val(&self.inline_trees[..]) as u32;
             self.records.extend([0, 0, inline_indices, NO_FUNCDATA, NO_FUNCDATA, NO_FUNCDATA, tree]);
@@ -205,8 +210,7 @@ impl PcTable {
             bytes.len() - part.len()..bytes.len()
         });
         let (quantum, pointer_size) = (1, 8);
-        let words =
-            [count, self.file_offsets.len(), 0, names.start, units.start, files.start, values.start, index.start];
+        let words = [count, self.units.len(), 0, names.start, units.start, files.start, values.start, index.start];
         let header = [bytes_of(&MAGIC), &[0, 0, quantum, pointer_size], cast_slice(&words)].concat();
         bytes[..HEADER_SIZE].copy_from_slice(&header);
         let (functions, inline_trees, buckets) = (index.start..records.end, inline_trees.start, buckets.start);

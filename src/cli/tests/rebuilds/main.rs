@@ -179,6 +179,30 @@ fn a_lost_import_is_compiled_again() {
     assert_eq!(checkout.run("app"), clean.run("app"));
 }
 
+#[test]
+fn what_else_the_cache_holds_does_not_change_the_executable() {
+    let cache = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = |body: &str| -> Files {
+        [
+            ("go.mod".into(), "module m\n\ngo 1.26\n".into()),
+            ("main.go".into(), format!("package main\nfunc main() {{ {body} }}\n")),
+        ]
+        .into()
+    };
+    let build = |body: &str, cache: &Path| {
+        let checkout = Checkout::new(program(body));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+        command.args(["build", "-trimpath", "-buildvcs=false", "-o", "app"]).current_dir(checkout.root());
+        assert!(command.env("GANTRY_CACHE", cache).status().unwrap().success());
+        fs::read(checkout.root().join("app")).unwrap()
+    };
+    // The second program reaches more of the runtime, so in one cache its code is generated in two goes.
+    let (first, second) = (cache.path().join("first"), cache.path().join("second"));
+    let wider = "c := make(chan complex128, 1); select { case c <- 1: case x := <-c: println(x) }";
+    build("", &first);
+    assert!(build(wider, &first) == build(wider, &second));
+}
+
 /// With an argument, it prints its word again when its input ends.
 fn saying(word: &str) -> Files {
     let wait = "if len(os.Args) > 1 { os.Stdin.Read(make([]byte, 1)); say() }";
