@@ -10,7 +10,9 @@ use gantry_base::{Digest, Hasher};
 use gantry_cache::Cache;
 
 /// A file this young may change again without a trace in its times.
-const SETTLING: Duration = Duration::from_secs(2);
+const TICK: Duration = Duration::from_millis(40);
+/// The same, on a file system that keeps no fractions of a second.
+const COARSE_TICK: Duration = Duration::from_secs(3);
 
 /// Every key includes the contents of this file.
 fn generation_file(cache_root: &Path) -> PathBuf {
@@ -44,18 +46,18 @@ impl<'a> Slot<'a> {
     /// The output and the coverage profile of a run that passed.
     pub fn get(&self) -> Option<[&'static [u8]; 2]> {
         let [log] = self.cache.get(self.key)?;
-        self.cache.get(self.inputs(log)?)
+        self.cache.get(self.inputs(log, SystemTime::now())?)
     }
 
     /// `log` is what the binary wrote to `-test.testlogfile`. A result that cannot be kept costs only time.
-    pub fn put(&self, log: &[u8], output: &[u8], profile: &[u8]) {
-        if let Some(inputs) = self.inputs(log) {
+    pub fn put(&self, log: &[u8], started: SystemTime, output: &[u8], profile: &[u8]) {
+        if let Some(inputs) = self.inputs(log, started) {
             let _ = self.cache.put(self.key, [log]).and_then(|_| self.cache.put(inputs, [output, profile]));
         }
     }
 
-    /// Hashes the present state of all that the log names.
-    fn inputs(&self, log: &[u8]) -> Option<Digest> {
+    /// Hashes the present state of all that the log names. Every file that it opened must have settled before `started`.
+    fn inputs(&self, log: &[u8], started: SystemTime) -> Option<Digest> {
         let (mut hasher, mut directory) = (Hasher::default(), self.directory.to_path_buf());
         (self.key, std::env::var_os("GODEBUG")).hash(&mut hasher);
         for line in std::str::from_utf8(log).ok()?.strip_prefix("# test log\n")?.lines() {
@@ -67,7 +69,7 @@ impl<'a> Slot<'a> {
                 "chdir" => directory = path,
                 "stat" | "open" if !path.starts_with(self.root) => {}
                 "stat" => (status(path.metadata()), status(path.symlink_metadata())).hash(&mut hasher),
-                "open" => hash_opened(&path, &mut hasher)?,
+                "open" => hash_opened(&path, started, &mut hasher)?,
                 _ => return None,
             }
         }
@@ -81,15 +83,16 @@ fn status(metadata: io::Result<fs::Metadata>) -> Option<impl Hash + Ord> {
         .map(|file| (file.size(), file.mode(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()))
 }
 
-fn hash_opened(path: &Path, hasher: &mut Hasher) -> Option<()> {
+fn hash_opened(path: &Path, started: SystemTime, hasher: &mut Hasher) -> Option<()> {
     status(path.metadata()).hash(hasher);
     if let Ok(entries) = fs::read_dir(path) {
         let mut entries: Vec<_> =
             entries.flatten().map(|entry| (entry.file_name(), status(entry.metadata()))).collect();
         entries.sort();
         entries.hash(hasher);
-    } else if let Ok(modified) = path.metadata().and_then(|metadata| metadata.modified()) {
-        modified.elapsed().ok().filter(|&age| age > SETTLING)?;
+    } else if let Ok(file) = path.metadata() {
+        let tick = if file.mtime_nsec() == 0 { COARSE_TICK } else { TICK };
+        started.duration_since(file.modified().ok()?).ok().filter(|&age| age > tick)?;
     }
     Some(())
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Stdout, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use gantry_base::sym;
 use gantry_build::{Build, Program};
@@ -174,6 +174,7 @@ impl Runner<'_> {
             eprintln!("{command:?}");
         }
         let limit = settings.timeout.map(|timeout| timeout + GRACE);
+        let started = SystemTime::now();
         let ending = process::run(command, limit, |bytes| transcript.write(bytes));
         let ending = ending.map_err(|cause| format!("fork/exec {}: {}", executable.display(), describe(&cause)))?;
 
@@ -187,7 +188,7 @@ impl Runner<'_> {
             return Ok(Some(if is_explained { String::new() } else { process::describe(ending.status) + "\n" }));
         }
         if let Some((slot, log)) = slot.zip(log.and_then(|log| std::fs::read(log).ok())) {
-            slot.put(&log, &transcript.output, transcript.profile.as_bytes());
+            slot.put(&log, started, &transcript.output, transcript.profile.as_bytes());
         }
         Ok(None)
     }
