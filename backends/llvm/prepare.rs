@@ -63,7 +63,9 @@ pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x8
 fn separate_sections(module: &Module) {
     let functions = module.get_functions().map(|function| function.as_global_value());
     for global in functions.chain(module.get_globals()) {
-        let is_named = matches!(global.get_linkage(), Linkage::External | Linkage::Internal | Linkage::WeakAny);
+        // The private ones include the tables that LLVM makes of switches, which may refer to dead functions.
+        let linkages = [Linkage::External, Linkage::Internal, Linkage::WeakAny, Linkage::Private];
+        let is_named = linkages.contains(&global.get_linkage()) && !global.get_name().is_empty();
         if is_named && !global.is_declaration() && global.get_comdat().is_none() {
             let group = module.get_or_insert_comdat(&global.get_name().to_string_lossy());
             group.set_selection_kind(ComdatSelectionKind::NoDuplicates);
