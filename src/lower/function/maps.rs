@@ -119,20 +119,9 @@ impl Lowering<'_> {
     pub(super) fn map_lookup(&mut self, map: Value, key: Value, comma_ok: bool) -> Lowered {
         let (_, elem) = key_and_elem(self.type_of(map));
         let is_large = elem.size() > RUNTIME_ZERO_BYTES;
-        let found = if comma_ok || is_large {
-            let fast64 = runtime!("mapaccess2_fast64");
-            let (fast32, string) = (runtime!("mapaccess2_fast32"), runtime!("mapaccess2_faststr"));
-            self.call_with_key(
-                [fast32, fast64, fast64, string, runtime!("mapaccess2")],
-                map,
-                key,
-                &[Scalar::Ptr, Scalar::I8],
-            )
-        } else {
-            let fast64 = runtime!("mapaccess1_fast64");
-            let (fast32, string) = (runtime!("mapaccess1_fast32"), runtime!("mapaccess1_faststr"));
-            self.call_with_key([fast32, fast64, fast64, string, runtime!("mapaccess1")], map, key, &[Scalar::Ptr])
-        };
+        let (bits, string) = (sym!("internal/runtime/maps.Lookup64"), sym!("internal/runtime/maps.LookupString"));
+        let family = [runtime!("mapaccess2_fast32"), bits, bits, string, runtime!("mapaccess2")];
+        let found = self.call_with_key(family, map, key, &[Scalar::Ptr, Scalar::I8]);
         let mut address = found[0];
         if is_large {
             let zero = self.zero_memory(elem);

@@ -169,16 +169,21 @@ impl Lowering<'_> {
     }
 
     pub(super) fn keep_alive(&mut self, value: &Lowered) {
-        let pointers = match value {
+        let scalars = match value {
             Lowered::Flat(scalars) => scalars.as_slice(),
             Lowered::Memory(address) => std::slice::from_ref(address),
             Lowered::Zero => &[],
             Lowered::Members(members) => return members.iter().for_each(|member| self.keep_alive(member)),
         };
-        for &pointer in pointers {
-            if !pointer.is_static() && self.b.scalar(pointer) == Scalar::Ptr {
-                self.b.inst(lir::Op::KeepAlive, &[pointer], &[]);
+        // Other scalars count too, so that a benchmark's result is computed.
+        for &operand in scalars.iter().filter(|operand| !operand.is_static()) {
+            let mut word = operand;
+            if self.b.scalar(operand) != Scalar::Ptr {
+                let bits = self.b.bitcast(operand, crate::abi::integer_of_size(self.b.scalar(operand).bytes().into()));
+                let bits = self.b.resize(bits, Scalar::I64, false);
+                word = self.b.pointer(bits);
             }
+            self.b.inst(lir::Op::KeepAlive, &[word], &[]);
         }
     }
 }
