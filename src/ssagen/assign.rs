@@ -87,7 +87,8 @@ impl<'a> Builder<'a> {
             && self.cx.constant(expr).is_none()
             && !self.cx.is_nil(expr)
         {
-            self.operand(expr);
+            let operand = self.operand(expr);
+            self.keep_if_timed(operand);
         }
     }
 

@@ -39,6 +39,8 @@ pub struct Scope {
     /// Whether `return` must assign the result variables, because something may read them afterwards.
     pub results_are_visible: bool,
     pub defers: bool,
+    /// Inside the body of `for b.Loop()`.
+    pub is_timed: bool,
     pub bindings: Map<LocalId, Binding>,
     pub labels: Map<NodeId, Block>,
     /// Where `break` and `continue` go, by the id of their statement.
@@ -55,6 +57,7 @@ impl Scope {
             results: Vec::new(),
             results_are_visible: false,
             defers: false,
+            is_timed: false,
             bindings: Map::default(),
             labels: Map::default(),
             breaks: Map::default(),

@@ -35,7 +35,11 @@ impl<'a> Builder<'a> {
         }
         let call = self.call_operands(expr);
         self.at(expr.pos);
-        self.code.call(&call)
+        let result = self.code.call(&call);
+        if self.scope.is_timed {
+            self.keep_call(&call.args, result);
+        }
+        result
     }
 
     pub fn call_operands(&mut self, expr: &'a Expr) -> Call {

@@ -13,7 +13,7 @@ fn listing(name: &str, text: Vec<u8>) -> String {
     let (file, errors) = gantry_syntax::parse_file(Symbol::new(name), text);
     assert!(errors.is_empty(), "{errors:?}");
     let files = [file];
-    let config = Config { allow_missing_bodies: true, ..Config::new(Symbol::new("p"), LATEST_LANGUAGE) };
+    let config = Config { allow_missing_bodies: true, ..Config::new(files[0].package_name, LATEST_LANGUAGE) };
     let package = check_package(&files, config, &|_| Err("tests import nothing".into())).unwrap();
     let vars: Vec<_> = package.declarations.vars.iter().map(|variable| variable.var).collect();
     let (package_handle, initializers) = (package.declarations.package, &package.initializers[..]);

@@ -8,6 +8,7 @@
 //! 3. [`registers`] turns the variables that change but need no memory into block parameters.
 
 mod assign;
+mod benchmark;
 mod builder;
 mod builtin;
 mod call;

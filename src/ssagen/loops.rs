@@ -59,7 +59,10 @@ impl<'a> Builder<'a> {
             self.condition(cond, body, done);
             self.code.start(body);
         }
+        let was_timed = self.scope.is_timed;
+        self.scope.is_timed |= for_loop.cond.as_ref().is_some_and(|cond| self.is_benchmark_condition(cond));
         self.loop_body(for_loop.id, &for_loop.body, done);
+        self.scope.is_timed = was_timed;
     }
 
     /// Builds the body, and goes on where `continue` leads.

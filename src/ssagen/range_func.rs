@@ -46,9 +46,14 @@ impl<'a> Builder<'a> {
             body.defers.then(|| outer_token.unwrap_or_else(|| self.code.emit(Op::DeferToken, &[], Type::any())));
 
         let id = self.literal_id("-range", body.number, yield_type);
-        let Scope { owner, wrappers, .. } = self.scope;
-        let scope =
-            Scope { wrappers, results: self.scope.results.clone(), results_are_visible: true, ..Scope::new(owner) };
+        let Scope { owner, wrappers, is_timed, .. } = self.scope;
+        let scope = Scope {
+            wrappers,
+            is_timed,
+            results: self.scope.results.clone(),
+            results_are_visible: true,
+            ..Scope::new(owner)
+        };
         let (mut captured, scope) = self.nested(id, pos, &body, scope, |this| this.yield_body(range, body.defers));
         self.scope.wrappers = scope.wrappers;
         captured.extend([state].into_iter().chain(token));

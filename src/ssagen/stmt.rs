@@ -69,6 +69,9 @@ impl<'a> Builder<'a> {
             StmtKind::TypeSwitch(switch) => self.in_scope(stmt.start, |this| this.type_switch(switch)),
             StmtKind::Select(select) => self.in_scope(stmt.start, |this| this.select(stmt.pos, select)),
         }
+        if self.scope.is_timed {
+            self.keep_assigned(stmt);
+        }
     }
 
     fn send(&mut self, pos: Pos, channel: &'a Expr, value: &'a Expr) {
