@@ -155,10 +155,15 @@ impl Homes {
         for variable in variables {
             let steps = std::mem::take(&mut variable.spans);
             for (run, &end) in runs.iter().zip(&ends).filter(|_| work <= MOST_WORK) {
-                let offset = |step| run.get(run.partition_point(|at| at.step < step)).map_or(end, |at| at.offset);
-                let from_run = &steps[steps.partition_point(|span| span.end <= run[0].step)..];
-                for span in from_run.iter().take_while(|span| span.start <= run[run.len() - 1].step) {
-                    let code = offset(span.start)..offset(span.end);
+                let index = |step| run.partition_point(|at| at.step < step);
+                let offset = |index: usize| run.get(index).map_or(end, |at| at.offset);
+                // A run may skip many steps, so each round goes to the first span that reaches its next origin.
+                let mut next = 0;
+                while let Some(origin) = run.get(next)
+                    && let Some(span) = steps.get(steps.partition_point(|span| span.end <= origin.step))
+                {
+                    next = index(span.end);
+                    let code = offset(index(span.start))..offset(next);
                     if !code.is_empty() {
                         self.split(&span.location, code, &mut cuts, &mut variable.spans);
                     }
