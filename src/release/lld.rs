@@ -52,21 +52,23 @@ fn script() -> String {
     )
 }
 
-fn optimisation_arguments(options: &Options, cache: &Cache) -> Vec<String> {
-    let level = if options.level == Level::O3 { 3 } else { 2 };
-    let mut arguments = vec![format!("--lto-O{level}"), format!("--threads={}", options.jobs.max(1))];
-    arguments
-        .extend([format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)), "--disable-verify".into()]);
+fn optimisation_arguments(options: &Options) -> Vec<String> {
+    let mut arguments = vec![
+        format!("--lto-O{}", if options.level == Level::O3 { 3 } else { 2 }),
+        format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)),
+        format!("--threads={}", options.jobs.max(1)),
+        "--disable-verify".to_string(),
+    ];
     arguments.extend(CODE_GENERATOR_OPTIONS.map(|option| format!("--mllvm={option}")));
-    let directory = cache.root().join(gantry_cache::THIN_LTO);
-    let is_writable = |directory: &Path| fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
-    if options.lto == Lto::Thin
-        && let Ok(directory) = is_writable(&directory).and_then(|_| std::path::absolute(directory))
-    {
-        arguments.push(format!("--thinlto-cache-dir={}", directory.display()));
-        arguments.push(format!("--thinlto-cache-policy={CACHE_POLICY}"));
-    }
     arguments
+}
+
+/// LLVM takes a `%` in the cache's path for a random digit, so it gets a link in its own directory.
+fn link_to_cache(cache: &Cache, link: &Path) -> std::io::Result<()> {
+    let directory = std::path::absolute(cache.root().join(gantry_cache::THIN_LTO))?;
+    fs::create_dir_all(&directory)?;
+    tempfile::tempfile_in(&directory)?;
+    std::os::unix::fs::symlink(directory, link)
 }
 
 /// Returns the linked file, with its symbols and DWARF.
@@ -82,7 +84,10 @@ pub fn run(
     let mut command = Command::new(linker);
     command.current_dir(directory.path());
     command.args(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", gantry_link::ENTRY]);
-    command.args(optimisation_arguments(options, cache));
+    command.args(optimisation_arguments(options));
+    if options.lto == Lto::Thin && link_to_cache(cache, &directory.path().join("cache")).is_ok() {
+        command.args(["--thinlto-cache-dir=cache/", &format!("--thinlto-cache-policy={CACHE_POLICY}")]);
+    }
     command.args(roots.iter().map(|root| format!("--undefined={}", link_name(root))));
     fs::write(directory.path().join("layout"), script())?;
     for (index, bytes) in modules.iter().chain([&native]).enumerate() {

@@ -15,6 +15,9 @@ use super::called_method;
 const MOST_STEPS: u32 = 1024;
 const DEEPEST_CONCATENATION: u32 = 8;
 
+/// A parameter of a function or a method, or a variable.
+type Place = (Symbol, u32);
+
 fn is_container(ty: Type) -> bool {
     let is_list = |ty: Type| matches!(ty.under(), Kind::Array(elem, _) | Kind::Slice(elem) if elem.is_string());
     is_list(ty) || matches!(ty.under(), Kind::Pointer(elem) if elem.is_string() || is_list(elem))
@@ -51,9 +54,9 @@ pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
 pub fn note_function(meta: &mut MetaBuilder, function: &Function, order: &[Block]) {
     let mut flow = Flow::new(function, order);
     // In the order of their first mention. `None` is unknown.
-    let mut places: Vec<((Symbol, u32), Option<Vec<Strings>>)> = Vec::new();
+    let mut places: Vec<(Place, Option<Vec<Strings>>)> = Vec::new();
     let (mut indices, mut escaped) = (Map::default(), Set::default());
-    let mut pass = |place: (Symbol, u32), strings: Option<Strings>| {
+    let mut pass = |place: Place, strings: Option<Strings>| {
         let index = *indices.entry(place).or_insert_with(|| {
             places.push((place, Some(Vec::new())));
             places.len() - 1

@@ -202,10 +202,11 @@ impl Flows<'_> {
             Op::Convert if yields_pointers => self.pointer_arithmetic(result, args[0], 0),
             Op::Load if yields_pointers => self.assign(result, args[0], 1),
             Op::Store => self.store(args[0], args[1]),
-            Op::Copy if function.values[args[1]].ty.pointee().is_none_or(Type::has_pointers) => {
-                if self.base(args[0]) != self.base(args[1]) {
-                    self.assign(self.target(args[0]), args[1], 1);
-                }
+            Op::Copy
+                if function.values[args[1]].ty.pointee().is_none_or(Type::has_pointers)
+                    && self.base(args[0]) != self.base(args[1]) =>
+            {
+                self.assign(self.target(args[0]), args[1], 1);
             }
 
             Op::Alloc(placement) => {
