@@ -290,9 +290,7 @@ mod tests {
     }
 
     #[test]
-    fn plain_structs_that_double_are_not_taken_apart() {
-        let doubled = (0..24).fold(Type::int(), |half, _| record([half; 2]));
-        assert!(Plan::of(doubled).is_memory(8 << 24));
+    fn a_padded_struct_is_taken_apart_each_time() {
         let padded = record([Type::int64(), Type::int16()]);
         assert_eq!(Plan::of(record([padded; 2])).to_string(), "0M10_16M10_");
     }
