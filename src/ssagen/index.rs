@@ -60,6 +60,16 @@ impl<'a> Builder<'a> {
     }
 }
 
+/// Whether gc reads such a value into registers.
+fn is_small(ty: Type) -> bool {
+    match ty.under() {
+        _ if ty.size() == 0 => true,
+        Kind::Array(elem, len) => len == 1 && is_small(elem),
+        Kind::Struct(fields) => ty.size() <= 32 && fields.len() <= 4 && fields.iter().all(|field| is_small(field.ty)),
+        _ => true,
+    }
+}
+
 impl Emitter {
     pub fn key_type(&self, map: Value) -> Type {
         let Kind::Map(key, _) = self.ty(map).under() else { unreachable!("only a map has keys") };
@@ -76,8 +86,10 @@ impl Emitter {
             (Some(len), _) => self.int(len),
             (None, _) => self.len(sequence),
         };
-        // In an empty array every index fails, and gc's message calls each of them 0.
-        let reported = if array_len(self.ty(sequence)) == Some(0) { len } else { index };
+        // In an empty array every index fails. If the element is small, gc's message calls each of them 0.
+        let ty = self.ty(sequence);
+        let is_zeroed = matches!(ty.pointee().unwrap_or(ty).under(), Kind::Array(elem, 0) if is_small(elem));
+        let reported = if is_zeroed { len } else { index };
         self.effect(Op::BoundsCheck(Bound::Index), &[reported, len]);
         self.element_address(sequence, index)
     }

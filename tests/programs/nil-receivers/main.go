@@ -9,7 +9,7 @@ func (value) Method() {}
 
 var boxed interface{ Method() } = (*value)(nil)
 
-var empty, one = [0]int{}, 1
+var empty, emptyOfLarge, large, one = [0]int{}, [0][9]int{}, [9]int{}, 1
 
 func try(f func()) {
 	defer func() { fmt.Println(recover()) }()
@@ -31,4 +31,5 @@ func main() {
 	try(func() { (*value).Method(nil) })
 	try(func() { assert[value](nil) })
 	try(func() { fmt.Println(empty[one]) })
+	try(func() { large = emptyOfLarge[one] })
 }
