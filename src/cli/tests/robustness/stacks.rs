@@ -25,7 +25,9 @@ fn debug_frames_are_scanned_precisely() {
 #[test]
 #[cfg(feature = "llvm")]
 fn frames_of_both_backends_keep_what_they_need() {
-    for flags in [&["-release"][..], &["-release", "-bisect=main"]] {
+    // These flags share the optimised standard library with the test programs.
+    let mixed = ["-release", "-lto=off", "-deadcode=false", "-bisect=main"];
+    for flags in [&mixed[..3], &mixed] {
         let complaints = complaints(flags);
         assert!(complaints.iter().all(|line| line.starts_with("kept late")), "{flags:?}: {complaints:?}");
     }
