@@ -26,7 +26,11 @@ fn run(arguments: &Arguments) -> std::io::Result<bool> {
     } else {
         gantry_suite::list(module, &arguments.packages)?
     };
-    Suite { module, packages, expected: include_str!("expected.txt"), short: true }.run(&arguments.options)
+    let expected = match arguments.options.gantry.release {
+        false => include_str!("expected.txt"),
+        true => concat!(include_str!("expected.txt"), include_str!("expected-release.txt")),
+    };
+    Suite { module, packages, expected, short: true }.run(&arguments.options)
 }
 
 fn is_public(path: &str) -> bool {

@@ -27,7 +27,7 @@ pub struct Gantry {
     gantry: Option<PathBuf>,
     /// Build through LLVM
     #[arg(long)]
-    release: bool,
+    pub release: bool,
     /// Another flag for gantry, as in --flag=-lto=off
     #[arg(long = "flag", value_name = "FLAG")]
     flags: Vec<String>,
@@ -46,7 +46,7 @@ impl Gantry {
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    gantry: Gantry,
+    pub gantry: Gantry,
     /// Take every Nth package, starting with the Ith, as in 1/8
     #[arg(long, value_name = "I/N", value_parser = parse_slice)]
     slice: Option<(usize, usize)>,
