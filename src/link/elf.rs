@@ -355,7 +355,7 @@ impl Elf {
             version: elf::EV_CURRENT.into(),
             entry: self.entry,
             segments_offset: size_of::<FileHeader>() as u64,
-            sections_offset: sections_offset,
+            sections_offset,
             flags: 0,
             size: size_of::<FileHeader>() as u16,
             segment_size: size_of::<Segment>() as u16,

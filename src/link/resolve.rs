@@ -8,6 +8,8 @@ use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed, anchor};
 use crate::base::{Base, Entry};
 use crate::{Error, Objects, common};
 
+type UnitAndAtom = (u32, u32);
+
 /// An index into [`Symbols::definitions`].
 pub type Id = u32;
 const UNRESOLVED: Id = Id::MAX;
@@ -266,8 +268,8 @@ impl<'a> Symbols<'a> {
         self.follow().map(drop)
     }
 
-    /// Returns the outlines on the way, by unit and atom.
-    fn follow(&mut self) -> Result<Vec<((u32, u32), Id)>, Error> {
+    /// Returns the outlines on the way.
+    fn follow(&mut self) -> Result<Vec<(UnitAndAtom, Id)>, Error> {
         let mut undefined: Map<Symbol, Symbol> = Map::default();
         let mut outlines = Vec::new();
         while let Some(id) = self.pending.pop() {

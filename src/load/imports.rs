@@ -200,8 +200,7 @@ impl Loader {
         if imported.standard {
             let is_below = |root: &Path| importer.directory.starts_with(root.join("src").join(parent));
             let roots = [Some(&self.context.files.std.root), self.test_goroot.as_ref()];
-            return importer.standard && path::below(&importer.path, parent).is_some()
-                || importer.standard && parent.is_empty()
+            return importer.standard && (parent.is_empty() || path::below(&importer.path, parent).is_some())
                 || roots.into_iter().flatten().any(|root| is_below(root));
         }
         let own_path = match importer.for_test.unwrap_or(importer.path).as_str() {

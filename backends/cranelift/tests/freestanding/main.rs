@@ -62,7 +62,8 @@ fn conversions_bits_and_carries() {
     let least = 1 << 63;
     let float = |x: f64| (x.to_bits(), F64);
     let word = |x: u64| (x, I64);
-    let cases: &[(Op, &[(u64, Scalar)], &[(u64, Scalar)])] = &[
+    type Values<'a> = &'a [(u64, Scalar)];
+    let cases: &[(Op, Values, Values)] = &[
         (Op::Convert(Convert::FloatToSigned), &[float(-2.9)], &[word(!1)]),
         (Op::Convert(Convert::FloatToSigned), &[float(f64::NAN)], &[word(least)]),
         (Op::Convert(Convert::FloatToSigned), &[float(1e30)], &[word(least)]),
