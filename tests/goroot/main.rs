@@ -60,7 +60,11 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
         root: test_directory()?,
         timeout: options.timeout,
     };
-    let expected = Expected::parse(include_str!("expected.txt")).map_err(std::io::Error::other)?;
+    let list = match options.gantry.release {
+        false => include_str!("expected.txt"),
+        true => concat!(include_str!("expected.txt"), include_str!("expected-release.txt")),
+    };
+    let expected = Expected::parse(list).map_err(std::io::Error::other)?;
     let mut tests = recipe::find(&runner.root)?;
     tests.retain(|test| options.filters.is_empty() || options.filters.iter().any(|part| test.name.contains(part)));
     if let Some(file) = options.failures.as_ref().filter(|_| options.again) {
