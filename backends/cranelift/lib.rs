@@ -24,7 +24,6 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use gantry_lir::{Backend, Code, Module};
 
-use frames::FrameMap;
 use gantry_object::Atom;
 pub use stencil::instantiate;
 
@@ -77,7 +76,7 @@ impl Cranelift {
                     CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
                     other => format!("{}: {other}", function.name),
                 })?;
-            let map = match FrameMap::of(&function, &translation, code) {
+            let map = match frames::map(&function, &translation, code) {
                 Err(why) if self.isa.flags().enable_verifier() => {
                     Err(format!("{}: no frame map: {why}", function.name))
                 }

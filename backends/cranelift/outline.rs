@@ -203,7 +203,11 @@ pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> 
         values: shape.values.into(),
         blocks,
         order: shape.blocks.iter().map(|block| Block::from_u32(block.0)).collect(),
-        slots: shape.slots.into_iter().map(|(size, align, pointers)| SlotData { size, align, pointers }).collect(),
+        slots: shape
+            .slots
+            .into_iter()
+            .map(|(size, align, pointers)| SlotData { size, align, pointers, shared: None })
+            .collect(),
         frames: Vec::new(),
         debug: Default::default(),
     };

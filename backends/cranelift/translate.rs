@@ -306,7 +306,7 @@ impl Translator<'_> {
                 let convention = rare::callee(block, inst).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);
                 return self.call(symbol, kind, convention, &args, results);
             }
-            Op::CallIndirect => {
+            Op::CallIndirect(_) => {
                 self.translation.calls = true;
                 let args = self.values(args);
                 let signature = self.call_signature(&args[1..], results, CallConv::SystemV);

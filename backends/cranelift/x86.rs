@@ -9,10 +9,10 @@ use gantry_lir::{Function, Value};
 use gantry_object::Atom;
 use gantry_object::variables::Base;
 
-use crate::frames::FrameMap;
 use crate::locations::Homes;
 use crate::stencil::{Origin, Reference, Stencil};
 use crate::translate::Translation;
+use gantry_object::frame_map::FrameMap;
 
 pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 pub const CURRENT_G_OFFSET: i32 = -8;
@@ -153,5 +153,5 @@ pub fn preserving_call() -> (Vec<u8>, u32, FrameMap) {
     bytes.extend(VOLATILE.into_iter().rev().flat_map(|register| stack_op(0x58, register)));
     bytes.extend([0x5d, 0xc3]); // pop %rbp; ret
     let integers = FLOAT_BYTES / 8..FLOAT_BYTES / 8 + VOLATILE.len() as u32;
-    (bytes, displacement, FrameMap::of_one_call(integers.end, displacement + 4, integers))
+    (bytes, displacement, crate::frames::map_of_one_call(integers.end, displacement + 4, integers))
 }

@@ -1,7 +1,7 @@
 //! Calls, and what keeps objects alive across them.
 
 use gantry_base::Symbol;
-use gantry_lir::{CallKind, Inst, Value};
+use gantry_lir::{CallKind, Inst, Slot, Value};
 use inkwell::attributes::AttributeLoc;
 use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::{
@@ -9,19 +9,24 @@ use inkwell::values::{
 };
 use smallvec::SmallVec;
 
+use crate::bundle::{Extent, Header};
+use crate::guesses::DISPATCH;
 use crate::known::{self, Promise};
-use crate::liveness::{Root, is_safepoint};
+use crate::liveness::{Root, Safepoint, is_safepoint};
 use crate::translate::{Built, Translator};
 
 /// LLVM's number for the convention that keeps every integer register but `r11`.
-const PRESERVE_MOST: u32 = 14;
+pub const PRESERVE_MOST: u32 = 14;
+const INTEGER_REGISTERS: usize = 6;
+const FLOAT_REGISTERS: usize = 8;
 
 impl<'c> Translator<'c, '_> {
     pub fn call_direct(&mut self, callee: Symbol, kind: CallKind, inst: &Inst) -> Built {
         let promise = known::promise(callee);
         let entry = if let Some(Promise::KeepsIntegers(keeper)) = promise { Symbol::new(keeper) } else { callee };
         let code = self.unit.address(entry);
-        let call = self.call(code, &inst.args, inst)?;
+        let call = self.build_call(code, &inst.args, inst)?;
+        self.define_results(call, inst)?;
         let (marks, add) = (&self.unit.marks, |attribute| call.add_attribute(AttributeLoc::Function, attribute));
         match promise {
             Some(Promise::ReadsArguments) => marks.reads_arguments.into_iter().for_each(add),
@@ -42,26 +47,38 @@ impl<'c> Translator<'c, '_> {
         Ok(())
     }
 
-    pub fn call_indirect(&mut self, inst: &Inst) -> Built {
-        let call = self.call(self.pointer(inst.args[0]), &inst.args[1..], inst)?;
+    /// A call through an interface gets a block of its own, so that [`crate::guesses`] can put others beside it.
+    pub fn call_indirect(&mut self, dispatch: Option<Symbol>, inst: &Inst) -> Built {
+        if dispatch.is_some() {
+            self.continue_in_new_block()?;
+        }
+        let call = self.build_call(self.pointer(inst.args[0]), &inst.args[1..], inst)?;
         if self.is_unchecked() {
             call.add_attribute(AttributeLoc::Function, self.unit.marks.no_inline);
         }
-        Ok(())
+        if let Some(dispatch) = dispatch {
+            call.add_attribute(AttributeLoc::Function, self.unit.context.create_string_attribute(DISPATCH, &dispatch));
+            self.continue_in_new_block()?;
+        }
+        self.define_results(call, inst)
     }
 
     fn is_unchecked(&self) -> bool {
         self.unit.no_split.contains(&self.source.name)
     }
 
-    fn call(&mut self, code: PointerValue<'c>, args: &[Value], inst: &Inst) -> Built<CallSiteValue<'c>> {
+    fn build_call(&mut self, code: PointerValue<'c>, args: &[Value], inst: &Inst) -> Built<CallSiteValue<'c>> {
         let ty = self.unit.call_type(self.source, args, &inst.results);
+        let bundle = is_safepoint(self.source, inst.op).then(|| self.bundle(args)).transpose()?;
         let args: SmallVec<[BasicMetadataValueEnum; 8]> = args.iter().map(|&arg| self.value(arg).into()).collect();
-        let bundle = is_safepoint(inst.op).then(|| self.live_pointers());
         let call = self.builder.build_indirect_call_with_operand_bundles(ty, code, &args, bundle.as_slice(), "")?;
         // Merged calls would share one return address, and so one line.
         call.add_attribute(AttributeLoc::Function, self.unit.marks.no_merge);
         call.add_attribute(AttributeLoc::Function, self.unit.marks.no_unwind);
+        Ok(call)
+    }
+
+    fn define_results(&mut self, call: CallSiteValue<'c>, inst: &Inst) -> Built {
         match (&inst.results[..], call.try_as_basic_value().basic()) {
             (&[only], Some(value)) => self.define(only, value),
             (results, Some(BasicValueEnum::StructValue(tuple))) => {
@@ -71,22 +88,38 @@ impl<'c> Translator<'c, '_> {
             }
             _ => {}
         }
-        Ok(call)
+        Ok(())
     }
 
-    /// When LLVM inlines the callee, it adds this bundle to each one in there. The code generator forgets `nomerge` on
-    /// a call with a bundle, so each starts with a number of its own.
-    fn live_pointers(&mut self) -> OperandBundle<'c> {
-        self.safepoints += 1;
-        let number = self.unit.context.i32_type().const_int(self.safepoints, false);
-        let roots = self.live_roots.pop().expect("each safepoint has its list");
-        let pointer = |root| match root {
-            Root::Value(value) => self.pointer(value).into(),
-            Root::Slot(slot) => self.slots[slot].into(),
+    /// Names what is live across the next safepoint, in the form that [`crate::bundle`] gives.
+    fn bundle(&mut self, args: &[Value]) -> Built<OperandBundle<'c>> {
+        let Safepoint { live, lent } = self.safepoints.pop().expect("each safepoint has its list");
+        let mut values = SmallVec::<[AnyValueEnum; 8]>::new();
+        let mut slots: SmallVec<[(Slot, bool); 4]> = lent.into_iter().map(|slot| (slot, false)).collect();
+        for root in live {
+            match root {
+                Root::Value(value) => values.push(self.pointer(value).into()),
+                Root::Slot(slot) => slots.push((slot, true)),
+            }
+        }
+        let floats = args.iter().filter(|&&arg| self.source.values[arg].is_float()).count();
+        let on_stack = (args.len() - floats).saturating_sub(INTEGER_REGISTERS) + floats.saturating_sub(FLOAT_REGISTERS);
+        self.bundles = self.bundles.wrapping_add(1);
+        let header = Header {
+            number: self.bundles,
+            argument_words: on_stack.try_into()?,
+            values: values.len().try_into()?,
+            slots: slots.len().try_into()?,
         };
-        let operands: SmallVec<[AnyValueEnum; 8]> =
-            [number.as_any_value_enum()].into_iter().chain(roots.into_iter().map(pointer)).collect();
-        OperandBundle::create("deopt", &operands)
+        let mut operands = values;
+        operands.insert(0, self.word(header.to_bits()).into());
+        for (slot, is_live) in slots {
+            let data = &self.source.slots[slot];
+            let plain_words = data.pointers.first().unwrap_or(Extent::MOST_PLAIN_WORDS);
+            let extent = Extent { bytes: data.size.max(1).try_into()?, plain_words, is_live };
+            operands.extend([self.slots[slot].as_any_value_enum(), self.word(extent.to_bits()).into()]);
+        }
+        Ok(OperandBundle::create("deopt", &operands))
     }
 
     /// Calls a function without results that reaches no safepoint.

@@ -24,7 +24,7 @@ fn slot_bytes(function: &Function) -> u64 {
 }
 
 fn is_small_leaf(function: &Function) -> bool {
-    let calls = |op| matches!(op, Op::CallIndirect | Op::Call(_, CallKind::Normal | CallKind::ReturnsTwice));
+    let calls = |op| matches!(op, Op::CallIndirect(_) | Op::Call(_, CallKind::Normal | CallKind::ReturnsTwice));
     !insts(function).any(|inst| calls(inst.op))
         && slot_bytes(function) <= LEAF_SLOT_BYTES
         && insts(function).count() <= LEAF_INSTRUCTIONS
@@ -64,7 +64,7 @@ impl Chains<'_> {
         for inst in insts(function) {
             match inst.op {
                 Op::Call(callee, _) => below = below.max(self.height(callee)),
-                Op::CallIndirect => drop(self.checked.insert(name)),
+                Op::CallIndirect(_) => drop(self.checked.insert(name)),
                 _ => {}
             }
         }

@@ -2,9 +2,12 @@
 //! plan to that module with [`prepare`], and only what is then left is optimised.
 
 mod arithmetic;
+mod bundle;
 mod calls;
 mod checks;
 mod data;
+mod frames;
+mod guesses;
 mod known;
 mod lines;
 mod liveness;
@@ -13,12 +16,14 @@ mod passes;
 mod prepare;
 mod raw;
 mod rewrite;
+pub mod stack_maps;
 mod translate;
 mod unit;
 mod x86;
 
 use std::borrow::Cow;
 
+pub use frames::frame_map;
 use gantry_lir::{Backend, Code, Module};
 use inkwell::context::Context;
 pub use known::REGISTER_KEEPERS;

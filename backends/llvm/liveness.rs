@@ -1,13 +1,13 @@
 //! The pointers that are live across each safepoint.
 //!
-//! The collector scans stacks and registers conservatively, so it finds any pointer into an object. But LLVM may keep
-//! only a value outside the object, such as `p - 24000` for a loop over `p[i-1000]`. Each call therefore names what is
-//! live across it in a `deopt` bundle, which makes LLVM hold those very values somewhere.
+//! Each call names them in a `deopt` bundle, which makes LLVM hold those very values somewhere and record where. Left
+//! alone it may keep only a value outside the object, such as `p - 24000` for a loop over `p[i-1000]`.
 //!
 //! A slot that holds pointers is named too, so that its contents stay in memory.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gantry_lir::{Access, Block, CallKind, Exit, Function, Inst, Op, Scalar, Slot, Value};
+use gantry_base::{Set, sym};
+use gantry_lir::{Access, Binary, Block, CallKind, Convert, Exit, Function, Inst, Op, Scalar, Slot, Value};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,18 +16,35 @@ pub enum Root {
     Slot(Slot),
 }
 
-pub type Roots = SmallVec<[Root; 6]>;
+type Roots = SmallVec<[Root; 6]>;
 
-pub fn is_safepoint(op: Op) -> bool {
-    matches!(op, Op::Call(_, CallKind::Normal) | Op::CallIndirect)
+pub struct Safepoint {
+    pub live: Roots,
+    /// The other slots whose addresses the callee gets.
+    pub lent: SmallVec<[Slot; 2]>,
+}
+
+/// Checks are many and rarely fail, so they are left without a bundle except in a function that is never inlined, as
+/// is each that defers. The collector scans all of a frame that has none.
+pub fn is_safepoint(function: &Function, op: Op) -> bool {
+    match op {
+        Op::Call(callee, CallKind::NoReturn) => function.attributes.no_inline || callee == sym!("runtime.gopanic"),
+        _ => matches!(op, Op::Call(_, CallKind::Normal) | Op::CallIndirect(_)),
+    }
 }
 
 pub struct Liveness<'f> {
     function: &'f Function,
     /// What must be kept so that the value's object stays alive. Static data needs nothing.
     roots: SecondaryMap<Value, Option<Root>>,
+    /// For an integer that is computed from a pointer, the root of that pointer.
+    origins: SecondaryMap<Value, Option<Root>>,
+    /// Those given to a call that returns twice. Any later call may lead to its second return, which reads them.
+    pinned: Roots,
     /// The first mention of each slot, which writes it.
     first_address: SecondaryMap<Slot, Option<Value>>,
+    /// For the address of a slot's start.
+    slot_at: SecondaryMap<Value, Option<Slot>>,
     live_out: SecondaryMap<Block, Roots>,
 }
 
@@ -52,9 +69,14 @@ fn passed_on(exit: &Exit) -> impl Iterator<Item = &Value> {
 
 impl<'f> Liveness<'f> {
     pub fn of(function: &'f Function) -> Liveness<'f> {
-        let (roots, first_address, live_out) = Default::default();
-        let mut liveness = Liveness { function, roots, first_address, live_out };
-        if function.order.iter().flat_map(|&block| &function.blocks[block].insts).any(|inst| is_safepoint(inst.op)) {
+        let (roots, origins, pinned, first_address, slot_at, live_out) = Default::default();
+        let mut liveness = Liveness { function, roots, origins, pinned, first_address, slot_at, live_out };
+        if function
+            .order
+            .iter()
+            .flat_map(|&block| &function.blocks[block].insts)
+            .any(|inst| is_safepoint(function, inst.op))
+        {
             let homes = liveness.find_roots();
             liveness.propagate(&homes);
         }
@@ -79,20 +101,28 @@ impl<'f> Liveness<'f> {
                 (self.roots[param], homes[param.index()]) = (Some(Root::Value(param)), Some(block));
             }
             for inst in &function.blocks[block].insts {
-                if let Op::Const(_) = inst.op {
-                    is_constant[inst.results[0]] = true;
+                match (inst.op, &inst.args[..]) {
+                    (Op::Const(_), _) => is_constant[inst.results[0]] = true,
+                    (Op::Convert(Convert::Bitcast), &[pointer]) => self.origins[inst.results[0]] = self.roots[pointer],
+                    (Op::Binary(Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor), &[x, y]) => {
+                        self.origins[inst.results[0]] = self.origins[x].or(self.origins[y]);
+                    }
+                    (Op::Call(_, CallKind::ReturnsTwice), &[frame, ..]) => self.pinned.extend(self.roots[frame]),
+                    _ => {}
                 }
                 for &result in inst.results.iter().filter(is_pointer) {
                     let root = match inst.op {
                         Op::Const(_) | Op::Address(_) | Op::CurrentG => None,
                         Op::Load { access: Access::Constant, .. } => None,
-                        Op::SlotAddress(slot) if function.slots[slot].pointers.0.is_empty() => None,
                         Op::SlotAddress(slot) => {
                             self.first_address[slot].get_or_insert(result);
+                            self.slot_at[result] = Some(slot);
                             Some(Root::Slot(slot))
                         }
                         Op::PtrAdd => match self.roots[inst.args[0]] {
                             Some(Root::Value(_)) if !is_constant[inst.args[1]] => Some(Root::Value(result)),
+                            // `unsafe.Add(nil, address)`
+                            None if is_constant[inst.args[0]] => Some(Root::Value(result)),
                             base => base,
                         },
                         _ => Some(Root::Value(result)),
@@ -112,12 +142,21 @@ impl<'f> Liveness<'f> {
         let function = self.function;
         let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
         let mut uses: Vec<(usize, Root, Block)> = Vec::new();
+        let mut overwritten = Set::<(Block, usize)>::default();
         for &block in &function.order {
             let data = &function.blocks[block];
             for_each_edge(&data.exit, |to| predecessors[to].push(block));
-            let used = data.insts.iter().flat_map(|inst| &inst.args).chain(passed_on(&data.exit));
-            let roots = used.filter_map(|&value| self.roots[value]).map(|root| (self.index(root), root, block));
-            uses.extend(roots.filter(|&(index, ..)| homes[index] != Some(block)));
+            let mut note = |root: Root, overwritten: &Set<(Block, usize)>| {
+                let index = self.index(root);
+                if homes[index] != Some(block) && !overwritten.contains(&(block, index)) {
+                    uses.push((index, root, block));
+                }
+            };
+            for inst in &data.insts {
+                self.used_by(inst).for_each(|root| note(root, &overwritten));
+                overwritten.extend(self.overwrites(inst).map(|root| (block, self.index(root))));
+            }
+            self.used_at_exit(&data.exit).for_each(|root| note(root, &overwritten));
         }
         uses.sort_by_key(|&(index, ..)| index);
         let mut entered = SecondaryMap::<Block, Option<Root>>::new();
@@ -131,35 +170,73 @@ impl<'f> Liveness<'f> {
                 for &from in &predecessors[block] {
                     if self.live_out[from].last() != Some(&root) {
                         self.live_out[from].push(root);
-                        pending.push(from);
+                        pending.extend((!overwritten.contains(&(from, index))).then_some(from));
                     }
                 }
             }
         }
     }
 
+    fn traced_root(&self, value: Value) -> Option<Root> {
+        self.roots[value].filter(|&root| self.is_traced(root))
+    }
+
+    fn is_traced(&self, root: Root) -> bool {
+        !matches!(root, Root::Slot(slot) if self.function.slots[slot].pointers.0.is_empty())
+    }
+
+    /// In `unsafe.Pointer(uintptr(p) + f())`, the conversion back is a use of `p`.
+    fn used_by(&self, inst: &Inst) -> impl Iterator<Item = Root> {
+        let is_pointer_again =
+            inst.op == Op::Convert(Convert::Bitcast) && self.function.values[inst.results[0]] == Scalar::Ptr;
+        let origin = is_pointer_again.then(|| self.origins[inst.args[0]]).flatten();
+        let read = &inst.args[usize::from(self.overwrites(inst).is_some())..];
+        let direct = read.iter().filter_map(|&value| self.traced_root(value));
+        direct.chain(origin.filter(|&root| self.is_traced(root)))
+    }
+
+    fn used_at_exit(&self, exit: &Exit) -> impl Iterator<Item = Root> {
+        passed_on(exit).filter_map(|&value| self.traced_root(value))
+    }
+
+    /// The slot that the instruction writes whole.
+    fn overwrites(&self, inst: &Inst) -> Option<Root> {
+        let (Op::Clear { size, .. } | Op::Copy { size, .. }) = inst.op else { return None };
+        self.slot_at[inst.args[0]].filter(|&slot| self.function.slots[slot].size == size).map(Root::Slot)
+    }
+
     fn defines(&self, inst: &Inst, root: Root) -> bool {
         match root {
             Root::Value(value) => inst.results.contains(&value),
+            Root::Slot(_) if self.overwrites(inst) == Some(root) => true,
             Root::Slot(slot) => self.first_address[slot].is_some_and(|first| inst.results.contains(&first)),
         }
     }
 
-    /// What is live across each safepoint of the block, the last one first.
-    pub fn across_safepoints(&self, block: Block) -> Vec<Roots> {
+    /// Those of the block, the last one first.
+    pub fn safepoints(&self, block: Block) -> Vec<Safepoint> {
         let data = &self.function.blocks[block];
-        let Some(first) = data.insts.iter().position(|inst| is_safepoint(inst.op)) else { return Vec::new() };
+        let Some(first) = data.insts.iter().position(|inst| is_safepoint(self.function, inst.op)) else {
+            return Vec::new();
+        };
         let mut live = self.live_out[block].clone();
-        let add = |live: &mut Roots, value: &Value| live.extend(self.roots[*value].filter(|root| !live.contains(root)));
-        passed_on(&data.exit).for_each(|value| add(&mut live, value));
-        let mut across = Vec::new();
+        let add = |live: &mut Roots, root: Root| live.extend((!live.contains(&root)).then_some(root));
+        self.used_at_exit(&data.exit).for_each(|root| add(&mut live, root));
+        let mut safepoints = Vec::new();
         for inst in data.insts[first..].iter().rev() {
             live.retain(|root| !self.defines(inst, *root));
-            if is_safepoint(inst.op) {
-                across.push(live.clone());
+            if is_safepoint(self.function, inst.op) {
+                let mut live = live.clone();
+                let is_pinned_slot = |root: &&Root| matches!(root, Root::Slot(_)) && self.is_traced(**root);
+                self.pinned.iter().filter(is_pinned_slot).for_each(|&root| add(&mut live, root));
+                let lent = inst.args.iter().filter_map(|&value| match self.roots[value] {
+                    Some(root @ Root::Slot(slot)) if !live.contains(&root) => Some(slot),
+                    _ => None,
+                });
+                safepoints.push(Safepoint { lent: lent.collect(), live });
             }
-            inst.args.iter().for_each(|value| add(&mut live, value));
+            self.used_by(inst).for_each(|root| add(&mut live, root));
         }
-        across
+        safepoints
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! LLVM's default one repeats all its passes at each level of inlining. Go's small functions are inlined before LLVM
 //! sees them, so here a few passes serve the inliner, and the costly ones run once on each function that remains.
+//!
+//! No pass may infer that a function leaves memory alone, as `function-attrs` and `globals-aa` do. A load could then
+//! sink below a call whose bundle does not name its object, and the collector may run in any call.
 
 use gantry_plan::Level;
 
@@ -19,10 +22,10 @@ pub fn pipeline(level: Level) -> String {
     let for_inliner = format!("sroa,early-cse<memssa>,{COMBINE},jump-threading,{TIDY}");
     let specialize = if is_fast { "func-spec" } else { "no-func-spec" };
     let inline = format!(
-        "ipsccp<{specialize}>,globalopt,function({TIDY}),require<globals-aa>,require<profile-summary>,\
-         cgscc(devirt<2>(inline,function<eager-inv;no-rerun>({for_inliner}),function-attrs,\
+        "ipsccp<{specialize}>,globalopt,function({TIDY}),require<profile-summary>,\
+         cgscc(devirt<2>(inline,function<eager-inv;no-rerun>({for_inliner}),\
          function(require<should-not-run-function-passes>))),\
-         deadargelim,globalopt,elim-avail-extern,globaldce,recompute-globalsaa"
+         deadargelim,globalopt,elim-avail-extern,globaldce"
     );
     let duplicate = if level == Level::Smallest { "no-header-duplication" } else { "header-duplication" };
     let unswitch = if level == Level::O3 { "nontrivial" } else { "no-nontrivial" };

@@ -7,8 +7,8 @@ use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
 use inkwell::llvm_sys::{comdat, core, support};
 use inkwell::module::Module;
-use inkwell::types::IntType;
-use inkwell::values::{AsValueRef, GlobalValue, IntValue, PointerValue};
+use inkwell::types::{FunctionType, IntType};
+use inkwell::values::{AsValueRef, CallSiteValue, GlobalValue, IntValue, PointerValue};
 
 /// Sets LLVM's global options. Call it once, before any pass runs.
 pub fn set_options(options: &[&str]) {
@@ -51,6 +51,11 @@ pub fn add_offset<'c>(
 pub fn add_constant_offset<'c>(byte: IntType<'c>, pointer: PointerValue<'c>, offset: IntValue<'c>) -> PointerValue<'c> {
     // SAFETY: one index into bytes is always well formed.
     unsafe { pointer.const_gep(byte, &[offset]) }
+}
+
+pub fn called_type<'c>(call: CallSiteValue<'c>) -> FunctionType<'c> {
+    // SAFETY: the value is a live call, and each call has a function type.
+    unsafe { FunctionType::new(core::LLVMGetCalledFunctionType(call.as_value_ref())) }
 }
 
 pub fn leave_comdat(global: GlobalValue) {

@@ -2,12 +2,14 @@
 
 use gantry_base::{Set, Symbol};
 use gantry_plan::{Part, Rewrite};
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
 
-use crate::{link_name, raw};
+use crate::unit::flag;
+use crate::{guesses, link_name, raw};
 
 /// Dead functions are left without users, for `globaldce` to remove.
 pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Result<(), String> {
@@ -19,6 +21,15 @@ pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Resu
         }
     }
     let live: Set<GlobalValue> = part.live.iter().filter_map(|&symbol| find(module, symbol)).collect();
+    guesses::apply(context, module, &part.advice.guesses, &live).map_err(|error| error.to_string())?;
+    for (symbols, attribute) in [(&part.advice.hot, "hot"), (&part.advice.inlined, "inlinehint")] {
+        for function in symbols.iter().filter_map(|symbol| module.get_function(&link_name(symbol))) {
+            function.add_attribute(AttributeLoc::Function, flag(context, attribute));
+            for name in ["cold", "minsize", "optsize"] {
+                function.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id(name));
+            }
+        }
+    }
     let is_dead = |global: &GlobalValue| !global.is_declaration() && !live.contains(global);
     for function in module.get_functions().map(|function| function.as_global_value()).filter(is_dead) {
         raw::leave_comdat(function);

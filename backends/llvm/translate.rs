@@ -1,7 +1,7 @@
 //! One function: its blocks, values and slots.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use gantry_base::Site;
+use gantry_base::{Map, Site};
 use gantry_lir::{Block, Edge, Exit, Function, Inst, Op, Scalar, Slot, Value};
 use inkwell::AddressSpace;
 use inkwell::basic_block::BasicBlock;
@@ -11,7 +11,7 @@ use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiVa
 use smallvec::SmallVec;
 
 use crate::lines::Lines;
-use crate::liveness::{Liveness, Roots};
+use crate::liveness::{Liveness, Safepoint};
 use crate::unit::Unit;
 
 pub type Built<T = ()> = Result<T, Error>;
@@ -23,8 +23,8 @@ pub struct Translator<'c, 'a> {
     pub builder: Builder<'c>,
     pub slots: PrimaryMap<Slot, PointerValue<'c>>,
     /// For the safepoints that remain in the current block, the last one first.
-    pub live_roots: Vec<Roots>,
-    pub safepoints: u64,
+    pub safepoints: Vec<Safepoint>,
+    pub bundles: u16,
     lines: &'a mut Lines<'c>,
     site: Site,
     is_at_call: bool,
@@ -37,14 +37,14 @@ pub struct Translator<'c, 'a> {
 pub fn function<'c>(unit: &mut Unit<'c>, lines: &mut Lines<'c>, source: &Function, target: FunctionValue<'c>) -> Built {
     let site = lines.enter(target, source.name, &source.frames);
     let builder = unit.context.create_builder();
-    let (slots, live_roots, blocks, values, phis) = Default::default();
+    let (slots, safepoints, blocks, values, phis) = Default::default();
     let mut translator = Translator {
         unit,
         source,
         builder,
         slots,
-        live_roots,
-        safepoints: 0,
+        safepoints,
+        bundles: 0,
         lines,
         site,
         is_at_call: false,
@@ -58,9 +58,9 @@ pub fn function<'c>(unit: &mut Unit<'c>, lines: &mut Lines<'c>, source: &Functio
     for &block in &source.order {
         let data = &source.blocks[block];
         translator.builder.position_at_end(translator.block(block));
-        translator.live_roots = liveness.across_safepoints(block);
+        translator.safepoints = liveness.safepoints(block);
         for inst in &data.insts {
-            translator.locate(inst.site, matches!(inst.op, Op::Call(..) | Op::CallIndirect));
+            translator.locate(inst.site, matches!(inst.op, Op::Call(..) | Op::CallIndirect(_)));
             translator.inst(inst)?;
         }
         translator.locate(data.exit_site, false);
@@ -87,9 +87,15 @@ impl<'c> Translator<'c, '_> {
         for (&param, value) in source.blocks[entry].params.iter().zip(self.target.get_param_iter()) {
             self.define(param, value);
         }
+        let mut shared = Map::default();
         for slot in source.slots.values() {
+            if let Some(&address) = slot.shared.and_then(|number| shared.get(&number)) {
+                self.slots.push(address);
+                continue;
+            }
             let address = self.builder.build_alloca(context.i8_type().array_type(slot.size.max(1).try_into()?), "")?;
             address.as_instruction().ok_or(BuilderError::UnsetPosition)?.set_alignment(slot.align.max(1))?;
+            shared.extend(slot.shared.map(|number| (number, address)));
             self.slots.push(address);
         }
         self.builder.set_current_debug_location(self.lines.location(self.site, false));
@@ -103,6 +109,15 @@ impl<'c> Translator<'c, '_> {
             (self.site, self.is_at_call) = (site, is_call);
             self.builder.set_current_debug_location(self.lines.location(site, is_call));
         }
+    }
+
+    /// Ends the current block with a jump to a new one, and goes on there.
+    pub fn continue_in_new_block(&self) -> Built {
+        let current = self.builder.get_insert_block().ok_or(BuilderError::UnsetPosition)?;
+        let next = self.unit.context.insert_basic_block_after(current, "");
+        self.builder.build_unconditional_branch(next)?;
+        self.builder.position_at_end(next);
+        Ok(())
     }
 
     fn block(&self, block: Block) -> BasicBlock<'c> {
@@ -173,7 +188,7 @@ impl<'c> Translator<'c, '_> {
             Op::Atomic(op) => return self.atomic(op, inst),
             Op::CompilerFence => return self.compiler_fence(),
             Op::Call(callee, kind) => return self.call_direct(callee, kind, inst),
-            Op::CallIndirect => return self.call_indirect(inst),
+            Op::CallIndirect(dispatch) => return self.call_indirect(dispatch, inst),
             Op::KeepAlive => return self.keep_alive(inst.args[0]),
             Op::Prefetch => return self.prefetch(inst.args[0]),
             Op::Note(_) => return Ok(()),

@@ -21,15 +21,19 @@ pub const STACK_LIMIT_OFFSET: i64 = 0x70;
 pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
-pub const CODE_GENERATOR_OPTIONS: [&str; 6] = [
+pub const CODE_GENERATOR_OPTIONS: [&str; 8] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
     "-restrict-statepoint-remat",
+    // A frame map gives each variable one place for the whole function.
+    "-no-stack-coloring",
     "-trap-unreachable",
     "-no-trap-after-noreturn",
     // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.
     "-inlinedefault-threshold=140",
+    // For what a profile shows to be worth it.
+    "-inlinehint-threshold=1000",
     // A select that LLVM turns back into a branch is mostly one on data, such as a minimum, and mispredicts.
     "-x86-cmov-converter=false",
 ];

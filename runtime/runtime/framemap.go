@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// A frameMap says what a frame holds during one call. backends/cranelift/frames gives the encoding.
+// A frameMap says what a frame holds during one call. src/object/frame_map.rs gives the encoding.
 type frameMap struct {
 	// The bytes from the stack pointer to the frame pointer, and those among them for outgoing stack arguments.
 	size, argumentsSize uintptr

@@ -74,7 +74,8 @@ func (s *frameScan) scan(gp *g) {
 	s.word(unsafe.Pointer(&gp._panic))
 	for record := gp._defer; record != nil; record = record.link {
 		s.word(unsafe.Pointer(&record.fn))
-		s.word(unsafe.Pointer(&record.link))
+		// This loop visits a record in a frame, so only one on the heap needs marking.
+		scanWords(uintptr(unsafe.Pointer(&record.link)), goarch.PtrSize, s.gcw)
 	}
 	s.argumentsLive = true
 	if s.pc == abi.FuncPCABI0(systemstack_switch)+1 {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use gantry_base::{Digest, Map, Symbol};
@@ -18,6 +18,8 @@ pub struct Program {
     pub main: PackageId,
     /// Values for string variables, by symbol.
     pub strings: Vec<(Symbol, Vec<u8>)>,
+    /// The CPU profile that guides a release build.
+    pub profile: Option<PathBuf>,
 }
 
 /// A program's objects, each opened when the linker asks for it.

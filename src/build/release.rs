@@ -128,7 +128,8 @@ impl Build<'_> {
             timings,
             explain,
         };
-        step(&gantry_release::Program { inputs, packages, runtime_packages, strings: &program.strings }, &options)
+        let (strings, profile) = (&program.strings, program.profile.as_deref());
+        step(&gantry_release::Program { inputs, packages, runtime_packages, strings, profile }, &options)
             .map_err(|error| error.to_string())
     }
 }

@@ -55,7 +55,7 @@ pub const BUILD: &[Flag] = &[
     own("gcflags", "flags", "[pattern=] -N, -l and -e"),
     own("buildvcs", "", "stamp programs with the state of Git: true, false or auto"),
     own("buildmode", "mode", "exe or default"),
-    own("pgo", "file", "off or auto; profiles are not used"),
+    own("pgo", "file", "the CPU profile that guides a release build: auto for default.pgo, or off"),
     own("installsuffix", "suffix", "has no effect, since the cache keeps different builds apart"),
     refused("race", "", "there is no race detector"),
     refused("msan", "", "it needs cgo"),

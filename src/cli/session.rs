@@ -105,7 +105,6 @@ pub fn context(arguments: &Arguments, env: &GoEnv) -> Outcome<Context> {
 
 fn build_options(arguments: &Arguments) -> Outcome<Options> {
     arguments.choice("buildmode", &[("exe", ()), ("default", ())])?;
-    arguments.choice("pgo", &[("off", ()), ("auto", ())])?;
     let backend = Some(Stage::Backend);
     let stages =
         [("ssa", Some(Stage::Ssa)), ("lir", Some(Stage::Lir)), ("clif", backend), ("llvm", backend), ("plan", None)];
@@ -270,12 +269,18 @@ impl<'a> Session<'a> {
         let flag = |name| arguments.get(name).unwrap_or_default().to_string();
         let only_if = |holds: bool| if holds { "true".to_string() } else { String::new() };
         let level = usize::from(self.options.release.processor.level);
+        let profile = self.profile(main);
+        let profile_name = profile.as_deref().and_then(|path| match self.options.trimpath {
+            true => path.file_name(),
+            false => Some(path.as_os_str()),
+        });
         let mut settings = vec![
             ("-buildmode", "exe".to_string()),
             ("-compiler", "gantry".to_string()),
             ("-gcflags", flag("gcflags")),
             // Linker flags may hold paths.
             ("-ldflags", if self.options.trimpath { String::new() } else { flag("ldflags") }),
+            ("-pgo", profile_name.unwrap_or_default().to_string_lossy().into_owned()),
             ("-release", only_if(arguments.is_on("release"))),
             ("-tags", context.tags.0[..context.tags.0.len() - level].join(",")),
             ("-trimpath", only_if(self.options.trimpath)),
@@ -300,7 +305,16 @@ impl<'a> Session<'a> {
             strings.retain(|(other, _)| *other != name.as_str());
             strings.push((Symbol::new(name), value.clone().into_bytes()));
         }
-        Ok(Program { main, strings })
+        Ok(Program { main, strings, profile })
+    }
+
+    fn profile(&self, main: PackageId) -> Option<PathBuf> {
+        match self.arguments.get("pgo").unwrap_or("auto") {
+            _ if self.options.mode != Mode::Release || self.options.release.keep_methods => None,
+            "off" | "" => None,
+            "auto" => Some(self.loader.graph[main].directory.join("default.pgo")).filter(|path| path.is_file()),
+            file => Some(absolute(&self.loader.context.working_directory, file)),
+        }
     }
 
     /// Links a main package, and prints the linker's errors.

@@ -92,6 +92,8 @@ pub struct SlotData {
     pub size: u64,
     pub align: u32,
     pub pointers: PointerMask,
+    /// Slots with the same number have the same size and are never in use at once, so they may share memory.
+    pub shared: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -157,8 +159,8 @@ pub enum Op {
     /// given, and may declare as `I64` what is passed as `Ptr`, or the reverse. The upper bits of a narrow
     /// argument or result are undefined.
     Call(Symbol, CallKind),
-    /// `(code ptr, arguments…) -> results…`
-    CallIndirect,
+    /// `(code ptr, arguments…) -> results…`. The symbol is the planner's name for a method of an interface.
+    CallIndirect(Option<Symbol>),
     /// `(ptr)`: the object stays reachable from this frame up to here.
     KeepAlive,
     /// `(ptr)`: the memory will soon be read. The address may be invalid.

@@ -30,6 +30,8 @@ impl Display for Op {
             Op::Store { offset, access } => write!(f, "Store.{access:?} {offset:+}"),
             Op::Copy { size, pointers } => write!(f, "Copy{} {size}", if pointers { ".Pointers" } else { "" }),
             Op::Clear { size, pointers } => write!(f, "Clear{} {size}", if pointers { ".Pointers" } else { "" }),
+            Op::CallIndirect(None) => write!(f, "CallIndirect"),
+            Op::CallIndirect(Some(dispatch)) => write!(f, "CallIndirect {dispatch:?}"),
             Op::Call(symbol, kind) => write!(f, "Call.{kind:?} {symbol:?}"),
             plain => write!(f, "{plain:?}"),
         }

@@ -214,7 +214,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
         (Op::Atomic(Atomic::Load), [Ptr], [x]) | (Op::Atomic(Atomic::Store), [Ptr, x], []) => !x.is_float(),
         (Op::Atomic(Atomic::CompareAndSwap), [Ptr, x, y], [I8])
         | (Op::Atomic(Atomic::Swap | Atomic::Add | Atomic::And | Atomic::Or), [Ptr, x], [y]) => x == y && !x.is_float(),
-        (Op::Call(..), _, _) | (Op::CallIndirect, [Ptr, ..], _) => fits_in_registers(results),
+        (Op::Call(..), _, _) | (Op::CallIndirect(_), [Ptr, ..], _) => fits_in_registers(results),
         _ => false,
     }
 }

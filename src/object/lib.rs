@@ -3,6 +3,7 @@
 mod signature;
 
 pub mod anchor;
+pub mod frame_map;
 mod pack;
 mod packed;
 pub mod pcdata;
@@ -57,6 +58,13 @@ pub enum AtomKind {
 /// One bit for each word, lowest first, set where the word holds a pointer. Empty when none does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PointerMask(pub Vec<u8>);
+
+impl PointerMask {
+    /// The first word that holds a pointer.
+    pub fn first(&self) -> Option<u32> {
+        (0..).step_by(8).zip(&self.0).find(|(_, byte)| **byte != 0).map(|(word, byte)| word + byte.trailing_zeros())
+    }
+}
 
 /// What the runtime's pc table needs to know of a function.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,16 +3,20 @@
 //! A method of a type is live only if the type can be in an interface, and either a call through an interface or
 //! reflection can ask for that method.
 
+mod advice;
 mod graph;
 mod meta;
 mod names;
 mod plan;
+mod profile;
 mod reach;
 mod settings;
 
+pub use advice::{Advice, Guess};
 use gantry_base::Symbol;
 pub use meta::{Definition, Entry, Fact, Kind, Meta, MetaBuilder, Name, Role, Strings};
 pub use plan::{Part, Plan, Rewrite};
+pub use profile::Profile;
 pub use settings::{Level, Lto, Processor};
 
 /// Where the code of a dead slot goes.
@@ -39,6 +43,8 @@ pub struct Program<'a> {
     pub roots: &'a [Symbol],
     /// Every method of a live type is live: `-deadcode=false`.
     pub keep_methods: bool,
+    /// The plan gives [`Advice`] only if there is a profile, which may be empty.
+    pub profile: Option<&'a Profile>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -74,5 +80,7 @@ impl Need {
 /// The plan has one part for each package, and a last one for what is provided.
 pub fn plan<'a>(program: &Program<'a>) -> Result<Plan<'a>, Error> {
     let graph = graph::Graph::new(program.packages, program.provided)?;
-    reach::Reach::from_roots(graph, program.roots, program.keep_methods).map(Plan::new)
+    let mut reach = reach::Reach::from_roots(graph, program.roots, program.keep_methods)?;
+    let advice = program.profile.map(|profile| advice::advise(&mut reach, profile));
+    Ok(Plan::new(reach, advice.unwrap_or_default()))
 }

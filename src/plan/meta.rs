@@ -49,6 +49,10 @@ pub enum Fact {
     Converts(Name),
     /// This method is called through an interface.
     Calls(Name),
+    /// The calls that are marked `dispatch` are of this method, through an interface that has these.
+    Dispatches { dispatch: Name, method: Name, interface: Vec<Name> },
+    /// The definition is a function that is likely to be inlined where it is called directly.
+    IsShort,
     /// An interface type has this method, so an assertion may look for it.
     Declares(Name),
     /// The definition is a descriptor or an itab, and has an entry for a method of the type `owner`.

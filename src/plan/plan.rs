@@ -8,7 +8,7 @@ use gantry_base::{Digest, Hasher, Symbol};
 
 use crate::graph::{Id, Node};
 use crate::reach::{Reach, Reason};
-use crate::{DO_NOTHING, Definition, Need, Role, STRUCTURE, UNREACHABLE_METHOD};
+use crate::{Advice, DO_NOTHING, Definition, Guess, Need, Role, STRUCTURE, UNREACHABLE_METHOD};
 
 pub struct Plan<'a> {
     pub parts: Vec<Part>,
@@ -24,6 +24,7 @@ pub struct Part {
     pub lent: Vec<Symbol>,
     /// Those of one table are together, by rising offset.
     pub rewrites: Vec<Rewrite>,
+    pub advice: Advice,
 }
 
 /// A new value for an address in a descriptor or an itab. Every copy of a table is rewritten alike.
@@ -38,8 +39,12 @@ pub struct Rewrite {
 impl Part {
     pub fn digest(&self) -> Digest {
         let mut hasher = Hasher::default();
-        (self.live.len(), self.lent.len()).hash(&mut hasher);
-        self.live.iter().chain(&self.lent).for_each(|symbol| symbol.as_str().hash(&mut hasher));
+        let texts = |symbols: &[Symbol]| symbols.iter().map(|symbol| symbol.as_str()).collect::<Vec<_>>();
+        let Advice { guesses, hot, inlined } = &self.advice;
+        ([&self.live, &self.lent, hot, inlined].map(|symbols| texts(symbols)), guesses.len()).hash(&mut hasher);
+        for Guess { dispatch, targets, is_complete } in guesses {
+            (dispatch.as_str(), texts(targets), is_complete).hash(&mut hasher);
+        }
         for Rewrite { symbol, offset, target } in &self.rewrites {
             (symbol.as_str(), offset, target.map(Symbol::as_str)).hash(&mut hasher);
         }
@@ -48,9 +53,10 @@ impl Part {
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn new(reach: Reach<'a>) -> Plan<'a> {
+    pub(crate) fn new(reach: Reach<'a>, advice: Vec<Advice>) -> Plan<'a> {
         let graph = &reach.graph;
         let mut parts = vec![Part::default(); graph.packages];
+        parts.iter_mut().zip(advice).for_each(|(part, advice)| part.advice = advice);
         for node in reach.live_nodes() {
             let (part, symbol) = (&mut parts[graph.nodes[node].0], Symbol::new(graph.text(node)));
             part.live.push(symbol);
@@ -134,7 +140,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The slots of each live type, and then the live symbols.
+/// The slots of each live type, the advice, and the live symbols.
 impl fmt::Display for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (reach, graph) = (&self.reach, &self.reach.graph);
@@ -154,6 +160,14 @@ impl fmt::Display for Plan<'_> {
                 writeln!(f, "  slot {number} {need} {}", graph.texts[slot.method])?;
             }
         }
+        let mut lines = BTreeSet::new();
+        for Advice { guesses, hot, .. } in self.parts.iter().map(|part| &part.advice) {
+            for Guess { dispatch, targets, .. } in guesses {
+                lines.extend(targets.iter().map(|target| format!("guess {dispatch} is {target}")));
+            }
+            lines.extend(hot.iter().map(|symbol| format!("hot {symbol}")));
+        }
+        lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let live: BTreeSet<&str> = reach.live_nodes().map(|node| graph.text(node)).collect();
         live.iter().try_for_each(|symbol| writeln!(f, "live {symbol}"))
     }

@@ -39,7 +39,7 @@ pub struct State {
     pub need: Need,
     pub needed_by: Option<Node>,
     /// The live slots of the type or the method.
-    slots: Vec<usize>,
+    pub slots: Vec<usize>,
     /// The live copies of the descriptor.
     descriptors: Vec<Node>,
 }
@@ -163,7 +163,7 @@ impl<'a> Reach<'a> {
                 Fact::Initializes { variable, offset, function } => {
                     self.initializers.push((node, variable, offset, function))
                 }
-                Fact::Passes { .. } => {}
+                Fact::Passes { .. } | Fact::Dispatches { .. } | Fact::IsShort => {}
             }
         }
     }

@@ -1,6 +1,5 @@
 //! From what lld wrote to the executable: the runtime's tables are built from the final addresses.
 
-use std::ops::Range;
 use std::path::Path;
 
 use gantry_base::{Map, Symbol};
@@ -12,6 +11,7 @@ use gantry_plan::{Kind, Level};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::dwarf::{self, Detail};
+use crate::frames::FrameMaps;
 use crate::provided::FILLED_LATER;
 use crate::{Options, Planned, failure, native};
 
@@ -51,12 +51,19 @@ fn sections<'a>(file: &object::File<'a>) -> Result<Vec<PlacedSection<'a>>, Error
 
 fn pc_table(
     file: &object::File,
-    text: &Range<u64>,
+    PlacedSection { range: text, symbols, .. }: &PlacedSection,
     (native, native_start): (&native::Object, u64),
+    maps: &FrameMaps,
     level: Level,
 ) -> Result<PcTable, Error> {
     let detail = if matches!(level, Level::Small | Level::Smallest) { Detail::Calls } else { Detail::All };
-    let compiled = dwarf::functions(file, text, detail).map_err(|error| Error::Generate(format!("DWARF: {error}")))?;
+    let mut compiled =
+        dwarf::functions(file, text, detail).map_err(|error| Error::Generate(format!("DWARF: {error}")))?;
+    for dwarf::Function { code, info, .. } in &mut compiled {
+        let from_start = symbols[symbols.partition_point(|symbol| symbol.address < code.start)..].iter();
+        let mut names = from_start.take_while(|symbol| symbol.address == code.start);
+        info.frame_map.extend(names.find_map(|symbol| maps.of(symbol.name, code.end - code.start)).unwrap_or_default());
+    }
     let compiled = compiled.iter().map(|dwarf::Function { code, info, .. }| Function {
         symbol: Symbol::default(),
         address: code.start,
@@ -98,7 +105,7 @@ fn add_data<'a>(tables: &mut Tables<'a>, planned: &Planned<'a>, addresses: &Addr
 
 pub fn write(
     planned: &Planned,
-    native: &native::Object,
+    (native, maps): (&native::Object, &FrameMaps),
     linked: &[u8],
     options: &Options,
     output: &Path,
@@ -107,12 +114,12 @@ pub fn write(
     let mut sections = sections(&file)?;
     let symbols = sections.iter().flat_map(|section| &section.symbols);
     let addresses = Addresses(symbols.map(|symbol| (symbol.name, symbol.address)).collect());
-    let [text, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
+    let [_, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
     // LLVM moves a variable that is never written among the constants, and it is still a variable to the runtime.
     let noptrdata = types.start..noptrdata.end;
     let native_start = addresses.require(native::TEXT_START)?;
     let mut tables = Tables {
-        functions: pc_table(&file, &text, (native, native_start), options.level)?,
+        functions: pc_table(&file, &sections[0], (native, native_start), maps, options.level)?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
         ..Tables::default()
     };

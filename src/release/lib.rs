@@ -4,8 +4,10 @@
 mod debug;
 mod dwarf;
 mod finish;
+mod frames;
 mod lld;
 mod native;
+mod pprof;
 mod provided;
 
 use std::borrow::Cow;
@@ -47,6 +49,8 @@ pub struct Program<'a> {
     pub packages: &'a [Symbol],
     pub runtime_packages: &'a [Symbol],
     pub strings: &'a [(Symbol, Vec<u8>)],
+    /// A CPU profile.
+    pub profile: Option<&'a Path>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +76,7 @@ struct Planned<'a> {
     metas: &'a [Meta<'a>],
     provided: &'a [Atom],
     plan: Plan<'a>,
+    is_profiled: bool,
     /// Those of `packages`, and of `runtime_packages`. A package need not have one.
     init_tasks: [Vec<Symbol>; 2],
 }
@@ -99,14 +104,18 @@ fn with_plan<T>(
         .chain(&provided::FILLED_LATER);
     let roots: Vec<Symbol> = named.map(|name| Symbol::new(name)).chain(init_tasks[0].iter().copied()).collect();
     let (packages, own) = metas.split_at(program.inputs.len());
-    let request =
-        gantry_plan::Program { packages, provided: &own[0], roots: &roots, keep_methods: options.keep_methods };
+    let profile = program.profile.map(pprof::read).transpose().map_err(failure)?.unwrap_or_default();
+    let keep_methods = options.keep_methods;
+    // Advice makes code larger, and ties each package's code to the program.
+    let profile = Some(&profile).filter(|_| !keep_methods && matches!(options.level, Level::O2 | Level::O3));
+    let is_profiled = profile.is_some_and(|profile| !profile.is_empty());
+    let request = gantry_plan::Program { packages, provided: &own[0], roots: &roots, keep_methods, profile };
     let plan = gantry_plan::plan(&request).map_err(|error| match error {
         gantry_plan::Error::Undefined(symbols) => Error::Undefined(symbols),
         gantry_plan::Error::Duplicate(symbol) => Error::Duplicate(symbol),
     })?;
     provided::settle_memory_profiling(&mut provided, &plan);
-    then(&Planned { program, metas: &metas, provided: &provided, plan, init_tasks })
+    then(&Planned { program, metas: &metas, provided: &provided, plan, is_profiled, init_tasks })
 }
 
 /// The plan as text, or with a symbol, the chain that keeps it alive.
@@ -132,9 +141,12 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
         let modules = prepare_modules(planned, options, cache)?;
         let native = native::Object::of(planned)?;
         done("rewrite modules");
-        let linked = lld::run(&linker, &modules, &native.bytes, &planned.init_tasks[0], options, cache)?;
+        let linked = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
         done("lld, with code generation");
-        finish::write(planned, &native, &linked, options, output)?;
+        let optimised = [linked.with_stack_maps.as_deref().unwrap_or(&linked.file)];
+        let maps = frames::FrameMaps::read(if options.lto == Lto::Off { &modules } else { &optimised })?;
+        done("read stack maps");
+        finish::write(planned, (&native, &maps), &linked.file, options, output)?;
         done("build the runtime's tables");
         Ok(())
     })

@@ -4,18 +4,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gantry_base::Symbol;
 use gantry_cache::Cache;
-use gantry_link::Error;
 use gantry_link::placed::{SECTION_NAMES, TEXT_ADDRESS};
+use gantry_link::{ENTRY, Error};
+use gantry_llvm::stack_maps::SECTION as STACK_MAPS;
 use gantry_llvm::{CODE_GENERATOR_OPTIONS, POINTER_BSS_SECTION, POINTER_DATA_SECTION, link_name};
 use gantry_plan::{Level, Lto};
 
-use crate::{Options, failure};
+use crate::{Options, Planned, failure};
 
 /// Only this version reads the bitcode that we write and has the options that we pass.
 const PROGRAM: &str = "ld.lld-22";
 const OVERRIDE: &str = "GANTRY_LLD";
+/// LLVM can inline a hot function of another package only if it imports it. The default limit is 100 instructions.
+const IMPORT_LARGE_FUNCTIONS: &str = "--mllvm=-import-instr-limit=300";
 const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes=2g";
 
 pub fn find() -> Result<PathBuf, Error> {
@@ -32,21 +34,24 @@ pub fn find() -> Result<PathBuf, Error> {
 }
 
 /// The layout of [`gantry_link::placed`]. Each section ends with padding, so that none is empty.
-fn script() -> String {
+fn script(keeps_stack_maps: bool) -> String {
     let [text, rodata, noptrdata, data, bss, noptrbss] = SECTION_NAMES;
     let end = ". = ALIGN(. + 1, 8);";
     let others = |kind| format!("*({kind} {kind}.[!.]*)");
     let (other_data, other_bss) = (others(".data"), others(".bss"));
+    let kept =
+        if keeps_stack_maps { format!("{STACK_MAPS} 0 (INFO) : {{ KEEP(*({STACK_MAPS})) }}") } else { String::new() };
     format!(
         "SECTIONS {{
   . = {TEXT_ADDRESS};
-  {text} : {{ *(.text .text.*) {end} }}
+  {text} : {{ *(.text.hot .text.hot.*) *(.text .text.*) {end} }}
   {rodata} : ALIGN(4096) {{ *(.rodata .rodata.*) *(.got) {end} }}
   {noptrdata} : ALIGN(4096) {{ {other_data} {end} }}
   {data} : ALIGN(64) {{ *({POINTER_DATA_SECTION}) {end} }}
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}
   {noptrbss} : ALIGN(64) {{ {other_bss} {end} }}
-  /DISCARD/ : {{ *(.llvm_stackmaps __patchable_function_entries .eh_frame .comment) }}
+  {kept}
+  /DISCARD/ : {{ *({STACK_MAPS} __patchable_function_entries .eh_frame .comment) }}
 }}
 "
     )
@@ -71,37 +76,53 @@ fn link_to_cache(cache: &Cache, link: &Path) -> std::io::Result<()> {
     std::os::unix::fs::symlink(directory, link)
 }
 
-/// Returns the linked file, with its symbols and DWARF.
+pub struct Linked {
+    /// With its symbols and DWARF. After full LTO, it has stack maps too.
+    pub file: Vec<u8>,
+    /// After ThinLTO, the same code linked with its stack maps.
+    pub with_stack_maps: Option<Vec<u8>>,
+}
+
 pub fn run(
     linker: &Path,
     modules: &[&[u8]],
     native: &[u8],
-    roots: &[Symbol],
+    planned: &Planned,
     options: &Options,
     cache: &Cache,
-) -> Result<Vec<u8>, Error> {
+) -> Result<Linked, Error> {
     let directory = tempfile::Builder::new().prefix("gantry-link").tempdir()?;
-    let mut command = Command::new(linker);
-    command.current_dir(directory.path());
-    command.args(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", gantry_link::ENTRY]);
-    command.args(optimisation_arguments(options));
-    if options.lto == Lto::Thin && link_to_cache(cache, &directory.path().join("cache")).is_ok() {
-        command.args(["--thinlto-cache-dir=cache/", &format!("--thinlto-cache-policy={CACHE_POLICY}")]);
+    let mut arguments = optimisation_arguments(options);
+    arguments
+        .extend(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", ENTRY].map(String::from));
+    arguments.extend(planned.is_profiled.then(|| IMPORT_LARGE_FUNCTIONS.to_string()));
+    if options.lto == Lto::Thin {
+        // Without the link, lld makes a cache that lasts for this build.
+        let _ = link_to_cache(cache, &directory.path().join("cache"));
+        arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
     }
-    command.args(roots.iter().map(|root| format!("--undefined={}", link_name(root))));
-    fs::write(directory.path().join("layout"), script())?;
+    arguments.extend(planned.init_tasks[0].iter().map(|root| format!("--undefined={}", link_name(root))));
     for (index, bytes) in modules.iter().chain([&native]).enumerate() {
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;
-        command.arg(name);
+        arguments.push(name);
     }
-    if options.trace {
-        eprintln!("{command:?}");
-    }
-    let output = command.output().map_err(|error| failure(format!("{}: {error}", linker.display())))?;
-    if !output.status.success() {
-        let messages = String::from_utf8_lossy(&output.stderr);
-        return Err(failure(format!("{} failed ({})\n{}", linker.display(), output.status, messages.trim_end())));
-    }
-    Ok(fs::read(directory.path().join("linked"))?)
+    let link = |keeps_stack_maps: bool, more_arguments: &[&str]| {
+        fs::write(directory.path().join("layout"), script(keeps_stack_maps))?;
+        let mut command = Command::new(linker);
+        command.current_dir(directory.path()).args(&arguments).args(more_arguments);
+        if options.trace {
+            eprintln!("{command:?}");
+        }
+        let output = command.output().map_err(|error| failure(format!("{}: {error}", linker.display())))?;
+        if !output.status.success() {
+            let messages = String::from_utf8_lossy(&output.stderr);
+            return Err(failure(format!("{} failed ({})\n{}", linker.display(), output.status, messages.trim_end())));
+        }
+        Ok(fs::read(directory.path().join("linked"))?)
+    };
+    // A stack map keeps its function in the link, even one that is inlined everywhere, and lld does not hand out the
+    // objects of its cache. So ThinLTO links twice, the second time from that cache.
+    let with_stack_maps = (options.lto == Lto::Thin).then(|| link(true, &["--strip-debug"])).transpose()?;
+    Ok(Linked { file: link(options.lto == Lto::Full, &[])?, with_stack_maps })
 }

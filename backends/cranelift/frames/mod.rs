@@ -1,18 +1,8 @@
-//! Frame maps: which words of its frame, and which callee-saved registers, a function still needs at each call.
+//! The frame maps of Cranelift's functions.
 //!
 //! Liveness is computed on the finished machine code, so it holds whatever the register allocator did, and costs the
 //! code nothing. A word is dead if no path reads it before overwriting it. Taking a slot's address counts as reading
 //! all of it; from then on the slot is an *object*, which the collector also scans if a live word points into it.
-//!
-//! A map is a sequence of varints, which `runtime/runtime/framemap.go` reads. Positions count words from `%rsp`.
-//!
-//! ```text
-//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects
-//! calls   = { distance from the previous return address, offset in sets }
-//! sets    = { live-registers runs }       bit 5 of live-registers: the incoming stack arguments
-//! objects = { words position runs } 0     these runs count from the object's position
-//! runs    = { words, gap before them } 0
-//! ```
 
 mod decode;
 mod liveness;
@@ -23,7 +13,7 @@ use cranelift_codegen::CompiledCode;
 use decode::{Access, CALLEE_SAVED, Decoded, Event};
 use gantry_base::Map;
 use gantry_lir::Function;
-use gantry_object::pcdata::write_varint;
+use gantry_object::frame_map::{FrameMap, FrameShape};
 use liveness::{Effect, Flow, Sets};
 
 use crate::translate::Translation;
@@ -37,19 +27,6 @@ const MOST_PIECES_PER_SLOT: usize = 32;
 /// These keep the cost linear. A function past either has no map, so all of its frame is scanned.
 const MOST_SET_WORDS: usize = 1 << 22;
 const MOST_MAP_BYTES_PER_CODE_BYTE: usize = 8;
-
-#[derive(Default)]
-pub struct FrameMap {
-    frame_words: u32,
-    /// The room for stack arguments, at the bottom of the frame.
-    argument_words: u32,
-    saved_registers: u32,
-    saved_at: u32,
-    /// Each return address, and its offset in `sets`.
-    calls: Vec<(u32, u32)>,
-    sets: Vec<u8>,
-    objects: Vec<u8>,
-}
 
 struct Slot {
     words: Range<u32>,
@@ -65,87 +42,50 @@ struct Layout {
     slots: Vec<Slot>,
 }
 
-impl FrameMap {
-    /// `None` if the function makes no call, or is too large. An error is a bug of ours.
-    pub fn of(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Option<FrameMap>, String> {
-        let Some(frame) = code.buffer.frame_layout().filter(|_| code.buffer.call_sites().next().is_some()) else {
+/// `None` if the function makes no call, or is too large. An error is a bug of ours.
+pub fn map(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Option<FrameMap>, String> {
+    let Some(frame) = code.buffer.frame_layout().filter(|_| code.buffer.call_sites().next().is_some()) else {
+        return Ok(None);
+    };
+    let decoded = decode::decode(code)?;
+    let (frame_words, argument_words) = (frame.frame_to_fp_offset / WORD, translation.argument_bytes / WORD);
+    let saved_at = decoded.saves.iter().flatten().next().map_or(frame_words, |offset| offset / WORD);
+    if !decoded.saves.iter().flatten().zip(saved_at..).all(|(&offset, word)| offset == word * WORD) {
+        return Err("the saved registers are not in a row".into());
+    }
+    let saved_registers = (0u32..).zip(decoded.saves).filter_map(|(index, save)| save.map(|_| 1u32 << index)).sum();
+
+    let mut layout = Layout::new(function, translation, code, argument_words..saved_at)?;
+    let mut returns = Vec::new();
+    let effects = decoded.events.iter().map(|event| layout.effect(event, &mut returns));
+    let effects = effects.collect::<Result<Vec<_>, _>>()?;
+    let Some(live) = layout.live_at_calls(&decoded, &effects, returns.len())? else { return Ok(None) };
+
+    let mut map = FrameMap::new(FrameShape { words: frame_words, argument_words, saved_registers, saved_at });
+    let mut offsets = Map::<&[u64], u32>::default();
+    for (call, &address) in (0..).zip(&returns) {
+        let set = live.get(call);
+        let offset = *offsets.entry(set).or_insert_with(|| {
+            let pieces = liveness::members(set).filter(|&place| place >= FIRST_PIECE);
+            map.add_set(set[0] as u32 % (1 << FIRST_PIECE), pieces.map(|place| layout.piece(place)))
+        });
+        map.add_call(address, offset);
+        if map.bytes_of_sets() > MOST_MAP_BYTES_PER_CODE_BYTE * code.buffer.data().len() {
             return Ok(None);
-        };
-        let decoded = decode::decode(code)?;
-        let (frame_words, argument_words) = (frame.frame_to_fp_offset / WORD, translation.argument_bytes / WORD);
-        let saved_at = decoded.saves.iter().flatten().next().map_or(frame_words, |offset| offset / WORD);
-        if !decoded.saves.iter().flatten().zip(saved_at..).all(|(&offset, word)| offset == word * WORD) {
-            return Err("the saved registers are not in a row".into());
         }
-        let saved_registers = (0u32..).zip(decoded.saves).filter_map(|(index, save)| save.map(|_| 1u32 << index)).sum();
-
-        let mut layout = Layout::new(function, translation, code, argument_words..saved_at)?;
-        let mut returns = Vec::new();
-        let effects = decoded.events.iter().map(|event| layout.effect(event, &mut returns));
-        let effects = effects.collect::<Result<Vec<_>, _>>()?;
-        let Some(live) = layout.live_at_calls(&decoded, &effects, returns.len())? else { return Ok(None) };
-
-        let mut map = FrameMap { frame_words, argument_words, saved_registers, saved_at, ..FrameMap::default() };
-        let mut offsets = Map::<&[u64], u32>::default();
-        for (call, &address) in (0..).zip(&returns) {
-            let set = live.get(call);
-            let offset = *offsets.entry(set).or_insert_with(|| {
-                let pieces = liveness::members(set).filter(|&place| place >= FIRST_PIECE);
-                map.add_set(set[0] as u32 % (1 << FIRST_PIECE), pieces.map(|place| layout.piece(place)))
-            });
-            map.calls.push((address, offset));
-            if map.sets.len() > MOST_MAP_BYTES_PER_CODE_BYTE * code.buffer.data().len() {
-                return Ok(None);
-            }
-        }
-        for slot in layout.slots.iter().filter(|slot| slot.is_object) {
-            [slot.words.len() as u32, slot.words.start].into_iter().for_each(|n| write_varint(n, &mut map.objects));
-            write_runs(slot.words.start, slot.places.clone().map(|place| layout.piece(place)), &mut map.objects);
-        }
-        Ok(Some(map))
     }
-
-    /// For a function with one call, which leaves the callee-saved registers alone.
-    pub fn of_one_call(frame_words: u32, return_address: u32, live: Range<u32>) -> FrameMap {
-        let mut map = FrameMap { frame_words, ..FrameMap::default() };
-        let offset = map.add_set(0, std::iter::once(live));
-        map.calls.push((return_address, offset));
-        map
+    for slot in layout.slots.iter().filter(|slot| slot.is_object) {
+        map.add_object(slot.words.clone(), slot.places.clone().map(|place| layout.piece(place)));
     }
-
-    fn add_set(&mut self, registers: u32, pieces: impl Iterator<Item = Range<u32>>) -> u32 {
-        let offset = self.sets.len() as u32;
-        write_varint(registers, &mut self.sets);
-        write_runs(0, pieces, &mut self.sets);
-        offset
-    }
-
-    /// The analysed code starts `body` bytes into the function.
-    pub fn encode(&self, body: u32) -> Vec<u8> {
-        let (mut calls, mut previous) = (Vec::with_capacity(3 * self.calls.len()), 0);
-        for &(address, set) in &self.calls {
-            write_varint(body + address - std::mem::replace(&mut previous, body + address), &mut calls);
-            write_varint(set, &mut calls);
-        }
-        let mut header = Vec::new();
-        let frame = [self.frame_words, self.argument_words, self.saved_registers, self.saved_at];
-        let lengths = [calls.len() as u32, self.sets.len() as u32];
-        frame.into_iter().chain(lengths).for_each(|number| write_varint(number, &mut header));
-        [&header[..], &calls, &self.sets, &self.objects, &[0]].concat()
-    }
+    Ok(Some(map))
 }
 
-/// The pieces rise, and start at or after `position`.
-fn write_runs(mut position: u32, pieces: impl Iterator<Item = Range<u32>>, out: &mut Vec<u8>) {
-    let mut pieces = pieces.peekable();
-    while let Some(mut run) = pieces.next() {
-        while let Some(adjoining) = pieces.next_if(|next| next.start == run.end) {
-            run.end = adjoining.end;
-        }
-        write_varint(run.len() as u32, out);
-        write_varint(run.start - std::mem::replace(&mut position, run.end), out);
-    }
-    out.push(0);
+/// For a function with one call, which leaves the callee-saved registers alone.
+pub fn map_of_one_call(words: u32, return_address: u32, live: Range<u32>) -> FrameMap {
+    let mut map = FrameMap::new(FrameShape { words, ..FrameShape::default() });
+    let set = map.add_set(0, std::iter::once(live));
+    map.add_call(return_address, set);
+    map
 }
 
 impl Layout {

@@ -199,7 +199,7 @@ impl Builder {
         let args = args.iter().map(|&arg| self.materialize(arg)).collect();
         let results: SmallVec<[Value; 4]> = results.iter().map(|&scalar| self.function.values.push(scalar)).collect();
         let operands = results.iter().map(|&value| Operand::Value(value)).collect();
-        if matches!(op, Op::Call(..) | Op::CallIndirect) {
+        if matches!(op, Op::Call(..) | Op::CallIndirect(_)) {
             self.latest_base = None;
         }
         self.function.blocks[self.current].insts.push(Inst { op, args, results, site: self.site });

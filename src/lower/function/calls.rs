@@ -18,7 +18,7 @@ const IN_FRAME: Facts = Facts { non_nil: true, in_frame: true };
 enum Callee {
     Direct(Symbol),
     Closure(Operand),
-    Method { code: Operand, receiver: Operand },
+    Method { code: Operand, receiver: Operand, dispatch: Option<Symbol> },
 }
 
 /// The code, then what is captured.
@@ -120,7 +120,9 @@ impl Lowering<'_> {
         let words = self.scalars(interface);
         self.nil_check(words[0]);
         let code = self.b.load_as(Access::Constant, Scalar::Ptr, words[0], ITAB_METHODS + WORD * u64::from(index));
-        self.call(Callee::Method { code, receiver: words[1] }, args, results)
+        let dispatch =
+            self.statics.meta.is_some().then(|| crate::meta::dispatch_symbol(self.type_of(interface), index));
+        self.call(Callee::Method { code, receiver: words[1], dispatch }, args, results)
     }
 
     fn call(&mut self, callee: Callee, args: &[Value], results: Type) -> Lowered {
@@ -134,11 +136,11 @@ impl Lowering<'_> {
             },
             Callee::Closure(closure) => {
                 operands.push(self.b.load(Scalar::Ptr, closure, 0));
-                lir::Op::CallIndirect
+                lir::Op::CallIndirect(None)
             }
-            Callee::Method { code, .. } => {
+            Callee::Method { code, dispatch, .. } => {
                 operands.push(code);
-                lir::Op::CallIndirect
+                lir::Op::CallIndirect(dispatch)
             }
         };
         let memory = in_registers.is_none().then(|| {
@@ -182,7 +184,7 @@ impl Lowering<'_> {
     }
 
     /// The next call that shares the slot makes it live again, and must not bring back what these results point to.
-    /// A release build, which has Meta, scans frames conservatively and would gain nothing certain.
+    /// In a release build, which has Meta, each call has a slot of its own.
     fn forget_flat_results(&mut self, address: Operand, types: &[Type], record: Type) {
         if self.statics.meta.is_some() {
             return;

@@ -57,7 +57,8 @@ impl Lowering<'_> {
         let (frame, func) = (self.frame(), self.scalar(func));
         if placement == Placement::Stack {
             // The collector finds the record's pointers through the goroutine's list.
-            let data = SlotData { size: RECORD_BYTES, align: WORD as u32, pointers: PointerMask::default() };
+            let data =
+                SlotData { size: RECORD_BYTES, align: WORD as u32, pointers: PointerMask::default(), shared: None };
             let record = self.b.slot(data);
             self.call_for_effect(runtime!("deferStack"), &[frame, record, func]);
         } else {

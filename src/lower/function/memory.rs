@@ -1,6 +1,6 @@
 //! Variables, loads, stores with their write barriers, and the checks before them.
 
-use gantry_lir::{Access, Binary, Compare, Scalar};
+use gantry_lir::{Access, Binary, Compare, Scalar, SlotData};
 use gantry_ssa::{Bound, Placement, Value};
 use gantry_types::Type;
 use smallvec::SmallVec;
@@ -83,7 +83,13 @@ impl Lowering<'_> {
     pub(super) fn scratch(&mut self, ty: Type) -> Operand {
         let slot = self.free_scratch.get_mut(&ty).and_then(Vec::pop).unwrap_or_else(|| self.slot(ty));
         self.taken_scratch.push((ty, slot));
-        slot
+        match slot {
+            // LLVM takes a slot for live from its first mention to its last, so there each use gets its own name.
+            Operand::Slot(first, _) if self.statics.meta.is_some() && ty.has_pointers() => {
+                self.b.slot(SlotData { shared: Some(first.as_u32()), ..slot_of(ty) })
+            }
+            _ => slot,
+        }
     }
 
     pub(super) fn release_scratch(&mut self) {

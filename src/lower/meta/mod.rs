@@ -9,6 +9,8 @@ use gantry_plan::{Entry, Fact, Kind, MetaBuilder, Name, Role};
 use gantry_ssa::{Function, GlobalDef, Op, Piece};
 use gantry_types::Type;
 
+const SHORT_INSTRUCTIONS: usize = 60;
+
 pub fn descriptor_symbol(ty: Type) -> Symbol {
     ["type:", &ty.link_string()].concat().into()
 }
@@ -21,9 +23,26 @@ fn method_symbol(name: gantry_types::Name, signature: Type) -> Symbol {
     }
 }
 
+fn methods_of(interface: Type) -> &'static [gantry_types::InterfaceMethod] {
+    interface.as_interface().expect("an interface type").methods
+}
+
 fn called_method(function: &Function, receiver: gantry_ssa::Value, index: u32) -> Symbol {
-    let method = &function.values[receiver].ty.as_interface().expect("an interface type").methods[index as usize];
+    let method = &methods_of(function.values[receiver].ty)[index as usize];
     method_symbol(method.name, method.ty)
+}
+
+/// Marks the calls of one method of an interface.
+pub fn dispatch_symbol(interface: Type, index: u32) -> Symbol {
+    format!("{}.{}", interface.link_string(), methods_of(interface)[index as usize].name.symbol).into()
+}
+
+fn note_dispatch(meta: &mut MetaBuilder, by: Symbol, interface: Type, index: u32) {
+    let methods = methods_of(interface).iter().map(|method| meta.name(method_symbol(method.name, method.ty)));
+    let methods: Vec<Name> = methods.collect();
+    let (dispatch, method) = (meta.name(dispatch_symbol(interface, index)), methods[index as usize]);
+    meta.note(by, Fact::Calls(method));
+    meta.note(by, Fact::Dispatches { dispatch, method, interface: methods });
 }
 
 pub fn note_conversion(meta: &mut MetaBuilder, by: Symbol, ty: Type) {
@@ -33,15 +52,15 @@ pub fn note_conversion(meta: &mut MetaBuilder, by: Symbol, ty: Type) {
 
 pub fn note_function(meta: &mut MetaBuilder, function: &Function) {
     let (symbol, order) = (function.id.symbol(), function.reverse_postorder());
-    let (mut converted, mut called): (gantry_base::Set<Type>, gantry_base::Set<Name>) = Default::default();
+    let (mut converted, mut called): (gantry_base::Set<Type>, gantry_base::Set<(Type, u32)>) = Default::default();
     for inst in order.iter().flat_map(|&block| &function.blocks[block].insts).map(|&value| &function.values[value]) {
         let ty = match inst.op {
             Op::MakeInterface(_) => function.values[inst.args[0]].ty,
             Op::TypeDescriptor(ty) => ty,
             Op::CallMethod(index) => {
-                let method = meta.name(called_method(function, inst.args[0], index));
-                if called.insert(method) {
-                    meta.note(symbol, Fact::Calls(method));
+                let interface = function.values[inst.args[0]].ty;
+                if called.insert((interface, index)) {
+                    note_dispatch(meta, symbol, interface, index);
                 }
                 continue;
             }
@@ -110,6 +129,9 @@ pub fn note_structure(meta: &mut MetaBuilder, descriptor: Symbol, relocs: &[Relo
 pub fn define(meta: &mut MetaBuilder, module: &Module) {
     for function in &module.functions {
         let insts = function.order.iter().flat_map(|&block| &function.blocks[block].insts);
+        if insts.clone().count() <= SHORT_INSTRUCTIONS && !function.attributes.no_inline {
+            meta.note(function.name, Fact::IsShort);
+        }
         let references = insts.filter_map(|inst| match inst.op {
             gantry_lir::Op::Address(symbol) | gantry_lir::Op::Call(symbol, _) => Some(symbol),
             _ => None,

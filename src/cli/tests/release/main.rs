@@ -111,6 +111,40 @@ fn the_plan_and_its_reasons_are_printed() {
     assert!(why.contains("is called through an interface by main.") && why.ends_with("is a root\n"), "{why}");
 }
 
+/// The methods that the plan of `guesses` expects behind the program's own interfaces.
+fn guessed(module: &Path, flags: &[&str]) -> Vec<String> {
+    let plan = gantry_in(module, &[&["build", "--release", "-emit=plan"], flags, &["./guesses"]].concat());
+    let targets = plan.lines().filter_map(|line| line.strip_prefix("guess main.")?.split_once(" is main."));
+    targets.map(|(_, target)| target.to_string()).collect()
+}
+
+#[test]
+fn calls_are_guessed_from_the_types_and_from_a_profile_of_gc() {
+    let module = tempfile::tempdir().unwrap();
+    copy_tree(&programs(), module.path());
+    let mut expected = vec!["(*even).split", "(*odd[int]).split", "(*even).where", "(*odd[int]).where"];
+    assert_eq!(guessed(module.path(), &[]), expected);
+    assert_eq!(guessed(module.path(), &["-O=z"]), [""; 0]);
+
+    let go = Command::new("go").current_dir(&module).args(["run", "-tags=profile", "./guesses"]).output().unwrap();
+    assert!(go.status.success(), "{go:?}");
+    fs::write(module.path().join("guesses/default.pgo"), go.stdout).unwrap();
+    assert_eq!(guessed(module.path(), &["-pgo=off"]), expected);
+    expected.push("(*busy).mix");
+    assert_eq!(guessed(module.path(), &[]), expected);
+    Built::from(module.path(), &["--release"], &["./guesses"]).assert_right("guesses");
+}
+
+#[test]
+fn a_file_that_is_no_profile_is_named() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+    command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache"));
+    let arguments = ["build", "--release", "-pgo=go.mod", "-emit=plan", "./guesses"];
+    let output = command.current_dir(programs()).args(arguments).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && message.contains("go.mod: it is not in pprof's format"), "{message}");
+}
+
 #[test]
 fn packages_of_both_backends_call_panic_and_collect_across_each_other() {
     let cached = ["--release", "-lto=off", "-deadcode=false"];

@@ -1,4 +1,4 @@
-//! The collector keeps what a frame still needs. In debug builds it keeps nothing else.
+//! The collector keeps what a frame still needs, and nothing else.
 
 use std::path::Path;
 use std::process::Command;
@@ -24,11 +24,10 @@ fn debug_frames_are_scanned_precisely() {
 
 #[test]
 #[cfg(feature = "llvm")]
-fn frames_of_both_backends_keep_what_they_need() {
+fn optimised_frames_are_scanned_precisely() {
     // These flags share the optimised standard library with the test programs.
     let mixed = ["-release", "-lto=off", "-deadcode=false", "-bisect=main"];
-    for flags in [&mixed[..3], &mixed] {
-        let complaints = complaints(flags);
-        assert!(complaints.iter().all(|line| line.starts_with("kept late")), "{flags:?}: {complaints:?}");
+    for flags in [&mixed[..1], &mixed[..3], &mixed] {
+        assert_eq!(complaints(flags), [""; 0], "{flags:?}");
     }
 }

@@ -281,6 +281,65 @@ func inResultSlot() {
 	}
 }
 
+// The load is needed on one path only, so an optimiser would like to move it below the call.
+//
+//go:noinline
+func loadedBeforeCall() {
+	value := fresh().value
+	dead()
+	if truth && value != 42 {
+		println("freed early:", current)
+	}
+}
+
+//go:noinline
+func zeroAfterCollection() uintptr {
+	needed()
+	return 0
+}
+
+//go:noinline
+func heldAsInteger() {
+	o := fresh()
+	use((*object)(unsafe.Pointer(uintptr(unsafe.Pointer(o)) + zeroAfterCollection())))
+	dead()
+}
+
+type checker interface{ check() }
+
+func (h holder) check() {
+	needed()
+	use(h.object)
+}
+
+//go:noinline
+func checkBoth(c checker, o *object) {
+	c.check()
+	needed()
+	use(o)
+	dead()
+}
+
+// The plan guesses the method, which is then inlined.
+//
+//go:noinline
+func acrossGuessedCall() {
+	o := fresh()
+	checkBoth(holder{o}, o)
+}
+
+//go:noinline
+func beforeFailedCheck() {
+	o := fresh()
+	defer func() {
+		dead()
+		recover()
+	}()
+	needed()
+	use(o)
+	sum += nobody.object.value
+}
+
 func main() {
 	for _, each := range []struct {
 		name string
@@ -303,6 +362,10 @@ func main() {
 		{"blocked send", inBlockedSend},
 		{"result slot", inResultSlot},
 		{"reflection", throughReflection},
+		{"early load", loadedBeforeCall},
+		{"integer", heldAsInteger},
+		{"guessed call", acrossGuessedCall},
+		{"failed check", beforeFailedCheck},
 	} {
 		current, watched, sum = each.name, weak.Pointer[object]{}, 0
 		each.run()

@@ -1,0 +1,192 @@
+//! From a function's stack map records to the frame map that the collector reads.
+//!
+//! Records give the extent of only those slots that a bundle names. What lies between two such slots is one more
+//! object, so a pointer into the frame always has the whole of its variable scanned. Whatever is unexpected leaves a
+//! call without a map, and then all of the frame is scanned.
+
+use std::ops::Range;
+
+use gantry_base::Map;
+use gantry_object::frame_map::{FrameMap, FrameShape};
+use iced_x86::{Code, Decoder, DecoderOptions, Register};
+
+use crate::bundle::{Extent, Header};
+use crate::stack_maps::{Call, Function, Location};
+
+const WORD: u32 = 8;
+const FRAME_POINTER: u16 = 6;
+const STACK_POINTER: u16 = 7;
+/// In the order of a frame map, each with its DWARF number.
+const CALLEE_SAVED: [(Register, u16); 5] =
+    [(Register::RBX, 3), (Register::R12, 12), (Register::R13, 13), (Register::R14, 14), (Register::R15, 15)];
+
+/// Among the live registers, this stands for the function's own stack arguments.
+const READS_ARGUMENTS: u32 = 1 << CALLEE_SAVED.len();
+
+/// What one call needs. Positions count words from the stack pointer.
+#[derive(Default)]
+struct Needs {
+    registers: u32,
+    words: Vec<Range<u32>>,
+    /// Live values that point into the frame.
+    addresses: Vec<u32>,
+    slots: Vec<Object>,
+    argument_words: u32,
+}
+
+#[derive(Clone)]
+struct Object {
+    words: Range<u32>,
+    /// Where its pointers may start.
+    first_pointer: u32,
+}
+
+impl Object {
+    fn pointers(&self) -> Option<Range<u32>> {
+        Some(self.first_pointer..self.words.end).filter(|words| !words.is_empty())
+    }
+}
+
+/// `code` is that of the function.
+pub fn frame_map(function: &Function, code: &[u8]) -> Option<Vec<u8>> {
+    let words = (u32::try_from(function.frame_bytes).ok()? / WORD).checked_sub(1)?;
+    let saved_registers = saved_registers(code)?;
+    let saved_at = words.checked_sub(saved_registers.count_ones())?;
+    let needs = function.calls.iter().filter_map(|call| Some((call.return_address, Needs::of(call, words)?)));
+    let needs: Vec<(u32, Needs)> = needs.collect();
+    let argument_words = needs.iter().map(|(_, call)| call.argument_words).max()?.min(saved_at);
+    let objects = objects(needs.iter().flat_map(|(_, call)| call.slots.iter().cloned()).collect(), saved_at);
+
+    let mut map = FrameMap::new(FrameShape { words, argument_words, saved_registers, saved_at });
+    let mut sets = Map::default();
+    for (return_address, mut call) in needs {
+        let object_at =
+            |&word: &u32| objects.get(objects.partition_point(|object| object.words.end <= word))?.pointers();
+        call.words.extend(call.addresses.iter().filter_map(object_at));
+        let add = |(registers, words): &(u32, Vec<Range<u32>>)| map.add_set(*registers, words.iter().cloned());
+        let set = *sets.entry((call.registers, disjoint(call.words))).or_insert_with_key(add);
+        map.add_call(return_address, set);
+    }
+    for object in objects.iter().filter(|object| object.pointers().is_some()) {
+        map.add_object(object.words.clone(), object.pointers().into_iter());
+    }
+    Some(map.encode(0))
+}
+
+/// The registers that are pushed once the frame pointer is set, which need not be at the function's start.
+fn saved_registers(code: &[u8]) -> Option<u32> {
+    let mut instructions = Decoder::new(64, code, DecoderOptions::NONE).into_iter();
+    instructions.find(|instruction| {
+        instruction.code() == Code::Mov_rm64_r64
+            && (instruction.op0_register(), instruction.op1_register()) == (Register::RBP, Register::RSP)
+    })?;
+    let mut saved = 0u32;
+    for push in instructions.take_while(|instruction| instruction.code() == Code::Push_r64) {
+        // Any other register is pushed only to make room.
+        let Some(index) = CALLEE_SAVED.iter().position(|&(register, _)| register == push.op0_register()) else { break };
+        if index as u32 >= saved.trailing_zeros() {
+            return None;
+        }
+        saved |= 1 << index;
+    }
+    Some(saved)
+}
+
+impl Needs {
+    fn of(call: &Call, frame_words: u32) -> Option<Needs> {
+        // A statepoint starts with its calling convention, its flags and the length of its bundle. A loop's poll has
+        // a convention of its own and gets no map, since gc too scans all of a frame that it preempts.
+        let [Location::Constant(convention), _, Location::Constant(_), bundle @ ..] = &call.locations[..] else {
+            return None;
+        };
+        if *convention == u64::from(crate::calls::PRESERVE_MOST) {
+            return None;
+        }
+        let (mut needs, mut rest) = (Needs::default(), bundle);
+        while let Some((&first, after)) = rest.split_first() {
+            let Location::Constant(bits) = first else { return None };
+            let header = Header::from_bits(bits);
+            let (values, after) = after.split_at_checked(header.values.into())?;
+            let (slots, after) = after.split_at_checked(2 * usize::from(header.slots))?;
+            values.iter().try_for_each(|&value| needs.add_value(value, frame_words))?;
+            slots.chunks(2).try_for_each(|slot| needs.add_slot(slot[0], slot[1], frame_words))?;
+            (needs.argument_words, rest) = (header.argument_words.into(), after);
+        }
+        Some(needs)
+    }
+
+    fn add_value(&mut self, value: Location, frame_words: u32) -> Option<()> {
+        match value {
+            Location::Constant(_) => {}
+            Location::Register(number) => {
+                self.registers |= 1 << CALLEE_SAVED.iter().position(|&(_, saved)| saved == number)?;
+            }
+            Location::Address(base, offset) => self.addresses.push(byte_at(base, offset, frame_words)? / WORD),
+            Location::Memory(base, offset) if byte_at(base, offset, frame_words)? > frame_words * WORD => {
+                self.registers |= READS_ARGUMENTS;
+            }
+            Location::Memory(base, offset) => {
+                let word = byte_at(base, offset, frame_words).filter(|byte| byte % WORD == 0)? / WORD;
+                self.words.push(word..word + 1);
+            }
+        }
+        Some(())
+    }
+
+    fn add_slot(&mut self, address: Location, extent: Location, frame_words: u32) -> Option<()> {
+        let (Location::Address(base, offset), Location::Constant(bits)) = (address, extent) else {
+            // LLVM has put something else in the slot's place, such as a choice between two.
+            return self.add_value(address, frame_words);
+        };
+        let (start, extent) = (byte_at(base, offset, frame_words)?, Extent::from_bits(bits));
+        let words = start / WORD..start.checked_add(extent.bytes)?.div_ceil(WORD);
+        let slot = Object { first_pointer: words.start.saturating_add(extent.plain_words), words };
+        self.words.extend(slot.pointers().filter(|_| extent.is_live));
+        self.slots.push(slot);
+        Some(())
+    }
+}
+
+/// From the stack pointer.
+fn byte_at(base: u16, offset: i32, frame_words: u32) -> Option<u32> {
+    let start = match base {
+        STACK_POINTER => 0,
+        FRAME_POINTER => frame_words * WORD,
+        _ => return None,
+    };
+    start.checked_add_signed(offset)
+}
+
+/// Sorts the ranges, and joins those that overlap.
+fn disjoint(mut ranges: Vec<Range<u32>>) -> Vec<Range<u32>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    ranges
+}
+
+/// Divides the words below `end` into the slots and the gaps between them.
+fn objects(mut slots: Vec<Object>, end: u32) -> Vec<Object> {
+    slots.sort_unstable_by_key(|slot| slot.words.start);
+    slots.dedup_by(|next, kept| {
+        let overlaps = next.words.start < kept.words.end;
+        if overlaps {
+            kept.words.end = kept.words.end.max(next.words.end);
+            kept.first_pointer = kept.first_pointer.min(next.first_pointer);
+        }
+        overlaps
+    });
+    let gap = |words: Range<u32>| Object { first_pointer: words.start, words };
+    let (mut objects, mut position) = (Vec::new(), 0);
+    for slot in slots {
+        objects.extend([gap(std::mem::replace(&mut position, slot.words.end)..slot.words.start), slot]);
+    }
+    objects.push(gap(position..end));
+    objects.retain(|object| !object.words.is_empty());
+    objects
+}

@@ -1,0 +1,95 @@
+//! Frame maps: which words of its frame, and which callee-saved registers, a function still needs at each call.
+//!
+//! A map is a sequence of varints, which `runtime/runtime/framemap.go` reads. Positions count words from `%rsp`. An
+//! *object* is a part of the frame that the collector also scans if a live word points into it.
+//!
+//! ```text
+//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects
+//! calls   = { distance from the previous return address, offset in sets }
+//! sets    = { live-registers runs }       bit 5 of live-registers: the incoming stack arguments
+//! objects = { words position runs } 0     these runs count from the object's position
+//! runs    = { words, gap before them } 0
+//! ```
+//!
+//! Registers have one bit each, in the order `%rbx`, `%r12` to `%r15`.
+
+use std::ops::Range;
+
+use crate::pcdata::write_varint;
+
+/// What holds at every call of a function.
+#[derive(Clone, Copy, Default)]
+pub struct FrameShape {
+    /// From the stack pointer to the frame pointer.
+    pub words: u32,
+    /// The room for stack arguments, at the bottom of the frame.
+    pub argument_words: u32,
+    /// The callee-saved registers that the prologue saves, in a row from `saved_at` up.
+    pub saved_registers: u32,
+    pub saved_at: u32,
+}
+
+pub struct FrameMap {
+    shape: FrameShape,
+    /// Each return address, and its offset in `sets`.
+    calls: Vec<(u32, u32)>,
+    sets: Vec<u8>,
+    objects: Vec<u8>,
+}
+
+impl FrameMap {
+    pub fn new(shape: FrameShape) -> FrameMap {
+        FrameMap { shape, calls: Vec::new(), sets: Vec::new(), objects: Vec::new() }
+    }
+
+    /// The words rise and do not overlap. Returns what [`FrameMap::add_call`] takes.
+    pub fn add_set(&mut self, registers: u32, words: impl Iterator<Item = Range<u32>>) -> u32 {
+        let offset = self.sets.len() as u32;
+        write_varint(registers, &mut self.sets);
+        write_runs(0, words, &mut self.sets);
+        offset
+    }
+
+    pub fn bytes_of_sets(&self) -> usize {
+        self.sets.len()
+    }
+
+    /// Calls come by rising address. During one that is left out, the collector scans the whole frame.
+    pub fn add_call(&mut self, return_address: u32, set: u32) {
+        self.calls.push((return_address, set));
+    }
+
+    /// Objects rise and do not overlap.
+    pub fn add_object(&mut self, words: Range<u32>, pointers: impl Iterator<Item = Range<u32>>) {
+        [words.len() as u32, words.start].into_iter().for_each(|number| write_varint(number, &mut self.objects));
+        write_runs(words.start, pointers, &mut self.objects);
+    }
+
+    /// Return addresses count from `body` bytes into the function.
+    pub fn encode(&self, body: u32) -> Vec<u8> {
+        let (mut calls, mut previous) = (Vec::with_capacity(3 * self.calls.len()), 0);
+        for &(address, set) in &self.calls {
+            write_varint(body + address - std::mem::replace(&mut previous, body + address), &mut calls);
+            write_varint(set, &mut calls);
+        }
+        let FrameShape { words, argument_words, saved_registers, saved_at } = self.shape;
+        let mut header = Vec::new();
+        for number in [words, argument_words, saved_registers, saved_at, calls.len() as u32, self.sets.len() as u32] {
+            write_varint(number, &mut header);
+        }
+        [&header[..], &calls, &self.sets, &self.objects, &[0]].concat()
+    }
+}
+
+/// The pieces rise, and start at or after `position`.
+fn write_runs(mut position: u32, pieces: impl Iterator<Item = Range<u32>>, out: &mut Vec<u8>) {
+    let mut pieces = pieces.peekable();
+    while let Some(mut run) = pieces.next() {
+        while let Some(adjoining) = pieces.next_if(|next| next.start == run.end) {
+            run.end = adjoining.end;
+        }
+        write_varint(run.len() as u32, out);
+        write_varint(run.start - std::mem::replace(&mut position, run.end), out);
+    }
+    out.push(0);
+}
