@@ -63,6 +63,10 @@ impl Backend for Llvm {
         self.with_module(&module, |module| Code { atoms: Vec::new(), bitcode: raw::bitcode(module) })
     }
 
+    fn overlays_slots(&self) -> bool {
+        true
+    }
+
     fn print(&self, module: &Module) -> Result<String, String> {
         self.with_module(module, |module| module.to_string())
     }

@@ -47,7 +47,7 @@ pub fn generate(
     let mut generator = Generator {
         input,
         backend,
-        lowerer: if input.meta { Lowerer::with_meta(input.path) } else { Lowerer::new(input.path) },
+        lowerer: if input.meta { Lowerer::with_meta(input.path, backend) } else { Lowerer::new(input.path, backend) },
         types: gantry_dwarf::Types::new(declarations.package),
         verify: std::env::var_os("GANTRY_VERIFY").is_some(),
         needed: VecDeque::new(),

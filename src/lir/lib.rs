@@ -35,4 +35,9 @@ pub trait Backend: Sync {
 
     /// The module in the backend's own IR, for `-emit`.
     fn print(&self, module: &Module) -> Result<String, String>;
+
+    /// Whether it puts slots that name one another in `shared` at one address, and still follows their lives apart.
+    fn overlays_slots(&self) -> bool {
+        false
+    }
 }

@@ -29,14 +29,16 @@ pub struct Lowerer {
 }
 
 impl Lowerer {
-    /// Takes the package's import path.
-    pub fn new(package: Symbol) -> Lowerer {
-        Lowerer { statics: Statics::new(package) }
+    /// Takes the package's import path, and the backend that will get the result.
+    pub fn new(package: Symbol, backend: &dyn gantry_lir::Backend) -> Lowerer {
+        let mut statics = Statics::new(package);
+        statics.overlays_slots = backend.overlays_slots();
+        Lowerer { statics }
     }
 
     /// As [`Lowerer::new`], and also gathers the package's Meta.
-    pub fn with_meta(package: Symbol) -> Lowerer {
-        let mut lowerer = Lowerer::new(package);
+    pub fn with_meta(package: Symbol, backend: &dyn gantry_lir::Backend) -> Lowerer {
+        let mut lowerer = Lowerer::new(package, backend);
         lowerer.statics.meta = Some(MetaBuilder::default());
         lowerer
     }

@@ -184,9 +184,9 @@ impl Lowering<'_> {
     }
 
     /// The next call that shares the slot makes it live again, and must not bring back what these results point to.
-    /// In a release build, which has Meta, each call has a slot of its own.
+    /// Where the backend overlays slots, each call has one of its own.
     fn forget_flat_results(&mut self, address: Operand, types: &[Type], record: Type) {
-        if self.statics.meta.is_some() {
+        if self.statics.overlays_slots {
             return;
         }
         for (&ty, &offset) in types.iter().zip(record.field_offsets()) {

@@ -85,7 +85,7 @@ impl Lowering<'_> {
         self.taken_scratch.push((ty, slot));
         match slot {
             // LLVM takes a slot for live from its first mention to its last, so there each use gets its own name.
-            Operand::Slot(first, _) if self.statics.meta.is_some() && ty.has_pointers() => {
+            Operand::Slot(first, _) if self.statics.overlays_slots && ty.has_pointers() => {
                 self.b.slot(SlotData { shared: Some(first.as_u32()), ..slot_of(ty) })
             }
             _ => slot,

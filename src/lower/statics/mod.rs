@@ -21,6 +21,8 @@ use crate::emit::Operand;
 
 pub struct Statics {
     pub meta: Option<MetaBuilder>,
+    /// The answer of [`gantry_lir::Backend::overlays_slots`].
+    pub overlays_slots: bool,
     pub package: Symbol,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
@@ -122,6 +124,7 @@ impl Statics {
     pub fn new(package: Symbol) -> Statics {
         Statics {
             meta: None,
+            overlays_slots: false,
             package,
             atoms: Vec::new(),
             helpers: Vec::new(),
