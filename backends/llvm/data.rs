@@ -7,7 +7,7 @@ use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValueEnum, GlobalValue};
 
 use crate::unit::Unit;
-use crate::{POINTER_BSS_SECTION, POINTER_DATA_SECTION, link_name, raw};
+use crate::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name, raw};
 
 /// An array type counts its elements in 32 bits.
 const LONGEST_ARRAY: u64 = 1 << 31;
@@ -18,13 +18,30 @@ enum Field<'a> {
     Address(Reloc),
 }
 
+/// The section of a variable whose place matters to the runtime.
+pub fn section_of(atom: &Atom) -> Option<&'static str> {
+    let AtomKind::Variable(mask) = &atom.kind else { return None };
+    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+    match () {
+        _ if atom.size == 0 => Some(EMPTY_SECTION),
+        _ if atom.name == gantry_object::ZERO_BASE => Some(ZERO_BASE_SECTION),
+        _ if is_zero(&mask.0) => None,
+        _ if atom.relocs.is_empty() && is_zero(&atom.bytes) => Some(POINTER_BSS_SECTION),
+        _ => Some(POINTER_DATA_SECTION),
+    }
+}
+
+/// Distinct atoms have distinct addresses, unless they are empty variables.
+pub fn size_of(atom: &Atom) -> u64 {
+    if matches!(atom.kind, AtomKind::Variable(_)) { atom.size } else { atom.size.max(1) }
+}
+
 fn fields(atom: &Atom) -> Vec<Field<'_>> {
     let mut relocs = atom.relocs.clone();
     relocs.sort_by_key(|reloc| reloc.offset);
     let (mut fields, mut offset) = (Vec::new(), 0);
     for reloc in relocs.into_iter().map(Some).chain([None]) {
-        // Distinct atoms have distinct addresses.
-        let end = reloc.map_or(atom.size.max(1), |reloc| reloc.offset.into());
+        let end = reloc.map_or(size_of(atom), |reloc| reloc.offset.into());
         let given = atom.bytes.get(offset as usize..atom.bytes.len().min(end as usize)).unwrap_or_default();
         if given.iter().any(|&byte| byte != 0) {
             fields.push(Field::Bytes(given));
@@ -58,14 +75,8 @@ pub fn define<'c>(unit: &mut Unit<'c>, atom: &Atom) -> GlobalValue<'c> {
     let global = unit.module.add_global(unit.context.struct_type(&types, true), None, &link_name(&atom.name));
     unit.enter(atom.name, global, atom.linkage);
     global.set_alignment(atom.align.max(1));
-    match &atom.kind {
-        AtomKind::Variable(mask) if mask.0.iter().all(|&byte| byte == 0) => {}
-        AtomKind::Variable(_) => {
-            let is_zero = fields.iter().all(|field| matches!(field, Field::Zeros(_)));
-            global.set_section(Some(if is_zero { POINTER_BSS_SECTION } else { POINTER_DATA_SECTION }));
-        }
-        _ => global.set_constant(true),
-    }
+    global.set_constant(!matches!(atom.kind, AtomKind::Variable(_)));
+    section_of(atom).inspect(|name| global.set_section(Some(name)));
     global
 }
 

@@ -23,6 +23,7 @@ mod x86;
 
 use std::borrow::Cow;
 
+pub use data::{section_of, size_of};
 pub use frames::frame_map;
 use gantry_lir::{Backend, Code, Module};
 use inkwell::context::Context;
@@ -35,6 +36,9 @@ pub use x86::{CODE_GENERATOR_OPTIONS, Cpu, SPLIT_STACK_NOTES};
 /// Variables that hold pointers lie in these two sections, which are all that the collector scans.
 pub const POINTER_DATA_SECTION: &str = ".data..pointers";
 pub const POINTER_BSS_SECTION: &str = ".bss..pointers";
+/// As with gc, every variable of size zero has the address of `runtime.zerobase`: one section follows the other.
+pub const EMPTY_SECTION: &str = ".bss..empty";
+pub const ZERO_BASE_SECTION: &str = ".bss..zerobase";
 
 pub struct Llvm {
     verify: bool,

@@ -43,7 +43,8 @@ pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Resu
         variable.set_section(None);
         variable.set_linkage(Linkage::External);
     }
-    // The collector's masks describe whole variables, so LLVM must not split or drop one that holds pointers.
+    // The collector's masks describe whole variables, so LLVM must not split or drop one that holds pointers. Nor
+    // may it move an empty one.
     let scanned = module.get_globals().filter(|variable| variable.get_section().is_some_and(|name| !name.is_empty()));
     let lent = part.lent.iter().filter_map(|&symbol| find(module, symbol)).filter(|global| !global.is_declaration());
     pin(context, module, &scanned.chain(lent).map(GlobalValue::as_pointer_value).collect::<Vec<_>>());

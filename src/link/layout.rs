@@ -11,9 +11,6 @@ pub const PAGE: u64 = 4096;
 /// Addresses are used as signed 32-bit numbers.
 const ADDRESS_LIMIT: u64 = 1 << 31;
 
-/// As with gc, every variable of size zero has its address.
-pub const ZERO_BASE: &str = "runtime.zerobase";
-
 /// In the order of their addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
@@ -65,7 +62,7 @@ impl Layout {
     /// Places what is reached and has no address yet, from the page at `start` on.
     pub fn new(symbols: &mut Symbols, start: u64) -> Result<Layout, Error> {
         let mut atoms: [Vec<Id>; 6] = Default::default();
-        let (zero_base, mut empty) = (symbols.reached(ZERO_BASE), Vec::new());
+        let (zero_base, mut empty) = (symbols.reached(gantry_object::ZERO_BASE), Vec::new());
         for (id, _) in (0..).zip(&symbols.definitions).filter(|(_, known)| known.reached && known.address == 0) {
             let (unit, atom) = symbols.atom(id);
             match zero_base {

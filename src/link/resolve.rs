@@ -251,7 +251,7 @@ impl<'a> Symbols<'a> {
 
     /// Follows every relocation from the roots, and has the code of what it reaches generated.
     pub fn mark(&mut self) -> Result<(), Error> {
-        self.keep(NameKey::of(crate::layout::ZERO_BASE))?;
+        self.keep(NameKey::of(gantry_object::ZERO_BASE))?;
         let mut outlines = self.follow()?;
         if outlines.is_empty() {
             return Ok(());

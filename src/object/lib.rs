@@ -15,6 +15,9 @@ pub use packed::{AtomRecord, Class, NameKey, Packed, RelocRecord};
 use serde::{Deserialize, Serialize};
 pub use signature::{AsmClass, AsmScalar, AsmSignature, AsmValue};
 
+/// As with gc, every variable of size zero has its address.
+pub const ZERO_BASE: &str = "runtime.zerobase";
+
 /// One function or datum: the unit that a linker keeps, merges or drops.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Atom {

@@ -8,7 +8,9 @@ use gantry_cache::Cache;
 use gantry_link::placed::{SECTION_NAMES, TEXT_ADDRESS};
 use gantry_link::{ENTRY, Error};
 use gantry_llvm::stack_maps::SECTION as STACK_MAPS;
-use gantry_llvm::{CODE_GENERATOR_OPTIONS, POINTER_BSS_SECTION, POINTER_DATA_SECTION, link_name};
+use gantry_llvm::{
+    CODE_GENERATOR_OPTIONS, EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name,
+};
 use gantry_plan::{Level, Lto};
 
 use crate::{Options, Planned, failure};
@@ -49,7 +51,7 @@ fn script(keeps_stack_maps: bool) -> String {
   {noptrdata} : ALIGN(4096) {{ {other_data} {end} }}
   {data} : ALIGN(64) {{ *({POINTER_DATA_SECTION}) {end} }}
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}
-  {noptrbss} : ALIGN(64) {{ {other_bss} {end} }}
+  {noptrbss} : ALIGN(64) {{ *({EMPTY_SECTION}) *({ZERO_BASE_SECTION}) {other_bss} {end} }}
   {kept}
   /DISCARD/ : {{ *({STACK_MAPS} __patchable_function_entries .eh_frame .comment) }}
 }}

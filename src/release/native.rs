@@ -2,7 +2,9 @@
 
 use gantry_base::{Map, Set, Symbol};
 use gantry_link::Error;
-use gantry_llvm::{POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, link_name};
+use gantry_llvm::{
+    EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, ZERO_BASE_SECTION, link_name,
+};
 use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, RelocKind};
 use gantry_plan::{Meta, Part};
 use object::write::{self, Relocation, SectionId, SymbolSection};
@@ -23,24 +25,25 @@ pub struct Object {
 /// Starts the object's text. A function's own symbol may lead to LLVM's copy of it.
 pub const TEXT_START: &str = "go:native.text";
 
-const SECTIONS: [(&str, SectionKind); 6] = [
+const SECTIONS: [(&str, SectionKind); 8] = [
     (".text", SectionKind::Text),
     (".rodata", SectionKind::ReadOnlyData),
     (".data", SectionKind::Data),
     (".bss", SectionKind::UninitializedData),
     (POINTER_DATA_SECTION, SectionKind::Data),
     (POINTER_BSS_SECTION, SectionKind::UninitializedData),
+    (EMPTY_SECTION, SectionKind::UninitializedData),
+    (ZERO_BASE_SECTION, SectionKind::UninitializedData),
 ];
 
 fn section_of(atom: &Atom) -> usize {
-    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
-    match &atom.kind {
-        AtomKind::Code(_) => 0,
-        AtomKind::Variable(mask) => {
-            2 + usize::from(atom.relocs.is_empty() && is_zero(&atom.bytes)) + 2 * usize::from(!is_zero(&mask.0))
-        }
-        _ => 1,
-    }
+    let name = gantry_llvm::section_of(atom).unwrap_or(match &atom.kind {
+        AtomKind::Code(_) => ".text",
+        AtomKind::Variable(_) if atom.relocs.is_empty() && atom.bytes.iter().all(|&byte| byte == 0) => ".bss",
+        AtomKind::Variable(_) => ".data",
+        _ => ".rodata",
+    });
+    SECTIONS.iter().position(|section| section.0 == name).expect("the object has every section")
 }
 
 /// The live ones, with their dead method slots rewritten.
@@ -100,8 +103,8 @@ impl Object {
         file.append_section_data(sections[0], &[0], 1);
         let mut symbols = Map::default();
         let mut place = |atom: &Atom| -> (SectionId, u64) {
-            // Distinct atoms have distinct addresses.
-            let (section, size, align) = (sections[section_of(atom)], atom.size.max(1), atom.align.max(1).into());
+            let (section, size) = (sections[section_of(atom)], gantry_llvm::size_of(atom));
+            let align = atom.align.max(1).into();
             let offset = if file.section(section).is_bss() {
                 file.append_section_bss(section, size, align)
             } else {

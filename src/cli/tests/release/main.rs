@@ -93,6 +93,12 @@ fn the_planner_works_with_each_kind_of_link() {
 }
 
 #[test]
+fn tests_run_through_the_whole_pipeline() {
+    let printed = gantry_in(&programs(), &["test", "--release", "-count=1", "-v", "./empty"]);
+    assert!(printed.contains("--- PASS: TestEmptyVariablesShareAnAddress"), "{printed}");
+}
+
+#[test]
 fn reflection_keeps_only_the_methods_that_it_can_name() {
     Built::new(&["--release"], &["./reflection"]).assert_right_and_pruned("reflection");
 }
