@@ -193,7 +193,7 @@ pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> 
             };
             insts.push(Inst { op, args: operands.list(), results: operands.list(), site });
         };
-        blocks[Block::from_u32(block)] = BlockData { params, insts, exit, exit_site: site, cold };
+        blocks[Block::from_u32(block)] = BlockData { params, insts, exit, exit_site: site, cold, failing: false };
     }
     let function = Function {
         name: outline.name,

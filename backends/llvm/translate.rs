@@ -242,11 +242,15 @@ impl<'c> Translator<'c, '_> {
         let (first, second) = (self.follow(taken)?, detour.map_or_else(|| self.follow(other), Ok)?);
         let branch = self.builder.build_conditional_branch(self.condition(condition)?, first, second)?;
         let marks = &self.unit.marks;
-        match [block, taken.to, other.to].map(|block| self.source.blocks[block].cold) {
-            [false, true, false] => branch.set_metadata(marks.first_is_cold, marks.weights_kind)?,
-            [false, false, true] => branch.set_metadata(marks.second_is_cold, marks.weights_kind)?,
-            _ => {}
-        }
+        let blocks = [block, taken.to, other.to].map(|block| &self.source.blocks[block]);
+        let weights = match (blocks.map(|block| block.cold), blocks.map(|block| block.failing)) {
+            ([false, true, false], _) => Some(marks.cold_weights[0]),
+            ([false, false, true], _) => Some(marks.cold_weights[1]),
+            (_, [_, true, false]) => Some(marks.failure_weights[0]),
+            (_, [_, false, true]) => Some(marks.failure_weights[1]),
+            _ => None,
+        };
+        weights.map(|weights| branch.set_metadata(weights, marks.weights_kind)).transpose()?;
         if let Some(detour) = detour {
             self.builder.position_at_end(detour);
             self.jump(other)?;

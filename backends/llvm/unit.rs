@@ -20,6 +20,8 @@ use crate::{checks, data, link_name, raw, translate, x86};
 const GC_STRATEGY: &str = "statepoint-example";
 /// The odds against a branch to a cold block.
 const COLD_ODDS: u64 = 2000;
+/// Those against an error. LLVM takes a call for cold if it runs in under 2% of its function's calls.
+const FAILURE_ODDS: u64 = 100;
 
 pub struct Unit<'c> {
     pub context: &'c Context,
@@ -38,8 +40,9 @@ pub struct Marks<'c> {
     pub cold: Attribute,
     pub returns_twice: Attribute,
     pub weights_kind: u32,
-    pub first_is_cold: MetadataValue<'c>,
-    pub second_is_cold: MetadataValue<'c>,
+    /// Each against a branch's first target, and against its second.
+    pub cold_weights: [MetadataValue<'c>; 2],
+    pub failure_weights: [MetadataValue<'c>; 2],
     pub invariant_kind: u32,
     pub non_null: Attribute,
     /// Each says that the callee returns, and what it does to the memory that its arguments point to.
@@ -108,8 +111,8 @@ impl<'c> Unit<'c> {
             cold: flag(context, "cold"),
             returns_twice: flag(context, "returns_twice"),
             weights_kind: context.get_kind_id("prof"),
-            first_is_cold: weights(1, COLD_ODDS),
-            second_is_cold: weights(COLD_ODDS, 1),
+            cold_weights: [weights(1, COLD_ODDS), weights(COLD_ODDS, 1)],
+            failure_weights: [weights(1, FAILURE_ODDS), weights(FAILURE_ODDS, 1)],
             invariant_kind: context.get_kind_id("invariant.load"),
         };
         Unit { context, module, marks, no_split: Set::default(), symbols: Map::default() }

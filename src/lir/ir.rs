@@ -104,6 +104,8 @@ pub struct BlockData {
     pub exit_site: Site,
     /// Rarely runs.
     pub cold: bool,
+    /// Deals with an error, so it is likely to run seldom.
+    pub failing: bool,
 }
 
 #[derive(Clone, Debug)]

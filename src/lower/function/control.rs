@@ -87,6 +87,7 @@ impl Lowering<'_> {
         let data = &self.source.blocks[block];
         let is_cold = matches!(data.exit, Exit::Panic(_) | Exit::Unreachable);
         let entry = if is_cold { self.b.cold_block() } else { self.b.block() };
+        self.b.function.blocks[entry].failing = self.failing.contains(block);
         if self.flow.only_predecessor(block).is_none() {
             for &param in &data.params {
                 self.values[param] = self.block_param(entry, self.type_of(param));
@@ -152,6 +153,7 @@ impl Lowering<'_> {
             return (entry, transfer.scalars);
         }
         let (resume, split) = (self.b.current(), self.b.block());
+        self.b.function.blocks[split].failing = self.failing.contains(edge.to);
         self.b.switch_to(split);
         self.finish_edge(edge, transfer);
         self.b.switch_to(resume);

@@ -63,6 +63,10 @@ impl Flow {
         self.latches(block).next().is_some()
     }
 
+    pub fn has_loop(&self) -> bool {
+        self.order.iter().any(|&block| self.is_header(block))
+    }
+
     /// Whether the block heads a loop that could keep its thread for long.
     pub fn needs_poll(&self, function: &Function, block: Block) -> bool {
         self.is_header(block) && !self.has_few_rounds(function, block) && !self.is_short_loop(function, block)

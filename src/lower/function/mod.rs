@@ -6,6 +6,7 @@ mod channels;
 mod compare;
 mod control;
 mod defers;
+mod failure;
 mod flow;
 mod interfaces;
 mod intrinsics;
@@ -18,7 +19,7 @@ mod slices;
 mod uses;
 mod value;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use flow::Flow;
 use gantry_base::Map;
 use gantry_lir::{self as lir, Scalar};
@@ -38,6 +39,7 @@ struct Lowering<'a> {
     statics: &'a mut Statics,
     flow: &'a Flow,
     uses: Uses,
+    failing: EntitySet<Block>,
     b: Builder,
     /// The block that is being lowered.
     block: Block,
@@ -65,13 +67,14 @@ fn is_in_runtime(function: &Function, package: gantry_base::Symbol) -> bool {
 
 pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let flow = &Flow::new(source);
+    let failing = failure::failing_blocks(source, flow);
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
         no_inline: source.attributes.no_inline,
         may_skip_check: is_in_runtime(source, statics.package),
-        priority: priority::of(source, statics.package),
+        priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
     };
     b.function.debug = notes::declare(&source.debug);
     let mut lowering = Lowering {
@@ -79,6 +82,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         statics,
         flow,
         uses: Uses::new(source, flow),
+        failing,
         b,
         block: flow.order[0],
         values: SecondaryMap::with_capacity(source.values.len()),

@@ -35,7 +35,7 @@ const IDLE_FILES: [&str; 9] =
 /// But these serve `runtime.Callers` and the profilers too.
 const UNWINDER_FILE: &str = "traceback.go";
 
-pub fn of(function: &Function, package: Symbol) -> Priority {
+pub fn of(function: &Function, package: Symbol, always_fails: bool) -> Priority {
     if matches!(function.id.kind(), FuncKind::Init(_)) || function.id.initialized_variable().is_some() {
         return Priority::Cold;
     }
@@ -44,6 +44,7 @@ pub fn of(function: &Function, package: Symbol) -> Priority {
     match package.as_str() {
         // Copies of a mergeable function are alike in every package.
         _ if function.attributes.mergeable => Priority::Speed,
+        _ if always_fails && package != "runtime" => Priority::Cold,
         "runtime" if BUSY_FILES.contains(&file) => Priority::Speed,
         "runtime" if file != UNWINDER_FILE && IDLE_FILES.iter().any(|start| file.starts_with(start)) => Priority::Cold,
         "runtime" | "internal/cpu" | "internal/runtime/cgroup" => Priority::Size,
