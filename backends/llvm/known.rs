@@ -23,7 +23,7 @@ pub fn promise(callee: Symbol) -> Option<Promise> {
         return Some(Promise::WritesArguments);
     }
     Some(match callee.strip_prefix("runtime.")? {
-        "equalBytes" | "compareBytes" => Promise::ReadsArguments,
+        "equalBytes" | "compareBytes" | "indexInSlice" | "indexInString" => Promise::ReadsArguments,
         "clearBytes" => Promise::WritesArguments,
         "writePointer" => Promise::KeepsIntegers(REGISTER_KEEPERS[0]),
         "preemptPoll" => Promise::KeepsIntegers(REGISTER_KEEPERS[1]),

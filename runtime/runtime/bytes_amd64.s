@@ -1,5 +1,5 @@
-// Compiled code compares, copies and clears memory through these. Most lengths are short, and then the adapter to
-// upstream's routines would cost more than the work. None tears an aligned word.
+// Compiled code compares, searches, copies and clears memory through these. Most lengths are short, and then the
+// adapter to upstream's routines would cost more than the work. None tears an aligned word.
 
 #include "textflag.h"
 
@@ -9,17 +9,20 @@
 	TESTL $0xff0, AX; \
 	JEQ label
 
-// Sets AX to the index of the first byte that differs, or to 16.
+// Sets AX to the index of the first byte that differs, or to 16. Older processors take TZCNT for BSF, which gives the
+// same unless the operand is 0, and on some is much slower.
 #define FIRST_DIFFERENCE(a, b) \
 	MOVOU (a), X0; \
 	MOVOU (b), X1; \
 	PCMPEQB X1, X0; \
 	PMOVMSKB X0, AX; \
 	NOTL AX; \
-	BSFL AX, AX
+	TZCNTL AX, AX
 
 // func equalBytes(a, b unsafe.Pointer, length uintptr) bool
 TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	CMPQ DI, SI
+	JEQ same
 	LEAQ -1(DX), AX
 	CMPQ AX, $16
 	JCC general
@@ -28,6 +31,10 @@ TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	FIRST_DIFFERENCE(DI, SI)
 	CMPL AX, DX
 	SETCC AX
+	RET
+
+same:
+	MOVL $1, AX
 	RET
 
 general:
@@ -59,6 +66,50 @@ lengths:
 
 general:
 	JMP runtime·cmpstring(SB)
+
+// Sets AX to the index of the first of 16 bytes that equals those in X0, or jumps.
+#define FIRST_MATCH(bytes, label) \
+	MOVOU bytes, X1; \
+	PCMPEQB X0, X1; \
+	PMOVMSKB X1, AX; \
+	TESTL AX, AX; \
+	JEQ label; \
+	TZCNTL AX, AX
+
+// func indexInSlice(bytes []byte, wanted byte) int
+TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVL CX, DX
+	JMP runtime·indexInString(SB)
+
+// func indexInString(text string, wanted byte) int
+TEXT runtime·indexInString<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	TESTQ SI, SI
+	JEQ missing
+	NEAR_PAGE_END(DI, general)
+	MOVD DX, X0
+	PUNPCKLBW X0, X0
+	PUNPCKLBW X0, X0
+	PSHUFL $0, X0, X0
+	FIRST_MATCH((DI), later)
+	CMPQ AX, SI
+	JCC missing
+	RET
+
+later:
+	CMPQ SI, $16
+	JLS missing
+	CMPQ SI, $32
+	JHI general
+	FIRST_MATCH(-16(DI)(SI*1), missing)
+	LEAQ -16(AX)(SI*1), AX
+	RET
+
+missing:
+	MOVQ $-1, AX
+	RET
+
+general:
+	JMP internal∕bytealg·IndexByteString(SB)
 
 // Moves from 1 to 2 times the width, as two pieces that may overlap.
 #define MOVE_ENDS(op, width, first, last) \

@@ -32,6 +32,8 @@ fn quicker_routine(callee: Symbol) -> Option<Symbol> {
         (runtime!("memmove"), gantry_base::sym!("memmove")),
         (runtime!("memequal"), runtime!("equalBytes")),
         (runtime!("cmpstring"), runtime!("compareBytes")),
+        (gantry_base::sym!("internal/bytealg.IndexByte"), runtime!("indexInSlice")),
+        (gantry_base::sym!("internal/bytealg.IndexByteString"), runtime!("indexInString")),
         (runtime!("memclrNoHeapPointers"), runtime!("clearBytes")),
     ];
     routines.iter().find(|routine| routine.0 == callee).map(|routine| routine.1)

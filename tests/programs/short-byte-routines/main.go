@@ -1,0 +1,52 @@
+// Searches and comparisons of each short length agree with plain loops, also at the end of readable memory.
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"syscall"
+	"unsafe"
+)
+
+const longest = 70
+
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func guardedPage() []byte {
+	size := syscall.Getpagesize()
+	pages, err := syscall.Mmap(-1, 0, 2*size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err == nil {
+		err = syscall.Mprotect(pages[size:], syscall.PROT_NONE)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return pages[:size]
+}
+
+func main() {
+	page, zeros, cases := guardedPage(), string(make([]byte, longest)), 0
+	for gap := range 20 {
+		for length := range longest {
+			start := len(page) - gap - length
+			text := page[start : start+length]
+			// The mark also goes just outside the text, where it must not count.
+			for mark := -1; mark < length+min(gap, 2); mark++ {
+				page[start+mark] = 0xe9
+				index, order := -1, 0
+				if mark >= 0 && mark < length {
+					index, order = mark, 1
+				}
+				got := fmt.Sprint(bytes.IndexByte(text, 0xe9), strings.IndexByte(view(text), 0xe9),
+					view(text) == zeros[:length], view(text) > zeros[:length], bytes.Equal(text, text))
+				if want := fmt.Sprint(index, index, order == 0, order > 0, true); got != want {
+					fmt.Println("gap", gap, "length", length, "mark", mark, "got", got, "want", want)
+				}
+				page[start+mark] = 0
+				cases++
+			}
+		}
+	}
+	fmt.Println(cases, "cases")
+}
