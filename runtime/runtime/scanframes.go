@@ -51,12 +51,19 @@ func (s *frameScan) address(position uintptr) uintptr {
 }
 
 func (s *frameScan) words(start, size uintptr) {
+	// The heap lies above the executable, since no arena fits below.
+	mayReachHeap := false
 	for at := start; at < start+size; at += goarch.PtrSize {
-		if position := s.position(*(*uintptr)(unsafe.Pointer(at))); position != 0 {
+		word := *(*uintptr)(unsafe.Pointer(at))
+		if position := s.position(word); position != 0 {
 			s.variables.putPtr(position, false)
+		} else if word >= firstmoduledata.enoptrbss {
+			mayReachHeap = true
 		}
 	}
-	scanWords(start, size, s.gcw)
+	if mayReachHeap {
+		scanWords(start, size, s.gcw)
+	}
 }
 
 func (s *frameScan) word(at unsafe.Pointer) { s.words(uintptr(at), goarch.PtrSize) }
