@@ -21,7 +21,7 @@ pub const STACK_LIMIT_OFFSET: i64 = 0x70;
 pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
-pub const CODE_GENERATOR_OPTIONS: [&str; 8] = [
+pub const CODE_GENERATOR_OPTIONS: [&str; 10] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
@@ -31,11 +31,14 @@ pub const CODE_GENERATOR_OPTIONS: [&str; 8] = [
     "-trap-unreachable",
     "-no-trap-after-noreturn",
     // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.
-    "-inlinedefault-threshold=140",
+    "-inlinedefault-threshold=250",
     // For what a profile shows to be worth it.
     "-inlinehint-threshold=1000",
     // A select that LLVM turns back into a branch is mostly one on data, such as a minimum, and mispredicts.
     "-x86-cmov-converter=false",
+    // Saving a register costs each call a push and a pop, so a rare path spills instead. One call weighs 16,384.
+    "-regalloc-csr-first-time-cost=20000",
+    "-enable-ext-tsp-block-placement",
 ];
 
 /// A processor in LLVM's terms.

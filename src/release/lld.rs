@@ -18,8 +18,6 @@ use crate::{Options, Planned, failure};
 /// Only this version reads the bitcode that we write and has the options that we pass.
 const PROGRAM: &str = "ld.lld-22";
 const OVERRIDE: &str = "GANTRY_LLD";
-/// LLVM can inline a hot function of another package only if it imports it. The default limit is 100 instructions.
-const IMPORT_LARGE_FUNCTIONS: &str = "--mllvm=-import-instr-limit=300";
 const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes=2g";
 
 pub fn find() -> Result<PathBuf, Error> {
@@ -70,6 +68,15 @@ fn optimisation_arguments(options: &Options) -> Vec<String> {
     arguments
 }
 
+/// LLVM can inline a function of another package only if it imports it, which it does up to so many instructions.
+fn import_limit(level: Level, is_profiled: bool) -> u32 {
+    match level {
+        Level::Small | Level::Smallest => 100,
+        _ if is_profiled => 300,
+        _ => 150,
+    }
+}
+
 /// LLVM takes a `%` in the cache's path for a random digit, so it gets a link in its own directory.
 fn link_to_cache(cache: &Cache, link: &Path) -> std::io::Result<()> {
     let directory = std::path::absolute(cache.root().join(gantry_cache::THIN_LTO))?;
@@ -97,7 +104,7 @@ pub fn run(
     let mut arguments = optimisation_arguments(options);
     arguments
         .extend(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", ENTRY].map(String::from));
-    arguments.extend(planned.is_profiled.then(|| IMPORT_LARGE_FUNCTIONS.to_string()));
+    arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(options.level, planned.is_profiled)));
     if options.lto == Lto::Thin {
         // Without the link, lld makes a cache that lasts for this build.
         let _ = link_to_cache(cache, &directory.path().join("cache"));

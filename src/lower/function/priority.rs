@@ -5,7 +5,7 @@ use gantry_lir::Priority;
 use gantry_ssa::{FuncKind, Function};
 
 /// The files of package runtime that programs spend their time in.
-const BUSY_FILES: [&str; 21] = [
+const BUSY_FILES: [&str; 28] = [
     "alg.go",
     "allocate.go",
     "chan.go",
@@ -14,16 +14,23 @@ const BUSY_FILES: [&str; 21] = [
     "hash.go",
     "iface.go",
     "lock_spinbit.go",
+    "malloc.go",
     "mbarrier.go",
     "mbitmap.go",
+    "mcache.go",
+    "mcentral.go",
     "mgcmark.go",
     "mgcmark_greenteagc.go",
+    "mgcsweep.go",
+    "mgcwork.go",
     "mwbbuf.go",
+    "proc.go",
     "scan.go",
     "scanframes.go",
     "select.go",
     "sema.go",
     "slice.go",
+    "stackalloc.go",
     "string.go",
     "stubs.go",
     "utf8.go",
