@@ -85,6 +85,8 @@ func deferRun(frame *deferFrame) {
 
 func (p *_panic) start(uintptr, unsafe.Pointer) {
 	gp := getg()
+	// gopanicFP points into the frame that panicked, whose stale words would then be scanned. startPC is free for it.
+	p.startPC, p.gopanicFP = ^uintptr(p.gopanicFP), nil
 	p.link, gp._panic = gp._panic, (*_panic)(noescape(unsafe.Pointer(p)))
 }
 
@@ -154,7 +156,7 @@ func gorecover() any {
 	var frames unwinder
 	functions := 0
 	for frames.initAt(sys.GetCallerPC(), sys.GetCallerSP(), 0, gp, 0); frames.valid(); frames.next() {
-		if frames.frame.fp == uintptr(p.gopanicFP) {
+		if frames.frame.fp == ^p.startPC {
 			p.recovered = functions == 1
 			break
 		}
