@@ -81,7 +81,8 @@ impl Display for Function {
         };
         for &block in &self.order {
             let data = &self.blocks[block];
-            writeln!(f, "  {block}({}):{}", typed(&data.params), flag(data.cold, " cold"))?;
+            let (cold, failing) = (flag(data.cold, " cold"), flag(data.failing, " failing"));
+            writeln!(f, "  {block}({}):{cold}{failing}", typed(&data.params))?;
             for inst in &data.insts {
                 let args = if inst.args.is_empty() { String::new() } else { format!(" ({})", values(&inst.args)) };
                 let equals = flag(!inst.results.is_empty(), " = ");

@@ -142,6 +142,22 @@ fn calls_are_guessed_from_the_types_and_from_a_profile_of_gc() {
 }
 
 #[test]
+fn only_paths_that_deal_with_an_error_count_as_seldom_run() {
+    let printed = gantry_in(&programs(), &["build", "--release", "-emit=lir", "./failures"]);
+    let (mut in_failing_block, mut calls) = (false, Vec::new());
+    for line in printed.lines() {
+        if line.starts_with("  b") {
+            in_failing_block = line.ends_with(" failing");
+        } else if line.contains("Call.") {
+            let mark = ["seldom", "often"].into_iter().find(|mark| line.contains(&format!("main.{mark}")));
+            calls.extend(mark.map(|mark| (mark, in_failing_block)));
+        }
+    }
+    calls.sort_unstable();
+    assert_eq!(calls, [[("often", false); 3], [("seldom", true); 3]].concat(), "{printed}");
+}
+
+#[test]
 fn a_file_that_is_no_profile_is_named() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
     command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache"));
