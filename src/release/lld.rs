@@ -19,6 +19,8 @@ use crate::{Options, Planned, failure};
 const PROGRAM: &str = "ld.lld-22";
 const OVERRIDE: &str = "GANTRY_LLD";
 const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes=2g";
+/// Order blocks for few jumps, and save a register rather than spill. These override the general options.
+const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
 
 pub fn find() -> Result<PathBuf, Error> {
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -64,7 +66,8 @@ fn optimisation_arguments(options: &Options) -> Vec<String> {
         format!("--threads={}", options.jobs.max(1)),
         "--disable-verify".to_string(),
     ];
-    arguments.extend(CODE_GENERATOR_OPTIONS.map(|option| format!("--mllvm={option}")));
+    let for_size = if matches!(options.level, Level::Small | Level::Smallest) { &SIZE_OPTIONS[..] } else { &[] };
+    arguments.extend(CODE_GENERATOR_OPTIONS.iter().chain(for_size).map(|option| format!("--mllvm={option}")));
     arguments
 }
 

@@ -21,7 +21,7 @@ mod value;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use flow::Flow;
-use gantry_base::Map;
+use gantry_base::{Map, sym};
 use gantry_lir::{self as lir, Scalar};
 use gantry_object::Linkage;
 use gantry_ssa::{Block, Function, Inst, Op, Value};
@@ -72,7 +72,8 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
-        no_inline: source.attributes.no_inline,
+        // If the runtime imported `main.main`, ThinLTO would compile the runtime again after each edit.
+        no_inline: source.attributes.no_inline || source.id.symbol() == sym!("main.main"),
         may_skip_check: is_in_runtime(source, statics.package),
         priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
     };

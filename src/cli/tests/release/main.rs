@@ -192,3 +192,19 @@ fn trimmed_and_stripped_builds_are_the_same_from_any_directory_and_keep_their_li
     let sizes = gantry_in(&programs(), &["size", path.to_str().unwrap()]);
     assert!(sizes.lines().any(|line| line.ends_with("  runtime")) && sizes.contains("pc table"), "{sizes}");
 }
+
+#[test]
+fn an_edit_to_main_is_all_that_the_link_compiles_again() {
+    let directory = tempfile::tempdir().unwrap();
+    let cache = directory.path().join("cache");
+    let objects_after_build = |word: &str| {
+        let source = format!("package main\n\nfunc main() {{ println({word:?}) }}\n");
+        fs::write(directory.path().join("main.go"), source).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+        command.env("GANTRY_CACHE", &cache).current_dir(&directory).args(["build", "--release", "main.go"]);
+        assert!(command.status().unwrap().success());
+        fs::read_dir(cache.join(gantry_cache::THIN_LTO)).unwrap().count()
+    };
+    let before = objects_after_build("before");
+    assert_eq!(objects_after_build("after"), before + 1);
+}
