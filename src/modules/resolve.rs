@@ -47,7 +47,7 @@ impl Modules {
         let workspace = Workspace::find(files, env, start, options)?;
         if workspace.work.is_some() && options.mode == Some(Mode::Mod) {
             return Err("-mod may only be set to readonly or vendor when in workspace mode, but it is set to \"mod\"\n\
-                \tRemove the -mod flag to use the default readonly value,\n\tor set GOWORK=off to disable workspace mode."
+                \tRemove the -mod flag to use the default readonly value, \n\tor set GOWORK=off to disable workspace mode."
                 .to_string());
         }
         let mut vendor = None;
