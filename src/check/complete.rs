@@ -55,7 +55,7 @@ impl Checker<'_> {
                     self.resolve(Object::Func(method));
                 }
             }
-            pending.extend(ty.as_struct().into_iter().flatten().filter(|field| field.embedded).map(|field| field.ty));
+            pending.extend(ty.embedded_fields().map(|(_, field)| field.ty));
         }
     }
 

@@ -1,14 +1,11 @@
 //! Composite literals.
 
-use gantry_base::{Map, Set};
+use gantry_base::Set;
 use gantry_syntax::ast::{Composite, Element, Expr, ExprKind, Pos};
 use gantry_types::{Field, Kind, Member, Mode, Referent, Type, lookup_ignoring_case};
 
 use crate::checker::Checker;
 use crate::operand::Operand;
-
-/// Above this many elements, the keys of a struct literal are found through a table.
-const LINEAR_SEARCH_LIMIT: usize = 16;
 
 impl<'a> Checker<'a> {
     /// `implied` is the type that an enclosing literal gives to one without its own.
@@ -70,8 +67,6 @@ impl<'a> Checker<'a> {
     }
 
     fn keyed_fields(&mut self, elements: &'a [Element], ty: Type, fields: &'static [Field]) {
-        let table: Option<Map<_, _>> = (elements.len() > LINEAR_SEARCH_LIMIT)
-            .then(|| fields.iter().enumerate().map(|(index, field)| (field.name, index)).collect());
         let mut is_set = vec![false; fields.len()];
         for Element { key, value } in elements {
             let Some(key) = key else {
@@ -84,11 +79,7 @@ impl<'a> Checker<'a> {
                 continue;
             };
             let name = self.member_name(symbol);
-            let index = match &table {
-                Some(table) => table.get(&name).copied(),
-                None => fields.iter().position(|field| field.name == name),
-            };
-            let Some(index) = index.filter(|_| !name.is_blank()) else {
+            let Some(index) = ty.core().and_then(|core| core.field_index(name)).filter(|_| !name.is_blank()) else {
                 self.unknown_field(key, ty);
                 continue;
             };

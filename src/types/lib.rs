@@ -6,6 +6,7 @@ mod basic;
 mod constant;
 mod containment;
 mod export;
+mod fields;
 mod infer;
 mod info;
 mod layout;

@@ -109,10 +109,7 @@ pub fn lookup(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupEr
     if name.is_blank() {
         return Err(LookupError::Missing);
     }
-    let matches = |symbol, package: &dyn Fn() -> Option<Symbol>| {
-        symbol == name.symbol && (name.is_exported() || package() == name.package)
-    };
-    let found = search(ty, matches)?;
+    let found = search(ty, |owner| own_member(owner, name))?;
     match found.member {
         Member::Method(func, _) if func.has_pointer_receiver() && !found.indirect && !addressable => {
             Err(LookupError::NeedsPointer(found))
@@ -124,8 +121,11 @@ pub fn lookup(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupEr
 /// Finds what a failed selector may have meant: a member of any package that is spelled alike but for case.
 pub fn lookup_ignoring_case(ty: Type, name: Symbol) -> Option<Found> {
     let lower = name.to_lowercase();
-    let exact = search(ty, |symbol, _| symbol == name);
-    exact.or_else(|_| search(ty, |symbol, _| symbol.to_lowercase() == lower)).ok().filter(|_| name != "_")
+    let spelled = |matches: &dyn Fn(Symbol) -> bool| {
+        search(ty, |owner| own_member(owner, own_names(owner).find(|other| matches(other.symbol))?))
+    };
+    let found = spelled(&|symbol| symbol == name).or_else(|_| spelled(&|symbol| symbol.to_lowercase() == lower));
+    found.ok().filter(|_| name != "_")
 }
 
 /// A type whose members are promoted to the operand.
@@ -146,8 +146,8 @@ fn strip_pointer(ty: Type) -> (Type, bool) {
     if let Kind::Pointer(elem) = ty.kind() { (elem, true) } else { (ty, false) }
 }
 
-/// The test takes a member's name, and a way to get its package.
-fn search(ty: Type, matches: impl Fn(Symbol, &dyn Fn() -> Option<Symbol>) -> bool) -> Result<Found, LookupError> {
+/// Finds the shallowest of the members that `own` picks from each embedded type.
+fn search(ty: Type, own: impl Fn(Type) -> Option<(Member, Option<u32>)>) -> Result<Found, LookupError> {
     let base = ty.pointee().unwrap_or(ty);
     let indirect = ty.is_pointer();
     if indirect && (base.is_interface() || base.is_type_param()) {
@@ -159,7 +159,7 @@ fn search(ty: Type, matches: impl Fn(Symbol, &dyn Fn() -> Option<Symbol>) -> boo
     while !level.is_empty() {
         let mut found = None;
         for embedded in &level {
-            let Some((member, index)) = own_member(embedded.ty, &matches) else { continue };
+            let Some((member, index)) = own(embedded.ty) else { continue };
             if embedded.repeated || found.is_some() {
                 return Err(LookupError::Ambiguous);
             }
@@ -178,21 +178,23 @@ fn search(ty: Type, matches: impl Fn(Symbol, &dyn Fn() -> Option<Symbol>) -> boo
 }
 
 /// A member that is not promoted, and its index if it is a field.
-fn own_member(
-    ty: Type,
-    matches: &impl Fn(Symbol, &dyn Fn() -> Option<Symbol>) -> bool,
-) -> Option<(Member, Option<u32>)> {
-    let declared = origin(ty).map_or(&[][..], TypeName::methods);
-    if let Some(&func) = declared.iter().find(|func| matches(func.name(), &|| Some(func.package().path()))) {
+fn own_member(ty: Type, name: Name) -> Option<(Member, Option<u32>)> {
+    let declared = origin(ty).and_then(|origin| origin.method(name.symbol));
+    if let Some(func) = declared.filter(|func| name.package.is_none_or(|path| path == func.package().path())) {
         return Some((Member::Method(func, ty), None));
     }
-    let is_named = |name: Name| matches(name.symbol, &|| name.package);
     if let Some(fields) = ty.as_struct() {
-        let index = fields.iter().position(|field| is_named(field.name))?;
+        let index = ty.field_index(name)?;
         return Some((Member::Field(fields[index]), Some(index as u32)));
     }
-    let method = interface_methods(ty).iter().find(|method| is_named(method.name))?;
-    Some((Member::InterfaceMethod(*method), None))
+    let set = ty.as_interface().or_else(|| ty.constraint_set())?;
+    Some((Member::InterfaceMethod(set.methods[set.method_index(name)?]), None))
+}
+
+fn own_names(ty: Type) -> impl Iterator<Item = Name> {
+    let declared = origin(ty).map_or(&[][..], TypeName::methods).iter().map(|func| func.method_name());
+    let fields = ty.as_struct().unwrap_or_default().iter().map(|field| field.name);
+    declared.chain(fields).chain(interface_methods(ty).iter().map(|method| method.name))
 }
 
 fn interface_methods(ty: Type) -> &'static [InterfaceMethod] {
@@ -202,8 +204,7 @@ fn interface_methods(ty: Type) -> &'static [InterfaceMethod] {
 fn next_level(level: &[Embedded], seen: &[TypeName]) -> SmallVec<[Embedded; 2]> {
     let mut next: SmallVec<[Embedded; 2]> = SmallVec::new();
     for outer in level {
-        let fields = outer.ty.as_struct().unwrap_or_default();
-        for (index, field) in fields.iter().enumerate().filter(|(_, field)| field.embedded) {
+        for (index, field) in outer.ty.embedded_fields() {
             let (ty, is_pointer) = strip_pointer(field.ty);
             let name = origin(ty);
             if name.is_some_and(|name| seen.contains(&name)) {
@@ -213,7 +214,7 @@ fn next_level(level: &[Embedded], seen: &[TypeName]) -> SmallVec<[Embedded; 2]> 
                 Some(other) => other.repeated = true,
                 None => next.push(Embedded {
                     ty,
-                    path: outer.path.iter().copied().chain([index as u32]).collect(),
+                    path: outer.path.iter().copied().chain([index]).collect(),
                     indirect: outer.indirect || is_pointer,
                     repeated: outer.repeated,
                 }),
@@ -232,7 +233,7 @@ fn collect_method_names(ty: Type, seen: &mut Set<TypeName>, names: &mut Vec<Name
         names.extend(origin.methods().iter().map(|func| func.method_name()));
     }
     names.extend(interface_methods(ty).iter().map(|method| method.name));
-    for field in ty.as_struct().unwrap_or_default().iter().filter(|field| field.embedded) {
+    for (_, field) in ty.embedded_fields() {
         collect_method_names(field.ty, seen, names);
     }
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use unicode_general_category::{GeneralCategory, get_general_category};
 
+use crate::fields::{FieldTable, LINEAR_SEARCH_LIMIT};
 use crate::layout::Layout;
 use crate::{Basic, ChanDir, Method, Substitution, TypeName, TypeParam};
 
@@ -25,6 +26,7 @@ pub(crate) struct TypeData {
     underlying: OnceLock<Type>,
     pub(crate) layout: OnceLock<Layout>,
     pub(crate) ptrdata: OnceLock<u64>,
+    pub(crate) field_table: OnceLock<Box<FieldTable>>,
     pub(crate) method_set: OnceLock<&'static [Method]>,
     pub(crate) link_string: OnceLock<Symbol>,
 }
@@ -183,7 +185,10 @@ impl Interface {
     }
 
     pub fn method_index(self, name: Name) -> Option<usize> {
-        self.methods.iter().position(|method| method.name == name)
+        match self.methods.len() > LINEAR_SEARCH_LIMIT {
+            true => self.methods.binary_search_by_key(&name, |method| method.name).ok(),
+            false => self.methods.iter().position(|method| method.name == name),
+        }
     }
 }
 
@@ -375,6 +380,7 @@ fn allocate(kind: Kind, hash: u64) -> Type {
         underlying: OnceLock::new(),
         layout: OnceLock::new(),
         ptrdata: OnceLock::new(),
+        field_table: OnceLock::new(),
         method_set: OnceLock::new(),
         link_string: OnceLock::new(),
     })))

@@ -6,9 +6,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gantry_base::{Position, Symbol};
+use gantry_base::{Map, Position, Symbol};
 
 use crate::export::Record;
+use crate::fields::LINEAR_SEARCH_LIMIT;
 use crate::model::{KindOf, NamedOf, intern, leak};
 use crate::{Builtin, Const, Interface, Name, Package, Pragmas, Substitution, Type};
 
@@ -350,6 +351,7 @@ handle! {
         named: OnceLock<Type>,
         definition: OnceLock<Type>,
         methods: OnceLock<Vec<Func>>,
+        methods_by_name: OnceLock<Map<Symbol, Func>>,
         contained_params: OnceLock<Vec<bool>>,
     })
 }
@@ -468,7 +470,12 @@ impl TypeName {
     }
 
     pub fn method(self, name: Symbol) -> Option<Func> {
-        self.methods().iter().copied().find(|method| method.name() == name)
+        let mut methods = self.methods().iter().copied();
+        if methods.len() <= LINEAR_SEARCH_LIMIT {
+            return methods.find(|method| method.name() == name);
+        }
+        let table = || methods.rev().map(|method| (method.name(), method)).collect();
+        self.0.methods_by_name.get_or_init(table).get(&name).copied()
     }
 
     pub(crate) fn contained_params(self) -> &'static OnceLock<Vec<bool>> {
