@@ -6,7 +6,7 @@
 //! A slot that holds pointers is named too, so that its contents stay in memory.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gantry_base::{Set, sym};
+use gantry_base::{Map, Set, sym};
 use gantry_lir::{Access, Binary, Block, CallKind, Convert, Exit, Function, Inst, Op, Scalar, Slot, Value};
 use smallvec::SmallVec;
 
@@ -18,9 +18,12 @@ pub enum Root {
 
 type Roots = SmallVec<[Root; 6]>;
 
+/// Each of them lengthens every bundle of its function.
+const MOST_DEFERRED_SLOTS: usize = 32;
+
 pub struct Safepoint {
     pub live: Roots,
-    /// The other slots whose addresses the callee gets.
+    /// The other slots whose addresses the callee gets, or that deferred calls reach.
     pub lent: SmallVec<[Slot; 2]>,
 }
 
@@ -41,6 +44,9 @@ pub struct Liveness<'f> {
     origins: SecondaryMap<Value, Option<Root>>,
     /// Those given to a call that returns twice. Any later call may lead to its second return, which reads them.
     pinned: Roots,
+    /// The slots that the goroutine's list of deferred calls leads to, all through the function. Unless a bundle gives
+    /// their extents, the spills beside them are scanned with them. That of `deferStack` is lost when it is inlined.
+    deferred: Vec<Slot>,
     /// The first mention of each slot, which writes it.
     first_address: SecondaryMap<Slot, Option<Value>>,
     /// For the address of a slot's start.
@@ -69,8 +75,8 @@ fn passed_on(exit: &Exit) -> impl Iterator<Item = &Value> {
 
 impl<'f> Liveness<'f> {
     pub fn of(function: &'f Function) -> Liveness<'f> {
-        let (roots, origins, pinned, first_address, slot_at, live_out) = Default::default();
-        let mut liveness = Liveness { function, roots, origins, pinned, first_address, slot_at, live_out };
+        let (roots, origins, pinned, deferred, first_address, slot_at, live_out) = Default::default();
+        let mut liveness = Liveness { function, roots, origins, pinned, deferred, first_address, slot_at, live_out };
         if function
             .order
             .iter()
@@ -79,6 +85,7 @@ impl<'f> Liveness<'f> {
         {
             let homes = liveness.find_roots();
             liveness.propagate(&homes);
+            liveness.find_deferred_slots();
         }
         liveness
     }
@@ -135,6 +142,32 @@ impl<'f> Liveness<'f> {
             }
         }
         homes
+    }
+
+    fn slot_of(&self, value: Value) -> Option<Slot> {
+        if let Some(Root::Slot(slot)) = self.roots[value] { Some(slot) } else { None }
+    }
+
+    fn find_deferred_slots(&mut self) {
+        let (mut found, mut stored) = (Vec::new(), Map::<Slot, Vec<Slot>>::default());
+        for inst in self.function.order.iter().flat_map(|&block| &self.function.blocks[block].insts) {
+            let mut slots = inst.args.iter().filter_map(|&value| self.slot_of(value));
+            match inst.op {
+                Op::Call(callee, _) if callee == sym!("runtime.deferStack") => found.extend(slots),
+                Op::Store { .. } if let (Some(holder), Some(target)) = (slots.next(), slots.next()) => {
+                    stored.entry(holder).or_default().push(target);
+                }
+                _ => {}
+            }
+        }
+        while self.deferred.len() < MOST_DEFERRED_SLOTS
+            && let Some(slot) = found.pop()
+        {
+            if !self.deferred.contains(&slot) {
+                self.deferred.push(slot);
+                found.extend(stored.get(&slot).into_iter().flatten());
+            }
+        }
     }
 
     /// Walks back from each use to the definition, one root at a time.
@@ -229,10 +262,8 @@ impl<'f> Liveness<'f> {
                 let mut live = live.clone();
                 let is_pinned_slot = |root: &&Root| matches!(root, Root::Slot(_)) && self.is_traced(**root);
                 self.pinned.iter().filter(is_pinned_slot).for_each(|&root| add(&mut live, root));
-                let lent = inst.args.iter().filter_map(|&value| match self.roots[value] {
-                    Some(root @ Root::Slot(slot)) if !live.contains(&root) => Some(slot),
-                    _ => None,
-                });
+                let lent = inst.args.iter().filter_map(|&value| self.slot_of(value));
+                let lent = lent.chain(self.deferred.iter().copied()).filter(|&slot| !live.contains(&Root::Slot(slot)));
                 safepoints.push(Safepoint { lent: lent.collect(), live });
             }
             self.used_by(inst).for_each(|root| add(&mut live, root));

@@ -340,6 +340,45 @@ func beforeFailedCheck() {
 	sum += nobody.object.value
 }
 
+// The list of deferred calls points into this frame, whose spills must not count as part of what it points to.
+//
+//go:noinline
+func spilledBesideDefer() {
+	var last *object
+	if truth {
+		defer func() { last, lastSeen = lastSeen, last }()
+	}
+	a, b, c, d, e, f, g := nth(0), nth(1), nth(2), nth(3), nth(4), nth(5), nth(6)
+	needed()
+	use(a)
+	use(b)
+	use(c)
+	use(d)
+	use(e)
+	use(f)
+	use(g)
+	dead()
+}
+
+//go:noinline
+func nth(index int) *object {
+	if index == spillToWatch {
+		return fresh()
+	}
+	return &object{value: 42}
+}
+
+var (
+	lastSeen     *object
+	spillToWatch int
+)
+
+func everySpillBesideDefer() {
+	for spillToWatch = range 7 {
+		spilledBesideDefer()
+	}
+}
+
 func main() {
 	for _, each := range []struct {
 		name string
@@ -366,6 +405,7 @@ func main() {
 		{"integer", heldAsInteger},
 		{"guessed call", acrossGuessedCall},
 		{"failed check", beforeFailedCheck},
+		{"spill beside a defer", everySpillBesideDefer},
 	} {
 		current, watched, sum = each.name, weak.Pointer[object]{}, 0
 		each.run()
