@@ -123,7 +123,7 @@ impl<'c> Translator<'c, '_> {
     }
 
     /// Calls a function without results that reaches no safepoint.
-    pub fn call_runtime(&mut self, callee: Symbol, args: &[BasicValueEnum<'c>]) -> Built {
+    pub fn call_runtime(&mut self, callee: Symbol, args: &[BasicValueEnum<'c>]) -> Built<CallSiteValue<'c>> {
         let code = self.unit.address(callee);
         self.call_for_effect(args, |_| code)
     }
@@ -131,19 +131,19 @@ impl<'c> Translator<'c, '_> {
     pub fn keep_alive(&self, pointer: Value) -> Built {
         let (context, has_effects) = (self.unit.context, true);
         let empty = |ty| context.create_inline_asm(ty, String::new(), "r".into(), has_effects, false, None, false);
-        self.call_for_effect(&[self.value(pointer)], empty)
+        self.call_for_effect(&[self.value(pointer)], empty).map(drop)
     }
 
     fn call_for_effect(
         &self,
         args: &[BasicValueEnum<'c>],
         code: impl FnOnce(inkwell::types::FunctionType<'c>) -> PointerValue<'c>,
-    ) -> Built {
+    ) -> Built<CallSiteValue<'c>> {
         let params: Vec<BasicMetadataTypeEnum> = args.iter().map(|arg| arg.get_type().into()).collect();
         let args: Vec<BasicMetadataValueEnum> = args.iter().map(|&arg| arg.into()).collect();
         let ty = self.unit.context.void_type().fn_type(&params, false);
         let call = self.builder.build_indirect_call(ty, code(ty), &args, "")?;
         call.add_attribute(AttributeLoc::Function, self.unit.marks.no_unwind);
-        Ok(())
+        Ok(call)
     }
 }

@@ -5,6 +5,7 @@ mod arithmetic;
 mod bundle;
 mod calls;
 mod checks;
+mod copies;
 mod data;
 mod frames;
 mod guesses;

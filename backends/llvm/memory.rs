@@ -3,17 +3,21 @@
 
 use gantry_base::sym;
 use gantry_lir::{Access, Atomic, Inst, Scalar};
+use inkwell::attributes::AttributeLoc;
 use inkwell::builder::BuilderError;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 
+use crate::copies::{LONG_COPY, LONGEST_PLAIN_COPY, POINTER_ALIGNMENT};
 use crate::translate::{Built, Translator};
 use crate::{raw, x86};
 
-/// When it optimises for size, LLVM makes a longer copy with `rep movsb`, which may tear a pointer.
-const LONGEST_POINTER_COPY: u64 = 64;
 const SEQUENTIAL: AtomicOrdering = AtomicOrdering::SequentiallyConsistent;
+
+fn alignment(has_pointers: bool) -> u32 {
+    if has_pointers { POINTER_ALIGNMENT } else { 1 }
+}
 
 impl<'c> Translator<'c, '_> {
     pub fn add_offset(&self, pointer: PointerValue<'c>, offset: IntValue<'c>) -> Built<PointerValue<'c>> {
@@ -64,16 +68,18 @@ impl<'c> Translator<'c, '_> {
 
     pub fn copy(&mut self, inst: &Inst, size: u64, pointers: bool) -> Built {
         let (to, from, length) = (self.pointer(inst.args[0]), self.pointer(inst.args[1]), self.word(size));
-        if pointers && size > LONGEST_POINTER_COPY {
-            return self.call_runtime(sym!("memmove"), &[to.into(), from.into(), length.into()]);
+        if pointers && size > LONGEST_PLAIN_COPY {
+            let call = self.call_runtime(sym!("memmove"), &[to.into(), from.into(), length.into()])?;
+            call.add_attribute(AttributeLoc::Function, self.unit.context.create_string_attribute(LONG_COPY, ""));
+        } else {
+            self.builder.build_memmove(to, alignment(pointers), from, alignment(pointers), length)?;
         }
-        self.builder.build_memmove(to, 1, from, 1, length)?;
         Ok(())
     }
 
-    pub fn clear(&self, inst: &Inst, size: u64) -> Built {
+    pub fn clear(&self, inst: &Inst, size: u64, pointers: bool) -> Built {
         let zero = self.unit.context.i8_type().const_zero();
-        self.builder.build_memset(self.pointer(inst.args[0]), 1, zero, self.word(size))?;
+        self.builder.build_memset(self.pointer(inst.args[0]), alignment(pointers), zero, self.word(size))?;
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use inkwell::values::BasicValueEnum;
 
 use crate::passes::{BEFORE_SUMMARY, pipeline};
 use crate::unit::flag;
-use crate::{raw, rewrite, x86};
+use crate::{copies, raw, rewrite, x86};
 
 /// lld has no levels for size, so these carry them to its backend.
 fn size_attributes(level: Level) -> &'static [&'static str] {
@@ -35,6 +35,9 @@ pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x8
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
     rewrite::apply(&context, &module, part)?;
+    if size_attributes(level).is_empty() {
+        copies::expose(&context, &module).map_err(|error| error.to_string())?;
+    }
     let target = [("target-cpu", &cpu.name), ("target-features", &cpu.features)];
     let target = target.map(|(key, value)| context.create_string_attribute(key, value));
     for attribute in size_attributes(level).iter().map(|name| flag(&context, name)).chain(target) {

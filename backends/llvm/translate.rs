@@ -184,7 +184,7 @@ impl<'c> Translator<'c, '_> {
             Op::Load { offset, access } => self.load(inst, offset, access)?,
             Op::Store { offset, access } => return self.store(inst, offset, access),
             Op::Copy { size, pointers } => return self.copy(inst, size, pointers),
-            Op::Clear { size, .. } => return self.clear(inst, size),
+            Op::Clear { size, pointers } => return self.clear(inst, size, pointers),
             Op::Atomic(op) => return self.atomic(op, inst),
             Op::CompilerFence => return self.compiler_fence(),
             Op::Call(callee, kind) => return self.call_direct(callee, kind, inst),

@@ -12,6 +12,9 @@ pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 const LEVELS: [&str; 4] = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"];
 pub const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
+/// See [`crate::copies`].
+const NO_BYTE_STRING_COPIES: &str = ",-ermsb,-fsrm";
+
 /// Addresses in this space are relative to `%fs`.
 pub const THREAD_ADDRESS_SPACE: u16 = 257;
 pub const CURRENT_G_OFFSET: i64 = -8;
@@ -54,7 +57,7 @@ impl Cpu {
             return Cpu { name: LEVELS[usize::from(processor.level)].into(), features: String::new() };
         }
         let [name, features] = [TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features()];
-        Cpu { name: name.to_string(), features: features.to_string() }
+        Cpu { name: name.to_string(), features: features.to_string() + NO_BYTE_STRING_COPIES }
     }
 }
 

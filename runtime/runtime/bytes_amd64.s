@@ -119,6 +119,15 @@ general:
 	op last, -width(DI)(DX*1); \
 	RET
 
+// The 16 bytes so far from the start, and those as far from the end.
+#define LOAD_PAIR(offset, first, last) \
+	MOVOU offset(SI), first; \
+	MOVOU (-16-offset)(SI)(DX*1), last
+
+#define STORE_PAIR(offset, first, last) \
+	MOVOU first, offset(DI); \
+	MOVOU last, (-16-offset)(DI)(DX*1)
+
 TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP memmove(SB)
 
@@ -157,16 +166,32 @@ over16:
 	MOVE_ENDS(MOVOU, 16, X0, X1)
 
 over32:
-	CMPQ DX, $64
+	CMPQ DX, $256
 	JHI general
-	MOVOU 16(SI), X2
-	MOVOU -32(SI)(DX*1), X3
-	MOVOU (SI), X0
-	MOVOU -16(SI)(DX*1), X1
-	MOVOU X0, (DI)
-	MOVOU X2, 16(DI)
-	MOVOU X3, -32(DI)(DX*1)
-	MOVOU X1, -16(DI)(DX*1)
+	LOAD_PAIR(0, X0, X1)
+	LOAD_PAIR(16, X2, X3)
+	CMPL DX, $64
+	JLS upTo64
+	LOAD_PAIR(32, X4, X5)
+	LOAD_PAIR(48, X6, X7)
+	CMPL DX, $128
+	JLS upTo128
+	LOAD_PAIR(64, X8, X9)
+	LOAD_PAIR(80, X10, X11)
+	LOAD_PAIR(96, X12, X13)
+	LOAD_PAIR(112, X14, X15)
+	STORE_PAIR(112, X14, X15)
+	STORE_PAIR(96, X12, X13)
+	STORE_PAIR(80, X10, X11)
+	STORE_PAIR(64, X8, X9)
+
+upTo128:
+	STORE_PAIR(48, X6, X7)
+	STORE_PAIR(32, X4, X5)
+
+upTo64:
+	STORE_PAIR(16, X2, X3)
+	STORE_PAIR(0, X0, X1)
 	RET
 
 general:
@@ -175,18 +200,30 @@ general:
 	POPQ AX
 	RET
 
+#define CLEAR_PAIR(offset) \
+	MOVOU X0, offset(DI); \
+	MOVOU X0, -offset(DI)(AX*1)
+
 // func clearBytes(p unsafe.Pointer, length uintptr)
 TEXT runtime·clearBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	LEAQ -16(SI), AX
-	CMPQ AX, $48
+	CMPQ AX, $240
 	JHI other
 	PXOR X0, X0
-	MOVOU X0, (DI)
-	MOVOU X0, (DI)(AX*1)
+	CLEAR_PAIR(0)
 	CMPL SI, $32
 	JLS done
-	MOVOU X0, 16(DI)
-	MOVOU X0, -16(DI)(AX*1)
+	CLEAR_PAIR(16)
+	CMPL SI, $64
+	JLS done
+	CLEAR_PAIR(32)
+	CLEAR_PAIR(48)
+	CMPL SI, $128
+	JLS done
+	CLEAR_PAIR(64)
+	CLEAR_PAIR(80)
+	CLEAR_PAIR(96)
+	CLEAR_PAIR(112)
 
 done:
 	RET

@@ -88,30 +88,40 @@ impl Lowering<'_> {
             [0]
     }
 
-    fn variant(&self, map: Value, key: Value) -> Variant {
-        let (key_type, elem) = key_and_elem(self.type_of(map));
-        match &self.values[key] {
+    fn variant(&self, map: Value) -> Variant {
+        let (key, elem) = key_and_elem(self.type_of(map));
+        match key.size() {
             _ if elem.size() > MAX_INLINE_ENTRY => Variant::General,
-            _ if key_type.is_string() => Variant::String,
-            Lowered::Flat(scalars) if scalars.len() == 1 && Plan::of(key_type).is_memory(key_type.size()) => {
-                match key_type.size() {
-                    4 => Variant::Bits32,
-                    8 if key_type.has_pointers() => Variant::Pointer,
-                    8 => Variant::Bits64,
-                    _ => Variant::General,
-                }
-            }
+            _ if key.is_string() => Variant::String,
+            size @ (4 | 8) if !Plan::of(key).is_memory(size) => Variant::General,
+            4 => Variant::Bits32,
+            8 if key.has_pointers() => Variant::Pointer,
+            8 => Variant::Bits64,
             _ => Variant::General,
+        }
+    }
+
+    /// A key of several parts, such as two `int32`, goes as the one integer that has its bytes.
+    fn key_bits(&mut self, key: Value, scalar: Scalar) -> Operand {
+        match &self.values[key] {
+            Lowered::Flat(scalars) if scalars.len() == 1 => scalars[0],
+            _ => {
+                let address = self.address_of(key);
+                self.b.load(scalar, address, 0)
+            }
         }
     }
 
     /// Calls the member of a family, given in the order of [`Variant`], that serves the map.
     fn call_with_key(&mut self, family: [Symbol; 5], map: Value, key: Value, results: &[Scalar]) -> Operands {
-        let variant = self.variant(map, key);
+        let variant = self.variant(map);
         let mut args = vec![self.descriptor(self.type_of(map)), self.scalar(map)];
         match variant {
             Variant::General => args.push(self.address_of(key)),
-            _ => args.extend(self.scalars(key)),
+            Variant::Bits32 => args.push(self.key_bits(key, Scalar::I32)),
+            Variant::Bits64 => args.push(self.key_bits(key, Scalar::I64)),
+            Variant::Pointer => args.push(self.key_bits(key, Scalar::Ptr)),
+            Variant::String => args.extend(self.scalars(key)),
         }
         self.b.call(family[variant as usize], &args, results)
     }
@@ -120,7 +130,7 @@ impl Lowering<'_> {
         let (_, elem) = key_and_elem(self.type_of(map));
         let is_large = elem.size() > RUNTIME_ZERO_BYTES;
         let (bits, string) = (sym!("internal/runtime/maps.Lookup64"), sym!("internal/runtime/maps.LookupString"));
-        let family = [runtime!("mapaccess2_fast32"), bits, bits, string, runtime!("mapaccess2")];
+        let family = [sym!("internal/runtime/maps.Lookup32"), bits, bits, string, runtime!("mapaccess2")];
         let found = self.call_with_key(family, map, key, &[Scalar::Ptr, Scalar::I8]);
         let mut address = found[0];
         if is_large {

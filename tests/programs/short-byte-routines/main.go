@@ -1,4 +1,5 @@
-// Searches and comparisons of each short length agree with plain loops, also at the end of readable memory.
+// Searches, comparisons, copies and clears of each short length agree with plain loops, also at the end of readable
+// memory.
 package main
 
 import (
@@ -25,6 +26,39 @@ func guardedPage() []byte {
 	return pages[:size]
 }
 
+func copiesAndClears(page []byte) (cases int) {
+	area := page[len(page)-900:]
+	check := func(name string, to, length int, source func(index int) byte, change func()) {
+		for index := range area {
+			area[index] = byte(index%251 + 1)
+		}
+		change()
+		for index, got := range area {
+			want := byte(index%251 + 1)
+			if index >= to && index < to+length {
+				want = source(index - to)
+			}
+			if got != want {
+				fmt.Println(name, "length", length, "to", to, "index", index, "got", got, "want", want)
+				break
+			}
+		}
+		cases++
+	}
+	for length := range 280 {
+		last := len(area) - length
+		for _, distance := range []int{1, 8, 17, 100, 300} {
+			for _, places := range [][2]int{{last, last - distance}, {last - distance, last}} {
+				to, from := places[0], places[1]
+				moved := func(index int) byte { return byte((from+index)%251 + 1) }
+				check("copy", to, length, moved, func() { copy(area[to:to+length], area[from:]) })
+				check("clear", to, length, func(int) byte { return 0 }, func() { clear(area[to : to+length]) })
+			}
+		}
+	}
+	return cases
+}
+
 func main() {
 	page, zeros, cases := guardedPage(), string(make([]byte, longest)), 0
 	for gap := range 20 {
@@ -49,4 +83,5 @@ func main() {
 		}
 	}
 	fmt.Println(cases, "cases")
+	fmt.Println(copiesAndClears(page), "copies and clears")
 }

@@ -8,6 +8,10 @@ import (
 // Compiled code looks up the commonest keys through these. Upstream's lookups call the hash function through the map's
 // type, which costs as much as the search. Each returns the zero value's address for a missing key.
 
+//go:linkname hashOf32 runtime.memhash32
+//go:noescape
+func hashOf32(key unsafe.Pointer, seed uintptr) uintptr
+
 //go:linkname hashOf64 runtime.memhash64
 //go:noescape
 func hashOf64(key unsafe.Pointer, seed uintptr) uintptr
@@ -15,6 +19,14 @@ func hashOf64(key unsafe.Pointer, seed uintptr) uintptr
 //go:linkname hashOfString runtime.strhash
 //go:noescape
 func hashOfString(key unsafe.Pointer, seed uintptr) uintptr
+
+func Lookup32(typ *abi.MapType, m *Map, key uint32) (unsafe.Pointer, bool) {
+	if m == nil || m.used == 0 {
+		return unsafe.Pointer(&zeroVal), false
+	}
+	hash := hashOf32(unsafe.Pointer(&key), m.seed)
+	return search(typ, m, hash, key)
+}
 
 func Lookup64(typ *abi.MapType, m *Map, key uint64) (unsafe.Pointer, bool) {
 	if m == nil || m.used == 0 {
@@ -33,7 +45,7 @@ func LookupString(typ *abi.MapType, m *Map, key string) (unsafe.Pointer, bool) {
 	return search(typ, m, hash, key)
 }
 
-func search[Key uint64 | string](typ *abi.MapType, m *Map, hash uintptr, key Key) (unsafe.Pointer, bool) {
+func search[Key uint32 | uint64 | string](typ *abi.MapType, m *Map, hash uintptr, key Key) (unsafe.Pointer, bool) {
 	if m.writing != 0 {
 		fatal("concurrent map read and map write")
 	}
@@ -49,7 +61,7 @@ func search[Key uint64 | string](typ *abi.MapType, m *Map, hash uintptr, key Key
 		for found := controls.matchH2(h2(hash)); found != 0; found = found.removeFirst() {
 			slot := unsafe.Add(group, groupSlotsOffset+found.first()*typ.SlotSize)
 			if *(*Key)(slot) == key {
-				return unsafe.Add(slot, unsafe.Sizeof(key)), true
+				return unsafe.Add(slot, typ.ElemOff), true
 			}
 		}
 		if controls.matchEmpty() != 0 || last == 0 {
