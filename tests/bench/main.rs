@@ -27,6 +27,9 @@ struct Options {
     /// Compare processor time instead of elapsed time, which is steadier on a busy machine.
     #[arg(long)]
     cpu: bool,
+    /// Keep both compilers' caches here, so that a later run need not build the programs that it times.
+    #[arg(long, value_name = "DIRECTORY")]
+    caches: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -172,7 +175,8 @@ impl Bench<'_> {
 fn run(options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let gantry = fs::canonicalize(&options.gantry).map_err(|error| format!("{}: {error}", options.gantry.display()))?;
-    let tools = [Tool::new("go".into(), scratch.path()), Tool::new(gantry, scratch.path())];
+    let caches = std::path::absolute(options.caches.as_deref().unwrap_or(scratch.path()))?;
+    let tools = [Tool::new("go".into(), &caches), Tool::new(gantry, &caches)];
     let mut bench = Bench { options, scratch: scratch.path(), tools, ratios: Vec::new() };
     let measures = if options.measures.is_empty() { Measure::value_variants() } else { &options.measures };
     measures.iter().try_for_each(|&measure| bench.run(measure))
