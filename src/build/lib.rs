@@ -2,6 +2,8 @@
 
 mod artifact;
 mod code;
+#[cfg(feature = "llvm")]
+mod giants;
 mod link;
 mod manifest;
 mod package;

@@ -84,7 +84,7 @@ impl Build<'_> {
 
 #[cfg(feature = "llvm")]
 fn llvm() -> Result<&'static dyn Backend, String> {
-    static LLVM: LazyLock<gantry_release::Llvm> = LazyLock::new(Default::default);
+    static LLVM: LazyLock<crate::giants::Optimizing> = LazyLock::new(Default::default);
     Ok(&*LLVM)
 }
 

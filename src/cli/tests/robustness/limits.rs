@@ -35,3 +35,27 @@ fn past_a_limit_the_answer_is_a_cheap_error() {
     sparse.set_len(3 << 30).unwrap();
     refused(&project, "hostile.go", "file is larger than");
 }
+
+/// LLVM alone takes minutes on each of these functions, one of which is an instance.
+#[test]
+#[cfg(feature = "llvm")]
+fn a_release_build_takes_giant_functions() {
+    use gantry_robustness::shapes::lines;
+
+    use crate::project::succeed;
+
+    let mut project = Project::new("m");
+    project.cache = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache");
+    let (branches, steps) = (lines(20_000, "if g > # { x += # }"), lines(5_000, "x = x*3 + T(g) + #"));
+    let source = format!(
+        "package main\nvar g = 1000\nvar kept any\n\
+         func branches() (x int) {{\n{branches}kept = []string{{\"text\"}}\nreturn small(x)\n}}\n\
+         //go:noinline\nfunc small(x int) int {{ return x + len(kept.([]string)[0]) }}\n\
+         func steps[T ~uint32](x T) T {{\n{steps}return x\n}}\n\
+         func main() {{ println(branches(), steps(uint32(1))) }}\n"
+    );
+    project.write("main.go", source);
+    let printed = succeed(project.command("prlimit").args(["--cpu=120", GANTRY, "run", "-release", "main.go"]));
+    let last = (0..5_000).fold(1u32, |x, step| x.wrapping_mul(3).wrapping_add(1000 + step));
+    assert_eq!(printed, format!("{} {last}\n", (0..1000).sum::<u32>() + 4));
+}

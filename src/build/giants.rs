@@ -1,0 +1,44 @@
+//! The backend of optimised packages: LLVM, but for functions on which its time grows faster than their size.
+
+use gantry_cranelift::Cranelift;
+use gantry_lir::{Backend, Code, Function, Module, Op};
+use gantry_release::Llvm;
+
+/// About twice the main loop of SQLite's virtual machine, the largest function among the pinned modules.
+const MOST_IN_FUNCTION: usize = 40_000;
+/// The field arithmetic of P-521 has fewer than 2,500.
+const MOST_IN_BLOCK: usize = 4_000;
+/// A block costs as much as this many instructions.
+const BLOCK_COST: usize = 2;
+
+#[derive(Default)]
+pub struct Optimizing {
+    llvm: Llvm,
+    cranelift: Cranelift,
+}
+
+fn is_giant(function: &Function) -> bool {
+    let is_work = |op| !matches!(op, Op::Const(_) | Op::Address(_) | Op::SlotAddress(_) | Op::Note(_));
+    let mut total = 0;
+    function.order.iter().any(|&block| {
+        let size = function.blocks[block].insts.iter().filter(|inst| is_work(inst.op)).count();
+        total += size + BLOCK_COST;
+        size > MOST_IN_BLOCK || total > MOST_IN_FUNCTION
+    })
+}
+
+impl Backend for Optimizing {
+    fn generate(&self, mut module: Module) -> Result<Code, String> {
+        let functions = module.functions.extract_if(.., |function| is_giant(function)).collect();
+        let atoms = self.cranelift.generate(Module { name: module.name, functions, data: Vec::new() })?.atoms;
+        Ok(Code { atoms, ..self.llvm.generate(module)? })
+    }
+
+    fn print(&self, module: &Module) -> Result<String, String> {
+        self.llvm.print(module)
+    }
+
+    fn overlays_slots(&self) -> bool {
+        self.llvm.overlays_slots()
+    }
+}
