@@ -121,7 +121,9 @@ impl Needs {
             Location::Register(number) => {
                 self.registers |= 1 << CALLEE_SAVED.iter().position(|&(_, saved)| saved == number)?;
             }
-            Location::Address(base, offset) => self.addresses.push(byte_at(base, offset, frame_words)? / WORD),
+            Location::Address(base, offset) => {
+                self.addresses.push(Some(byte_at(base, offset, frame_words)? / WORD).filter(|&at| at < frame_words)?);
+            }
             Location::Memory(base, offset) if byte_at(base, offset, frame_words)? > frame_words * WORD => {
                 self.registers |= READS_ARGUMENTS;
             }
@@ -140,6 +142,9 @@ impl Needs {
         };
         let (start, extent) = (byte_at(base, offset, frame_words)?, Extent::from_bits(bits));
         let words = start / WORD..start.checked_add(extent.bytes)?.div_ceil(WORD);
+        if words.end > frame_words {
+            return None;
+        }
         let slot = Object { first_pointer: words.start.saturating_add(extent.plain_words), words };
         self.words.extend(slot.pointers().filter(|_| extent.is_live));
         self.slots.push(slot);

@@ -93,7 +93,9 @@ impl<'c> Translator<'c, '_> {
                 self.slots.push(address);
                 continue;
             }
-            let address = self.builder.build_alloca(context.i8_type().array_type(slot.size.max(1).try_into()?), "")?;
+            // LLVM leaves a variable that is just the size of a stack argument in the caller's frame, outside the map.
+            let bytes = slot.size + u64::from(slot.size <= 8);
+            let address = self.builder.build_alloca(context.i8_type().array_type(bytes.try_into()?), "")?;
             address.as_instruction().ok_or(BuilderError::UnsetPosition)?.set_alignment(slot.align.max(1))?;
             shared.extend(slot.shared.map(|number| (number, address)));
             self.slots.push(address);

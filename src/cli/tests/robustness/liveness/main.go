@@ -176,6 +176,30 @@ func eighthArgument(_, _, _, _, _, _, _ int, o *object) {
 	dead()
 }
 
+// The ninth float keeps the arguments from being pushed, so this call has a map.
+//
+//go:noinline
+func asAddressedArgument() {
+	n := number()
+	f := float64(n)
+	addressedArgument(n, n, n, n, n, n, fresh(), f, f, f, f, f, f, f, f, f+1)
+	dead()
+}
+
+// An optimiser would like to leave o where the caller put it, outside this frame.
+//
+//go:noinline
+func addressedArgument(a, b, c, d, e, f int, o *object, g, h, i, j, k, l, m, n, p float64) {
+	sum = (a + b + c + d + e + f + int(g+h+i+j+k+l+m+n+p)) &^ 1
+	throughPointer(&o)
+}
+
+//go:noinline
+func throughPointer(p **object) {
+	needed()
+	use(*p)
+}
+
 //go:noinline
 func inDeferredCall() {
 	defer dead()
@@ -393,6 +417,7 @@ func main() {
 		{"shifted index", behindShiftedIndex},
 		{"local map", inLocalMap},
 		{"stack argument", asStackArgument},
+		{"argument whose address is taken", asAddressedArgument},
 		{"deferred call", inDeferredCall},
 		{"panic value", inPanicValue},
 		{"recovered result", func() { use(recoveredResult()) }},
