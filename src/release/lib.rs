@@ -110,10 +110,15 @@ fn with_plan<T>(
     let profile = Some(&profile).filter(|_| !keep_methods && matches!(options.level, Level::O2 | Level::O3));
     let is_profiled = profile.is_some_and(|profile| !profile.is_empty());
     let request = gantry_plan::Program { packages, provided: &own[0], roots: &roots, keep_methods, profile };
-    let plan = gantry_plan::plan(&request).map_err(|error| match error {
+    let mut plan = gantry_plan::plan(&request).map_err(|error| match error {
         gantry_plan::Error::Undefined(symbols) => Error::Undefined(symbols),
         gantry_plan::Error::Duplicate(symbol) => Error::Duplicate(symbol),
     })?;
+    for ((package, meta), part) in program.inputs.iter().zip(packages).zip(&mut plan.parts) {
+        if !package.bitcode.is_empty() && !package.object.atoms().is_empty() {
+            native::lend_to_atoms(part, meta, &package.object.unpack());
+        }
+    }
     provided::settle_memory_profiling(&mut provided, &plan);
     then(&Planned { program, metas: &metas, provided: &provided, plan, is_profiled, init_tasks })
 }

@@ -46,6 +46,17 @@ fn section_of(atom: &Atom) -> usize {
     SECTIONS.iter().position(|section| section.0 == name).expect("the object has every section")
 }
 
+/// LLVM drops a mergeable definition that its module does not use, unless it is lent. The plan lends only between
+/// packages, so this lends what the package's own atoms use.
+pub fn lend_to_atoms(part: &mut Part, meta: &Meta, atoms: &[Atom]) {
+    let live: Set<Symbol> = part.live.iter().copied().collect();
+    let relocs = atoms.iter().filter(|atom| live.contains(&atom.name)).flat_map(|atom| &atom.relocs);
+    let used: Set<&str> = relocs.map(|reloc| reloc.target.as_str()).collect();
+    let mergeable = meta.definitions.iter().filter(|definition| definition.linkage == Linkage::Mergeable);
+    let needed = mergeable.map(|definition| meta.text(definition.name)).filter(|name| used.contains(name));
+    part.lent.extend(needed.map(Symbol::new).filter(|symbol| live.contains(symbol)));
+}
+
 /// The live ones, with their dead method slots rewritten.
 fn apply(part: &Part, meta: &Meta, mut atoms: Vec<Atom>) -> Vec<Atom> {
     if atoms.is_empty() {
