@@ -11,6 +11,8 @@ use crate::{Environment, Fallible};
 
 /// Assembly relies on gc's linker, which aligns data by its size up to this.
 const MAX_ALIGNMENT: u32 = 32;
+/// For a whole package. One `DATA` line at a far offset asks for all the bytes before it.
+const MAX_INITIALISED_BYTES: usize = 1 << 30;
 
 pub fn assemble_data(
     declarations: &Declarations,
@@ -29,10 +31,11 @@ pub fn assemble_data(
             Err(message) => errors.push(Diagnostic::new(header.position, message)),
         }
     }
+    let mut room = MAX_INITIALISED_BYTES;
     for header in &declarations.data {
         // As in gc, DATA without a GLOBL defines nothing.
         if let Some(&index) = indices.get(&header.name.link)
-            && let Err(message) = initialise(&mut atoms[index], header, references)
+            && let Err(message) = initialise(&mut atoms[index], header, references, &mut room)
         {
             errors.push(Diagnostic::new(header.position, message));
         }
@@ -54,7 +57,7 @@ fn declare(header: &Header, environment: &dyn Environment) -> Fallible<Atom> {
 }
 
 /// Reads `/size, $value`.
-fn initialise(atom: &mut Atom, header: &Header, references: &mut References) -> Fallible<()> {
+fn initialise(atom: &mut Atom, header: &Header, references: &mut References, room: &mut usize) -> Fallible<()> {
     let mut cursor = header.rest;
     cursor.expect('/')?;
     let size = cursor.expression()?;
@@ -66,6 +69,10 @@ fn initialise(atom: &mut Atom, header: &Header, references: &mut References) -> 
     if (start as usize) < atom.bytes.len() {
         return Err(format!("out of order DATA entry for {}", header.name.go));
     }
+    let end = start as usize + size;
+    *room = room
+        .checked_sub(end - atom.bytes.len())
+        .ok_or_else(|| format!("DATA for {} takes the package's data past 1 GiB", header.name.go))?;
     let bad_size = |what| Err(format!("bad {what} size for DATA argument: {size}"));
     let mut bytes = match (cursor.float(), cursor.rest) {
         (Some(value), _) if matches!(size, 4 | 8) => float_bits(value, size).to_le_bytes().to_vec(),
@@ -88,9 +95,10 @@ fn initialise(atom: &mut Atom, header: &Header, references: &mut References) -> 
         _ if matches!(size, 1 | 2 | 4 | 8) => cursor.expression()?.to_le_bytes().to_vec(),
         _ => return bad_size("int"),
     };
-    bytes.resize(size, 0);
+    bytes.truncate(size);
     atom.bytes.resize(start as usize, 0);
     atom.bytes.append(&mut bytes);
+    atom.bytes.resize(end, 0);
     atom.size = atom.size.max(atom.bytes.len() as u64);
     cursor.expect_end()
 }

@@ -10,6 +10,10 @@ use crate::{Environment, Fallible, SourceFile};
 
 const PREDEFINED: [&str; 3] = ["GOOS_linux", "GOARCH_amd64", "GOAMD64_v1"];
 const MAX_DEPTH: u32 = 100;
+/// What macros and headers may add to one file. Each can double the next, so depth alone bounds nothing.
+const MAX_ADDED_TOKENS: usize = 5_000_000;
+/// What opening a header counts as, so that empty ones cannot multiply either.
+const HEADER_TOKENS: usize = 1_000;
 const NEWLINE: Token = Token::Mark('\n');
 
 /// A file after preprocessing.
@@ -41,6 +45,20 @@ impl Expanded {
         if start < self.tokens.len() {
             self.statements.push((start..self.tokens.len(), position));
         }
+    }
+}
+
+/// The tokens that macros and headers have added so far.
+#[derive(Default)]
+struct Growth(usize);
+
+impl Growth {
+    fn add(&mut self, tokens: usize) -> Fallible<()> {
+        self.0 += tokens;
+        if self.0 > MAX_ADDED_TOKENS {
+            return Err(format!("macros and headers expand to more than {MAX_ADDED_TOKENS} tokens"));
+        }
+        Ok(())
     }
 }
 
@@ -130,7 +148,7 @@ impl Input<'_> {
     }
 
     /// Returns false for a macro with parameters that is given no arguments, whose name then stands for itself.
-    fn expand(&mut self, name: Symbol, definition: &Macro, depth: u32) -> Fallible<bool> {
+    fn expand(&mut self, name: Symbol, definition: &Macro, depth: u32, growth: &mut Growth) -> Fallible<bool> {
         if depth > MAX_DEPTH {
             return Err(format!("recursive macro invocation: {name}"));
         }
@@ -149,6 +167,7 @@ impl Input<'_> {
         for token in definition.body.iter().rev() {
             let parameter = definition.parameters.iter().flatten().position(|&name| *token == Token::Name(name));
             let tokens = parameter.map_or(std::slice::from_ref(token), |index| &arguments[index]);
+            growth.add(tokens.len().max(1))?;
             self.pending.extend(tokens.iter().rev().map(|&token| (token, depth + 1)));
         }
         Ok(true)
@@ -160,12 +179,14 @@ struct Preprocessor<'a> {
     /// `None` records that a name is known to be no macro.
     macros: Map<Symbol, Option<Rc<Macro>>>,
     sees_go: bool,
+    growth: Growth,
     output: Expanded,
 }
 
 pub fn preprocess(file: &SourceFile, environment: &dyn Environment) -> Result<Expanded, Diagnostic> {
     let macros = PREDEFINED.iter().map(|&name| (name.into(), Some(Macro::of_text("1")))).collect();
-    let mut preprocessor = Preprocessor { environment, macros, sees_go: false, output: Expanded::default() };
+    let mut preprocessor =
+        Preprocessor { environment, macros, sees_go: false, growth: Growth::default(), output: Expanded::default() };
     preprocessor.file(file.name, file.text, 0)?;
     Ok(preprocessor.output)
 }
@@ -198,13 +219,14 @@ impl Preprocessor<'_> {
                     let text = self.environment.include(name, &header);
                     let text =
                         text.ok_or_else(|| fail(format!("#include: open {header}: no such file or directory")))?;
+                    self.growth.add(HEADER_TOKENS + Lexer::new(&text).count()).map_err(fail)?;
                     let directory = name.rfind('/').map_or("", |slash| &name[..=slash]);
                     self.file(format!("{directory}{header}").into(), &text, nesting + 1)?;
                 }
                 _ if !input.enabled() => {}
                 Token::Name(name)
                     if let Some(definition) = self.lookup(name)
-                        && input.expand(name, &definition, depth).map_err(fail)? => {}
+                        && input.expand(name, &definition, depth, &mut self.growth).map_err(fail)? => {}
                 _ => self.output.push(token, position),
             }
         }

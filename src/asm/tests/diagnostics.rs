@@ -13,3 +13,15 @@ fn errors_name_their_line_and_cause() {
         assert_eq!(actual, expected.collect::<Vec<_>>(), "{}", path.display());
     }
 }
+
+#[test]
+fn headers_cannot_double_without_end() {
+    let directory = tempfile::tempdir().unwrap();
+    for level in 0..50 {
+        let text = format!("#include \"{}.h\"\n", level + 1).repeat(2);
+        std::fs::write(directory.path().join(format!("{level}.h")), text).unwrap();
+    }
+    std::fs::write(directory.path().join("50.h"), "").unwrap();
+    let errors = GoSide::default().assemble_file(&directory.path().join("0.h")).unwrap_err();
+    assert_eq!(errors[0].message, "macros and headers expand to more than 5000000 tokens");
+}
