@@ -5,7 +5,7 @@ use gantry_lir::Priority;
 use gantry_ssa::{FuncKind, Function};
 
 /// The files of package runtime that programs spend their time in.
-const BUSY_FILES: [&str; 28] = [
+const BUSY_FILES: [&str; 29] = [
     "alg.go",
     "allocate.go",
     "chan.go",
@@ -24,6 +24,7 @@ const BUSY_FILES: [&str; 28] = [
     "mgcsweep.go",
     "mgcwork.go",
     "mwbbuf.go",
+    "prefetch.go",
     "proc.go",
     "scan.go",
     "scanframes.go",
