@@ -172,9 +172,19 @@ impl Test {
     pub fn strings(&mut self, b: &mut Builder, x: &[Operand], y: &[Operand]) {
         self.scalars(b, x[1], y[1]);
         let len = if x[1].bits().is_some() { x[1] } else { y[1] };
-        if !len.is_zero() {
-            self.bytes(b, x[0], y[0], len);
+        if len.is_zero() {
+            return;
         }
+        // Most strings of one length that differ do so in their first byte, which saves the call.
+        self.settle(b);
+        let equal = b.block();
+        let has_bytes = b.compare_with(Compare::Ne, len, 0);
+        b.continue_if(has_bytes, (equal, &[]));
+        self.loaded(b, Scalar::I8, x[0], y[0], 0);
+        self.bytes(b, x[0], y[0], len);
+        self.settle(b);
+        b.jump((equal, &[]));
+        b.switch_to(equal);
     }
 
     /// Compares a string with a short constant.
