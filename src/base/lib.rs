@@ -4,12 +4,14 @@ mod diagnostic;
 mod digest;
 pub mod graph;
 pub mod limit;
+mod link_name;
 mod parallel;
 mod site;
 mod symbol;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::{Digest, Hasher};
+pub use link_name::{init_task_symbol, link_prefix};
 pub use parallel::parallel_map;
 pub use rustc_hash::{FxHashMap as Map, FxHashSet as Set};
 pub use site::{Frame, Site};

@@ -35,7 +35,7 @@ impl Parts {
 
     pub fn store(cache: &gantry_cache::Cache, key: Digest, prefix: &str, artifact: &Artifact) -> Parts {
         let Artifact { declarations, summaries, facts, uses, records, object, bitcode, meta, lines, .. } = artifact;
-        let (packed, init_task) = (Packed::new(object), NameKey::of(&format!("{prefix}..inittask")));
+        let (packed, init_task) = (Packed::new(object), NameKey::of(&gantry_base::init_task_symbol(prefix)));
         let object_digest = packed.map(|packed| packed.digest()).unwrap_or_default();
         let label = Label {
             facts: Digest::of_bytes(facts),

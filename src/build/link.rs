@@ -165,8 +165,9 @@ impl Build<'_> {
     pub(crate) fn initialisation_order(&self, order: &[PackageId]) -> Vec<PackageId> {
         let (mut waiting, mut importers) = (Map::default(), Map::<PackageId, Vec<PackageId>>::default());
         let (mut ready, mut result) = (BinaryHeap::new(), Vec::new());
-        let task =
-            |id: PackageId| (self.graph[id].is_program(), format!("{}..inittask", self.graph[id].symbol_prefix()));
+        let task = |id: PackageId| {
+            (self.graph[id].is_program(), gantry_base::init_task_symbol(&self.graph[id].symbol_prefix()).as_str())
+        };
         for &id in order {
             let imports = self.graph[id].imports.iter().map(|import| import.package);
             let pending: Vec<PackageId> = imports.filter(|import| waiting.contains_key(import)).collect();

@@ -25,7 +25,7 @@ pub fn assemble(
         return Ok(atoms);
     }
 
-    let prefix = gantry_types::link_prefix(&input.path);
+    let prefix = gantry_base::link_prefix(&input.path);
     let surroundings = Surroundings {
         input,
         package: declarations.package,

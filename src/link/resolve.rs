@@ -240,7 +240,10 @@ impl<'a> Symbols<'a> {
 
     /// Makes roots of the packages' init tasks.
     pub fn keep_init_tasks(&mut self, packages: &[Symbol]) -> Result<Vec<Id>, Error> {
-        packages.iter().filter_map(|path| self.keep(NameKey::of(&format!("{path}..inittask"))).transpose()).collect()
+        packages
+            .iter()
+            .filter_map(|path| self.keep(NameKey::of(&gantry_base::init_task_symbol(path))).transpose())
+            .collect()
     }
 
     fn reach(&mut self, id: Id) {

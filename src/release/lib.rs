@@ -95,7 +95,7 @@ fn with_plan<T>(
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
     let mut provided = provided::atoms(&metas, program.strings)?;
     metas.push(provided::meta(&provided));
-    let tasks = |packages: &[Symbol]| packages.iter().map(|path| format!("{path}..inittask").into()).collect();
+    let tasks = |packages: &[Symbol]| packages.iter().map(|path| gantry_base::init_task_symbol(path)).collect();
     let init_tasks: [Vec<Symbol>; 2] = [program.packages, program.runtime_packages].map(tasks);
     let named = [gantry_link::ENTRY]
         .iter()

@@ -42,7 +42,7 @@ pub use object::{
 };
 pub use package::Package;
 pub use pragmas::Pragmas;
-pub use print::{Synonyms, link_prefix};
+pub use print::Synonyms;
 pub use relations::{
     assertion_impossible, assignable, assignment_cause, conversion_cause, convertible, identical_ignoring_tags,
     implements, missing_method, satisfies, satisfies_strictly, why_not_implements,

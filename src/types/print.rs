@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use gantry_base::Symbol;
+use gantry_base::{Symbol, link_prefix};
 
 use crate::{Basic, ChanDir, Field, Func, Interface, Kind, Name, Named, Package, Signature, Term, Type, Var, quote};
 
@@ -246,19 +246,6 @@ fn spell(style: Style, print: impl FnOnce(&mut Printer) -> fmt::Result) -> Strin
     print(&mut Printer { out: &mut out, style, synonyms: Synonyms::default() })
         .expect("writing to a string cannot fail");
     out
-}
-
-/// An import path as it appears in symbols. Dots after the last slash are escaped, so that the next dot ends it.
-pub fn link_prefix(path: &str) -> String {
-    let last_element = path.rfind('/').map_or(0, |slash| slash + 1);
-    let mut prefix = String::with_capacity(path.len());
-    for (index, byte) in path.bytes().enumerate() {
-        match !byte.is_ascii_graphic() || byte == b'%' || byte == b'"' || byte == b'.' && index >= last_element {
-            true => prefix.push_str(&format!("%{byte:02x}")),
-            false => prefix.push(byte as char),
-        }
-    }
-    prefix
 }
 
 /// `M(int) string`. Without `from`, packages appear by path.

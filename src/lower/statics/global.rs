@@ -2,7 +2,6 @@
 
 use gantry_object::{AtomKind, Linkage, PointerMask};
 use gantry_ssa::{FuncRef, GlobalDef, GlobalKind, Piece};
-use gantry_types::link_prefix;
 
 use super::{Data, Statics, pointer_mask};
 use crate::abi::WORD;
@@ -49,7 +48,7 @@ impl Statics {
         }
         let mut data = Data::from_bytes([0; 4]);
         data.push(&(initializers.len() as u32).to_le_bytes());
-        let name = format!("{}..inittask", link_prefix(&self.package)).into();
+        let name = gantry_base::init_task_symbol(&self.package);
         for &initializer in initializers {
             data.push_pointer(self.function(initializer));
             if let (Some(meta), Some(variable)) = (&mut self.meta, initializer.initialized_variable()) {
