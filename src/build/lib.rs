@@ -44,6 +44,8 @@ pub struct Options {
     /// `-p`.
     pub jobs: usize,
     pub trimpath: bool,
+    /// Under `-trimpath`, `-a` and `install`: the bytes of an output may depend only on the source, not on earlier builds.
+    pub reproducible: bool,
     /// The packages under `-gcflags=-l`.
     pub without_inlining: gantry_base::Set<PackageId>,
     /// The packages under `-gcflags=-N`.

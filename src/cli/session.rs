@@ -124,6 +124,7 @@ fn build_options(arguments: &Arguments) -> Outcome<Options> {
         emit,
         jobs,
         trimpath: arguments.is_on("trimpath"),
+        reproducible: arguments.is_on("trimpath") || arguments.is_on("a"),
         force: arguments.is_on("a"),
         verbose: arguments.is_on("v"),
         trace: arguments.is_on("x"),

@@ -59,7 +59,8 @@ pub fn build(arguments: &Arguments, env: &GoEnv) -> Outcome {
 }
 
 pub fn install(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    let session = Session::open(arguments, env, &arguments.operands, Purpose::Use)?;
+    let mut session = Session::open(arguments, env, &arguments.operands, Purpose::Use)?;
+    session.options.reproducible = true;
     let (roots, graph) = (session.buildable_roots()?, &session.loader.graph);
     let directory = Some(env.get("GOBIN")).filter(|path| !path.is_empty()).unwrap_or_else(|| env.under_gopath("bin"));
     if !directory.starts_with('/') {
