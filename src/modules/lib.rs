@@ -2,6 +2,8 @@
 
 mod archive;
 mod env;
+mod error;
+mod find_go;
 pub mod modfile;
 pub mod path;
 mod proxy;
@@ -18,6 +20,8 @@ use std::path::{Path, PathBuf};
 
 pub use archive::remove_tree;
 pub use env::{GoEnv, user_directory};
+pub use error::Error;
+pub use find_go::find_go;
 pub use resolve::{Modules, NEEDS_TIDY, Provided};
 pub use sums::{hash_files, hash_go_mod};
 pub use version::{GoVersion, ModuleVersion};
