@@ -90,7 +90,7 @@ impl File {
             if metadata.len() > MAX_FILE_BYTES {
                 return Err(std::io::Error::other(format!("file is larger than {MAX_FILE_BYTES} bytes")));
             }
-            let stamp = Stamp::if_settled(&metadata);
+            let stamp = Stamp::if_settled(&file, &metadata);
             file.read_to_end(&mut contents).map(|_| stamp)
         });
         let stamp = read.map_err(|cause| format!("open {}: {}", location.display(), crate::describe(&cause)))?;

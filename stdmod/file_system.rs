@@ -65,7 +65,7 @@ impl Std {
 pub struct Listing {
     pub files: Vec<File>,
     pub directories: Vec<String>,
-    /// The names of symbolic links. Those that lead to a file are in `files` too.
+    /// The names of symbolic links and other irregular files. Links that lead to a file are in `files` too.
     pub links: Vec<String>,
 }
 
@@ -183,7 +183,7 @@ fn list_disk(directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing,
             if kind.is_file() || kind.is_symlink() && path.is_file() {
                 listing.files.push(File::on_disk(Symbol::new(&path.to_string_lossy()), path));
             }
-            listing.links.extend(kind.is_symlink().then_some(name));
+            listing.links.extend((!kind.is_file()).then_some(name));
         }
     }
     listing.files.sort_by_key(|file| file.path());

@@ -2,9 +2,9 @@
 //!
 //! A file counts as unchanged while its inode, size and times are. The time of the last change of status is among
 //! them, and no program can set it. A file that was written a moment before it was read could be written again within
-//! the same tick of the clock, so it is not remembered.
+//! the same tick of the clock, so it is not remembered. Nor is one on a file system that does not keep that time.
 
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -15,6 +15,33 @@ use serde::{Deserialize, Serialize};
 const TICK: Duration = Duration::from_millis(40);
 /// Of a file system that keeps no fractions of a second.
 const COARSE_TICK: Duration = Duration::from_secs(3);
+
+/// The file systems that are known to keep the time of a change of status, and to tell it promptly, by the numbers of
+/// `statfs`. FAT has no such time, FUSE and 9P servers may make one up, and an NFS client answers from its cache.
+const WITH_STATUS_TIME: &[u32] = &[
+    0x0000_ef53, // ext2, ext3, ext4
+    0x5846_5342, // XFS
+    0x9123_683e, // Btrfs
+    0x2fc1_2fc1, // ZFS
+    0xf2f5_2010, // F2FS
+    0xca45_1a4e, // bcachefs
+    0x0102_1994, // tmpfs
+    0x794c_7630, // overlayfs
+];
+
+/// The time of the last change of status, if the file has one.
+pub fn status_changed(file: &Metadata) -> Option<SystemTime> {
+    let since_epoch = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
+    (!since_epoch.is_zero()).then(|| UNIX_EPOCH + since_epoch)
+}
+
+/// Whether every change of an open file gives it other times.
+pub fn shows_changes(file: &File, metadata: &Metadata) -> bool {
+    // Writing sets both times, so a status that is older than the contents was not kept up.
+    let is_kept_up =
+        status_changed(metadata).zip(metadata.modified().ok()).is_some_and(|(status, data)| status >= data);
+    is_kept_up && rustix::fs::fstatfs(file).is_ok_and(|system| WITH_STATUS_TIME.contains(&(system.f_type as u32)))
+}
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Known<'a> {
@@ -33,10 +60,10 @@ impl Stamp {
     }
 
     /// `None` if the file may yet change without a new stamp. Take it before reading the file.
-    pub fn if_settled(file: &Metadata) -> Option<Stamp> {
-        let changed = UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
-        let age = SystemTime::now().duration_since(changed).ok()?;
-        (file.is_file() && age > if file.ctime_nsec() == 0 { COARSE_TICK } else { TICK }).then(|| Stamp::of(file))
+    pub fn if_settled(file: &File, metadata: &Metadata) -> Option<Stamp> {
+        let age = status_changed(metadata)?.elapsed().ok()?;
+        let tick = if metadata.ctime_nsec() == 0 { COARSE_TICK } else { TICK };
+        (metadata.is_file() && age > tick && shows_changes(file, metadata)).then(|| Stamp::of(metadata))
     }
 }
 
@@ -77,5 +104,21 @@ pub(crate) fn remember(stamp: Stamp, known: Known<'static>) {
     let entry = table.current.entry(stamp).or_insert(known);
     if entry.header.is_empty() {
         *entry = known;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_whose_changes_may_not_show_has_no_stamp() {
+        // Its contents change while its size and times stay.
+        let file = File::open("/proc/uptime").unwrap();
+        assert!(!shows_changes(&file, &file.metadata().unwrap()));
+
+        let file = tempfile::tempfile().unwrap();
+        file.set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
+        assert!(!shows_changes(&file, &file.metadata().unwrap()));
     }
 }

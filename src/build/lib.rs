@@ -15,7 +15,7 @@ mod schedule;
 use std::sync::OnceLock;
 
 use artifact::{Announcement, Compiled};
-use gantry_base::{Diagnostic, Digest, Map};
+use gantry_base::{Diagnostic, Digest, Map, NeedsGo};
 use gantry_cache::Cache;
 pub use gantry_compile::Stage;
 pub use gantry_link::sizes::Sizes;
@@ -50,6 +50,10 @@ pub struct Options {
     pub without_inlining: gantry_base::Set<PackageId>,
     /// The packages under `-gcflags=-N`.
     pub unoptimized: gantry_base::Set<PackageId>,
+    /// The value of `-trimpath` in a package's `-gcflags`.
+    pub go_rewrites: Map<PackageId, String>,
+    /// The same in its `-asmflags`.
+    pub assembly_rewrites: Map<PackageId, String>,
     /// `-a`.
     pub force: bool,
     /// `-v`: name the packages that are compiled.
@@ -60,10 +64,8 @@ pub struct Options {
     pub explain: bool,
     /// Has a meaning only in [`Mode::Release`].
     pub release: ReleaseOptions,
-    /// `-ldflags=-s`.
-    pub strip_symbols: bool,
-    /// `-ldflags=-w`.
-    pub strip_dwarf: bool,
+    /// The packages that `-bisect` gives to the other backend.
+    pub bisected: gantry_base::Set<PackageId>,
 }
 
 impl Options {
@@ -93,6 +95,7 @@ pub struct Build<'a> {
     /// By package.
     outcomes: Vec<OnceLock<Outcome>>,
     announcements: Vec<OnceLock<Announcement>>,
+    reasons_for_go: Vec<OnceLock<NeedsGo>>,
 }
 
 impl<'a> Build<'a> {
@@ -106,6 +109,7 @@ impl<'a> Build<'a> {
     ) -> Self {
         let outcomes = (0..graph.bound()).map(|_| OnceLock::new()).collect();
         let announcements = (0..graph.bound()).map(|_| OnceLock::new()).collect();
+        let reasons_for_go = (0..graph.bound()).map(|_| OnceLock::new()).collect();
         let order = graph.closure(roots, options.mode != Mode::Check && options.emit.is_none());
         let mut by_prefix: Map<&str, Vec<PackageId>> = Map::default();
         order.iter().for_each(|&id| by_prefix.entry(graph[id].symbol_prefix().as_str()).or_default().push(id));
@@ -114,8 +118,19 @@ impl<'a> Build<'a> {
         let manifest =
             Manifest::load(cache, Digest::of(&("manifest", gantry_cache::compiler_identity(), options.mode, names)));
         let progress = Progress::new(order.len(), options);
-        let build =
-            Build { graph, context, cache, options, manifest, progress, order, by_prefix, outcomes, announcements };
+        let build = Build {
+            graph,
+            context,
+            cache,
+            options,
+            manifest,
+            progress,
+            order,
+            by_prefix,
+            outcomes,
+            announcements,
+            reasons_for_go,
+        };
         schedule::run(graph, &build.order, options.jobs, &|id, free_importers| {
             let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), free_importers);
             build.outcomes[id.index()].get_or_init(|| outcome);
@@ -141,6 +156,24 @@ impl<'a> Build<'a> {
         self.graph.closure(roots, true).into_iter().filter_map(errors).collect()
     }
 
+    /// Fails a package because only gc can compile it rightly. `why` continues the sentence "package `path`...".
+    pub fn leave_to_go(&self, id: PackageId, why: String) -> Vec<Diagnostic> {
+        let reason =
+            self.reasons_for_go[id.index()].get_or_init(|| NeedsGo::Package { path: self.graph[id].path, why });
+        rebuild::unplaced(reason.to_string())
+    }
+
+    /// If there is a reason, the command is handed over and the [`Build::failures`] do not count.
+    pub fn needs_go(&self) -> Option<&NeedsGo> {
+        self.order.iter().find_map(|id| self.reasons_for_go[id.index()].get())
+    }
+
+    /// The compiled forms of a package that has no [`Build::failures`], each with a name.
+    pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 3], String> {
+        let parts = self.parts(id).map_err(|errors| errors[0].to_string())?;
+        Ok([("declarations", parts.interface.declarations), ("object", parts.object), ("bitcode", parts.bitcode)])
+    }
+
     /// What `-emit` asked for.
     pub fn listing(&self, root: PackageId) -> &str {
         self.compiled(root).map_or("", |compiled| &compiled.listing)
@@ -154,7 +187,8 @@ impl<'a> Build<'a> {
         let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
         let order: Vec<&str> =
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
-        Digest::of(&(gantry_cache::compiler_identity(), self.options.mode, &self.options.release, keys, order, strings))
+        let settings = (self.options.mode, &self.options.release, program.strip_symbols, program.strip_dwarf);
+        Digest::of(&(gantry_cache::compiler_identity(), settings, keys, order, strings))
     }
 
     fn compiled(&self, id: PackageId) -> Option<&Compiled> {

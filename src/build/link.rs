@@ -20,6 +20,10 @@ pub struct Program {
     pub strings: Vec<(Symbol, Vec<u8>)>,
     /// The CPU profile that guides a release build.
     pub profile: Option<PathBuf>,
+    /// `-ldflags=-s`.
+    pub strip_symbols: bool,
+    /// `-ldflags=-w`.
+    pub strip_dwarf: bool,
 }
 
 /// A program's objects, each opened when the linker asks for it.
@@ -120,8 +124,8 @@ impl Build<'_> {
                     packages,
                     runtime_packages,
                     strings,
-                    strip_dwarf: self.options.strip_dwarf,
-                    strip_symbols: self.options.strip_symbols,
+                    strip_dwarf: program.strip_dwarf,
+                    strip_symbols: program.strip_symbols,
                     compiler: gantry_cache::compiler_identity(),
                 },
                 output,

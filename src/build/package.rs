@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
 use gantry_compile::{Artifact, DebugLevel, Goal, Input, Interface, Previous, Source, Sources, Stage};
-use gantry_load::{Package, PackageId};
+use gantry_load::PackageId;
 use gantry_stdmod::File;
 
 use crate::code::CRANELIFT;
@@ -21,12 +21,13 @@ pub(crate) struct Job<'a> {
 
 impl Build<'_> {
     /// The name and the digest of every file that the package is made of. An empty name ends each kind of file.
-    pub(crate) fn file_digests<'p>(&self, package: &'p Package) -> Result<Vec<(&'p str, Digest)>, String> {
+    pub(crate) fn file_digests(&self, id: PackageId) -> Result<Vec<(&str, Digest)>, String> {
+        let package = &self.graph[id];
         let patches = &package.patches;
         let mut files = Vec::new();
         for group in [&package.go_files, &package.assembly, &patches.source, &patches.alt, &patches.alt_assembly] {
             for &file in group {
-                files.push((self.file_name(package, file).as_str(), file.digest()?));
+                files.push((self.file_name(id, file).as_str(), file.digest()?));
             }
             files.push(Default::default());
         }
@@ -73,14 +74,13 @@ impl Build<'_> {
     }
 
     /// The name of a file in positions.
-    fn file_name(&self, package: &Package, file: File) -> Symbol {
-        if !self.options.trimpath {
-            return file.path();
+    fn file_name(&self, id: PackageId, file: File) -> Symbol {
+        let (package, options) = (&self.graph[id], self.options);
+        if !options.trimpath {
+            let rewrites = if file.path().ends_with(".s") { &options.assembly_rewrites } else { &options.go_rewrites };
+            return rewrites.get(&id).and_then(|rewrites| rewrite(&file.path(), rewrites)).unwrap_or(file.path());
         }
-        let path = package
-            .for_test
-            .filter(|tested| package.path.strip_suffix("_test") == Some(tested))
-            .unwrap_or(package.path);
+        let path = package.path_of_directory();
         let is_patch = |root: &Path| Path::new(file.path().as_str()).parent() == Some(&root.join(path.as_str()));
         let directory = match &package.module {
             _ if self.context.trees.source.iter().any(|tree| is_patch(&tree.root)) => format!("patches/{path}"),
@@ -94,10 +94,11 @@ impl Build<'_> {
         format!("{directory}/{}", file.name()).into()
     }
 
-    fn sources(&self, package: &Package) -> Result<Sources, String> {
+    fn sources(&self, id: PackageId) -> Result<Sources, String> {
+        let package = &self.graph[id];
         let source = |name: Symbol, file: File| Ok(Source { name, bytes: file.contents()?.into() });
         let read = |files: &[File]| -> Result<Vec<Source>, String> {
-            files.iter().map(|&file| source(self.file_name(package, file), file)).collect()
+            files.iter().map(|&file| source(self.file_name(id, file), file)).collect()
         };
         let mut sources = Sources {
             go: read(&package.go_files)?,
@@ -129,7 +130,7 @@ impl Build<'_> {
             path: package.symbol_prefix(),
             standard: package.standard,
             language: package.language,
-            sources: self.sources(package).map_err(unplaced)?,
+            sources: self.sources(id).map_err(unplaced)?,
             header: &|name| Some(self.context.include(package, name)?.contents().ok()?.into()),
             imports,
             goal,
@@ -143,4 +144,17 @@ impl Build<'_> {
         CURRENT.set(None);
         outcome
     }
+}
+
+/// Applies the first of `prefix` or `prefix=>replacement`, separated by semicolons, that suits a file's name.
+fn rewrite(name: &str, rewrites: &str) -> Option<Symbol> {
+    rewrites.split(';').find_map(|rewrite| {
+        let (prefix, replacement) = rewrite.rsplit_once("=>").unwrap_or((rewrite, ""));
+        let rest = name.strip_prefix(prefix)?.strip_prefix('/')?;
+        match (prefix, replacement) {
+            ("", _) => None,
+            (_, "") => Some(Symbol::new(rest)),
+            _ => Some(format!("{replacement}/{rest}").into()),
+        }
+    })
 }

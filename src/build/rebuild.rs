@@ -46,7 +46,7 @@ impl Build<'_> {
         free_importers: &dyn Fn(),
     ) -> Result<Compiled, Errors> {
         let package = &self.graph[id];
-        let files = self.file_digests(package).map_err(unplaced)?;
+        let files = self.file_digests(id).map_err(unplaced)?;
         // Several builds share a package of std, each with its own tags or patches, so its key covers its imports too.
         // Elsewhere their names and versions suffice.
         let origins: Vec<Digest> = match package.standard {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use gantry_cranelift::Cranelift;
 use gantry_lir::Backend;
-use gantry_load::{PackageId, matches_pattern};
+use gantry_load::PackageId;
 pub use gantry_plan::{Level, Lto, Processor};
 
 use crate::{Build, Program};
@@ -16,8 +16,6 @@ static CRANELIFT: LazyLock<Cranelift> = LazyLock::new(Cranelift::default);
 #[derive(Clone, Debug, Default, Hash)]
 pub struct ReleaseOptions {
     pub optimized: Optimized,
-    /// `-bisect`: patterns of the packages that the other backend compiles.
-    pub bisect: Vec<String>,
     pub level: Level,
     pub lto: Lto,
     pub processor: Processor,
@@ -49,13 +47,9 @@ impl Build<'_> {
     pub(crate) fn is_optimized(&self, id: PackageId) -> bool {
         let (package, options) = (&self.graph[id], &self.options.release);
         let is_dependency = package.standard || package.module.as_ref().is_some_and(|module| !module.is_main);
-        let names = |pattern: &String| match pattern.as_str() {
-            "std" => package.standard,
-            _ => matches_pattern(pattern, &package.path) || package.symbol_prefix() == pattern.as_str(),
-        };
         let by_default =
             options.optimized == Optimized::All || options.optimized == Optimized::Dependencies && is_dependency;
-        self.options.mode == crate::Mode::Release && by_default != options.bisect.iter().any(names)
+        self.options.mode == crate::Mode::Release && by_default != self.options.bisected.contains(&id)
     }
 
     pub(crate) fn release_backend(&self, id: PackageId) -> Result<&'static dyn Backend, String> {
@@ -114,7 +108,8 @@ impl Build<'_> {
         };
         let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
         let [packages, runtime_packages] = &self.initialisation_lists(program.main, &order);
-        let crate::Options { strip_symbols, strip_dwarf, jobs, trace, timings, explain, .. } = *self.options;
+        let Program { strip_symbols, strip_dwarf, .. } = *program;
+        let crate::Options { jobs, trace, timings, explain, .. } = *self.options;
         let ReleaseOptions { level, lto, processor, keep_methods, .. } = self.options.release;
         let options = gantry_release::Options {
             level,

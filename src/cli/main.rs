@@ -1,9 +1,18 @@
 //! The `gantry` command.
 
+mod build_options;
 mod commands;
 mod constructors;
+mod environment;
 mod flag_table;
 mod flags;
+mod glibc;
+mod go_command;
+mod handover;
+mod loading;
+mod output_files;
+mod private_executable;
+mod program;
 mod release_flags;
 mod report;
 mod session;
@@ -12,17 +21,23 @@ mod trees;
 
 use std::process::ExitCode;
 
+use gantry_base::NeedsGo;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Why a command ends with another status than 0.
+/// Why a command does not end with status 0.
 pub enum Failure {
     /// A wrong command line: status 2.
     Usage(String),
+    /// The same, for a flag that could not be parsed. As in go, the message stands without the command's name.
+    BadFlag(String),
     /// Status 1.
     Error(String),
     /// Status 1, and the reasons have been printed.
     Reported,
+    /// Nothing has been run or written, and the command line is for `go`.
+    NeedsGo(NeedsGo),
 }
 
 impl From<String> for Failure {
@@ -31,19 +46,33 @@ impl From<String> for Failure {
     }
 }
 
+impl From<NeedsGo> for Failure {
+    fn from(reason: NeedsGo) -> Self {
+        Failure::NeedsGo(reason)
+    }
+}
+
+impl From<gantry_modules::Error> for Failure {
+    fn from(error: gantry_modules::Error) -> Self {
+        match error {
+            gantry_modules::Error::Refused(message) => Failure::Error(message),
+            gantry_modules::Error::NeedsGo(reason) => NeedsGo::OfModules(reason).into(),
+        }
+    }
+}
+
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 fn main() -> ExitCode {
     std::panic::set_hook(Box::new(report::panic));
-    let arguments: Result<Vec<String>, _> =
-        std::env::args_os().skip(1).map(|argument| argument.into_string()).collect();
-    let arguments = arguments.map_err(|argument| Failure::Usage(format!("argument {argument:?} is not UTF-8")));
-    let (status, message) = match arguments.and_then(|arguments| commands::dispatch(&arguments)) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Reported) => return ExitCode::FAILURE,
-        Err(Failure::Error(message)) => (1, message),
-        Err(Failure::Usage(message)) => (2, message),
+    let Err(failure) = commands::dispatch(&std::env::args_os().skip(1).collect::<Vec<_>>()) else {
+        return ExitCode::SUCCESS;
     };
-    eprintln!("gantry: {message}");
-    ExitCode::from(status)
+    match &failure {
+        Failure::Usage(message) | Failure::Error(message) => report::say(message),
+        Failure::NeedsGo(reason) => report::say(reason),
+        Failure::BadFlag(message) => eprintln!("{message}"),
+        Failure::Reported => {}
+    }
+    ExitCode::from(if matches!(failure, Failure::Usage(_) | Failure::BadFlag(_)) { 2 } else { 1 })
 }

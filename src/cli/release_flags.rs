@@ -23,13 +23,11 @@ pub fn parse(arguments: &Arguments) -> Outcome<Option<ReleaseOptions>> {
         (Some(symbol), None) => Some(Question::Why(symbol.to_string())),
         (None, emit) => (emit == Some("plan")).then_some(Question::Plan),
     };
-    let patterns = arguments.all("bisect").flat_map(|list| list.split(',')).filter(|pattern| !pattern.is_empty());
-    let bisect: Vec<String> = patterns.map(str::to_string).collect();
     let optimized = if arguments.is_on("release") || question.is_some() || arguments.get("emit") == Some("llvm") {
         Optimized::All
     } else if arguments.is_on("opt-deps") {
         Optimized::Dependencies
-    } else if !bisect.is_empty() {
+    } else if bisect_patterns(arguments).next().is_some() {
         Optimized::None
     } else {
         return match ["O", "lto", "deadcode"]
@@ -43,11 +41,14 @@ pub fn parse(arguments: &Arguments) -> Outcome<Option<ReleaseOptions>> {
     };
     Ok(Some(ReleaseOptions {
         optimized,
-        bisect,
         level: level.unwrap_or_default(),
         lto: lto.unwrap_or(if optimized == Optimized::All { Lto::Thin } else { Lto::Off }),
         keep_methods: arguments.get("deadcode").map_or(optimized != Optimized::All, |_| !arguments.is_on("deadcode")),
         processor: Processor { native, ..Processor::default() },
         question,
     }))
+}
+
+pub fn bisect_patterns(arguments: &Arguments) -> impl Iterator<Item = &str> {
+    arguments.all("bisect").flat_map(|list| list.split(',')).filter(|pattern| !pattern.is_empty())
 }

@@ -10,6 +10,22 @@ use gantry_modules::short_path;
 
 const MAX_ERRORS: usize = 10;
 
+/// `go` if gantry was started through a link of that name, since whoever did so reads go's messages.
+pub fn own_name() -> &'static str {
+    let is_go = std::env::args_os().next().is_some_and(|path| Path::new(&path).file_name() == Some("go".as_ref()));
+    if is_go { "go" } else { "gantry" }
+}
+
+pub fn say(message: impl std::fmt::Display) {
+    eprintln!("{}: {message}", own_name());
+}
+
+/// Prints an error that go prints without its own name.
+pub fn plain_error(message: impl std::fmt::Display) -> crate::Failure {
+    eprintln!("{message}");
+    crate::Failure::Reported
+}
+
 pub struct Reporter<'a> {
     pub context: &'a Context,
     pub all_errors: bool,
@@ -69,8 +85,7 @@ impl<'a> Reporter<'a> {
             let _ = writeln!(text, "too many errors; -e shows all {}", errors.len());
         }
         if let Some(file) = package.cgo_files.first() {
-            let _ =
-                writeln!(text, "note: {} was left out: it imports \"C\", and gantry does not support cgo", file.name());
+            let _ = writeln!(text, "note: {} was left out: it imports \"C\", and cgo is off", file.name());
         }
         text
     }

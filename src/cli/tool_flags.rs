@@ -1,90 +1,204 @@
-//! The flags within `-gcflags` and `-ldflags`.
+//! The flags within `-gcflags`, `-asmflags` and `-ldflags`.
 
-use gantry_load::{Loader, PackageId, matches_pattern};
-use gantry_modules::path;
+use gantry_base::{NeedsGo, Set, Symbol, link_prefix};
+use gantry_build::Options;
+use gantry_header::target::GO_MINOR;
+use gantry_load::{Loader, PackageId, Root};
+use gantry_modules::GoVersion;
 
 use crate::flags::{Arguments, split_quoted};
 use crate::{Failure, Outcome};
+
+#[derive(Clone, Copy)]
+enum Tool {
+    Compiler,
+    Assembler,
+    Linker,
+}
+
+impl Tool {
+    fn flag(self) -> &'static str {
+        match self {
+            Tool::Compiler => "gcflags",
+            Tool::Assembler => "asmflags",
+            Tool::Linker => "ldflags",
+        }
+    }
+
+    /// Of the flags that gantry accepts, those whose value may be the next word.
+    fn takes_value(self, name: &str) -> bool {
+        let names = match self {
+            Tool::Compiler => "c d gendwarfinl lang spectre trimpath",
+            Tool::Assembler => "spectre trimpath",
+            Tool::Linker => "B X buildid buildmode extar extld extldflags installsuffix libgcc linkmode r tmpdir",
+        };
+        names.split(' ').any(|other| other == name)
+    }
+
+    /// Whether a flag asks for what holds anyway, or only tunes how gc does its work.
+    fn is_harmless(self, name: &str, value: &str) -> bool {
+        match (self, name) {
+            (Tool::Compiler, "B" | "dwarf" | "dwarfbasentries" | "dwarflocationlists" | "gendwarfinl") => true,
+            (Tool::Compiler, "errorurl" | "nolocalimports" | "pack" | "smallframes") => true,
+            (Tool::Compiler, "c") => value.parse::<u32>().is_ok_and(|threads| threads > 0),
+            (Tool::Compiler, "d") => value == "checkptr=0",
+            (Tool::Compiler | Tool::Assembler, "spectre") => value.is_empty(),
+            (Tool::Assembler | Tool::Linker, "e") => true,
+            (Tool::Linker, "a" | "n" | "f" | "checklinkname" | "compressdwarf" | "installsuffix") => true,
+            // These are for an external linker, or for an executable that is not static.
+            (Tool::Linker, "extar" | "extld" | "extldflags" | "libgcc" | "tmpdir") => true,
+            (Tool::Linker, "aslr" | "bindnow" | "d" | "r") => true,
+            (Tool::Linker, "B") => value == "gobuildid",
+            (Tool::Linker, "buildid") => value.is_empty(),
+            (Tool::Linker, "buildmode") => value == "exe",
+            (Tool::Linker, "linkmode") => matches!(value, "internal" | "auto"),
+            _ => false,
+        }
+    }
+}
 
 /// One `[pattern=]flags` value.
 #[derive(Default)]
 pub struct ToolFlags {
     /// Without a pattern, the flags apply to the packages on the command line.
     pattern: Option<String>,
-    pub without_inlining: bool,
-    pub unoptimized: bool,
-    pub all_errors: bool,
+    /// Counts only if the flags apply to something.
+    needs_go: Option<NeedsGo>,
+    /// `-l` counts: 1 turns inlining off, and more asks for more of it.
+    inlining: u32,
+    unoptimized: bool,
+    all_errors: bool,
+    language: Option<u32>,
+    /// `-trimpath`.
+    rewrites: Option<String>,
     pub strip_symbols: bool,
-    pub strip_dwarf: bool,
+    /// Without `-w` it follows `-s`.
+    pub strip_dwarf: Option<bool>,
     /// `-X`: symbols and their values.
-    pub strings: Vec<(String, String)>,
+    pub strings: Vec<(Symbol, String)>,
 }
 
-/// All values of `-gcflags` or of `-ldflags`.
-pub fn parse(arguments: &Arguments, tool: &str) -> Outcome<Vec<ToolFlags>> {
-    let one = |value| parse_one(tool, value).map_err(|cause| Failure::Usage(format!("-{tool}: {cause}")));
-    arguments.all(tool).map(one).collect()
-}
-
-fn parse_one(tool: &str, value: &str) -> Result<ToolFlags, String> {
-    let mut flags = ToolFlags::default();
-    let mut value = value.trim();
-    if !value.is_empty() && !value.starts_with('-') {
-        let (pattern, rest) = value.split_once('=').ok_or("the value must be flags, or pattern=flags")?;
-        (flags.pattern, value) = (Some(pattern.trim().to_string()), rest);
-    }
-    let mut words = split_quoted(value)?.into_iter();
-    while let Some(word) = words.next() {
-        let flag = word.trim_start_matches('-');
-        let (name, attached) =
-            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_string())));
-        let is_on = !matches!(attached.as_deref(), Some("0" | "false"));
-        let value = || attached.or_else(|| words.next()).ok_or(format!("{word} needs a value"));
-        match (tool, name) {
-            ("gcflags", "l") => flags.without_inlining = is_on,
-            ("gcflags", "e") => flags.all_errors = is_on,
-            ("gcflags", "N") => flags.unoptimized = is_on,
-            ("ldflags", "s") => flags.strip_symbols = is_on,
-            ("ldflags", "w") => flags.strip_dwarf = is_on,
-            ("ldflags", "X") => {
-                let definition = value()?;
-                let (symbol, text) = definition
-                    .split_once('=')
-                    .filter(|(symbol, _)| symbol.contains('.'))
-                    .ok_or("-X needs importpath.name=value")?;
-                flags.strings.push((symbol.to_string(), text.to_string()));
-            }
-            // These ask for what holds anyway: no check of linknames, no Go build id, no external linker.
-            ("ldflags", "checklinkname") if !is_on => {}
-            ("ldflags", "extldflags") => drop(value()?),
-            ("ldflags", "buildid" | "linkmode") => {
-                let value = value()?;
-                if !matches!((name, value.as_str()), ("buildid", "") | ("linkmode", "internal" | "auto")) {
-                    return Err(format!("-{name}={value} is not supported"));
-                }
-            }
-            _ => return Err(format!("{word} is not supported")),
+impl ToolFlags {
+    fn parse(tool: Tool, text: &str) -> Result<ToolFlags, String> {
+        let mut flags = ToolFlags::default();
+        let mut text = text.trim();
+        if text.starts_with(['\'', '"']) {
+            return Err(format!("parameter may not start with quote character {}", &text[..1]));
         }
+        if !text.is_empty() && !text.starts_with('-') {
+            let (pattern, rest) = text.split_once('=').ok_or("the value must be flags, or pattern=flags")?;
+            (flags.pattern, text) = (Some(pattern.trim().to_string()), rest);
+        }
+        let mut words = split_quoted(text)?.into_iter();
+        while let Some(word) = words.next() {
+            let flag = word.trim_start_matches('-');
+            let (name, mut value) =
+                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_string())));
+            if value.is_none() && tool.takes_value(name) {
+                value = Some(words.next().ok_or(format!("{word} needs a value"))?);
+            }
+            if !word.starts_with('-') || !flags.take(tool, name, value.as_deref())? {
+                let value = value.map(|value| format!("={value}")).unwrap_or_default();
+                let flag = format!("-{name}{value} in -{}", tool.flag());
+                flags.needs_go = Some(NeedsGo::Flag { flag, why: "it is for gc's own tools" });
+                break;
+            }
+        }
+        Ok(flags)
     }
-    Ok(flags)
+
+    /// Returns whether gantry can obey the flag.
+    fn take(&mut self, tool: Tool, name: &str, value: Option<&str>) -> Result<bool, String> {
+        let text = value.unwrap_or_default();
+        let is_on = !matches!(text, "0" | "f" | "F" | "false" | "FALSE" | "False");
+        match (tool, name) {
+            (Tool::Compiler, "l") => self.inlining = if is_on { text.parse().unwrap_or(self.inlining + 1) } else { 0 },
+            (Tool::Compiler, "e") => self.all_errors = is_on,
+            (Tool::Compiler, "N") => self.unoptimized = is_on,
+            (Tool::Compiler, "lang") => {
+                let version = text.strip_prefix("go").and_then(GoVersion::parse);
+                self.language = version.map(|go| go.minor).filter(|&minor| minor <= GO_MINOR);
+                return Ok(self.language.is_some());
+            }
+            (Tool::Compiler | Tool::Assembler, "trimpath") => self.rewrites = Some(text.to_string()),
+            (Tool::Linker, "s") => self.strip_symbols = is_on,
+            (Tool::Linker, "w") => self.strip_dwarf = Some(is_on),
+            (Tool::Linker, "X") => {
+                let definition = text.split_once('=').and_then(|(name, value)| Some((name.rsplit_once('.')?, value)));
+                let ((package, name), value) = definition.ok_or("-X needs importpath.name=value")?;
+                self.strings.push((format!("{}.{name}", link_prefix(package)).into(), value.to_string()));
+            }
+            _ => return Ok(tool.is_harmless(name, text)),
+        }
+        Ok(true)
+    }
+}
+
+/// All the values of the three flags.
+pub struct AllToolFlags {
+    compiler: Vec<ToolFlags>,
+    assembler: Vec<ToolFlags>,
+    linker: Vec<ToolFlags>,
+}
+
+impl AllToolFlags {
+    pub fn parse(arguments: &Arguments) -> Outcome<AllToolFlags> {
+        let all = |tool: Tool| -> Outcome<Vec<ToolFlags>> {
+            let failure = |cause| Failure::Usage(format!("-{}: {cause}", tool.flag()));
+            arguments.all(tool.flag()).map(|text| ToolFlags::parse(tool, text).map_err(failure)).collect()
+        };
+        Ok(AllToolFlags {
+            compiler: all(Tool::Compiler)?,
+            assembler: all(Tool::Assembler)?,
+            linker: all(Tool::Linker)?,
+        })
+    }
+
+    pub fn shows_all_errors(&self) -> bool {
+        self.compiler.iter().any(|flags| flags.all_errors)
+    }
+
+    pub fn of_link(&self, loader: &Loader, main: PackageId) -> Option<&ToolFlags> {
+        applying(&self.linker, loader, main, true)
+    }
+
+    /// Gives each package that `built` needs its flags. The command line has `named`.
+    pub fn apply(
+        &self,
+        loader: &mut Loader,
+        named: &[Root],
+        built: &[PackageId],
+        options: &mut Options,
+    ) -> Result<(), NeedsGo> {
+        let check = |flags: &ToolFlags| flags.needs_go.clone().map_or(Ok(()), Err);
+        let programs = built.iter().filter(|&&id| loader.graph[id].is_program());
+        programs.filter_map(|&id| self.of_link(loader, id)).try_for_each(check)?;
+        if self.compiler.is_empty() && self.assembler.is_empty() {
+            return Ok(());
+        }
+        let named: Set<Symbol> = named.iter().map(|root| loader.graph[root.id].path).collect();
+        for id in loader.graph.closure(built, true) {
+            let is_named = named.contains(&loader.graph[id].path_of_directory());
+            if !loader.graph[id].assembly.is_empty()
+                && let Some(flags) = applying(&self.assembler, loader, id, is_named)
+            {
+                check(flags)?;
+                options.assembly_rewrites.extend(flags.rewrites.clone().map(|rewrites| (id, rewrites)));
+            }
+            let Some(flags) = applying(&self.compiler, loader, id, is_named) else { continue };
+            check(flags)?;
+            options.without_inlining.extend((flags.inlining == 1).then_some(id));
+            options.unoptimized.extend(flags.unoptimized.then_some(id));
+            options.go_rewrites.extend(flags.rewrites.clone().map(|rewrites| (id, rewrites)));
+            if let Some(language) = flags.language {
+                loader.graph[id].language = language;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The last value that applies to a package.
-pub fn applying<'a>(values: &'a [ToolFlags], loader: &Loader, id: PackageId, is_named: bool) -> Option<&'a ToolFlags> {
-    values.iter().rfind(|flags| flags.pattern.as_ref().map_or(is_named, |pattern| matches_package(pattern, loader, id)))
-}
-
-/// Whether a pattern names a package that is already loaded.
-pub fn matches_package(pattern: &str, loader: &Loader, id: PackageId) -> bool {
-    let package = &loader.graph[id];
-    match pattern {
-        "all" => true,
-        "std" => package.standard,
-        "work" => package.module.as_ref().is_some_and(|module| module.is_main),
-        _ if path::is_relative(pattern) => {
-            let pattern = gantry_stdmod::absolute(&loader.context.working_directory, pattern);
-            matches_pattern(&pattern.to_string_lossy(), &package.directory.to_string_lossy())
-        }
-        _ => matches_pattern(pattern, &package.path),
-    }
+fn applying<'a>(values: &'a [ToolFlags], loader: &Loader, id: PackageId, is_named: bool) -> Option<&'a ToolFlags> {
+    values.iter().rfind(|flags| flags.pattern.as_ref().map_or(is_named, |pattern| loader.matches(pattern, id)))
 }

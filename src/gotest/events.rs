@@ -141,7 +141,7 @@ impl<W: Write> Events<W> {
                 }
                 _ => self.emit(&word.to_lowercase(), test, keys.iter().copied().zip(words.map(Value::from)).collect()),
             }
-        } else {
+        } else if matches!(text, "PASS" | "FAIL") {
             self.release_results(0);
         }
         self.output(line);
@@ -149,6 +149,10 @@ impl<W: Write> Events<W> {
 
     /// Ends with gantry's own summary, and the package's result: `pass`, `fail` or `skip`.
     pub fn finish(mut self, summary: &str, action: &str, failed_build: Option<&str>) {
+        // As in go, `ok` continues a line that the binary left unfinished.
+        let is_continued = action == "pass" && self.unfinished_line.first() != Some(&FRAME);
+        let start = if is_continued { std::mem::take(&mut self.unfinished_line) } else { Vec::new() };
+        let summary = String::from_utf8_lossy(&start) + summary;
         self.end_line();
         self.release_results(0);
         summary.split_inclusive('\n').for_each(|line| self.output(line));

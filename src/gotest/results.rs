@@ -1,13 +1,15 @@
 //! Cached test results. One is valid while the files and variables that the test read are as they were.
 
+use std::ffi::OsString;
 use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use gantry_base::{Digest, Hasher};
+use gantry_base::{Digest, Hasher, Set};
 use gantry_cache::Cache;
+use gantry_stdmod::stamps;
 
 /// A file this young may change again without a trace in its times.
 const TICK: Duration = Duration::from_millis(40);
@@ -38,7 +40,7 @@ pub struct Slot<'a> {
 }
 
 impl<'a> Slot<'a> {
-    pub fn new(cache: &'a Cache, program: Digest, arguments: &[String], directory: &'a Path, root: &'a Path) -> Self {
+    pub fn new(cache: &'a Cache, program: Digest, arguments: &[OsString], directory: &'a Path, root: &'a Path) -> Self {
         let generation = fs::read(generation_file(cache.root())).ok();
         Slot { cache, key: Digest::of(&("test", program, arguments, directory, generation)), directory, root }
     }
@@ -59,15 +61,29 @@ impl<'a> Slot<'a> {
     /// Hashes the present state of all that the log names. Every file that it opened must have settled before `started`.
     fn inputs(&self, log: &[u8], started: SystemTime) -> Option<Digest> {
         let (mut hasher, mut directory) = (Hasher::default(), self.directory.to_path_buf());
+        let real_root = self.root.canonicalize().ok()?;
+        // Either name may go through a symbolic link: after `os.Chdir` the log has the real directory.
+        let is_followed = |path: &Path| {
+            gantry_stdmod::absolute(path, "").starts_with(self.root)
+                || path
+                    .ancestors()
+                    .find_map(|above| above.canonicalize().ok())
+                    .is_some_and(|real| real.starts_with(&real_root))
+        };
         (self.key, std::env::var_os("GODEBUG")).hash(&mut hasher);
-        for line in std::str::from_utf8(log).ok()?.strip_prefix("# test log\n")?.lines() {
-            let (action, name) = line.split_once(' ')?;
-            let path = gantry_stdmod::absolute(&directory, name);
+        let mut seen = Set::default();
+        for line in std::str::from_utf8(log).ok()?.strip_prefix("# test log\n")?.split_inclusive('\n') {
+            let (action, name) = line.strip_suffix('\n')?.split_once(' ')?;
+            // Not cleaned, since `..` after a link leads where the system says.
+            let path = directory.join(name);
             line.hash(&mut hasher);
             match action {
                 "getenv" => std::env::vars_os().find(|(key, _)| key == name).hash(&mut hasher),
-                "chdir" => directory = path,
-                "stat" | "open" if !path.starts_with(self.root) => {}
+                "chdir" => {
+                    path.is_dir().hash(&mut hasher);
+                    directory = path;
+                }
+                "stat" | "open" if !seen.insert((action, path.clone())) || !is_followed(&path) => {}
                 "stat" => (status(path.metadata()), status(path.symlink_metadata())).hash(&mut hasher),
                 "open" => hash_opened(&path, started, &mut hasher)?,
                 _ => return None,
@@ -85,14 +101,25 @@ fn status(metadata: io::Result<fs::Metadata>) -> Option<impl Hash + Ord> {
 
 fn hash_opened(path: &Path, started: SystemTime, hasher: &mut Hasher) -> Option<()> {
     status(path.metadata()).hash(hasher);
-    if let Ok(entries) = fs::read_dir(path) {
-        let mut entries: Vec<_> =
-            entries.flatten().map(|entry| (entry.file_name(), status(entry.metadata()))).collect();
+    let Ok(metadata) = path.metadata() else { return Some(()) };
+    if metadata.is_dir() {
+        let entries = fs::read_dir(path).into_iter().flatten().flatten();
+        let mut entries: Vec<_> = entries.map(|entry| (entry.file_name(), status(entry.metadata()))).collect();
         entries.sort();
         entries.hash(hasher);
-    } else if let Ok(file) = path.metadata() {
-        let tick = if file.mtime_nsec() == 0 { COARSE_TICK } else { TICK };
-        started.duration_since(file.modified().ok()?).ok().filter(|&age| age > tick)?;
+        return Some(());
+    }
+    let tick = if metadata.mtime_nsec() == 0 { COARSE_TICK } else { TICK };
+    let age = started.duration_since(metadata.modified().ok()?).ok()?;
+    // A file that was replaced while the test ran may have been given an old time of modification.
+    if age <= tick || stamps::status_changed(&metadata).is_some_and(|changed| changed > started) {
+        return None;
+    }
+    if metadata.is_file()
+        && let Ok(file) = fs::File::open(path)
+        && !stamps::shows_changes(&file, &metadata)
+    {
+        Digest::of_bytes(&fs::read(path).ok()?).hash(hasher);
     }
     Some(())
 }

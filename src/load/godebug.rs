@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use gantry_base::{Diagnostic, Map, Position};
 use gantry_header::target::GO_MINOR;
 use gantry_modules::GoVersion;
 use gantry_stdmod::File;
 
-use crate::Loader;
+use crate::{Loader, PackageId};
 
 /// A row of std's table of settings.
 struct Setting {
@@ -15,7 +16,51 @@ struct Setting {
     change: Option<(u32, &'static str)>,
 }
 
+/// The key and the value of a `//go:debug` line.
+fn split_setting(text: &str) -> Result<(&str, &str), String> {
+    let (key, value) = text.split_once('=').ok_or("missing key=value")?;
+    for (part, text) in [("key", key), ("value", value)] {
+        if let Some(found) = text.chars().find(|c| matches!(c, ' ' | '\t' | ',')) {
+            return Err(format!("{part} contains {}", if found == ',' { "comma" } else { "space" }));
+        }
+    }
+    Ok((key, value))
+}
+
+/// The minor version in the value of `default`.
+fn default_minor(value: &str) -> Result<u32, String> {
+    let version = value.strip_prefix("go").and_then(GoVersion::parse).filter(|go| go.minor <= GO_MINOR);
+    Ok(version.ok_or(format!("godebug default={value} is not a Go version up to go1.{GO_MINOR}"))?.minor)
+}
+
 impl Loader {
+    /// Finds the mistakes in the `//go:debug` lines of a package, also where they have no effect.
+    pub(crate) fn check_godebug(&mut self, id: PackageId) {
+        let (mut seen, mut errors) = (Map::default(), Vec::new());
+        for (file, header) in self.graph[id].go_files.iter().filter_map(|file| Some((file, file.header().ok()?))) {
+            for line in &header.godebug {
+                let position = Position { file: file.path(), line: line.line, column: line.column };
+                let message = match self.checked_key(&line.text).map(|key| (key, seen.insert(key, position))) {
+                    Err(cause) => format!("invalid //go:debug: {cause}"),
+                    Ok((key, Some(other))) => format!("repeated //go:debug for {key}\n\t{other}: previous //go:debug"),
+                    Ok((_, None)) => continue,
+                };
+                errors.push(Diagnostic::new(position, message));
+            }
+        }
+        self.graph[id].errors.extend(errors);
+    }
+
+    fn checked_key<'a>(&self, text: &'a str) -> Result<&'a str, String> {
+        let (key, value) = split_setting(text)?;
+        if key == "default" {
+            default_minor(value)?;
+        } else if self.settings()?.iter().all(|setting| setting.name != key) {
+            return Err(format!("unknown //go:debug setting {key:?}"));
+        }
+        Ok(key)
+    }
+
     /// The value of `runtime.godebugDefault` for a program whose main package, or whose tests, are `files`.
     pub fn default_godebug(&self, files: &[File]) -> Result<String, String> {
         let governing = self.modules.workspace.governing_file();
@@ -24,17 +69,13 @@ impl Loader {
             .extend(governing.iter().flat_map(|file| &file.godebug).map(|(key, value)| (key.as_str(), value.as_str())));
         for file in files {
             for line in &file.header()?.godebug {
-                let setting = line.text.split_once('=').filter(|_| !line.text.contains([' ', '\t', ',']));
-                let (key, value) =
-                    setting.ok_or(format!("{}:{}: //go:debug needs one key=value", file.path(), line.line))?;
+                let (key, value) = split_setting(&line.text)
+                    .map_err(|cause| format!("{}:{}: invalid //go:debug: {cause}", file.path(), line.line))?;
                 chosen.insert(key, value);
             }
         }
         let minor = match chosen.remove("default") {
-            Some(value) => {
-                let version = value.strip_prefix("go").and_then(GoVersion::parse).filter(|go| go.minor <= GO_MINOR);
-                version.ok_or(format!("godebug default={value} is not a Go version up to go1.{GO_MINOR}"))?.minor
-            }
+            Some(value) => default_minor(value)?,
             None => governing.map_or(GO_MINOR, |file| file.go_version().minor),
         };
         if minor == GO_MINOR && chosen.is_empty() {

@@ -8,6 +8,7 @@ use gantry_header::target::GO_MINOR;
 use gantry_modules::{Module, NEEDS_TIDY, path, short_path};
 use gantry_stdmod::{File, embedded};
 
+use crate::sources::Absence;
 use crate::{Import, Loader, Package, PackageId};
 
 /// The kind of file that an import stands in, which decides what it may name.
@@ -89,9 +90,13 @@ impl Loader {
         if let Some(&id) = self.by_path.get(&import_path) {
             return Ok(Ok(id));
         }
-        let mut package = self.locate(import_path)?;
+        let mut package =
+            self.locate(import_path).map_err(|cause| self.case_collision(import_path).unwrap_or(cause))?;
         match self.context.read_directory(&mut package) {
             Err(_) if package.standard && self.has_installed_tests(&import_path) => {}
+            Err(absence @ Absence::Excluded) if self.chain.is_empty() => {
+                return Ok(Err(format!("package {import_path}: {}", absence.explain(&package))));
+            }
             Err(absence) => return Ok(Err(absence.explain(&package))),
             Ok(()) => {}
         }
@@ -103,6 +108,8 @@ impl Loader {
 
     /// Loads the embedded files and the imports of a package whose files are chosen.
     pub(crate) fn complete(&mut self, id: PackageId) {
+        self.check_names(id);
+        self.check_godebug(id);
         let package = &mut self.graph[id];
         let (files, patches) = (package.go_files.clone(), package.patches.clone());
         self.context.resolve_embeds(package, &[&files[..], &patches.source].concat(), false);
@@ -153,7 +160,10 @@ impl Loader {
         if origin == Origin::SourcePatch && self.graph[from].standard && !self.is_standard(&import_path) {
             return Err(here(format!("a patch of std may import only std, not {spelling}")));
         }
-        let id = self.import(import_path).map_err(here)?;
+        let id = self.import(import_path).map_err(|cause| {
+            self.graph[from].unresolved.push((at, import_path));
+            here(cause)
+        })?;
         if self.chain.iter().any(|&(loading, _)| loading == id) {
             let link = |(&(_, file), to): (&(PackageId, &str), PackageId)| {
                 format!("\n\timports {} from {file}", self.graph[to].path)
@@ -183,7 +193,11 @@ impl Loader {
             let message = format!("package {chain}\n\t{at}: use of internal package {import_path} not allowed");
             return Err(Diagnostic::new(Position::default(), message));
         } else if let Some(rest) = spelling.strip_prefix("vendor/") {
-            return Err(here(format!("{spelling} must be imported as {rest}")));
+            let message = match importer.standard {
+                true => format!("{spelling} must be imported as {rest}"),
+                false => format!("use of vendored package {spelling} not allowed"),
+            };
+            return Err(here(message));
         } else if importer.module.as_ref().is_some_and(|module| module.is_main)
             && imported.module.as_ref().is_some_and(|module| self.modules.is_unlisted(module))
         {

@@ -1,9 +1,11 @@
 //! Turns the patterns of a command line into a graph of packages, each with its files and patches.
 
 mod build_info;
+mod cgo;
 mod embed;
 mod godebug;
 mod imports;
+mod names;
 mod package;
 mod patterns;
 mod sources;
@@ -20,7 +22,7 @@ use gantry_header::Tags;
 use gantry_modules::Modules;
 use gantry_stdmod::FileSystem;
 pub use package::{Embed, Graph, Import, Package, PackageId, Patches};
-pub use patterns::{Root, matches_pattern};
+pub use patterns::Root;
 pub use test_variants::{TestPackages, installed_go};
 pub use tree::{Tree, Trees};
 pub use vcs::{Stamp, stamp};
@@ -30,6 +32,8 @@ pub use vcs::{Stamp, stamp};
 pub struct Context {
     pub files: Arc<FileSystem>,
     pub tags: Tags,
+    /// Whether `go` would build with cgo. gantry never does, and notes the packages to which that matters.
+    pub go_has_cgo: bool,
     pub trees: Trees,
     pub working_directory: PathBuf,
 }
@@ -41,7 +45,11 @@ pub struct Loader {
     pub graph: Graph,
     /// The installed Go that has std's tests, when tests are being loaded.
     pub test_goroot: Option<PathBuf>,
+    /// The patterns that matched nothing.
+    pub unmatched: Vec<String>,
     by_path: Map<Symbol, PackageId>,
+    /// The paths outside std, by their spelling in lower case.
+    by_folded_path: Map<String, Symbol>,
     /// The packages being loaded, each with the file whose import is being followed.
     chain: Vec<(PackageId, &'static str)>,
 }
@@ -53,7 +61,9 @@ impl Loader {
             modules,
             graph: Graph::default(),
             test_goroot: None,
+            unmatched: Vec::new(),
             by_path: Map::default(),
+            by_folded_path: Map::default(),
             chain: Vec::new(),
         }
     }

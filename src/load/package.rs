@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gantry_base::{Diagnostic, Position, Symbol};
+use gantry_base::{Diagnostic, NeedsGo, Position, Symbol};
 use gantry_modules::Module;
 use gantry_stdmod::File;
 
@@ -40,11 +40,17 @@ pub struct Package {
     pub runtime: Option<PackageId>,
     /// The package under test, if this one exists only in its test binary.
     pub for_test: Option<Symbol>,
+    /// The package under test, if this is the generated program that runs its tests.
+    pub tests: Option<PackageId>,
+    /// Set if `go` would build it in a way that gantry cannot.
+    pub needs_go: Option<NeedsGo>,
     /// Files that were left out because they import "C".
     pub cgo_files: Vec<File>,
     /// Whether the alt patches are all there is of the package.
     pub is_runtime_internal: bool,
     pub errors: Vec<Diagnostic>,
+    /// The imports that lead to no package, by the positions of their errors.
+    pub(crate) unresolved: Vec<(Position, Symbol)>,
     /// The `_test.go` files, whose constraints are checked only when tests are loaded.
     pub(crate) test_candidates: Vec<File>,
 }
@@ -75,6 +81,11 @@ impl Package {
         self.runtime.is_some()
     }
 
+    /// Whether there is something to compile. The files of two packages of std are only documentation.
+    pub fn has_code(&self) -> bool {
+        !self.go_files.is_empty() && !matches!(self.path.as_str(), "unsafe" | "builtin")
+    }
+
     /// What the package's symbols start with.
     pub fn symbol_prefix(&self) -> Symbol {
         if self.is_program() { self.name } else { self.path }
@@ -85,6 +96,30 @@ impl Package {
         self.for_test.map_or(self.path.to_string(), |tested| format!("{} [{tested}.test]", self.path))
     }
 
+    /// Its path, or for external tests that of the package beside them.
+    pub fn path_of_directory(&self) -> Symbol {
+        match self.for_test {
+            Some(tested) if self.path.strip_suffix("_test") == Some(&tested) => tested,
+            _ => self.path,
+        }
+    }
+
+    /// The package that one of its errors is blamed on.
+    pub fn culprit(&self, error: &Diagnostic) -> String {
+        let import = self.unresolved.iter().find(|(position, _)| *position == error.position);
+        import.map_or_else(|| self.description(), |(_, path)| path.to_string())
+    }
+
+    /// What the test binary is called by default.
+    pub fn test_binary_name(&self) -> String {
+        if self.path != "command-line-arguments" {
+            return format!("{}.test", self.executable_name());
+        }
+        let test = self.test_candidates.first().and_then(|file| file.header().ok());
+        let of_tests = test.map_or("", |header| header.package.strip_suffix("_test").unwrap_or(&header.package));
+        format!("{}.test", if self.name.is_empty() { of_tests } else { &self.name })
+    }
+
     /// What the executable is called by default.
     pub fn executable_name(&self) -> &str {
         if self.path == "command-line-arguments" {
@@ -93,6 +128,11 @@ impl Package {
         }
         let is_major = !self.path.starts_with("gopkg.in/") && gantry_modules::path::major_version(&self.path).is_some();
         self.path.rsplit('/').nth(usize::from(is_major)).unwrap_or(&self.path)
+    }
+
+    /// `why` continues the sentence "package `path`...". The first reason stays.
+    pub fn leave_to_go(&mut self, why: String) {
+        self.needs_go.get_or_insert(NeedsGo::Package { path: self.path, why });
     }
 
     pub(crate) fn fail(&mut self, message: impl Into<String>) {
@@ -128,6 +168,11 @@ impl Graph {
             }
         }
         order
+    }
+
+    /// Why the command that loaded these packages is for `go`. Errors of loading then do not count.
+    pub fn needs_go(&self) -> Option<&NeedsGo> {
+        self.0.iter().find_map(|package| package.needs_go.as_ref())
     }
 
     /// The errors of loading the roots and their dependencies, each with its package.

@@ -19,7 +19,7 @@ pub struct Root {
 }
 
 /// Whether `pattern` matches `path`. `...` matches any text outside `vendor`, and `x/...` matches `x` too.
-pub fn matches_pattern(pattern: &str, path: &str) -> bool {
+fn matches_pattern(pattern: &str, path: &str) -> bool {
     fn matches(pattern: &str, path: &str) -> bool {
         let Some((literal, rest)) = pattern.split_once("...") else { return pattern == path };
         let Some(path) = path.strip_prefix(literal) else { return false };
@@ -35,6 +35,24 @@ fn join(parent: &str, name: &str) -> String {
 }
 
 impl Loader {
+    /// Whether the pattern of a flag names a package that is already loaded. A test's packages go by the tested one.
+    pub fn matches(&self, pattern: &str, id: PackageId) -> bool {
+        let package = &self.graph[self.graph[id].tests.unwrap_or(id)];
+        let import_path = package.path_of_directory();
+        match pattern {
+            "all" => true,
+            "std" => package.standard,
+            "cmd" => path::below(&import_path, "cmd").is_some(),
+            "tool" => self.tool_paths().contains(import_path.as_str()),
+            "work" => package.module.as_ref().is_some_and(|module| module.is_main),
+            _ if path::is_relative(pattern) => {
+                let pattern = absolute(&self.context.working_directory, pattern);
+                matches_pattern(&pattern.to_string_lossy(), &package.directory.to_string_lossy())
+            }
+            _ => matches_pattern(pattern, &import_path),
+        }
+    }
+
     /// Loads what the arguments name, or the package in the working directory.
     pub fn load(&mut self, patterns: &[String]) -> Result<Vec<Root>, String> {
         let is_file = |pattern: &String| {
@@ -70,13 +88,15 @@ impl Loader {
             };
             let found = found.unwrap_or_else(|cause| {
                 let directory = absolute(&self.context.working_directory, pattern);
-                let path = (is_directory && directory.is_dir()).then(|| self.import_path_of(&directory)).flatten();
+                let has_go_files =
+                    is_directory && self.context.files.has_file(&directory, &|name| name.ends_with(".go"));
+                let path = if has_go_files { self.import_path_of(&directory) } else { None };
                 let mut missing = Package { path: path.as_deref().unwrap_or(pattern).into(), ..Package::default() };
                 missing.fail(cause);
                 vec![self.graph.add(missing)]
             });
             if found.is_empty() {
-                eprintln!("gantry: warning: {pattern:?} matched no packages");
+                self.unmatched.push(pattern.to_string());
             }
             roots.extend(found.into_iter().filter(|&id| seen.insert(id)).map(|id| Root { id, is_literal }));
         }
@@ -100,9 +120,11 @@ impl Loader {
         if !self.context.files.has_file(&directory, &|name| name.ends_with(".go"))
             && !self.context.files.std.import_path(&directory).is_some_and(has_tests)
         {
-            return Err(match directory.is_dir() {
-                true => format!("no Go files in {}", directory.display()),
-                false => format!("stat {}: directory not found", directory.display()),
+            let main = self.modules.mains.iter().find(|main| directory.starts_with(&main.directory));
+            return Err(match (directory.metadata(), main.zip(self.import_path_of(&directory))) {
+                (Ok(found), _) if found.is_dir() => format!("no Go files in {}", directory.display()),
+                (Ok(_), Some((main, path))) => format!("main module ({}) does not contain package {path}", main.path),
+                _ => format!("stat {}: directory not found", directory.display()),
             });
         }
         let shown = short_path(&directory, &self.context.working_directory);
@@ -247,14 +269,13 @@ impl Loader {
                 return Err(format!("named files must be .go files: {name}"));
             }
             if path.parent() != Some(directory) {
-                let other = path.parent().unwrap_or(path).display();
-                return Err(format!(
-                    "named files must all be in one directory; have {} and {other}",
-                    directory.display()
-                ));
+                let written = |name: &str| name.rsplit_once('/').map_or(".", |(directory, _)| directory).to_string();
+                let (first, other) = (written(&names[0]), written(name));
+                return Err(format!("named files must all be in one directory; have {first} and {other}"));
             }
             let file = self.context.files.file(path).ok_or(format!("stat {name}: no such file or directory"))?;
             file.header()?;
+            self.context.note_cgo_use(file, &mut package);
             if paths.iter().filter(|other| *other == path).count() > 1 {
                 return Err(format!("{name} is named twice"));
             } else if sources::is_test(&file) {
@@ -263,7 +284,8 @@ impl Loader {
                 sources::add_file(&mut package, file);
             }
         }
-        if !package.cgo_files.is_empty() {
+        let is_empty = package.go_files.is_empty() && package.test_candidates.is_empty();
+        if is_empty && !package.cgo_files.is_empty() && package.needs_go.is_none() {
             return Err(Absence::Excluded.explain(&package));
         }
         let id = self.graph.add(package);

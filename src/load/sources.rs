@@ -1,9 +1,9 @@
 //! Chooses a package's files and patches by their names and build constraints.
 
 use gantry_base::{Diagnostic, Position, Symbol};
-use gantry_header::target::{GOARCH, GOOS};
 use gantry_stdmod::File;
 
+use crate::cgo::is_foreign;
 use crate::{Context, Package, Patches};
 
 /// Why a directory holds no package.
@@ -20,22 +20,30 @@ impl Context {
     /// Whether a file of this name can be part of a package.
     pub(crate) fn is_source_name(&self, name: &str) -> bool {
         let is_source = matches!(name.rsplit_once('.'), Some((_, "go" | "s" | "syso")));
-        is_source && !name.starts_with(['.', '_']) && self.tags.allows_file_name(name)
+        is_source && self.allows_name(name)
+    }
+
+    fn allows_name(&self, name: &str) -> bool {
+        !name.starts_with(['.', '_']) && self.tags.allows_file_name(name)
     }
 
     /// Whether a file's constraint holds. An unreadable one is an error of the package.
     pub(crate) fn is_active(&self, file: File, package: &mut Package) -> bool {
         let outcome = file.header().and_then(|header| header.is_active(&self.tags));
         let position = || Position { file: file.path(), line: 0, column: 0 };
-        outcome.unwrap_or_else(|cause| {
+        let is_active = outcome.unwrap_or_else(|cause| {
             package.errors.push(Diagnostic::new(position(), cause));
             false
-        })
+        });
+        self.note_cgo_constraint(file, is_active, package);
+        is_active
     }
 
     /// Fills in the name and the files of the package in `package.directory`.
     pub(crate) fn read_directory(&self, package: &mut Package) -> Result<(), Absence> {
-        let files = self.files.files(&package.directory, &|name| self.is_source_name(name)).unwrap_or_else(|cause| {
+        let minds_cgo = self.minds_cgo(package);
+        let wanted = |name: &str| self.is_source_name(name) || minds_cgo && is_foreign(name) && self.allows_name(name);
+        let files = self.files.files(&package.directory, &wanted).unwrap_or_else(|cause| {
             package.fail(cause);
             Vec::new()
         });
@@ -44,9 +52,9 @@ impl Context {
                 package.test_candidates.push(file);
             } else if file.name().ends_with(".syso") {
                 if !package.standard {
-                    package.fail(format!("{}: gantry does not link .syso objects", file.path()));
+                    package.leave_to_go(format!("has {}, and gantry links no .syso objects", file.name()));
                 }
-            } else if self.is_active(file, package) {
+            } else if self.is_active(file, package) && !is_foreign(file.name()) {
                 add_file(package, file);
             }
         }
@@ -58,8 +66,11 @@ impl Context {
         }
         self.find_includes(package);
         let mut tests = package.test_candidates.clone().into_iter();
-        if !package.go_files.is_empty() || !package.errors.is_empty() || tests.any(|file| self.is_active(file, package))
-        {
+        let is_present = !package.go_files.is_empty() || !package.errors.is_empty();
+        if is_present || tests.any(|file| self.is_active(file, package)) {
+            return Ok(());
+        }
+        if package.needs_go.is_some() && self.has_go_files(package) {
             return Ok(());
         }
         Err(if self.has_go_files(package) { Absence::Excluded } else { Absence::NoGoFiles })
@@ -145,11 +156,12 @@ impl Absence {
     pub(crate) fn explain(&self, package: &Package) -> String {
         let directory = package.directory.display();
         match (self, package.cgo_files.first()) {
-            (_, Some(file)) => format!("{} imports \"C\", and gantry does not support cgo", file.path()),
-            (Absence::NoGoFiles, _) => format!("no Go files in {directory}"),
-            (Absence::Excluded, _) => format!(
-                "build constraints exclude all Go files in {directory} (gantry builds for {GOOS}/{GOARCH}, without cgo)"
+            (_, Some(file)) => format!(
+                "build constraints exclude all Go files in {directory} ({} imports \"C\", and cgo is off)",
+                file.name()
             ),
+            (Absence::NoGoFiles, _) => format!("no Go files in {directory}"),
+            (Absence::Excluded, _) => format!("build constraints exclude all Go files in {directory}"),
         }
     }
 }

@@ -27,7 +27,9 @@ pub fn installed_go(std: &Std) -> Option<PathBuf> {
         let release = std::fs::read(goroot.join("VERSION")).ok().and_then(|text| pack::supported_release(&text).ok());
         release.as_ref() == Some(&std.release) && goroot.join("src/testing/testing_test.go").exists()
     };
-    let ask_go = || String::from_utf8(Command::new("go").args(["env", "GOROOT"]).output().ok()?.stdout).ok();
+    let ask_go = || {
+        String::from_utf8(Command::new(gantry_modules::find_go()?).args(["env", "GOROOT"]).output().ok()?.stdout).ok()
+    };
     let known = [Some(std.root.clone()), std::env::var_os("GOROOT").map(PathBuf::from)];
     known.into_iter().flatten().find(suits).or_else(|| ask_go().map(|goroot| goroot.trim().into()).filter(suits))
 }
@@ -65,6 +67,9 @@ impl Loader {
             sources::claim_name(&mut internal, tested_name.unwrap_or(&header.package), file);
             if tested_name.is_some() { &mut external_files } else { &mut internal_files }.push(file);
         }
+        if let Some(reason) = internal.needs_go.take() {
+            self.graph[tested].needs_go = Some(reason);
+        }
         if internal_files.is_empty()
             && external_files.is_empty()
             && internal.errors.len() == self.graph[tested].errors.len()
@@ -101,9 +106,9 @@ impl Loader {
         id
     }
 
-    /// Adds generated files to a package, with their imports.
+    /// Adds a generated file to a package, with its imports. It comes first, so that no variable waits for one of its own.
     pub fn add_generated(&mut self, id: PackageId, file: File) {
-        self.graph[id].go_files.push(file);
+        self.graph[id].go_files.insert(0, file);
         self.follow(id, &[file], Origin::Trusted);
     }
 
@@ -115,6 +120,7 @@ impl Loader {
         let mut program =
             self.empty_package(Symbol::new(&format!("{}.test", tested.path)), tests.directory.clone(), None);
         (program.name, program.standard, program.module) = (sym!("main"), false, tested.module.clone());
+        program.tests = Some(tests.tested);
         let own = [Some(tests.tested).filter(|_| !self.graph[tests.internal].go_files.is_empty()), tests.external]
             .into_iter()
             .flatten();

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 pub use archive::remove_tree;
 pub use env::{GoEnv, user_directory};
 pub use error::Error;
-pub use find_go::find_go;
+pub use find_go::{find_go, go_commands, on_path};
 pub use resolve::{Modules, NEEDS_TIDY, Provided};
 pub use sums::{hash_files, hash_go_mod};
 pub use version::{GoVersion, ModuleVersion};

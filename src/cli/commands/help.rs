@@ -1,10 +1,7 @@
 //! `help` and `completion`, both made from the tables of commands and flags.
 
-use gantry_modules::GoEnv;
-
-use super::{COMMANDS, Command, OF_GO};
+use super::{COMMANDS, Command, Invocation, OF_GO};
 use crate::flag_table::{Flag, Role};
-use crate::flags::Arguments;
 use crate::{Failure, Outcome};
 
 const ZSH_AS_BASH: &str =
@@ -21,30 +18,28 @@ pub fn overview() -> String {
 }
 
 fn supported(command: &Command) -> impl Iterator<Item = &'static Flag> {
-    command.all_flags().filter(|flag| flag.role != Role::Refused)
+    command.all_flags().filter(|flag| flag.role != Role::OfGo)
 }
 
 pub fn describe(command: &Command) -> String {
     let line = |flag: &Flag| format!("    -{:24}{}\n", format!("{} {}", flag.name, flag.value), flag.help);
     let mut text = format!("usage: {}\n\nUse it to {}.\n", command.synopsis(), command.summary);
     text.extend(command.flags.first().map(|_| "\n".to_string()).into_iter().chain(supported(command).map(line)));
-    let refused: Vec<&str> =
-        command.all_flags().filter(|flag| flag.role == Role::Refused).map(|flag| flag.name).collect();
-    text.extend(refused.first().map(|_| format!("\nNot supported: -{}.\n", refused.join(", -"))));
+    let of_go: Vec<&str> = command.all_flags().filter(|flag| flag.role == Role::OfGo).map(|flag| flag.name).collect();
+    text.extend(of_go.first().map(|_| format!("\nHanded to go: -{}.\n", of_go.join(", -"))));
     text
 }
 
-pub fn help(arguments: &Arguments, _: &GoEnv) -> Outcome {
-    match arguments.operands.first().map(|topic| (topic, Command::find(topic))) {
+pub fn help(invocation: &Invocation) -> Outcome {
+    match invocation.arguments.operands.first().map(|topic| (topic, Command::find(topic))) {
         None => print!("{}", overview()),
         Some((_, Some(command))) => print!("{}", describe(command)),
-        Some((topic, None)) if OF_GO.contains(&topic.as_str()) => return super::hand_to_go(topic),
-        Some((topic, None)) => return Err(Failure::Usage(format!("unknown help topic {topic}\nRun 'gantry help'."))),
+        Some((topic, None)) => return invocation.forward(&format!("help {topic}")),
     }
     Ok(())
 }
 
-pub fn completion(arguments: &Arguments, _: &GoEnv) -> Outcome {
+pub fn completion(Invocation { arguments, .. }: &Invocation) -> Outcome {
     match arguments.operands.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["bash"] => print!("{}", bash()),
         ["zsh"] => print!("{ZSH_AS_BASH}{}", bash()),

@@ -8,17 +8,20 @@ use gantry_modules::GoEnv;
 use gantry_patch::Patched;
 use gantry_stdmod::{File, describe};
 
+use super::Invocation;
 use crate::flags::Arguments;
-use crate::session::{Purpose, Session};
+use crate::loading::Purpose;
+use crate::session::Session;
 use crate::{Failure, Outcome};
 
 /// In the root of a tree of source patches: the hashes of the upstream text that the patches were written against.
 const RECORD: &str = "upstream.sum";
 
-pub fn patch(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    let Some((action, rest)) = arguments.operands.split_first() else { return Err(usage()) };
+pub fn patch(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
+    let Some(action) = arguments.operands.first() else { return Err(usage()) };
     // Flags may follow the action too.
-    let mut merged = Arguments::parse(super::Command::find("patch").expect("this is a command"), "", rest)?;
+    let mut merged =
+        Arguments::parse(super::Command::find("patch").expect("this is a command"), "", &arguments.raw_operands[1..])?;
     merged.flags.splice(..0, arguments.flags.iter().cloned());
     super::on_large_stack(|| match (action.as_str(), merged.operands.len()) {
         ("show", 1) => show(&merged, env),
@@ -60,7 +63,7 @@ fn report(session: &Session, package: &Package, errors: &[Diagnostic]) -> Failur
 }
 
 fn show(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    let session = Session::open(arguments, env, &arguments.operands, Purpose::Build)?;
+    let session = Session::open(arguments, env, &arguments.operands, Purpose::Examine)?;
     for package in session.buildable_roots()?.into_iter().map(|id| &session.loader.graph[id]) {
         print!("{}", apply(package, |_| true).map_err(|errors| report(&session, package, &errors))?.view());
     }
@@ -68,7 +71,7 @@ fn show(arguments: &Arguments, env: &GoEnv) -> Outcome {
 }
 
 fn check(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    let mut session = Session::open(arguments, env, &["unsafe".to_string()], Purpose::Build)?;
+    let mut session = Session::open(arguments, env, &["unsafe".to_string()], Purpose::Examine)?;
     let trees = session.loader.context.trees.clone();
     // gantry's two trees share one record. With a user's trees, only those are checked.
     let groups = match &trees.source[..] {
@@ -116,7 +119,7 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
     outcome
 }
 
-pub fn std(arguments: &Arguments, _: &GoEnv) -> Outcome {
+pub fn std(Invocation { arguments, .. }: &Invocation) -> Outcome {
     match &arguments.operands[..] {
         [action, goroot, module, directory] if action == "pack" => {
             print!("{}", gantry_modules::std_module::publish(Path::new(goroot), module, Path::new(directory))?);

@@ -3,13 +3,12 @@
 use std::io::Write;
 
 use gantry_build::Sizes;
-use gantry_modules::GoEnv;
 use gantry_stdmod::describe;
 
-use crate::flags::Arguments;
+use super::Invocation;
 use crate::{Failure, Outcome};
 
-pub fn size(arguments: &Arguments, _: &GoEnv) -> Outcome {
+pub fn size(Invocation { arguments, .. }: &Invocation) -> Outcome {
     let [path] = &arguments.operands[..] else { return Err(Failure::Usage("size takes one executable".to_string())) };
     let bytes = std::fs::read(path).map_err(|cause| format!("{path}: {}", describe(&cause)))?;
     let sizes = Sizes::of(&bytes).map_err(|cause| format!("{path}: {cause}"))?;

@@ -11,14 +11,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use gantry_base::Map;
+use gantry_gotest::process;
 use gantry_load::Graph;
 use gantry_modules::{GoEnv, Workspace, path};
 use gantry_stdmod::{absolute, describe};
 use inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
 
-use super::Command;
+use super::{Command, Invocation};
 use crate::flags::Arguments;
-use crate::{Failure, Outcome, session};
+use crate::{Failure, Outcome, environment};
 
 /// Set for a round. It names the file to which the round writes the patterns of its embedded files.
 pub const ROUND: &str = "GANTRY_WATCH_ROUND";
@@ -90,7 +91,7 @@ impl Watcher {
 
 /// The directories whose files the command may read: main modules, local replacements and patch trees.
 fn roots(arguments: &Arguments, env: &GoEnv) -> Outcome<Vec<PathBuf>> {
-    let context = session::context(arguments, env)?;
+    let context = environment::context(arguments, env)?;
     let start = &context.working_directory;
     let workspace = Workspace::find(&context.files, env, start, &Default::default()).unwrap_or_default();
     let mut roots = vec![workspace.root().unwrap_or(start).to_path_buf()];
@@ -103,13 +104,13 @@ fn roots(arguments: &Arguments, env: &GoEnv) -> Outcome<Vec<PathBuf>> {
     Ok(roots)
 }
 
-pub fn watch(arguments: &Arguments, env: &GoEnv) -> Outcome {
-    let named = arguments.operands.split_first().filter(|(name, _)| ["run", "test", "check"].contains(&name.as_str()));
-    let (command, rest) = named
-        .and_then(|(name, rest)| Some((Command::find(name)?, rest)))
+pub fn watch(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
+    let name = arguments.operands.first().filter(|name| ["run", "test", "check"].contains(&name.as_str()));
+    let command = name
+        .and_then(|name| Command::find(name))
         .ok_or(Failure::Usage("usage: gantry watch run|test|check [arguments]".to_string()))?;
-    let (watched, start) = (Arguments::parse(command, &env.get("GOFLAGS"), rest)?, session::working_directory()?);
-    watched.all("C").try_for_each(super::change_directory)?;
+    let start = environment::working_directory()?;
+    let watched = command.read_arguments(&arguments.raw_operands[1..], env)?;
     let failure = |cause: std::io::Error| format!("watch: {}", describe(&cause));
     let (inotify, embeds) = (Inotify::init().map_err(failure)?, tempfile::NamedTempFile::new().map_err(failure)?);
     let mut watcher = Watcher { inotify, directories: Map::default(), embeds };
@@ -118,14 +119,27 @@ pub fn watch(arguments: &Arguments, env: &GoEnv) -> Outcome {
         signal_hook::flag::register(signal, is_ending.clone()).map_err(failure)?;
     }
     let mut round = std::process::Command::new(std::env::current_exe().map_err(failure)?);
-    round.args(&arguments.operands).current_dir(start).env(ROUND, watcher.embeds.path());
+    round.args(&arguments.raw_operands).current_dir(start).env(ROUND, watcher.embeds.path());
     while !is_ending.load(Ordering::Relaxed) {
         roots(&watched, env)?.iter().try_for_each(|root| watcher.add_tree(root)).map_err(failure)?;
         let mut child = round.spawn().map_err(failure)?;
         let outcome = await_change(&mut watcher, &mut child, command.name, &is_ending);
-        child.kill().and_then(|()| child.wait()).and(outcome).map_err(failure)?;
+        end_round(child).and(outcome).map_err(failure)?;
     }
     Ok(())
+}
+
+/// A round that was handed over is a `go` process, and the program is its child.
+fn end_round(mut round: Child) -> std::io::Result<()> {
+    let mut children = String::new();
+    if round.try_wait()?.is_none() {
+        for thread in std::fs::read_dir(format!("/proc/{}/task", round.id())).into_iter().flatten().flatten() {
+            children += &std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        }
+    }
+    round.kill()?;
+    children.split_whitespace().filter_map(|id| id.parse().ok()).for_each(|id| process::signal(id, process::SIGKILL));
+    round.wait().map(drop)
 }
 
 /// Returns when the next round is due, or the watch is to end.
@@ -142,7 +156,7 @@ fn await_change(
         let is_saving = watcher.has_changes(command == "test" && !is_running)?;
         if let Some(status) = ended {
             is_running = false;
-            eprintln!("gantry: {}; waiting for changes", gantry_gotest::process::describe(status));
+            eprintln!("gantry: {}; waiting for changes", process::describe(status));
         }
         if is_stale && !is_saving && (command == "run" || !is_running) {
             break;

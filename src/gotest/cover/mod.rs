@@ -54,6 +54,8 @@ pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
         text += &format!("{import}\nfunc add{counters}(counter *uint32) {{ {qualifier}AddUint32(counter, 1) }}\n");
     }
     text += &format!("var {counters} [{}]uint32\n", blocks.len());
+    // Under gc a covered package has something to initialise, which gives it a place in the order of packages.
+    text += &format!("var ready{counters} bool\nfunc init() {{ ready{counters} = true }}\n");
     if !package.go_files.is_empty() && !package.name.is_empty() {
         let path = Symbol::new(&package.directory.join("_counters.go").to_string_lossy());
         loader.add_generated(id, File::in_memory(path, text.into_bytes().leak()));

@@ -1,16 +1,18 @@
 //! Adds each package's test binary to the graph.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use gantry_base::{Diagnostic, Map, Position};
+use gantry_base::{Diagnostic, Position};
 use gantry_gotest::cover::{self, Covered};
 use gantry_gotest::{Suite, main_file};
 use gantry_load::{PackageId, TestPackages};
 
 use super::Settings;
-use crate::commands::build::NO_OUTPUT;
+use crate::Outcome;
+use crate::output_files::NO_OUTPUT;
+use crate::report::plain_error;
 use crate::session::Session;
-use crate::tool_flags::matches_package;
 
 pub(super) struct Target {
     pub tested: PackageId,
@@ -19,8 +21,22 @@ pub(super) struct Target {
     pub binary: Option<Binary>,
     /// The package's own blocks, when coverage is measured and it has no tests.
     pub untested: Option<Covered>,
-    /// `setup` or `build`, and the package at fault.
-    pub failure: Option<(&'static str, String)>,
+    pub failure: Option<Fault>,
+}
+
+/// Why a package's tests cannot be run.
+pub(super) struct Fault {
+    pub stage: Stage,
+    /// The first package that is to blame.
+    pub culprit: String,
+    /// What is still to be printed, each text with the package that it blames.
+    pub errors: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Setup,
+    Build,
 }
 
 pub(super) struct Binary {
@@ -37,24 +53,31 @@ struct Planner<'a, 'b> {
     shared_coverage: Option<Vec<(PackageId, Covered)>>,
 }
 
-pub(super) fn plan(session: &mut Session, settings: &Settings) -> Result<Vec<Target>, String> {
+/// Prints no error of a package, since the command may yet be handed over.
+pub(super) fn plan(session: &mut Session, settings: &Settings) -> Outcome<Vec<Target>> {
     let mut planner = Planner { session, settings, shared_coverage: None };
+    planner.check_outputs()?;
     planner.cover_named_packages()?;
-    let targets: Vec<Target> = planner.session.roots.clone().iter().map(|root| planner.target(root.id)).collect();
-    let mut writers = Map::default();
-    for (target, output) in targets.iter().filter_map(|target| Some((target, target.binary.as_ref()?.output.as_ref()?)))
-    {
-        let path = session.loader.graph[target.tested].path;
-        if let Some(other) = writers.insert(output, path) {
-            return Err(format!("the test binaries of {other} and {path} would both be {}", output.display()));
-        }
-    }
-    Ok(targets)
+    Ok(planner.session.roots.clone().iter().map(|root| planner.target(root.id)).collect())
 }
 
 impl Planner<'_, '_> {
+    fn check_outputs(&self) -> Outcome {
+        let mut writers: BTreeMap<PathBuf, Vec<PackageId>> = BTreeMap::new();
+        for root in &self.session.roots {
+            self.output(root.id).into_iter().for_each(|output| writers.entry(output).or_default().push(root.id));
+        }
+        let Some((output, packages)) = writers.iter().find(|(_, packages)| packages.len() > 1) else { return Ok(()) };
+        if self.named_file().is_some() {
+            return Err(plain_error(format!("with multiple packages, -o must refer to a directory or {NO_OUTPUT}")));
+        }
+        let paths: String = packages.iter().map(|&id| format!("\n{}", self.session.loader.graph[id].path)).collect();
+        let name = output.file_name().unwrap_or_default().display();
+        Err(plain_error(format!("cannot write test binary {name} for multiple packages:{paths}")))
+    }
+
     fn cover_named_packages(&mut self) -> Result<(), String> {
-        let Some((patterns, mode)) = self.session.arguments.get("coverpkg").zip(self.settings.cover) else {
+        let Some((patterns, mode)) = self.session.arguments.given("coverpkg").zip(self.settings.cover) else {
             return Ok(());
         };
         let loader = &mut self.session.loader;
@@ -68,12 +91,10 @@ impl Planner<'_, '_> {
         chosen.retain(|&id| {
             loader.graph[id].for_test.is_none() && !of_runtime.contains(&id) && !loader.graph[id].go_files.is_empty()
         });
-        for pattern in
-            patterns.split(',').filter(|pattern| !chosen.iter().any(|&id| matches_package(pattern, loader, id)))
-        {
+        for pattern in patterns.split(',').filter(|pattern| !chosen.iter().any(|&id| loader.matches(pattern, id))) {
             eprintln!("warning: no packages being tested depend on matches for pattern {pattern}");
         }
-        chosen.retain(|&id| patterns.split(',').any(|pattern| matches_package(pattern, loader, id)));
+        chosen.retain(|&id| patterns.split(',').any(|pattern| loader.matches(pattern, id)));
         chosen.sort_by_key(|&id| loader.graph[id].path);
         self.shared_coverage = Some(chosen.into_iter().map(|id| (id, cover::instrument(loader, id, mode))).collect());
         Ok(())
@@ -94,7 +115,7 @@ impl Planner<'_, '_> {
                 Ok(binary) => (target.root, target.binary) = (Some(binary.main), Some(binary)),
                 Err(error) => errors.push(error),
             }
-        } else if !loader.graph[tested].go_files.is_empty() && loader.graph[tested].path != "unsafe" {
+        } else if loader.graph[tested].has_code() {
             target.root = Some(tested);
             let shared = self
                 .shared_coverage
@@ -108,18 +129,23 @@ impl Planner<'_, '_> {
             }));
         }
         let graph = &self.session.loader.graph;
-        let mut culprit = tested;
-        if let Some((id, error)) =
-            graph.errors(&[Some(tested), target.root].into_iter().flatten().collect::<Vec<_>>()).first()
-        {
-            (culprit, errors) = (*id, vec![(*error).clone()]);
+        let mut blamed = graph.errors(&[tested]);
+        if blamed.is_empty() {
+            blamed = graph.errors(target.root.as_slice());
         }
-        if let Some(error) = errors.first() {
-            let mut reporter = self.session.reporter();
-            reporter.excerpts &= !self.settings.json;
-            let culprit = graph[culprit].description();
-            self.settings.print_errors(&culprit, &format!("# {}\n{}", graph[tested].path, reporter.load_error(error)));
-            target.failure = Some(("setup", culprit));
+        if blamed.is_empty() {
+            blamed.extend(errors.iter().map(|error| (tested, error)));
+        }
+        blamed.dedup_by_key(|(id, _)| *id);
+        let rendered = |(id, error): (PackageId, _)| {
+            (
+                graph[id].culprit(error),
+                format!("# {}\n{}", graph[tested].path, self.session.reporter().load_error(error)),
+            )
+        };
+        let errors: Vec<(String, String)> = blamed.into_iter().map(rendered).collect();
+        if let Some((culprit, _)) = errors.first() {
+            target.failure = Some(Fault { stage: Stage::Setup, culprit: culprit.clone(), errors });
         }
         target
     }
@@ -140,17 +166,24 @@ impl Planner<'_, '_> {
             let covered = own.iter().chain(&self.shared_coverage).flatten();
             let covered: Vec<_> = covered.map(|(_, covered)| (covered, linked.contains(&covered.path))).collect();
             let description =
-                self.session.arguments.get("coverpkg").map(|patterns| format!(" in {}", patterns.replace(',', ", ")));
+                self.session.arguments.given("coverpkg").map(|patterns| format!(" in {}", patterns.replace(',', ", ")));
             files.push(cover::report_file(&covered, mode, &description.unwrap_or_default()));
         }
         Ok(Binary { main: loader.test_program(&packages, &files), packages, output })
     }
 
+    /// The value of `-o`, unless that is a directory.
+    fn named_file(&self) -> Option<&str> {
+        self.session.arguments.given("o").filter(|path| !path.ends_with('/') && !std::path::Path::new(path).is_dir())
+    }
+
     fn output(&self, tested: PackageId) -> Option<PathBuf> {
-        let name = format!("{}.test", self.session.loader.graph[tested].executable_name());
-        let named = self.session.arguments.get("o").filter(|path| !path.is_empty()).unwrap_or("./");
+        let named = self.session.arguments.given("o").unwrap_or(".");
+        if !self.settings.keeps_binaries || named == NO_OUTPUT {
+            return None;
+        }
         let path = gantry_stdmod::absolute(&self.session.loader.context.working_directory, named);
-        let path = if named.ends_with('/') || path.is_dir() { path.join(name) } else { path };
-        (self.settings.keeps_binaries && named != NO_OUTPUT).then_some(path)
+        let name = self.session.loader.graph[tested].test_binary_name();
+        Some(if self.named_file().is_some() { path } else { path.join(name) })
     }
 }

@@ -1,22 +1,21 @@
 //! Links and runs one package's tests, or finds their result in the cache.
 
 use std::io::{Stdout, Write};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::path::Path;
+use std::time::{Instant, SystemTime};
 
 use gantry_base::sym;
 use gantry_build::{Build, Program};
+use gantry_gotest::Events;
+use gantry_gotest::process::{self, Ending, format_duration};
 use gantry_gotest::results::Slot;
-use gantry_gotest::{Events, process};
 use gantry_stdmod::describe;
 
 use super::Settings;
-use super::plan::{Binary, Target};
-use crate::commands::build::{command_for, place_in_cache, prepare_output};
+use super::plan::{Binary, Stage, Target};
+use crate::output_files;
+use crate::private_executable::{PrivateExecutable, command_for, trace};
 use crate::session::Session;
-
-/// How long a binary may outlive its own `-timeout`.
-const GRACE: Duration = Duration::from_secs(60);
 
 pub(super) struct Runner<'a> {
     pub session: &'a Session<'a>,
@@ -60,12 +59,13 @@ impl Runner<'_> {
         let events = settings.json.then(|| Events::new(std::io::stdout(), &path));
         let mut transcript =
             Transcript { events, streams: settings.streams, output: Vec::new(), profile: String::new() };
-        let mut failed_build = target.failure.as_ref().map(|(_, package)| package.clone());
+        let mut failed_build = target.failure.as_ref().map(|fault| fault.culprit.clone());
         let (summary, action) = match (&target.failure, &target.binary, &target.untested) {
-            (Some((stage, _)), ..) => (format!("FAIL\t{path} [{stage} failed]\n"), "fail"),
+            (Some(fault), ..) if fault.stage == Stage::Setup => (format!("FAIL\t{path} [setup failed]\n"), "fail"),
+            (Some(_), ..) => (format!("FAIL\t{path} [build failed]\n"), "fail"),
             (_, Some(binary), _) => self.test(binary, &mut transcript).unwrap_or_else(|cause| {
                 let program = failed_build.insert(format!("{path}.test"));
-                settings.print_errors(program, &format!("# {program}\n{cause}\n"));
+                self.session.print_errors(program, &format!("# {program}\n{cause}\n"));
                 (format!("FAIL\t{path} [build failed]\n"), "fail")
             }),
             (_, _, Some(covered)) if covered.has_statements() => {
@@ -76,13 +76,17 @@ impl Runner<'_> {
         };
         let Transcript { events, output, profile, .. } = transcript;
         let mut text = Vec::new();
-        if let Some(events) = events {
-            events.finish(&summary, action, failed_build.as_deref());
-        } else if target.failure.is_none() || !self.session.arguments.is_on("c") {
+        let is_unfinished = !settings.passes_through && output.last().is_some_and(|&last| last != b'\n');
+        let is_unbuilt = target.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
+        if let Some(mut events) = events {
+            if is_unfinished {
+                events.write(b"\n");
+            }
+            events.finish(&summary, action, if self.session.errors_as_json { failed_build.as_deref() } else { None });
+        } else if !is_unbuilt || !self.session.arguments.is_on("c") {
             let is_shown = action == "fail" || settings.shows_passes;
-            let is_unfinished = is_shown && output.last().is_some_and(|&last| last != b'\n');
             text = if is_shown && !settings.streams { output } else { Vec::new() };
-            text.extend(is_unfinished.then_some(b'\n').into_iter().chain(summary.bytes()));
+            text.extend((is_shown && is_unfinished).then_some(b'\n').into_iter().chain(summary.bytes()));
         }
         Report { passed: action != "fail", text, profile }
     }
@@ -96,21 +100,23 @@ impl Runner<'_> {
         Ok(program)
     }
 
-    fn link(&self, binary: &Binary, program: &Program) -> Result<PathBuf, String> {
-        let name = format!("{}.test", self.session.loader.graph[binary.packages.tested].executable_name());
-        let path = match &binary.output {
-            Some(output) => prepare_output(output).map(|()| output.clone())?,
-            None => place_in_cache(self.session, binary.main, &name)?,
-        };
-        self.build.link(program, &path).map(|()| path)
+    fn link_privately(&self, binary: &Binary, program: &Program) -> Result<PrivateExecutable, String> {
+        let name = self.session.loader.graph[binary.packages.tested].test_binary_name();
+        PrivateExecutable::link(self.session, self.build, program, &name)
     }
 
     /// The error is the linker's.
     fn test(&self, binary: &Binary, transcript: &mut Transcript) -> Result<Verdict, String> {
         let (settings, tested) = (self.settings, &self.session.loader.graph[binary.packages.tested]);
         let (program, directory) = (self.program(binary)?, &binary.packages.directory);
-        let mut executable = settings.keeps_binaries.then(|| self.link(binary, &program)).transpose()?;
+        if let Some(output) = &binary.output {
+            output_files::prepare(output, &self.session.loader.graph, binary.main)?;
+            self.build.link(&program, output)?;
+        }
         if self.session.arguments.is_on("c") {
+            if binary.output.is_none() {
+                self.link_privately(binary, &program)?;
+            }
             return Ok((String::new(), "pass"));
         }
         let root = tested.module.as_ref().map(|module| &module.directory).or(self
@@ -120,7 +126,7 @@ impl Runner<'_> {
             .as_ref()
             .filter(|_| tested.standard));
         let slot = root.filter(|_| settings.is_cacheable).map(|root| {
-            let arguments = [&settings.arguments[..], &[settings.cover_profile.is_some().to_string()]].concat();
+            let arguments = [&settings.arguments[..], &[settings.cover_profile.is_some().to_string().into()]].concat();
             Slot::new(&self.session.cache, self.build.identity(&program), &arguments, directory, root)
         });
         if let Some([output, profile]) = slot.as_ref().and_then(Slot::get) {
@@ -128,10 +134,17 @@ impl Runner<'_> {
             transcript.profile = String::from_utf8_lossy(profile).into_owned();
             return Ok(self.passed(&tested.path, "(cached)", output));
         }
-        let executable = executable.take().map_or_else(|| self.link(binary, &program), Ok)?;
+        let private;
+        let executable = match &binary.output {
+            Some(output) => output,
+            None => {
+                private = self.link_privately(binary, &program)?;
+                &private.path
+            }
+        };
         let start = Instant::now();
         let failure =
-            self.execute(&executable, directory, slot.as_ref(), transcript).unwrap_or_else(|cause| Some(cause + "\n"));
+            self.execute(executable, directory, slot.as_ref(), transcript).unwrap_or_else(|cause| Some(cause + "\n"));
         let time = format!("{:.3}s", start.elapsed().as_secs_f64());
         Ok(match failure {
             None => self.passed(&tested.path, &time, &transcript.output),
@@ -147,45 +160,32 @@ impl Runner<'_> {
         slot: Option<&Slot>,
         transcript: &mut Transcript,
     ) -> Result<Option<String>, String> {
-        let (settings, loader) = (self.settings, &self.session.loader);
+        let settings = self.settings;
         let needs_files = slot.is_some() || settings.cover_profile.is_some();
-        let scratch = needs_files.then(|| tempfile::Builder::new().prefix("gantry-test").tempdir()).transpose();
+        let parent = Some(self.session.env.get("GOTMPDIR")).filter(|path| !path.is_empty());
+        let parent = parent.map_or_else(std::env::temp_dir, Into::into);
+        let scratch =
+            needs_files.then(|| tempfile::Builder::new().prefix("gantry-test").tempdir_in(parent)).transpose();
         let scratch = scratch.map_err(|cause| format!("making a temporary directory: {cause}"))?;
         let file = |name: &str| scratch.as_ref().map(|scratch| scratch.path().join(name));
         let (log, profile) = (slot.and(file("log")), settings.cover_profile.as_ref().and(file("profile")));
 
-        let mut command = command_for(self.session.arguments, executable)?;
+        let mut command = command_for(self.session, executable)?;
         command.args(log.iter().map(|log| format!("-test.testlogfile={}", log.display())));
         command.args(profile.iter().map(|profile| format!("-test.coverprofile={}", profile.display())));
-        command
-            .args(&settings.arguments)
-            .current_dir(directory)
-            .env("PWD", directory)
-            .env_remove(crate::commands::watch::ROUND);
-        // As under go, a test that runs `go` finds the one that matches its std.
-        let tools = loader.test_goroot.as_ref().unwrap_or(&loader.context.files.std.root).join("bin");
-        command.envs(
-            std::env::var("PATH")
-                .ok()
-                .filter(|_| tools.is_dir())
-                .map(|path| ("PATH", format!("{}:{path}", tools.display()))),
-        );
-        if self.session.options.trace {
-            eprintln!("{command:?}");
-        }
-        let limit = settings.timeout.map(|timeout| timeout + GRACE);
+        command.args(&settings.arguments).current_dir(directory).env("PWD", directory);
+        trace(self.session, &command);
         let started = SystemTime::now();
-        let ending = process::run(command, limit, |bytes| transcript.write(bytes));
+        // Then the binary can tell that it writes to a terminal.
+        let writes_directly = settings.passes_through && !settings.json;
+        let mut receive = |bytes: &[u8]| transcript.write(bytes);
+        let ending = process::run(command, settings.limits, if writes_directly { None } else { Some(&mut receive) });
         let ending = ending.map_err(|cause| format!("fork/exec {}: {}", executable.display(), describe(&cause)))?;
 
         let text = profile.and_then(|profile| std::fs::read_to_string(profile).ok()).unwrap_or_default();
         transcript.profile = text.split_once('\n').map_or("", |(_mode, lines)| lines).to_string();
-        if let Some(limit) = limit.filter(|_| ending.ran_too_long) {
-            return Ok(Some(format!("*** Test killed: ran too long ({limit:?}).\n")));
-        }
-        if !ending.status.success() {
-            let is_explained = !transcript.output.is_empty() && ending.status.code().is_some() && !self.is_local();
-            return Ok(Some(if is_explained { String::new() } else { process::describe(ending.status) + "\n" }));
+        if let Some(cause) = self.failure(&ending, &transcript.output) {
+            return Ok(Some(cause));
         }
         if let Some((slot, log)) = slot.zip(log.and_then(|log| std::fs::read(log).ok())) {
             slot.put(&log, started, &transcript.output, transcript.profile.as_bytes());
@@ -193,13 +193,25 @@ impl Runner<'_> {
         Ok(None)
     }
 
-    /// Whether output only passes through, as go's does without packages or with benchmarks.
-    fn is_local(&self) -> bool {
-        self.session.arguments.operands.is_empty() || self.session.arguments.get("bench").is_some()
+    /// What is to be said besides the output of a binary, if it has failed.
+    fn failure(&self, ending: &Ending, output: &[u8]) -> Option<String> {
+        let is_explained = ending.status.code().is_some() && !output.is_empty() && !self.settings.passes_through;
+        let status = if is_explained { String::new() } else { process::describe(ending.status) + "\n" };
+        match self.settings.limits {
+            Some(limits) if ending.ran_too_long => {
+                Some(format!("*** Test killed with quit: ran too long ({}).\n{status}", format_duration(limits.run)))
+            }
+            _ if !ending.status.success() => Some(status),
+            Some(limits) if ending.left_output_open => Some(format!(
+                "*** Test I/O incomplete {} after exiting.\nexec: WaitDelay expired before I/O complete\n",
+                format_duration(limits.linger)
+            )),
+            _ => None,
+        }
     }
 
     fn passed(&self, path: &str, time: &str, output: &[u8]) -> Verdict {
-        let output = String::from_utf8_lossy(if self.is_local() { &[] } else { output });
+        let output = String::from_utf8_lossy(if self.settings.passes_through { &[] } else { output });
         let coverage = output.lines().rfind(|line| self.settings.cover.is_some() && line.starts_with("coverage: "));
         let coverage = coverage.map(|line| format!("\t{line}")).unwrap_or_default();
         let is_empty = output.lines().any(|line| line == "testing: warning: no tests to run");

@@ -33,6 +33,7 @@ impl Sandbox {
         command.env("CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
         command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.envs([("PATH", path.as_str()), ("GOPROXY", "off"), ("GOSUMDB", "off"), ("GOFLAGS", "-modcacherw")]);
+        command.envs([("GANTRY_HANDOVER", "off"), ("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local")]);
         command
     }
 

@@ -1,0 +1,79 @@
+//! The files that a user asks for: what they may replace, and the archive of a package that is not a program.
+
+use std::fs::Permissions;
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use gantry_load::{Graph, PackageId};
+use gantry_stdmod::describe;
+
+/// As an output, it means that the file is not wanted.
+pub const NO_OUTPUT: &str = "/dev/null";
+
+const ARCHIVE: &[u8] = b"!<arch>\n";
+
+/// How the outputs of gantry begin, and those of `go` for any target: the same name may be used for both.
+const OUTPUT_STARTS: &[&[u8]] = &[
+    b"\x7fELF",
+    ARCHIVE,
+    b"\xcf\xfa\xed\xfe", // Mach-O
+    b"MZ\x90\x00",       // PE
+    b"\0asm",            // WebAssembly
+    b"\x01\xf7",         // XCOFF
+    b"\0\0\x01\xeb",     // Plan 9, for each of its processors
+    b"\0\0\x8a\x97",
+    b"\0\0\x06\x47",
+];
+
+/// Makes the directory of the output of `root`, and refuses to overwrite what no build has written.
+pub fn prepare(output: &Path, graph: &Graph, root: PackageId) -> Result<(), String> {
+    let Ok(metadata) = output.metadata() else { return make_directory_for(output) };
+    if metadata.is_dir() {
+        return Err(format!("build output {output:?} already exists and is a directory"));
+    }
+    let mut start = Vec::new();
+    let is_read =
+        metadata.is_file() && std::fs::File::open(output).and_then(|file| file.take(8).read_to_end(&mut start)).is_ok();
+    let is_output = start.is_empty() || OUTPUT_STARTS.iter().any(|known| start.starts_with(known));
+    if !is_read || !is_output {
+        return Err(format!("build output {output:?} already exists and is not an object file"));
+    }
+    refuse_input(graph, root, output)
+}
+
+pub fn make_directory_for(output: &Path) -> Result<(), String> {
+    let directory = output.parent().unwrap_or(output);
+    std::fs::create_dir_all(directory).map_err(|cause| format!("mkdir {}: {}", directory.display(), describe(&cause)))
+}
+
+/// An empty source file, or an embedded executable, looks like an earlier output.
+fn refuse_input(graph: &Graph, main: PackageId, output: &Path) -> Result<(), String> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    for package in graph.closure(&[main], false).into_iter().map(|id| &graph[id]) {
+        let named = package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes);
+        let files = package.go_files.iter().chain(&package.assembly).chain(named.map(|(_, file)| file));
+        let mut namesakes = files.filter(|file| target.file_name().is_some_and(|name| name == file.name()));
+        if namesakes.any(|file| Path::new(file.path().as_str()).canonicalize().is_ok_and(|path| path == target)) {
+            return Err(format!("build output {output:?} is a source file of {}", package.path));
+        }
+    }
+    Ok(())
+}
+
+/// Replaces `output` by an `ar` archive.
+pub fn write_archive(output: &Path, members: &[(&str, &[u8])]) -> Result<(), String> {
+    let write = || -> std::io::Result<()> {
+        let directory = output.parent().unwrap_or(output);
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(directory)?;
+        file.write_all(ARCHIVE)?;
+        for (name, contents) in members.iter().filter(|(_, contents)| !contents.is_empty()) {
+            // The name, the time, the owner, the group, the mode and the size.
+            let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, contents.len());
+            let padding = &b"\n"[..contents.len() % 2];
+            [header.as_bytes(), contents, padding].into_iter().try_for_each(|bytes| file.write_all(bytes))?;
+        }
+        Ok(file.persist(output).map(drop)?)
+    };
+    write().map_err(|cause| format!("write {}: {}", output.display(), describe(&cause)))
+}

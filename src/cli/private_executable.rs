@@ -1,0 +1,113 @@
+//! The executables that `run` and `test` start.
+//!
+//! Each program has one place in the cache, so that the next link can build on the last. Other commands link there at
+//! any time, and a link replaces the file. So a command runs a second name of the file that it linked, which stays the
+//! same for as long as the program may start itself again.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gantry_base::Digest;
+use gantry_build::{Build, Program};
+use gantry_load::PackageId;
+use gantry_stdmod::describe;
+
+use crate::flag_table::Role;
+use crate::flags::split_quoted;
+use crate::session::Session;
+
+/// Starts the name of a private directory. Programs look for these words to learn that they are under `go run`.
+const PRIVATE: &str = "go-build";
+/// Locked from the start of a link until its result has a private name. No package is called so.
+const TURN: &str = "@lock";
+
+/// It is removed when this is dropped.
+pub struct PrivateExecutable {
+    pub path: PathBuf,
+    _directory: tempfile::TempDir,
+    /// The directory, locked to show that it is in use.
+    _lock: File,
+}
+
+impl PrivateExecutable {
+    pub fn link(session: &Session, build: &Build, program: &Program, name: &str) -> Result<Self, String> {
+        let shared = place_in_cache(session, program.main).join(name);
+        let directory = shared.parent().unwrap_or(&shared);
+        let failure = |cause: io::Error| format!("{}: {}", directory.display(), describe(&cause));
+        crate::output_files::make_directory_for(&shared)?;
+        let turn = File::create(directory.join(TURN)).map_err(failure)?;
+        // A file system without locks still serves one command at a time.
+        let _ = turn.lock();
+        remove_abandoned(directory);
+        let size = || shared.metadata().map_or(0, |file| file.len());
+        let size_before = size();
+        build.link(program, &shared)?;
+        let private = PrivateExecutable::of(&shared, directory, name).map_err(failure)?;
+        if let growth @ 1.. = size().saturating_sub(size_before) {
+            session.cache.account(growth);
+        }
+        Ok(private)
+    }
+
+    fn of(shared: &Path, parent: &Path, name: &str) -> io::Result<Self> {
+        let directory = tempfile::Builder::new().prefix(PRIVATE).tempdir_in(parent)?;
+        let (lock, path) = (File::open(&directory)?, directory.path().join(name));
+        let _ = lock.lock();
+        fs::hard_link(shared, &path).or_else(|_| fs::copy(shared, &path).map(drop))?;
+        Ok(PrivateExecutable { path, _directory: directory, _lock: lock })
+    }
+}
+
+/// Removes the private directories of commands that were killed.
+fn remove_abandoned(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let is_private = entry.file_name().as_encoded_bytes().starts_with(PRIVATE.as_bytes());
+        if is_private && File::open(entry.path()).is_ok_and(|private| private.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
+    let package = &session.loader.graph[id];
+    let flags = session.arguments.flags.iter().filter(|(flag, _)| flag.role != Role::Test);
+    let flags: Vec<_> = flags
+        .filter(|(flag, _)| !matches!(flag.name, "x" | "timings" | "explain" | "json"))
+        .map(|(flag, value)| (flag.name, value))
+        .collect();
+    let files: Vec<&str> =
+        package.go_files.iter().filter(|_| package.module.is_none()).map(|file| file.name()).collect();
+    // A watched program takes over its command's process, and so holds no lock. Only the next round may clear it away.
+    let is_watched = std::env::var_os(crate::commands::watch::ROUND).is_some();
+    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched));
+    session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string())
+}
+
+/// The command that runs `executable`, under `-exec` if that is given.
+pub fn command_for(session: &Session, executable: &Path) -> Result<Command, String> {
+    let wrapper = split_quoted(session.arguments.get("exec").unwrap_or_default())?;
+    let mut words = wrapper.iter().map(Path::new).chain([executable]);
+    let mut command = Command::new(words.next().unwrap_or(executable));
+    command.args(words).env_remove(crate::commands::watch::ROUND);
+    // As under go, a program that runs `go` finds the one that matches its std.
+    let loader = &session.loader;
+    let mut path = loader.test_goroot.as_ref().unwrap_or(&loader.context.files.std.root).join("bin").into_os_string();
+    if Path::new(&path).is_dir() {
+        if let Some(inherited) = std::env::var_os("PATH").filter(|inherited| !inherited.is_empty()) {
+            path.push(":");
+            path.push(inherited);
+        }
+        command.env("PATH", path);
+    }
+    Ok(command)
+}
+
+/// Under `-x`, prints a command that is about to run.
+pub fn trace(session: &Session, command: &Command) {
+    if session.options.trace {
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        eprintln!("{}", words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "));
+    }
+}

@@ -1,0 +1,80 @@
+//! What a link needs besides code: the build info, the values of string variables and the profile.
+
+use std::path::{Path, PathBuf};
+
+use gantry_base::sym;
+use gantry_build::{Mode, Program};
+use gantry_header::target;
+use gantry_load::{Loader, PackageId, Stamp};
+use gantry_stdmod::{File, absolute};
+
+use crate::session::Session;
+
+impl Session<'_> {
+    /// Asks version control once for each module.
+    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<Stamp>, String> {
+        let Loader { graph, context, .. } = &self.loader;
+        let is_required = self.arguments.is_on("buildvcs");
+        let is_stamped = is_required || stamped && self.arguments.get("buildvcs") != Some("false");
+        let Some(module) = graph[main].module.as_ref().filter(|_| is_stamped) else { return Ok(None) };
+        let ask = || gantry_load::stamp(module, &context.working_directory, is_required);
+        self.vcs_stamps.lock().expect("no holder panics").entry(module.directory.clone()).or_insert_with(ask).clone()
+    }
+
+    /// What the linker needs besides code. `files` may hold `//go:debug` lines. Programs that are kept are `stamped`.
+    pub fn program(&self, main: PackageId, files: &[File], stamped: bool) -> Result<Program, String> {
+        let (arguments, Loader { graph, context, .. }) = (self.arguments, &self.loader);
+        let godebug = self.loader.default_godebug(files)?;
+        let flag = |name| arguments.get(name).unwrap_or_default().to_string();
+        let only_if = |holds: bool| if holds { "true".to_string() } else { String::new() };
+        let level = usize::from(self.options.release.processor.level);
+        let profile = self.profile(main);
+        let profile_name = profile.as_deref().and_then(|path| match self.options.trimpath {
+            true => path.file_name(),
+            false => Some(path.as_os_str()),
+        });
+        let mut settings = vec![
+            ("-asmflags", flag("asmflags")),
+            ("-buildmode", "exe".to_string()),
+            ("-compiler", "gantry".to_string()),
+            ("-gcflags", flag("gcflags")),
+            // Linker flags may hold paths.
+            ("-ldflags", if self.options.trimpath { String::new() } else { flag("ldflags") }),
+            ("-pgo", profile_name.unwrap_or_default().to_string_lossy().into_owned()),
+            ("-release", only_if(arguments.is_on("release"))),
+            ("-tags", context.tags.0[..context.tags.0.len() - level].join(",")),
+            ("-trimpath", only_if(self.options.trimpath)),
+            ("DefaultGODEBUG", godebug.clone()),
+            ("CGO_ENABLED", "0".to_string()),
+            ("GOARCH", target::GOARCH.to_string()),
+            ("GOOS", target::GOOS.to_string()),
+            (target::LEVEL.0, target::LEVELS[level].to_string()),
+        ];
+        settings.retain(|(_, value)| !value.is_empty());
+        let stamp = self.vcs_stamp(main, stamped)?;
+        let goroot = if self.options.trimpath { Path::new("") } else { &context.files.std.root };
+        let mut strings = vec![
+            (sym!("runtime.buildVersion"), context.files.std.release.clone().into_bytes()),
+            (sym!("runtime.modinfo"), gantry_load::build_info(graph, main, &settings, stamp.as_ref())),
+            (sym!("runtime.godebugDefault"), godebug.into_bytes()),
+            (sym!("runtime.defaultGOROOT"), goroot.as_os_str().as_encoded_bytes().to_vec()),
+        ];
+        let flags = self.tool_flags.of_link(&self.loader, main);
+        for (name, value) in flags.iter().flat_map(|flags| &flags.strings) {
+            strings.retain(|(other, _)| other != name);
+            strings.push((*name, value.clone().into_bytes()));
+        }
+        let strip_symbols = flags.is_some_and(|flags| flags.strip_symbols);
+        let strip_dwarf = flags.and_then(|flags| flags.strip_dwarf).unwrap_or(strip_symbols);
+        Ok(Program { main, strings, profile, strip_symbols, strip_dwarf })
+    }
+
+    fn profile(&self, main: PackageId) -> Option<PathBuf> {
+        match self.arguments.get("pgo").unwrap_or("auto") {
+            _ if self.options.mode != Mode::Release || self.options.release.keep_methods => None,
+            "off" | "" => None,
+            "auto" => Some(self.loader.graph[main].directory.join("default.pgo")).filter(|path| path.is_file()),
+            file => Some(absolute(&self.loader.context.working_directory, file)),
+        }
+    }
+}
