@@ -1,14 +1,12 @@
 //! Finds the modules of a command, and loads the packages that it names.
 
-use std::ffi::OsString;
-
 use gantry_base::NeedsGo;
-use gantry_load::{Context, Loader, Root};
+use gantry_load::{Context, Loader, PackageId, Root};
 use gantry_modules::{GoEnv, Modules, path};
 use gantry_stdmod::absolute;
 
 use crate::flags::Arguments;
-use crate::{Outcome, environment, handover};
+use crate::{Failure, Outcome, environment};
 
 /// What a command does with its packages, as far as loading cares.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,14 +31,40 @@ pub fn load(
     patterns: &[String],
     purpose: Purpose,
 ) -> Outcome<(Loader, Vec<Root>)> {
-    let options = environment::module_options(arguments, &context.working_directory)?;
-    let (loader, roots) = load_once(context, env, &options, patterns, purpose)?;
-    let has_errors = || roots.iter().any(|root| !loader.graph.errors(&[root.id]).is_empty());
-    if options.mode == Some(gantry_modules::Mode::Mod) && loader.graph.needs_go().is_none() && has_errors() {
-        update_go_mod(arguments, env, patterns, purpose)?;
-        return load_once(context, env, &options, patterns, purpose);
+    let mut options = environment::module_options(arguments, &context.working_directory)?;
+    options.demand = gantry_modules::Demand {
+        patterns: patterns.to_vec(),
+        with_tests: purpose == Purpose::Test,
+        tags: context.tags.0.clone(),
+        overlay: arguments.get("overlay").map(|file| absolute(&context.working_directory, file)),
+    };
+    let load = || load_once(context, env, &options, patterns, purpose);
+    if options.mode != Some(gantry_modules::Mode::Mod) || patterns.iter().any(|pattern| is_versioned(pattern)) {
+        return load();
     }
-    Ok((loader, roots))
+    // `-mod=mod` allows `go.mod` and `go.sum` to be brought up to date, which is the `go` command's job.
+    let is_outdated = match load() {
+        Ok((loader, roots)) if purpose == Purpose::Test => fails_with_tests(loader, &roots),
+        Ok((loader, roots)) if !fails(&loader, roots.iter().map(|root| root.id)) => return Ok((loader, roots)),
+        Ok(_) | Err(Failure::Error(_)) => true,
+        Err(other) => return Err(other),
+    };
+    if is_outdated {
+        gantry_modules::update_go_mod(&context.working_directory, &options)?;
+    }
+    load()
+}
+
+fn fails(loader: &Loader, roots: impl Iterator<Item = PackageId>) -> bool {
+    loader.graph.needs_go().is_none() && !loader.graph.errors(&roots.collect::<Vec<_>>()).is_empty()
+}
+
+fn fails_with_tests(mut loader: Loader, roots: &[Root]) -> bool {
+    let mut packages: Vec<PackageId> = roots.iter().map(|root| root.id).collect();
+    for tests in roots.iter().filter_map(|root| loader.test_packages(root.id, false)) {
+        packages.extend(tests.external.into_iter().chain([tests.internal]));
+    }
+    fails(&loader, packages.into_iter())
 }
 
 fn load_once(
@@ -50,19 +74,9 @@ fn load_once(
     patterns: &[String],
     purpose: Purpose,
 ) -> Outcome<(Loader, Vec<Root>)> {
-    let mut patterns = patterns.to_vec();
-    let versioned = patterns.iter().find(|pattern| is_versioned(pattern)).cloned();
-    let modules = match versioned.as_deref().and_then(|pattern| pattern.split_once('@')) {
-        Some((package, query)) if purpose == Purpose::Use => {
-            for pattern in &mut patterns {
-                let path = pattern.strip_suffix(&format!("@{query}")).filter(|path| !path::is_relative(path));
-                *pattern = path
-                    .ok_or(format!("{pattern}: all arguments must be import paths at version {query}"))?
-                    .to_string();
-            }
-            Modules::download(&context.files, env, package, query, options)?
-        }
-        _ => local_modules(context, env, options, &patterns)?,
+    let (modules, patterns) = match purpose == Purpose::Use && patterns.iter().any(|pattern| is_versioned(pattern)) {
+        true => Modules::download(&context.files, env, patterns, options)?,
+        false => (local_modules(context, env, options, patterns)?, patterns.to_vec()),
     };
     let mut loader = Loader::new(context.clone(), modules);
     if purpose == Purpose::Test && names_std(context, &patterns) {
@@ -104,19 +118,4 @@ fn names_std(context: &Context, patterns: &[String]) -> bool {
         || patterns
             .iter()
             .any(|pattern| if path::is_relative(pattern) { is_in_std(pattern) } else { path::looks_standard(pattern) })
-}
-
-/// `-mod=mod` allows `go.mod` and `go.sum` to be brought up to date, which is the `go` command's job.
-fn update_go_mod(arguments: &Arguments, env: &GoEnv, patterns: &[String], purpose: Purpose) -> Outcome {
-    let mut line = ["list", "-e", "-deps", "-mod=mod", "-f", "{{\"\"}}"].map(OsString::from).to_vec();
-    if purpose == Purpose::Test {
-        line.push("-test".into());
-    }
-    let passed = |name: &&str| Some(format!("-{name}={}", arguments.get(name)?).into());
-    line.extend(["tags", "modfile", "overlay"].iter().filter_map(passed));
-    line.extend(patterns.iter().map(OsString::from));
-    let mut go = handover::go_for("-mod=mod", &line, env)?;
-    // What it could not mend is reported by the next load.
-    let status = go.command.env("GOFLAGS", "-mod=mod").env("CGO_ENABLED", "0").status();
-    status.map(drop).map_err(|cause| go.failure(&cause))
 }

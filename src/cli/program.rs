@@ -6,18 +6,38 @@ use gantry_base::sym;
 use gantry_build::{Mode, Program};
 use gantry_header::target;
 use gantry_load::{Loader, PackageId, Stamp};
+use gantry_modules::Error;
 use gantry_stdmod::{File, absolute};
 
+use crate::Outcome;
+use crate::report::plain_error;
 use crate::session::Session;
 
 impl Session<'_> {
-    /// Asks version control once for each module.
-    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<Stamp>, String> {
+    fn stamped_repository(&self, main: PackageId, stamped: bool) -> Result<Option<PathBuf>, Error> {
         let Loader { graph, context, .. } = &self.loader;
         let is_required = self.arguments.is_on("buildvcs");
         let is_stamped = is_required || stamped && self.arguments.get("buildvcs") != Some("false");
-        let Some(module) = graph[main].module.as_ref().filter(|_| is_stamped) else { return Ok(None) };
-        let ask = || gantry_load::stamp(module, &context.working_directory, is_required);
+        if !is_stamped || !graph[main].is_program() {
+            return Ok(None);
+        }
+        gantry_load::stamped_repository(&graph[main], &context.working_directory, is_required)
+    }
+
+    /// Finds, before anything is built, a checkout that gantry cannot stamp a program from.
+    pub fn check_stampable(&self, mut packages: impl Iterator<Item = PackageId>, stamped: bool) -> Outcome {
+        packages.try_for_each(|id| match self.stamped_repository(id, stamped) {
+            Ok(_) => Ok(()),
+            Err(Error::Refused(message)) => Err(plain_error(message)),
+            Err(needs_go) => Err(needs_go.into()),
+        })
+    }
+
+    /// Asks version control once for each module.
+    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<Stamp>, String> {
+        let root = self.stamped_repository(main, stamped)?;
+        let Some((root, module)) = root.zip(self.loader.graph[main].module.as_ref()) else { return Ok(None) };
+        let ask = || gantry_load::stamp(&root, module).map(Some);
         self.vcs_stamps.lock().expect("no holder panics").entry(module.directory.clone()).or_insert_with(ask).clone()
     }
 

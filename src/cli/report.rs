@@ -5,20 +5,11 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use gantry_base::{Diagnostic, Position};
+pub use gantry_base::{own_name, say};
 use gantry_load::{Context, Package};
 use gantry_modules::short_path;
 
 const MAX_ERRORS: usize = 10;
-
-/// `go` if gantry was started through a link of that name, since whoever did so reads go's messages.
-pub fn own_name() -> &'static str {
-    let is_go = std::env::args_os().next().is_some_and(|path| Path::new(&path).file_name() == Some("go".as_ref()));
-    if is_go { "go" } else { "gantry" }
-}
-
-pub fn say(message: impl std::fmt::Display) {
-    eprintln!("{}: {message}", own_name());
-}
 
 /// Prints an error that go prints without its own name.
 pub fn plain_error(message: impl std::fmt::Display) -> crate::Failure {

@@ -63,6 +63,7 @@ impl<'a> Session<'a> {
 
     /// Finds what only `go` can build among the packages that are loaded so far.
     fn check_loaded(&self) -> Outcome {
+        self.loader.modules.halt()?;
         self.loader.graph.needs_go().map_or(Ok(()), |reason| Err(reason.clone().into()))
     }
 
@@ -106,6 +107,7 @@ impl<'a> Session<'a> {
     /// Settles the flags that go by package. Call it once the graph is complete, and before [`Session::compile`].
     pub fn prepare(&mut self, roots: &[PackageId]) -> Outcome {
         self.check_loaded()?;
+        self.check_stampable(roots.iter().copied(), false)?;
         self.tool_flags.apply(&mut self.loader, &self.roots, roots, &mut self.options)?;
         for pattern in crate::release_flags::bisect_patterns(self.arguments) {
             let loader = &self.loader;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use gantry_base::{Diagnostic, Position};
-use gantry_modules::path;
+use gantry_base::{Diagnostic, Map, Position};
+use gantry_modules::{is_debug_setting_on, path};
 use gantry_stdmod::{File, FileSystem, Listing};
 
 use crate::{Context, Embed, Package};
@@ -29,7 +29,19 @@ impl Context {
                 }
             }
         }
+        if let Some((first, second)) = case_collision(&package.embeds) {
+            package.fail(format!("case-insensitive file name collision: {first:?} and {second:?}"));
+        }
     }
+}
+
+/// Two embedded files that could not both be checked out everywhere.
+fn case_collision(embeds: &[Embed]) -> Option<(String, String)> {
+    let mut spellings = Map::default();
+    embeds.iter().flat_map(|embed| &embed.files).find_map(|(name, _)| {
+        let other = spellings.insert(name.to_lowercase(), name).filter(|&other| other != name)?;
+        Some((other.clone(), name.clone()))
+    })
 }
 
 struct Finder<'a> {
@@ -72,10 +84,18 @@ impl Finder<'_> {
     fn descend(&mut self, prefix: &str, elements: &[&str], all: bool) -> Result<(), String> {
         let Some((element, rest)) = elements.split_first() else { return Ok(()) };
         let (listing, matches) = (self.list(prefix)?, |name: &str| path::glob(element, name) == Some(true));
-        if rest.is_empty() {
-            if let Some(link) = listing.links.iter().find(|name| matches(name)) {
-                return Err(format!("cannot embed irregular file {prefix}{link}"));
+        for link in listing.links.iter().filter(|name| matches(name)) {
+            let name = format!("{prefix}{link}");
+            if !rest.is_empty() {
+                self.refuse_below_link(&name, rest)?;
+            } else if !is_debug_setting_on("embedfollowsymlinks")
+                || listing.files.iter().all(|file| file.name() != link)
+            {
+                self.check("file", &name)?;
+                return Err(format!("cannot embed irregular file {name}"));
             }
+        }
+        if rest.is_empty() {
             for &file in listing.files.iter().filter(|file| matches(file.name())) {
                 let name = format!("{prefix}{}", file.name());
                 self.check("file", &name)?;
@@ -95,6 +115,22 @@ impl Finder<'_> {
         Ok(())
     }
 
+    /// A pattern is matched through a link to a directory, and must match nothing there.
+    fn refuse_below_link(&self, link: &str, elements: &[&str]) -> Result<(), String> {
+        let mut matched = vec![link.to_string()];
+        for element in elements {
+            for parent in std::mem::take(&mut matched) {
+                let Listing { files, directories, links } = self.list(&format!("{parent}/")).unwrap_or_default();
+                let names = files.iter().map(|file| file.name().to_string()).chain(directories).chain(links);
+                let matching = names.filter(|name| path::glob(element, name) == Some(true));
+                matched.extend(matching.map(|name| format!("{parent}/{name}")));
+            }
+        }
+        let Some(name) = matched.first() else { return Ok(()) };
+        let kind = if self.directory.join(name).is_dir() { "directory" } else { "file" };
+        Err(format!("cannot embed {kind} {name}: in non-directory {link}"))
+    }
+
     fn check(&self, kind: &str, name: &str) -> Result<(), String> {
         for prefix in path::prefixes(name) {
             let base = prefix.rsplit('/').next().unwrap_or(prefix);
@@ -112,7 +148,13 @@ impl Finder<'_> {
     /// Returns the number of files.
     fn add_tree(&mut self, prefix: &str, all: bool) -> Result<usize, String> {
         let listing = self.list(prefix)?;
-        let is_wanted = |name: &str| !is_bad_name(name) && (all || !name.starts_with(['.', '_']));
+        let is_hidden = |name: &str| name.starts_with(['.', '_']);
+        let mut names = listing.files.iter().map(|file| file.name()).chain(listing.links.iter().map(String::as_str));
+        // A file that no module could hold is an error, unless it is hidden.
+        if let Some(name) = names.find(|name| !is_hidden(name) && is_bad_name(name)) {
+            return Err(format!("cannot embed file {prefix}{name}: invalid name {name}"));
+        }
+        let is_wanted = |name: &str| !is_bad_name(name) && (all || !is_hidden(name));
         let mut count = 0;
         for &file in &listing.files {
             if is_wanted(file.name()) && listing.links.iter().all(|link| link != file.name()) {

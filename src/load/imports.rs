@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gantry_base::{Diagnostic, Position, Symbol, sym};
 use gantry_header::target::GO_MINOR;
-use gantry_modules::{Module, NEEDS_TIDY, path, short_path};
+use gantry_modules::{Importer, Module, path, short_path};
 use gantry_stdmod::{File, embedded};
 
 use crate::sources::Absence;
@@ -45,25 +45,25 @@ impl Loader {
             ));
         }
         path::check_import_path(&import_path)?;
-        let std = &self.context.files.std;
         if self.is_standard(&import_path) {
-            return Ok(self.empty_package(import_path, std.directory(&import_path), None));
+            let directory = self.context.files.std.directory(&import_path);
+            self.modules.check_standard(&import_path, &directory)?;
+            return Ok(self.empty_package(import_path, directory, None));
         }
         if path::looks_standard(&import_path) && !self.modules.may_provide(&import_path) {
             return Err(self.not_in_std(&import_path));
         }
         match self.modules.provider(&import_path)? {
-            Some(found) => Ok(self.empty_package(import_path, found.directory, Some(found.module))),
+            Some(found) => {
+                if self.chain.is_empty() {
+                    self.modules.check_required(&import_path, &found.module, Importer::Dependency)?;
+                }
+                Ok(self.empty_package(import_path, found.directory, Some(found.module)))
+            }
             None if path::looks_standard(&import_path) => Err(self.not_in_std(&import_path)),
-            None if self.modules.vendor_directory().is_some() => Err(format!(
-                "cannot find module providing package {import_path}: import lookup disabled by -mod=vendor"
-            )),
-            None if self.modules.mains.is_empty() => Err(format!(
-                "no required module provides package {import_path}: go.mod file not found in current directory or any \
-                 parent directory; see 'go help modules'"
-            )),
             None => {
-                Err(format!("no required module provides package {import_path}; to add it:\n\tgo get {import_path}"))
+                let importer = self.chain.last().and_then(|&(id, _)| self.graph[id].module.as_deref());
+                Err(self.modules.explain_absence(&import_path, importer))
             }
         }
     }
@@ -128,6 +128,7 @@ impl Loader {
     /// Adds the imports of `files` to a package.
     pub(crate) fn follow(&mut self, id: PackageId, files: &[File], origin: Origin) {
         let mut refused = Vec::new();
+        self.modules.announce(files);
         for (file, header) in files.iter().filter_map(|file| Some((file, file.header().ok()?))) {
             self.chain.push((id, file.name()));
             for import in header.imports.iter().filter(|import| import.text != "unsafe") {
@@ -198,10 +199,13 @@ impl Loader {
                 false => format!("use of vendored package {spelling} not allowed"),
             };
             return Err(here(message));
-        } else if importer.module.as_ref().is_some_and(|module| module.is_main)
-            && imported.module.as_ref().is_some_and(|module| self.modules.is_unlisted(module))
+        }
+        let is_main = |id: PackageId| self.graph[id].module.as_ref().is_some_and(|module| module.is_main);
+        if let Some(module) = &imported.module
+            && (is_main(from) || is_main(self.chain[0].0))
         {
-            return Err(here(NEEDS_TIDY.to_string()));
+            let importer = if is_main(from) { Importer::MainModule } else { Importer::Dependency };
+            self.modules.check_required(&import_path, module, importer).map_err(here)?;
         }
         Ok(Import { spelling, package: id })
     }

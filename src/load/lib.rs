@@ -3,6 +3,7 @@
 mod build_info;
 mod cgo;
 mod embed;
+mod git;
 mod godebug;
 mod imports;
 mod names;
@@ -21,11 +22,12 @@ use gantry_base::{Map, Symbol};
 use gantry_header::Tags;
 use gantry_modules::Modules;
 use gantry_stdmod::FileSystem;
+pub use git::{Stamp, stamp};
 pub use package::{Embed, Graph, Import, Package, PackageId, Patches};
 pub use patterns::Root;
 pub use test_variants::{TestPackages, installed_go};
 pub use tree::{Tree, Trees};
-pub use vcs::{Stamp, stamp};
+pub use vcs::stamped_repository;
 
 /// What decides which files make up a package.
 #[derive(Clone)]

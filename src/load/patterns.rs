@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use gantry_base::{Set, Symbol, sym};
-use gantry_modules::{path, short_path};
+use gantry_modules::path;
 use gantry_stdmod::absolute;
 
 use crate::sources::{self, Absence};
@@ -70,10 +70,7 @@ impl Loader {
             if self.modules.mains.is_empty() && (is_directory || matches!(pattern, "all" | "work" | "tool")) {
                 let directory = absolute(&self.context.working_directory, pattern);
                 if self.context.files.std.import_path(&directory).is_none() {
-                    return Err(
-                        "go.mod file not found in current directory or any parent directory; see 'go help modules'"
-                            .into(),
-                    );
+                    return Err(self.modules.workspace.explain_no_mains().into());
                 }
             }
             let found = match (is_literal, is_directory) {
@@ -107,13 +104,6 @@ impl Loader {
         self.modules.import_path_of(directory).or_else(|| self.context.files.std.import_path(directory))
     }
 
-    fn outside_modules(&self, what: String) -> String {
-        match self.modules.workspace.work {
-            Some(_) => format!("{what} modules listed in go.work or their selected dependencies"),
-            None => format!("{what} main module or its selected dependencies"),
-        }
-    }
-
     fn load_directory(&mut self, pattern: &str) -> Result<PackageId, String> {
         let directory = absolute(&self.context.working_directory, pattern);
         let has_tests = |import_path: String| self.has_installed_tests(&import_path);
@@ -127,9 +117,8 @@ impl Loader {
                 _ => format!("stat {}: directory not found", directory.display()),
             });
         }
-        let shown = short_path(&directory, &self.context.working_directory);
         let import_path = self.import_path_of(&directory);
-        self.import(import_path.ok_or_else(|| self.outside_modules(format!("directory {shown} is outside")))?.into())
+        self.import(import_path.ok_or_else(|| self.modules.explain_outside(&directory))?.into())
     }
 
     fn load_wildcard(&mut self, pattern: &str, is_directory: bool) -> Result<Vec<PackageId>, String> {
@@ -207,9 +196,8 @@ impl Loader {
         let top = absolute(&self.context.working_directory, written);
         let is_main = |directory: &Path| self.modules.mains.iter().any(|main| main.directory.starts_with(directory));
         if self.import_path_of(&top).is_none() && !(is_main(&top) && self.modules.workspace.work.is_some()) {
-            return Err(
-                self.outside_modules(format!("directory prefix {} does not contain", written.trim_end_matches('/')))
-            );
+            let (prefix, scope) = (written.trim_end_matches('/'), self.modules.workspace.describe_scope());
+            return Err(format!("directory prefix {prefix} does not contain {scope}"));
         }
         let directories = self.walk(&top, self.modules.workspace.work.is_some())?;
         if directories.is_empty() && !top.is_dir() {

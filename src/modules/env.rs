@@ -9,13 +9,19 @@ pub struct GoEnv {
     from_files: Map<String, String>,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// `$name`, or else `fallback` under the home directory.
 pub fn user_directory(name: &str, fallback: &str) -> Option<PathBuf> {
     variable(name).map(PathBuf::from).or_else(|| Some(PathBuf::from(variable("HOME")?).join(fallback)))
+}
+
+/// Whether GODEBUG turns on a setting of the `go` command. The last mention counts.
+pub fn is_debug_setting_on(name: &str) -> bool {
+    let settings = variable("GODEBUG").unwrap_or_default();
+    settings.rsplit(',').find_map(|setting| setting.strip_prefix(name)?.strip_prefix('=')) == Some("1")
 }
 
 impl GoEnv {

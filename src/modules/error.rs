@@ -28,3 +28,38 @@ impl fmt::Display for Error {
         f.write_str(text)
     }
 }
+
+/// An error, and how much it spoils.
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    /// The packages that do not need this import can still be built.
+    OfImport(String),
+    OfCommand(Error),
+}
+
+impl From<String> for Fault {
+    fn from(message: String) -> Fault {
+        Fault::OfImport(message)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Fault {
+        Fault::OfCommand(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        match fault {
+            Fault::OfImport(message) => Error::Refused(message),
+            Fault::OfCommand(error) => error,
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn untidy() -> Error {
+        Error::Refused("updates to go.mod needed; to update it:\n\tgo mod tidy".to_string())
+    }
+}

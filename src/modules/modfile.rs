@@ -1,7 +1,7 @@
 //! The syntax of `go.mod` and `go.work`.
 
 use crate::path;
-use crate::version::{GoVersion, ModuleVersion, Semver, compare};
+use crate::version::{GoVersion, ModuleVersion, Semver, canonical, compare};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -15,6 +15,7 @@ pub enum Kind {
 pub struct ModFile {
     pub module: String,
     pub go: Option<GoVersion>,
+    pub toolchain: Option<String>,
     pub godebug: Vec<(String, String)>,
     pub requires: Vec<ModuleVersion>,
     pub excludes: Vec<ModuleVersion>,
@@ -85,25 +86,33 @@ impl ModFile {
             ("go", _) if self.go.is_some() => return Err("repeated go statement".to_string()),
             ("go", [version]) => {
                 self.go = GoVersion::parse(version);
-                if self.go.is_none() && kind != Kind::Dependency {
+                if self.go.is_none() && kind == Kind::Dependency {
+                    self.go = leading_go_version(version);
+                }
+                if self.go.is_none() {
                     return Err(format!("invalid go version '{version}': must match format 1.23.0"));
                 }
             }
-            ("toolchain", [_]) => {}
-            ("retract", _) => {
-                let interval = arguments.concat();
-                let interval = interval.trim_matches(['[', ']']);
-                let (low, high) = interval.split_once(',').unwrap_or((interval, interval));
-                self.retracts.push((low.to_string(), high.to_string()));
+            ("toolchain", _) if self.toolchain.is_some() => return Err("repeated toolchain statement".to_string()),
+            ("toolchain", [name]) if matches!(*name, "default" | "go1") || name.starts_with("go1.") => {
+                self.toolchain = Some(name.to_string());
             }
+            ("toolchain", [name]) => {
+                return Err(format!("invalid toolchain version '{name}': must match format go1.23.0 or default"));
+            }
+            ("retract", _) => match interval(&arguments.join(" ")) {
+                Some(interval) => self.retracts.push(interval),
+                None if kind == Kind::Dependency => {}
+                None => return Err("usage: retract v1.2.3, or retract [v1.2.3, v1.2.4]".to_string()),
+            },
             ("godebug", [setting]) => {
                 let (key, value) = setting.split_once('=').ok_or("usage: godebug key=value")?;
                 self.godebug.push((key.to_string(), value.to_string()));
             }
-            ("require", [module, version]) => self.requires.push(versioned(verb, module, version)?),
-            ("exclude", [module, version]) => self.excludes.push(versioned(verb, module, version)?),
+            ("require", [module, version]) => self.requires.push(versioned(verb, module, version, kind)?),
+            ("exclude", [module, version]) => self.excludes.push(versioned(verb, module, version, kind)?),
             ("require" | "exclude", _) => return Err(format!("usage: {verb} module/path v1.2.3")),
-            ("replace", _) => self.replaces.push(replacement(arguments)?),
+            ("replace", _) => self.replaces.push(replacement(arguments, kind)?),
             ("tool", [tool]) => self.tools.push(tool.to_string()),
             ("ignore", [directory]) => self.ignores.push(directory.to_string()),
             ("use", [directory]) => self.uses.push(directory.to_string()),
@@ -113,38 +122,66 @@ impl ModFile {
     }
 }
 
-fn versioned(verb: &str, module: &str, version: &str) -> Result<ModuleVersion, String> {
-    let invalid = |cause: String| format!("{verb} {module}: version {version:?} invalid: {cause}");
-    let major = Semver::parse(version).ok_or_else(|| invalid("must be of the form v1.2.3".to_string()))?.numbers[0];
-    match path::major_version(module) {
-        // Old pseudo-versions of gopkg.in's v1 paths start with v0.0.0.
-        Some(1) if version.starts_with("v0.0.0-") => {}
-        Some(promised) if promised != major => return Err(invalid(format!("should be v{promised}, not v{major}"))),
-        None if major > 1 && !version.ends_with("+incompatible") => {
-            return Err(invalid(format!("should be v0 or v1, not v{major}")));
-        }
-        _ => {}
-    }
-    Ok(ModuleVersion::new(module, version))
+/// The `1.2` of a `go` line such as `v1.2` or `1.2.x`, which dependencies are forgiven.
+fn leading_go_version(text: &str) -> Option<GoVersion> {
+    let (major, rest) = text.strip_prefix('v').unwrap_or(text).split_once('.')?;
+    let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+    GoVersion::parse(&format!("{major}.{minor}"))
 }
 
-fn replacement(arguments: &[&str]) -> Result<(ModuleVersion, ModuleVersion), String> {
+/// The bounds in `v1.0.0` or in `[v1.0.0, v1.1.0]`.
+fn interval(text: &str) -> Option<(String, String)> {
+    let (low, high) = match text.strip_prefix('[') {
+        Some(rest) => rest.strip_suffix(']')?.split_once(',')?,
+        None => (text, text),
+    };
+    canonical(low.trim()).zip(canonical(high.trim()))
+}
+
+/// In a main module a short version is a query, which `go mod tidy` must resolve. Elsewhere it is completed.
+fn complete_version(verb: &str, module: &str, version: &str, kind: Kind) -> Result<String, String> {
+    let complete = canonical(version).filter(|complete| complete == version || kind != Kind::Main);
+    complete.ok_or_else(|| format!("{verb} {module}: version {version:?} invalid: must be of the form v1.2.3"))
+}
+
+fn versioned(verb: &str, module: &str, version: &str, kind: Kind) -> Result<ModuleVersion, String> {
+    let invalid = |cause: String| format!("{verb} {module}: version {version:?} invalid: {cause}");
+    let version = complete_version(verb, module, version, kind)?;
+    let major = Semver::parse(&version).map_or(0, |parsed| parsed.numbers[0]);
+    match path::split_major(module).ok_or_else(|| invalid(format!("malformed module path {module:?}")))?.1 {
+        promised if path::allows_major(promised, major) => {}
+        // Old pseudo-versions of gopkg.in's v1 paths start with v0.0.0.
+        Some(1) if version.starts_with("v0.0.0-") => {}
+        Some(promised) => return Err(invalid(format!("should be v{promised}, not v{major}"))),
+        None if version.ends_with("+incompatible") => {}
+        None => return Err(invalid(format!("should be v0 or v1, not v{major}"))),
+    }
+    Ok(ModuleVersion { path: module.to_string(), version })
+}
+
+fn replacement(arguments: &[&str], kind: Kind) -> Result<(ModuleVersion, ModuleVersion), String> {
     const USAGE: &str = "usage: replace module/path [v1.2.3] => other/module v1.4\n\t \
                          or replace module/path [v1.2.3] => ../local/directory";
     let (old, new) = match arguments {
         [module, "=>", new @ ..] => (ModuleVersion::new(module, ""), new),
-        [module, version, "=>", new @ ..] => (versioned("replace", module, version)?, new),
+        [module, version, "=>", new @ ..] => (versioned("replace", module, version, kind)?, new),
         _ => return Err(USAGE.to_string()),
     };
     let is_directory = |text: &str| path::is_relative(text) || text.starts_with('/');
     match new {
         [directory] if is_directory(directory) => Ok((old, ModuleVersion::new(directory, ""))),
+        [module] if module.contains('@') => {
+            Err("replacement module must match format 'path version', not 'path@version'".into())
+        }
         [_] => {
             Err("replacement module without version must be directory path (rooted or starting with . or ..)".into())
         }
-        [module, _] if is_directory(module) => Err("replacement module directory path must not have version".into()),
-        [module, version] if Semver::parse(version).is_some() => Ok((old, ModuleVersion::new(module, version))),
-        [module, version] => Err(format!("replace {module}: version {version:?} invalid: must be of the form v1.2.3")),
+        [module, _] if is_directory(module) => {
+            Err(format!("replacement module directory path {module:?} cannot have version"))
+        }
+        [module, version] => {
+            Ok((old, ModuleVersion::new(module, &complete_version("replace", module, version, kind)?)))
+        }
         _ => Err(USAGE.to_string()),
     }
 }

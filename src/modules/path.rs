@@ -1,5 +1,7 @@
 //! The rules for import paths, module paths and the names of files in modules.
 
+use crate::quote;
+
 /// Whether `path` is `prefix` or lies below it, with the rest.
 pub fn below<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(prefix)?;
@@ -28,7 +30,7 @@ pub fn escape(text: &str) -> String {
 
 fn check_elements(path: &str, allowed: impl Fn(char) -> bool) -> Result<(), String> {
     if let Some(c) = path.chars().find(|&c| c != '/' && !allowed(c)) {
-        return Err(format!("invalid char {c:?}"));
+        return Err(format!("invalid char {}", quote(&c.to_string(), '\'')));
     }
     for element in path.split('/') {
         match element {
@@ -37,41 +39,108 @@ fn check_elements(path: &str, allowed: impl Fn(char) -> bool) -> Result<(), Stri
             "" => return Err("empty path element".to_string()),
             _ if element.bytes().all(|byte| byte == b'.') => return Err(format!("invalid path element {element:?}")),
             _ if element.ends_with('.') => return Err("trailing dot in path element".to_string()),
+            _ if is_windows_device(stem(element)) => {
+                return Err(format!("{:?} disallowed as path element component on Windows", stem(element)));
+            }
             _ => {}
         }
     }
     Ok(())
 }
 
+fn stem(element: &str) -> &str {
+    element.split('.').next().unwrap_or(element)
+}
+
+fn is_windows_device(stem: &str) -> bool {
+    let is_one_of = |names: &[&str], text: &[u8]| names.iter().any(|name| text.eq_ignore_ascii_case(name.as_bytes()));
+    match stem.as_bytes() {
+        [port @ .., b'1'..=b'9'] => is_one_of(&["com", "lpt"], port),
+        name => is_one_of(&["con", "prn", "aux", "nul"], name),
+    }
+}
+
+/// The rules that import paths and module paths share.
+fn check_package_elements(path: &str, punctuation: &str) -> Result<(), String> {
+    if path.starts_with('-') {
+        return Err("leading dash".to_string());
+    }
+    check_elements(path, |c| c.is_ascii_alphanumeric() || punctuation.contains(c))?;
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if path.split('/').any(|element| stem(element).rsplit_once('~').is_some_and(|(_, end)| is_number(end))) {
+        return Err("trailing tilde and digits in path element".to_string());
+    }
+    Ok(())
+}
+
+fn malformed(kind: &str, path: &str, cause: &str) -> String {
+    format!("malformed {kind} path {}: {cause}", quote(path, '"'))
+}
+
 pub fn check_import_path(path: &str) -> Result<(), String> {
-    let checked = match path.starts_with('-') {
-        true => Err("leading dash".to_string()),
-        false => check_elements(path, |c| c.is_ascii_alphanumeric() || "-._~+".contains(c)),
-    };
-    checked.map_err(|cause| format!("malformed import path {path:?}: {cause}"))
+    check_package_elements(path, "-._~+").map_err(|cause| malformed("import", path, &cause))
+}
+
+/// Checks the path of a main module, which need not be one that can be downloaded.
+pub fn check_main_module_path(path: &str) -> Result<(), String> {
+    check_package_elements(path, "-._~+").map_err(|cause| malformed("module", path, &cause))
 }
 
 /// Checks the path of a module that is to be downloaded.
 pub fn check_module_path(path: &str) -> Result<(), String> {
-    let checked = match looks_standard(path) {
-        true => Err("missing dot in first path element".to_string()),
-        false if path.starts_with(['-', '.']) => Err("leading dash or dot".to_string()),
-        false => check_elements(path, |c| c.is_ascii_alphanumeric() || "-._~".contains(c)),
+    let check = || {
+        check_package_elements(path, "-._~")?;
+        let mut host = path.chars().take_while(|&c| c != '/');
+        if path.starts_with('.') || path.contains("/.") {
+            Err("leading dot in path element".to_string())
+        } else if looks_standard(path) {
+            Err("missing dot in first path element".to_string())
+        } else if let Some(c) = host.find(|c| !matches!(c, 'a'..='z' | '0'..='9' | '-' | '.')) {
+            Err(format!("invalid char {c:?} in first path element"))
+        } else {
+            split_major(path).map(drop).ok_or_else(|| "invalid version".to_string())
+        }
     };
-    checked.map_err(|cause| format!("malformed module path {path:?}: {cause}"))
+    check().map_err(|cause: String| malformed("module", path, &cause))
 }
 
 /// Checks the path of a file in a module, or of an embedded one.
 pub fn check_file_path(path: &str) -> Result<(), String> {
-    let checked = check_elements(path, |c| c.is_alphanumeric() || "!#$%&()+,-.=@[]^_{}~ ".contains(c));
-    checked.map_err(|cause| format!("malformed file path {path:?}: {cause}"))
+    use unicode_general_category::{GeneralCategory::*, get_general_category};
+    let is_letter = |c: char| {
+        matches!(
+            get_general_category(c),
+            UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter
+        )
+    };
+    let checked = check_elements(path, |c| c.is_ascii_digit() || is_letter(c) || "!#$%&()+,-.=@[]^_{}~ ".contains(c));
+    checked.map_err(|cause| malformed("file", path, &cause))
 }
 
-/// The major version that a path ending in `/v2`, or in `.v2` on gopkg.in, promises.
+/// Splits a module path from the major version that it promises by ending in `/v2`, or in `.v2` on gopkg.in.
+/// An ending such as `/v1` or `/v2.1` is malformed, and gives `None`.
+pub fn split_major(path: &str) -> Option<(&str, Option<u64>)> {
+    let number = |digits: &str| digits.parse().ok().filter(|major: &u64| major.to_string() == digits);
+    if path.starts_with("gopkg.in/") {
+        let (rest, digits) = path.strip_suffix("-unstable").unwrap_or(path).rsplit_once(".v")?;
+        return Some((rest, Some(number(digits)?)));
+    }
+    let looks_numeric = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || c == '.');
+    match path.rsplit_once("/v") {
+        Some((rest, digits)) if looks_numeric(digits) => {
+            Some((rest, Some(number(digits).filter(|&major| major >= 2)?)))
+        }
+        _ => Some((path, None)),
+    }
+}
+
 pub fn major_version(path: &str) -> Option<u64> {
-    let (separator, least) = if path.starts_with("gopkg.in/") { (".v", 0) } else { ("/v", 2) };
-    let digits = path.strip_suffix("-unstable").unwrap_or(path).rsplit_once(separator)?.1;
-    digits.parse().ok().filter(|major: &u64| *major >= least && major.to_string() == digits)
+    split_major(path)?.1
+}
+
+/// Whether a path that promises the major version `promised` can have one of `actual`, without `+incompatible`.
+pub fn allows_major(promised: Option<u64>, actual: u64) -> bool {
+    promised.map_or(actual < 2, |promised| promised == actual)
 }
 
 /// Whether a list of patterns such as GOPRIVATE matches `path` or one of its ancestors.
@@ -159,6 +228,10 @@ mod tests {
     fn paths() {
         assert_eq!(escape("github.com/BurntSushi/toml"), "github.com/!burnt!sushi/toml");
         assert_eq!(["a.b/v2", "a.b/v1", "gopkg.in/yaml.v3"].map(major_version), [Some(2), None, Some(3)]);
-        assert!(["../x", "a//b", "/a", "a\\b", "a/./b"].iter().all(|path| check_file_path(path).is_err()));
+        assert!(
+            ["../x", "a//b", "/a", "a\\b", "a/./b", "Aux.txt", "d/com1", "x²"]
+                .iter()
+                .all(|path| check_file_path(path).is_err())
+        );
     }
 }

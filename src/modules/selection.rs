@@ -1,18 +1,19 @@
 //! Minimal version selection over the pruned module graph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gantry_base::Set;
+use gantry_base::{Map, Set};
 
+use crate::error::Fault;
 use crate::modfile::ModFile;
 use crate::{ModuleVersion, Workspace, version};
 
 /// Maps each module path to its selected version.
 pub type Selection = BTreeMap<String, String>;
 
-/// Reads the `go.mod` of a module version.
-pub type Reader<'a> = &'a mut dyn FnMut(&ModuleVersion) -> Result<Arc<ModFile>, String>;
+/// Reads the `go.mod` of several module versions, so that their downloads can overlap.
+pub(crate) type Reader<'a> = &'a mut dyn FnMut(&[ModuleVersion]) -> Result<Vec<Arc<ModFile>>, Fault>;
 
 pub fn raise(selection: &mut Selection, module: &ModuleVersion) {
     let selected = selection.entry(module.path.clone()).or_insert_with(|| module.version.clone());
@@ -21,43 +22,95 @@ pub fn raise(selection: &mut Selection, module: &ModuleVersion) {
     }
 }
 
-/// Selects the highest version of each module that the graph mentions.
-///
-/// A module that lists all its needs contributes only that list. Below one that does not, everything is read.
-pub fn select(workspace: &Workspace, read: Reader) -> Result<Selection, String> {
-    let mut selection = Selection::new();
-    let mut visited = Set::default();
-    let mut pending: Vec<(ModuleVersion, bool)> = Vec::new();
-    for main in &workspace.mains {
-        pending.extend(main.file.requires.iter().map(|module| (module.clone(), main.file.is_pruned())));
+pub(crate) struct Graph {
+    /// The highest version of each module that the graph mentions, except the main modules.
+    pub selection: Selection,
+    /// The modules whose requirements are in the graph.
+    pub files: Map<ModuleVersion, Arc<ModFile>>,
+}
+
+/// How far the graph goes on below a module whose `go.mod` lists all its needs. Below any other it is complete.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Depth {
+    /// The listed versions count, and their `go.mod` files are not read.
+    Names,
+    /// The listed modules' own lists count too, as those of a main module's requirements do.
+    Lists,
+    Complete,
+}
+
+struct Walk<'a, 'r> {
+    workspace: &'a Workspace,
+    read: Reader<'r>,
+    graph: Graph,
+    visited: Set<(ModuleVersion, Depth)>,
+}
+
+pub(crate) fn select(workspace: &Workspace, read: Reader) -> Result<Graph, Fault> {
+    let graph = Graph { selection: Selection::new(), files: Map::default() };
+    let mut walk = Walk { workspace, read, graph, visited: Set::default() };
+    let roots = workspace.mains.iter().flat_map(|main| walk.count(&main.file, Depth::Lists)).collect();
+    walk.descend(roots)?;
+    if workspace.work.is_some() {
+        walk.follow_raised()?;
     }
-    while !pending.is_empty() {
-        while let Some((module, may_prune)) = pending.pop() {
-            if workspace.is_excluded(&module) || !visited.insert((module.clone(), may_prune)) {
-                continue;
-            }
-            raise(&mut selection, &module);
-            let file = match read(&module) {
-                // A workspace may stand in for a module that was never published.
-                Err(_) if workspace.work.is_some() && workspace.is_main(&module.path) => continue,
-                file => file?,
-            };
-            for required in file.requires.iter().filter(|required| !workspace.is_excluded(required)) {
-                raise(&mut selection, required);
-                if !may_prune || !file.is_pruned() {
-                    pending.push((required.clone(), false));
-                }
+    walk.graph.selection.retain(|path, _| !workspace.is_main(path));
+    Ok(walk.graph)
+}
+
+impl Walk<'_, '_> {
+    /// Counts what a file requires, and returns the modules that are to be read because of it.
+    fn count(&mut self, file: &ModFile, depth: Depth) -> Vec<(ModuleVersion, Depth)> {
+        let required: Vec<&ModuleVersion> = self.workspace.not_excluded(file).collect();
+        required.iter().for_each(|module| raise(&mut self.graph.selection, module));
+        let below = match depth {
+            Depth::Names if file.is_pruned() => return Vec::new(),
+            Depth::Lists if file.is_pruned() => Depth::Names,
+            _ => Depth::Complete,
+        };
+        required.into_iter().map(|module| (module.clone(), below)).collect()
+    }
+
+    fn descend(&mut self, mut level: Vec<(ModuleVersion, Depth)>) -> Result<(), Fault> {
+        while !level.is_empty() {
+            level.retain(|entry| self.visited.insert(entry.clone()));
+            let unread =
+                level.iter().map(|(module, _)| module).filter(|module| !self.graph.files.contains_key(*module));
+            let unread = Vec::from_iter(unread.cloned().collect::<BTreeSet<_>>());
+            let files = (self.read)(&unread)?;
+            self.graph.files.extend(unread.into_iter().zip(files));
+            for (module, depth) in std::mem::take(&mut level) {
+                let file = self.graph.files[&module].clone();
+                level.extend(self.count(&file, depth));
             }
         }
-        // One module of a workspace can raise what another requires, and the raised version has needs of its own.
-        for required in workspace.requirements().filter(|_| workspace.work.is_some()) {
-            let Some(version) = selection.get(&required.path) else { continue };
-            let raised = (ModuleVersion::new(&required.path, version), true);
-            pending.extend((!visited.contains(&raised)).then_some(raised));
+        Ok(())
+    }
+
+    /// A tidy `go.mod` lists the needs of the versions that it names. When a workspace raises one of those, the list
+    /// no longer holds, so the raised version is read like a main module. That can raise what it lists in turn.
+    fn follow_raised(&mut self) -> Result<(), Fault> {
+        let mut followed = BTreeSet::<ModuleVersion>::new();
+        loop {
+            let selected = |path: &str| ModuleVersion::new(path, &self.graph.selection[path]);
+            let (current, outdated): (Vec<&ModuleVersion>, Vec<_>) =
+                followed.iter().partition(|module| self.graph.selection[&module.path] == module.version);
+            let of_mains = self.workspace.mains.iter().map(|main| &main.file);
+            let lists = of_mains.chain(current.iter().map(|&module| &*self.graph.files[module]));
+            let listed = lists.flat_map(|file| self.workspace.not_excluded(file));
+            let raised: BTreeSet<ModuleVersion> = listed
+                .chain(outdated)
+                .filter(|module| !self.workspace.is_main(&module.path) && selected(&module.path) != **module)
+                .map(|module| selected(&module.path))
+                .filter(|module| !followed.contains(module))
+                .collect();
+            if raised.is_empty() {
+                return Ok(());
+            }
+            self.descend(raised.iter().map(|module| (module.clone(), Depth::Lists)).collect())?;
+            followed.extend(raised);
         }
     }
-    selection.retain(|path, _| !workspace.is_main(path));
-    Ok(selection)
 }
 
 #[cfg(test)]
@@ -71,14 +124,15 @@ mod tests {
         let parse = |text: String| ModFile::parse("go.mod", text.as_bytes(), Kind::Main).unwrap();
         let file = parse(format!("module m\ngo {main_go}\nrequire a v1.0.0\nrequire c v1.0.0\n{more}"));
         let main = MainModule { directory: "/m".into(), file_path: "/m/go.mod".into(), file };
-        let mut read = |module: &ModuleVersion| {
-            Ok(Arc::new(parse(match module.path.as_str() {
+        let go_mod = |module: &ModuleVersion| {
+            Arc::new(parse(match module.path.as_str() {
                 "a" => format!("go {a_go}\nrequire b v1.0.0"),
                 "b" => "go 1.21\nrequire c v1.5.0".to_string(),
                 _ => String::new(),
-            })))
+            }))
         };
-        select(&Workspace { work: None, mains: vec![main] }, &mut read).unwrap()["c"].clone()
+        let mut read = |modules: &[ModuleVersion]| Ok(modules.iter().map(go_mod).collect());
+        select(&Workspace { work: None, mains: vec![main] }, &mut read).unwrap().selection["c"].clone()
     }
 
     #[test]

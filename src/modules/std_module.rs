@@ -3,12 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use gantry_stdmod::{Std, absolute, embedded, pack};
+use gantry_stdmod::{FileSystem, Std, absolute, embedded, pack};
 
-use crate::store::{self, Store, Trust};
+use crate::download::Downloader;
+use crate::error::Fault;
+use crate::go_command::Go;
+use crate::store::{self, Store};
 use crate::sums::{Part, Sums};
 use crate::version::Semver;
-use crate::{GoEnv, ModuleVersion, Options, path};
+use crate::{Error, GoEnv, ModuleVersion, Options, path};
 
 /// The std that the value of `GANTRY_STD` names: nothing, a directory, or a module with or without a version.
 pub fn select(setting: &str, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, String> {
@@ -19,20 +22,31 @@ pub fn select(setting: &str, env: &GoEnv, directory: &Path, options: &Options) -
         Std::in_directory(root.clone(), root.display().to_string())
     } else {
         let (path, version) = setting.rsplit_once('@').unwrap_or((setting, embedded::VERSION));
-        download(&ModuleVersion::new(path, version), &Store::new(env, options.writable_cache), directory)
+        download(&ModuleVersion::new(path, version), env, directory, options)
     };
     std.map_err(|cause| format!("GANTRY_STD={setting}: {cause}"))
 }
 
-fn download(module: &ModuleVersion, store: &Store, directory: &Path) -> Result<Std, String> {
+/// The user named this very module, so it must match `go.sum` only if it has a line there.
+fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, String> {
     if module.to_string() == Std::embedded().name {
         return Ok(Std::embedded());
     }
-    let mut sums = Sums::default();
-    if let Some(root) = directory.ancestors().find(|above| above.join("go.mod").is_file()) {
-        sums.add_file(&root.join("go.sum"))?;
+    let files = FileSystem { std: Std::embedded(), overlay: Default::default() };
+    let sums = match directory.ancestors().find(|above| above.join("go.mod").is_file()) {
+        Some(root) => Sums::read(&files, &root.join("go.sum"), &[])?,
+        None => Sums::default(),
+    };
+    let store = Store::new(env, options.writable_cache);
+    store.check(module)?;
+    if store.unpacked_hash(module).is_none() {
+        match (Downloader { env, store: &store, sums: &sums }.download(module, Part::Zip), Go::find()) {
+            (Err(Fault::OfCommand(Error::NeedsGo(_))), Some(go)) => go.download(module, options)?,
+            (outcome, _) => outcome.map_err(Error::from)?,
+        }
     }
-    store.unpack(module, sums.get(module, Part::Zip).map_or(Trust::Proxy, Trust::Hash))?;
+    let hash = store.unpacked_hash(module).ok_or_else(|| format!("{module} is not in the module cache"))?;
+    sums.verify(module, Part::Zip, &hash)?;
     Std::in_directory(store.directory(module), module.to_string())
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use gantry_base::Map;
 use gantry_stdmod::{FileSystem, absolute};
 
 use crate::modfile::{Kind, ModFile};
-use crate::version::GoVersion;
-use crate::{GoEnv, ModuleVersion, Options};
+use crate::{Error, GoEnv, GoVersion, Mode, ModuleVersion, Options, path, relative_path, short_path, toolchain};
 
 pub struct MainModule {
     pub directory: PathBuf,
@@ -23,34 +23,51 @@ pub struct Workspace {
     pub mains: Vec<MainModule>,
 }
 
-pub(crate) fn read(files: &FileSystem, path: &Path, kind: Kind, shown_from: &Path) -> Result<ModFile, String> {
-    let name = crate::short_path(path, shown_from);
-    let file = files.file(path).ok_or(format!("open {}: no such file or directory", path.display()))?;
-    ModFile::parse(&name, file.contents()?, kind)
-}
+/// The right side of a `replace` line, and for a directory its absolute path.
+pub type Replacement = (ModuleVersion, Option<PathBuf>);
 
-/// Refuses a `go` line that asks for more than the std in use.
-pub(crate) fn check_go_version(name: &str, go: Option<GoVersion>, files: &FileSystem) -> Result<(), String> {
-    let release = &files.std.release[2..];
-    match (go, GoVersion::parse(release)) {
-        (Some(go), Some(own)) if go > own => Err(format!("{name} requires go >= {go} (gantry compiles go {release})")),
-        _ => Ok(()),
+impl ModFile {
+    pub(crate) fn read(files: &FileSystem, path: &Path, kind: Kind, shown_from: &Path) -> Result<ModFile, String> {
+        let file = files.file(path).ok_or_else(|| format!("open {}: no such file or directory", path.display()))?;
+        ModFile::parse(&short_path(path, shown_from), file.contents()?, kind)
+    }
+
+    /// The `go.mod` among the unpacked files of a module, which need not have one.
+    pub(crate) fn in_cache(files: &FileSystem, directory: &Path) -> Result<ModFile, String> {
+        let path = directory.join("go.mod");
+        if path.is_file() { ModFile::read(files, &path, Kind::Dependency, directory) } else { Ok(ModFile::default()) }
+    }
+
+    /// Reads a main module's `go.mod` or a `go.work`. One for a newer Go may have directives that we do not know.
+    fn read_own(files: &FileSystem, path: &Path, kind: Kind, shown_from: &Path) -> Result<ModFile, Error> {
+        let file = ModFile::read(files, path, kind, shown_from);
+        let go = match &file {
+            Ok(file) => file.go,
+            Err(_) => ModFile::read(files, path, Kind::Dependency, shown_from).ok().and_then(|file| file.go),
+        };
+        toolchain::check_go_line(&short_path(path, shown_from), go, &files.std)?;
+        Ok(file?)
     }
 }
 
 impl MainModule {
-    pub(crate) fn read(files: &FileSystem, directory: &Path, file_path: PathBuf, from: &Path) -> Result<Self, String> {
-        let (file, name) = (read(files, &file_path, Kind::Main, from)?, crate::short_path(&file_path, from));
-        if file.module.is_empty() {
-            return Err(format!("error reading {name}: missing module declaration"));
+    fn read(files: &FileSystem, directory: &Path, file_path: PathBuf, shown_from: &Path) -> Result<Self, Error> {
+        let file = ModFile::read_own(files, &file_path, Kind::Main, shown_from)?;
+        let invalid = |cause: &str| format!("error reading {}: {cause}", short_path(&file_path, shown_from)).into();
+        match file.module.as_str() {
+            "" => {
+                let advice = "To specify the module path:\n\tgo mod edit -module=example.com/mod";
+                return Err(invalid(&format!("missing module declaration. {advice}")));
+            }
+            reserved @ ("go" | "toolchain") => return Err(invalid(&format!("invalid module path: {reserved:?}"))),
+            path => path::check_main_module_path(path)?,
         }
-        check_go_version(&name, file.go, files)?;
         Ok(MainModule { directory: directory.to_path_buf(), file_path, file })
     }
 }
 
 impl Workspace {
-    pub fn find(files: &FileSystem, env: &GoEnv, start: &Path, options: &Options) -> Result<Workspace, String> {
+    pub fn find(files: &FileSystem, env: &GoEnv, start: &Path, options: &Options) -> Result<Workspace, Error> {
         if files.std.import_path(start).is_some_and(|path| !path.contains("testdata")) {
             return Ok(Workspace::default());
         }
@@ -60,44 +77,122 @@ impl Workspace {
             "" | "auto" if start.starts_with(&files.std.root) => None,
             "" | "auto" => nearest("go.work"),
             path if path.starts_with('/') => Some(path.into()),
-            _ => return Err("invalid GOWORK: not an absolute path".to_string()),
+            _ => return Err("invalid GOWORK: not an absolute path".to_string().into()),
         };
         if let Some(work) = work {
             return match options.modfile {
-                Some(_) => Err("-modfile cannot be used in workspace mode".to_string()),
+                Some(_) => Err("-modfile cannot be used in workspace mode".to_string().into()),
                 None => Workspace::of_work_file(files, work, start),
             };
         }
-        // A go.mod in the temporary directory itself would capture every scratch directory.
-        let go_mod = nearest("go.mod").filter(|path| path.parent() != Some(&std::env::temp_dir()));
-        let Some(directory) = go_mod.as_deref().and_then(Path::parent) else { return Ok(Workspace::default()) };
-        if directory == files.std.directory("") {
-            return Ok(Workspace::default());
+        let go_mod = nearest("go.mod");
+        let directory = go_mod.as_deref().and_then(Path::parent);
+        match (directory, &options.modfile) {
+            (None, Some(_)) => Err("cannot find main module, but -modfile was set.\n\
+                                    \t-modfile cannot be used to set the module root directory."
+                .to_string()
+                .into()),
+            (_, Some(file)) if file.extension().is_none_or(|extension| extension != "mod") => {
+                Err(format!("-modfile={}: file does not have .mod extension", short_path(file, start)).into())
+            }
+            (None, None) => Ok(Workspace::default()),
+            // A go.mod in the temporary directory itself would capture every scratch directory.
+            (Some(directory), _) if directory == std::env::temp_dir() => {
+                gantry_base::say(format_args!("warning: ignoring go.mod in system temp root {}", directory.display()));
+                Ok(Workspace::default())
+            }
+            (Some(directory), _) if directory == files.std.directory("") => Ok(Workspace::default()),
+            (Some(directory), modfile) => {
+                let file_path = modfile.clone().unwrap_or(directory.join("go.mod"));
+                Ok(Workspace { work: None, mains: vec![MainModule::read(files, directory, file_path, start)?] })
+            }
         }
-        let file_path = options.modfile.clone().unwrap_or(directory.join("go.mod"));
-        Ok(Workspace { work: None, mains: vec![MainModule::read(files, directory, file_path, start)?] })
     }
 
-    fn of_work_file(files: &FileSystem, path: PathBuf, start: &Path) -> Result<Workspace, String> {
-        let file = read(files, &path, Kind::Work, start)?;
-        check_go_version(&crate::short_path(&path, start), file.go, files)?;
+    fn of_work_file(files: &FileSystem, path: PathBuf, start: &Path) -> Result<Workspace, Error> {
+        let file = ModFile::read_own(files, &path, Kind::Work, start)?;
         let mut mains: Vec<MainModule> = Vec::new();
         for used in &file.uses {
-            let directory = absolute(&path, Path::new("..").join(used));
-            let main = MainModule::read(files, &directory, directory.join("go.mod"), start)
-                .map_err(|cause| format!("cannot load module {used} listed in go.work file: {cause}"))?;
-            if mains.iter().any(|other| other.file.module == main.file.module) {
-                return Err(format!("module {} appears multiple times in workspace", main.file.module));
+            let directory = absolute(path.parent().unwrap_or(&path), used);
+            let shown = short_path(&directory, start);
+            if mains.iter().any(|other| other.directory == directory) {
+                return Err(format!("path {} appears multiple times in workspace", directory.display()).into());
             }
-            if let Some((wanted, listed)) = main.file.go.zip(file.go).filter(|(wanted, listed)| wanted > listed) {
-                return Err(format!(
-                    "module {used} listed in go.work file requires go >= {wanted}, but go.work lists go {listed}; \
+            let main = match MainModule::read(files, &directory, directory.join("go.mod"), start) {
+                Err(Error::Refused(cause)) => {
+                    Err(format!("cannot load module {shown} listed in go.work file: {cause}"))?
+                }
+                main => main?,
+            };
+            if mains.iter().any(|other| other.file.module == main.file.module) {
+                return Err(format!("module {} appears multiple times in workspace", main.file.module).into());
+            }
+            let wanted = main.file.go_version();
+            if wanted.is_binding() && Some(wanted) > file.go {
+                let listed = file.go.map_or("implicitly requires go 1.18".to_string(), |go| format!("lists go {go}"));
+                return Err(Error::Refused(format!(
+                    "module {shown} listed in go.work file requires go >= {wanted}, but go.work {listed}; \
                      to update it:\n\tgo work use"
-                ));
+                )));
             }
             mains.push(main);
         }
         Ok(Workspace { work: Some((path, file)), mains })
+    }
+
+    /// Refuses what `go` refuses before it loads a package.
+    pub(crate) fn check(&self, mode: Option<Mode>) -> Result<(), Error> {
+        if self.work.is_some() && mode == Some(Mode::Mod) {
+            return Err(Error::Refused(
+                "-mod may only be set to readonly or vendor when in workspace mode, but it is set to \"mod\"\n\
+                 \tRemove the -mod flag to use the default readonly value, \n\tor set GOWORK=off to disable workspace mode."
+                    .to_string(),
+            ));
+        }
+        self.check_replacements()?;
+        match (&self.work, self.mains.first()) {
+            (None, Some(main)) if self.would_be_rewritten(&main.file, mode) => Err(Error::untidy()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether `go` would change a lone main module's `go.mod`, whatever it builds.
+    fn would_be_rewritten(&self, file: &ModFile, mode: Option<Mode>) -> bool {
+        let mut versions = Map::default();
+        let has_two_versions = file.requires.iter().any(|required| {
+            versions.insert(&required.path, &required.version).is_some_and(|other| *other != required.version)
+        });
+        let requires_excluded = self.not_excluded(file).count() < file.requires.len();
+        let has_idle_toolchain = file.toolchain.as_ref().is_some_and(|name| {
+            *name == format!("go{}", file.go_version())
+                || !GoVersion::of_toolchain(name).is_some_and(GoVersion::is_binding)
+        });
+        let gets_go_line = file.go.is_none() && mode == Some(Mode::Mod);
+        has_two_versions || requires_excluded || has_idle_toolchain || gets_go_line
+    }
+
+    fn check_replacements(&self) -> Result<(), String> {
+        let overrides = self.work.as_ref().map_or(&[][..], |(_, file)| &file.replaces);
+        if let Some((old, _)) = overrides.iter().find(|(old, _)| old.version.is_empty() && self.is_main(&old.path)) {
+            return Err(format!(
+                "workspace module {old} is replaced at all versions in the go.work file. To fix, remove the replacement \
+                 from the go.work file or specify the version at which to replace the module."
+            ));
+        }
+        for replaces in self.mains.iter().map(|main| &main.file.replaces[..]).chain([overrides]) {
+            check_one_target_each(replaces.iter().map(|(old, new)| (old, new.clone())), |_| String::new())?;
+        }
+        let mut of_mains = Vec::new();
+        for main in &self.mains {
+            for (old, new) in &main.file.replaces {
+                if overrides.iter().all(|(overridden, _)| overridden.path != old.path) {
+                    let directory = directory_of(new, &main.directory).map(|path| path.display().to_string());
+                    of_mains.push((old, directory.map_or(new.clone(), |path| ModuleVersion::new(&path, ""))));
+                }
+            }
+        }
+        let advice = |old: &ModuleVersion| format!("\nuse \"go work edit -replace {old}=[override]\" to resolve");
+        check_one_target_each(of_mains.into_iter(), advice)
     }
 
     /// The file whose `go` and `godebug` lines govern the build.
@@ -110,12 +205,33 @@ impl Workspace {
         self.work.as_ref().and_then(|(path, _)| path.parent()).or(self.mains.first().map(|main| &*main.directory))
     }
 
+    /// The modules that a directory on the command line may be in.
+    pub fn describe_scope(&self) -> &'static str {
+        match self.work {
+            Some(_) => "modules listed in go.work or their selected dependencies",
+            None => "main module or its selected dependencies",
+        }
+    }
+
+    pub fn explain_no_mains(&self) -> &'static str {
+        match self.work {
+            Some(_) => "no modules were found in the current workspace; see 'go help work'",
+            None => "go.mod file not found in current directory or any parent directory; see 'go help modules'",
+        }
+    }
+
     pub fn is_main(&self, path: &str) -> bool {
         self.mains.iter().any(|main| main.file.module == path)
     }
 
-    pub fn is_excluded(&self, module: &ModuleVersion) -> bool {
-        self.mains.iter().any(|main| main.file.excludes.contains(module))
+    /// Whether there is just one main module, and its `go.mod` must name every module that its packages need.
+    pub(crate) fn lists_all_needs(&self) -> bool {
+        self.work.is_none() && self.mains.iter().all(|main| main.file.is_pruned())
+    }
+
+    /// The requirements of `file` that no main module excludes.
+    pub(crate) fn not_excluded<'a>(&'a self, file: &'a ModFile) -> impl Iterator<Item = &'a ModuleVersion> {
+        file.requires.iter().filter(|module| self.mains.iter().all(|main| !main.file.excludes.contains(module)))
     }
 
     /// What the main modules require.
@@ -123,30 +239,63 @@ impl Workspace {
         self.mains.iter().flat_map(|main| &main.file.requires)
     }
 
-    /// What replaces `module` as it is written, and for a directory its absolute path.
-    pub fn replacement(&self, module: &ModuleVersion) -> Result<Option<(&ModuleVersion, Option<PathBuf>)>, String> {
-        fn find<'a>(
-            file: &'a ModFile,
-            base: &Path,
-            module: &ModuleVersion,
-        ) -> Option<(&'a ModuleVersion, Option<PathBuf>)> {
+    /// The left sides of all `replace` lines.
+    pub(crate) fn replaced(&self) -> impl Iterator<Item = &ModuleVersion> {
+        let files = self.mains.iter().map(|main| &main.file).chain(self.work.iter().map(|(_, file)| file));
+        files.flat_map(|file| &file.replaces).map(|(old, _)| old)
+    }
+
+    /// What replaces `module`. A workspace spells relative directories from its own root.
+    pub fn replacement(&self, module: &ModuleVersion) -> Result<Option<Replacement>, String> {
+        fn line<'a>(file: &'a ModFile, module: &ModuleVersion) -> Option<&'a (ModuleVersion, ModuleVersion)> {
             let with =
-                |version| file.replaces.iter().rfind(|(old, _)| old.path == module.path && old.version == version);
-            let (_, new) = with(module.version.as_str()).or_else(|| with(""))?;
-            Some((new, new.version.is_empty().then(|| absolute(base, &new.path))))
+                |version| file.replaces.iter().find(|(old, _)| old.path == module.path && old.version == version);
+            with(module.version.as_str()).or_else(|| with(""))
         }
-        if let Some(found) = self.work.as_ref().and_then(|(path, file)| find(file, path.parent()?, module)) {
-            return Ok(Some(found));
+        let Some(root) = self.root() else { return Ok(None) };
+        if module.version.is_empty() && self.is_main(&module.path) {
+            return Ok(None);
         }
-        let mut found = self.mains.iter().filter_map(|main| find(&main.file, &main.directory, module));
-        let Some(first) = found.next() else { return Ok(None) };
-        match found.find(|other| other.1 != first.1 || other.1.is_none() && other.0 != first.0) {
-            None => Ok(Some(first)),
-            Some((other, _)) => Err(format!(
-                "conflicting replacements for {module}:\n\t{}\n\t{other}\n\
-                 use \"go work edit -replace {module}=[override]\" to resolve",
-                first.0
-            )),
+        if let Some((_, new)) = self.work.as_ref().and_then(|(_, file)| line(file, module)) {
+            return Ok(Some((new.clone(), directory_of(new, root))));
+        }
+        let mut found: Option<Replacement> = None;
+        for main in &self.mains {
+            let Some((old, new)) = line(&main.file, module) else { continue };
+            let directory = directory_of(new, &main.directory);
+            let shown = match &directory {
+                Some(directory) if self.work.is_some() && path::is_relative(&new.path) => spell_from(root, directory),
+                _ => new.clone(),
+            };
+            // As in `go`, a later module's line for all versions overrides an earlier one's for this version.
+            if let Some((earlier, _)) = found.filter(|(earlier, _)| *earlier != shown && !old.version.is_empty()) {
+                return Err(format!("conflicting replacements found for {module}:\n\t{earlier}\n\t{shown}"));
+            }
+            found = Some((shown, directory));
+        }
+        Ok(found)
+    }
+}
+
+/// The directory that the right side of a `replace` line in `base` names, if it is one.
+fn directory_of(new: &ModuleVersion, base: &Path) -> Option<PathBuf> {
+    new.version.is_empty().then(|| absolute(base, &new.path))
+}
+
+fn spell_from(root: &Path, directory: &Path) -> ModuleVersion {
+    let relative = relative_path(directory, root).unwrap_or_else(|| directory.display().to_string());
+    ModuleVersion::new(&if path::is_relative(&relative) { relative } else { format!("./{relative}") }, "")
+}
+
+fn check_one_target_each<'a>(
+    replaces: impl Iterator<Item = (&'a ModuleVersion, ModuleVersion)>,
+    advice: impl Fn(&ModuleVersion) -> String,
+) -> Result<(), String> {
+    let mut targets = Map::default();
+    for (old, new) in replaces {
+        if let Some(other) = targets.insert(old, new.clone()).filter(|other| *other != new) {
+            return Err(format!("conflicting replacements for {old}:\n\t{other}\n\t{new}{}", advice(old)));
         }
     }
+    Ok(())
 }

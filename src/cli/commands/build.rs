@@ -129,6 +129,7 @@ pub fn programs_among_roots(session: &mut Session) -> Outcome<Vec<PackageId>> {
 /// Compiles the roots and writes the outputs. A program without one is linked only for the linker's errors.
 fn build_outputs(session: &mut Session, roots: &[PackageId], outputs: &[(PackageId, Option<PathBuf>)]) -> Outcome {
     session.prepare(roots)?;
+    session.check_stampable(outputs.iter().filter(|(_, output)| output.is_some()).map(|&(id, _)| id), true)?;
     let session = &*session;
     let build = std::thread::scope(|scope| {
         // Git answers while the packages compile.
@@ -156,6 +157,7 @@ fn write_output(session: &Session, build: &Build, id: PackageId, output: &Path) 
     if !package.is_program() {
         return Ok(output_files::write_archive(output, &build.archive_members(id)?)?);
     }
+    session.vcs_stamp(id, true).map_err(plain_error)?;
     let program = session.program(id, &package.go_files, true)?;
     build.link(&program, output).map_err(|cause| session.link_failure(id, &cause))
 }

@@ -1,0 +1,71 @@
+//! What `go` refuses although each import can be found.
+
+use std::path::Path;
+
+use gantry_base::{Map, Set};
+
+use super::{Modules, Origin};
+use crate::{Error, Module, ModuleVersion};
+
+/// How a package of a main module comes to need another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Importer {
+    MainModule,
+    /// It goes through other packages, or the command line names the package.
+    Dependency,
+}
+
+impl Modules {
+    /// Checks that neither a main module nor `vendor` has a package with the path of this one of std.
+    pub fn check_standard(&self, import_path: &str, directory: &Path) -> Result<(), String> {
+        let in_main = self.mains.iter().find_map(|main| self.package_in(main, import_path));
+        let Some(own) = in_main.or_else(|| self.vendored(import_path)) else { return Ok(()) };
+        let (module, own, standard) = (&own.module.path, own.directory.display(), directory.display());
+        let places = match self.vendor {
+            Some(_) => format!("directories:\n\t{standard}\n\t{own}"),
+            None => format!("modules:\n\t{module} ({own})\n\t ({standard})"),
+        };
+        Err(format!("ambiguous import: found package {import_path} in multiple {places}"))
+    }
+
+    /// Checks that the main modules require `module` as directly as the import of `import_path` calls for.
+    pub fn check_required(&mut self, import_path: &str, module: &Module, importer: Importer) -> Result<(), String> {
+        let is_direct = importer == Importer::MainModule;
+        // Without a graph, only what `go.mod` names has been found.
+        if module.is_main || module.path.is_empty() || self.graph.is_none() && self.vendor.is_none() {
+            return Ok(());
+        }
+        let is_listed = || self.workspace.requirements().any(|required| required.path == module.path);
+        let is_pruned_out =
+            |graph: &Set<ModuleVersion>| !graph.contains(&ModuleVersion::new(&module.path, &module.version));
+        match self.origin {
+            Origin::Module if (is_direct || self.workspace.lists_all_needs()) && !is_listed() => {
+                self.guard(|_| Err(Error::untidy().into()))
+            }
+            Origin::Workspace if is_direct && self.graph.as_ref().is_some_and(is_pruned_out) => Err(format!(
+                "package imports {import_path} from implicitly required module; to add missing requirements, run:\n\
+                 \tgo get {}@{}",
+                module.path, module.version
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that no published module serves under two paths, and no directory either.
+    pub(super) fn check_sources_differ(&self) -> Result<(), Error> {
+        let mut paths = Map::default();
+        for old in self.workspace.replaced() {
+            let Some(version) = self.selection.get(&old.path) else { continue };
+            let Some((new, _)) = self.workspace.replacement(&ModuleVersion::new(&old.path, version))? else { continue };
+            let is_selected_itself = self.selection.get(&new.path) == Some(&new.version);
+            let serves_itself = is_selected_itself && self.workspace.replacement(&new)?.is_none();
+            let other = paths.insert(new.clone(), old.path.clone()).or(serves_itself.then(|| new.path.clone()));
+            if let Some(other) = other.filter(|other| *other != old.path) {
+                let (first, second) = ((&other).min(&old.path), (&other).max(&old.path));
+                let source = format!("{}@{}", new.path, new.version);
+                return Err(format!("{source} used for two different module paths ({first} and {second})").into());
+            }
+        }
+        Ok(())
+    }
+}
