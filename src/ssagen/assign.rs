@@ -5,14 +5,14 @@
 
 use gantry_ssa::{Op, Placement, Value, Values};
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, Pos, ValueSpec};
-use gantry_types::{Const, Kind, LocalId, Type};
+use gantry_types::{Builtin, Const, Kind, LocalId, Type};
 use smallvec::SmallVec;
 
 use crate::builder::Builder;
 use crate::composite::Leaf;
 use crate::context::{is_array, is_blank};
 use crate::emit::Operand;
-use crate::order::Arg;
+use crate::order::{Arg, TargetTypes};
 use crate::registers::Register;
 use crate::variable::Binding;
 
@@ -62,7 +62,8 @@ impl<'a> Builder<'a> {
         if spec.values.is_empty() {
             return locals.flatten().for_each(|local| self.declare_zero(local));
         }
-        for (local, arg) in locals.zip(self.prepare_list(&spec.values, spec.names.len())) {
+        let types: TargetTypes = locals.clone().map(|local| Some(self.cx.local_type(local?))).collect();
+        for (local, arg) in locals.zip(self.prepare_list(&spec.values, &types)) {
             match local {
                 Some(local) => self.define(local, arg),
                 None => self.discard(arg),
@@ -88,14 +89,45 @@ impl<'a> Builder<'a> {
             && !self.cx.is_nil(expr)
         {
             let operand = self.operand(expr);
+            // `_ = *p` is how a program touches a page.
+            if let Operand::Memory(address) = operand
+                && self.code.elem(address).size() != 0
+            {
+                self.code.load(operand);
+            }
             self.keep_if_timed(operand);
         }
     }
 
     pub fn assignment(&mut self, targets: &'a [Expr], values: &'a [Expr]) {
-        targets.iter().for_each(|target| self.prepare(target));
-        let args = self.prepare_list(values, targets.len());
+        targets.iter().for_each(|target| self.prepare_target(target));
+        if let ([target], [value]) = (targets, values)
+            && self.appends_to_entry(target, value)
+        {
+            return self.append_to_entry(target, value);
+        }
+        let types: TargetTypes = targets.iter().map(|target| self.target_type(target)).collect();
+        let args = self.prepare_list(values, &types);
         self.assign_all(targets, &args);
+    }
+
+    /// `m[k] = append(m[k], …)`, whose two entries share the operands that are found early.
+    fn append_to_entry(&mut self, target: &'a Expr, value: &'a Expr) {
+        let slice = &self.cx.builtin_call(value, Builtin::Append).expect("it appends")[0];
+        let operands = |entry: &'a Expr| match &entry.unparen().kind {
+            ExprKind::Index { base, indices } => [&**base, &indices[0]],
+            _ => unreachable!("it is an entry"),
+        };
+        let [map, key] = operands(target);
+        self.read_unless_name(map);
+        self.read_appended_key(key);
+        for (stored, read) in [map, key].into_iter().zip(operands(slice)) {
+            if let Some(&early) = self.early.get(&stored.id) {
+                self.early.insert(read.id, early);
+            }
+        }
+        self.prepare(value);
+        self.assign_one(target, Arg::Expr(value));
     }
 
     /// The targets have been prepared. Values beyond the last target are ignored.
@@ -153,7 +185,8 @@ impl<'a> Builder<'a> {
     /// `target op= value`, where no value stands for 1.
     pub fn update(&mut self, pos: Pos, op: BinaryOp, target: &'a Expr, value: Option<&'a Expr>) {
         let ty = self.target_type(target).expect("a blank cannot be read");
-        [target].into_iter().chain(value).for_each(|expr| self.prepare(expr));
+        self.prepare_target(target);
+        value.into_iter().for_each(|value| self.prepare(value));
         let mut place = self.place(target);
         // The target's checks come before the value's. Those of a map would add the entry, so they wait.
         if matches!(place.root, Root::Memory(_) | Root::Pointer(_)) {

@@ -18,6 +18,11 @@ impl<'a> Builder<'a> {
             Builtin::Append if let Some(count) = self.appended_zeros(args, spread) => {
                 [&args[0], count].into_iter().for_each(|arg| self.prepare(arg));
             }
+            Builtin::Append if !spread && args.len() > 1 => {
+                self.prepare(&args[0]);
+                let elem = self.cx.ty(&args[0]).elem().expect("only a slice is appended to");
+                args[1..].iter().for_each(|arg| self.prepare_as(arg, elem));
+            }
             _ => args.iter().for_each(|arg| self.prepare(arg)),
         }
     }

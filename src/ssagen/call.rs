@@ -2,10 +2,11 @@
 
 use gantry_ssa::{FuncRef, Intrinsic, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Expr, ExprKind};
-use gantry_types::{Builtin, Pragmas, Signature, Type};
+use gantry_types::{Builtin, FieldPath, Pragmas, Signature, Type};
 
 use crate::builder::Builder;
 use crate::emit::{Emitter, Operand};
+use crate::method::MethodPath;
 
 #[derive(Clone, Copy)]
 pub enum Callee {
@@ -51,9 +52,7 @@ impl<'a> Builder<'a> {
         let (callee, first) = if let Some(func) = self.cx.func(func) {
             (Callee::Static(func), None)
         } else if let Some((base, method)) = self.cx.method(func) {
-            let base = self.operand(base);
-            self.at(func.unparen().pos);
-            let (callee, receiver) = self.code.receiver(base, &method);
+            let (callee, receiver) = self.receiver_of(func, base, &method);
             (callee, Some(receiver))
         } else {
             (Callee::Value, Some(self.value(func)))
@@ -74,6 +73,18 @@ impl<'a> Builder<'a> {
             call.args.push(self.code.pack(&rest, slice));
         }
         call
+    }
+
+    /// What the call of the method `func` of `base` calls, and its first argument.
+    pub fn receiver_of(&mut self, func: &'a Expr, base: &'a Expr, method: &MethodPath) -> (Callee, Value) {
+        let func = func.unparen();
+        if let Some(interface) = self.early.remove(&func.id) {
+            let direct = MethodPath { fields: FieldPath::default(), member: method.member };
+            return self.code.receiver(Operand::Value(interface), &direct);
+        }
+        let base = self.operand(base);
+        self.at(func.pos);
+        self.code.receiver(base, method)
     }
 }
 

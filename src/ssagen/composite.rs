@@ -215,8 +215,13 @@ impl<'a> Builder<'a> {
                 entries = computed;
             }
         }
+        // As with gc, a computed key replaces an equal constant one wherever that stands.
+        entries.sort_by_cached_key(|&(key, value)| {
+            !self.is_static(key, key_type, Lifetime::Repeated) || !self.is_static(value, elem, Lifetime::Repeated)
+        });
         for (key, value) in entries {
-            [key, value].into_iter().for_each(|expr| self.prepare(expr));
+            self.prepare_key(key, ty);
+            self.prepare(value);
             let key_value = self.value_as(key, key_type);
             let operand = self.operand_as(value, elem);
             let operand = self.code.load_if_flat(operand);

@@ -3,6 +3,7 @@
 use gantry_ssa::{FuncRef, Global};
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, Param, UnaryOp};
+use gantry_syntax::walk::inspect_expr;
 use gantry_types::{Builtin, Const, Info, Kind, LocalId, Mode, Object, SelectionKind, Substitution, Type, Var};
 
 use crate::method::MethodPath;
@@ -127,6 +128,56 @@ impl<'a> Context<'a> {
         match &expr.kind {
             ExprKind::Index { base, .. } if is_array(self.ty(base)) => self.enclosing_variable(base),
             _ => self.local(expr),
+        }
+    }
+
+    pub fn has_call_or_receive(self, expr: &'a Expr) -> bool {
+        let mut found = false;
+        inspect_expr(expr, |expr| {
+            let is_constant = self.constant(expr).is_some();
+            found |= !is_constant
+                && match &expr.kind {
+                    ExprKind::Call { .. } => self.conversion(expr).is_none(),
+                    ExprKind::Unary { op, .. } => *op == UnaryOp::Recv,
+                    _ => false,
+                };
+            !found && !is_constant && !matches!(expr.kind, ExprKind::FuncLit(_))
+        });
+        found
+    }
+
+    /// Whether both are one variable, or the same field of one.
+    pub fn is_same_variable(self, a: &'a Expr, b: &'a Expr) -> bool {
+        let (a, b) = (a.unparen(), b.unparen());
+        match (self.field(a), self.field(b)) {
+            (Some((a, a_path)), Some((b, b_path))) => a_path == b_path && self.is_same_variable(a, b),
+            (None, None) => self.info.referent(a.id).is_some_and(|referent| Some(referent) == self.info.referent(b.id)),
+            _ => false,
+        }
+    }
+
+    /// Whether both compute the same from the same variables, without an effect.
+    pub fn is_same_place(self, a: &'a Expr, b: &'a Expr) -> bool {
+        let (a, b) = (a.unparen(), b.unparen());
+        if let (Some(a), Some(b)) = (self.constant(a), self.constant(b)) {
+            return a == b;
+        }
+        if let (Some((a, a_path)), Some((b, b_path))) = (self.field(a), self.field(b)) {
+            return a_path == b_path && self.is_same_place(a, b);
+        }
+        let same = |a, b| self.is_same_place(a, b);
+        match (&a.kind, &b.kind) {
+            (ExprKind::Star(a), ExprKind::Star(b)) => same(a, b),
+            (ExprKind::Index { base, indices }, ExprKind::Index { base: other, indices: others }) => {
+                same(base, other) && same(&indices[0], &others[0])
+            }
+            (ExprKind::Binary { op, left, right }, ExprKind::Binary { op: other, left: x, right: y }) => {
+                op == other && !op.is_comparison() && !self.ty(a).is_string() && same(left, x) && same(right, y)
+            }
+            _ => match (self.conversion(a), self.conversion(b)) {
+                (Some(x), Some(y)) => self.ty(a) == self.ty(b) && self.ty(a).is_integer() && same(x, y),
+                _ => self.is_same_variable(a, b),
+            },
         }
     }
 

@@ -35,7 +35,11 @@ impl<'a> Builder<'a> {
 
     /// The address of an addressable expression.
     pub fn address(&mut self, expr: &'a Expr) -> Value {
-        let Operand::Memory(address) = self.operand(expr) else { unreachable!("what is addressed is in memory") };
+        let operand = match &expr.unparen().kind {
+            ExprKind::Index { base, indices } => self.element(expr.unparen(), base, &indices[0], false),
+            _ => self.operand(expr),
+        };
+        let Operand::Memory(address) = operand else { unreachable!("what is addressed is in memory") };
         address
     }
 
@@ -43,7 +47,7 @@ impl<'a> Builder<'a> {
         if let Some(constant) = self.cx.constant(expr) {
             return Operand::Value(self.code.constant(constant, self.cx.ty(expr)));
         }
-        if !matches!(expr.kind, ExprKind::Name(_))
+        if !self.early.is_empty()
             && let Some(value) = self.early.remove(&expr.id)
         {
             return Operand::Value(value);
@@ -232,13 +236,17 @@ impl<'a> Builder<'a> {
     /// Like [`Builder::value_as`], for a value that is only read at once. So `string(bytes)` need not copy.
     pub fn transient_as(&mut self, expr: &'a Expr, ty: Type) -> Value {
         match self.cx.conversion(expr) {
-            Some(bytes) if ty.is_string() && is_byte_slice(self.cx.ty(bytes)) => {
+            Some(bytes) if ty.is_string() && is_byte_slice(self.cx.ty(bytes)) && !self.is_early(expr) => {
                 let bytes = self.value(bytes);
                 let header = [self.code.data(bytes), self.code.len(bytes)];
                 self.code.emit(Op::Header, &header, ty)
             }
             _ => self.value_as(expr, ty),
         }
+    }
+
+    fn is_early(&self, expr: &Expr) -> bool {
+        self.early.contains_key(&expr.id) || self.early.contains_key(&expr.unparen().id)
     }
 
     /// What is indexed or sliced: a string, a slice, or a pointer to an array.

@@ -2,13 +2,15 @@
 
 use gantry_base::Symbol;
 use gantry_ssa::{Attributes, DebugLevel, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
-use gantry_syntax::ast::{Block, Expr, FuncLit, Param, Pos, Signature};
-use gantry_types::{CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
+use gantry_syntax::ast::{Block, Expr, FuncLit, Param, Pos, Signature, Stmt, StmtKind};
+use gantry_syntax::walk::inspect_expr;
+use gantry_types::{Builtin, CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
 
 use crate::Built;
 use crate::builder::{Builder, Scope, is_runtime_package};
 use crate::context::Context;
 use crate::emit::{Emitter, Operand};
+use crate::order::TargetTypes;
 use crate::stmt::Jump;
 use crate::usage::{Body, Usage};
 use crate::variable::Binding;
@@ -23,6 +25,7 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, d
         no_polls: has(Pragmas::NOSPLIT) || is_runtime_package(func.package()),
         system_stack: has(Pragmas::SYSTEMSTACK),
         contiguous_args: has(Pragmas::CGO_UNSAFE_ARGS),
+        is_formula: decl.body.as_ref().is_some_and(|block| is_formula(cx, block)),
         ..Attributes::default()
     };
     let block = decl.body.as_ref().expect("a function without a body is not built");
@@ -36,6 +39,18 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, d
     }
     builder.function_body(&body, block);
     builder.finish()
+}
+
+/// Whether the body only returns one expression, which has no `new`.
+fn is_formula<'a>(cx: Context<'a>, block: &'a Block) -> bool {
+    let [Stmt { kind: StmtKind::Return(values), .. }] = &block.stmts[..] else { return false };
+    let [value] = &values[..] else { return false };
+    let mut has_new = false;
+    inspect_expr(value, |expr| {
+        has_new |= cx.builtin_call(expr, Builtin::New).is_some();
+        !has_new
+    });
+    !has_new
 }
 
 impl<'a> Builder<'a> {
@@ -97,7 +112,8 @@ impl<'a> Builder<'a> {
     pub fn return_values(&mut self, pos: Pos, values: &'a [Expr]) {
         let results = self.scope.results.clone();
         if !values.is_empty() {
-            let args = self.prepare_list(values, results.len());
+            let types: TargetTypes = results.iter().map(|&result| Some(self.cx.local_type(result))).collect();
+            let args = self.prepare_list(values, &types);
             if let ([result], [arg], true) = (&results[..], &args[..], self.scope.results_are_visible) {
                 let operand = self.arg_operand(*arg, self.cx.local_type(*result));
                 self.assign_variable(*result, operand);

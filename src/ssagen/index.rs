@@ -14,8 +14,17 @@ impl<'a> Builder<'a> {
         if matches!(self.cx.ty(base).under(), Kind::Map(..)) {
             return Operand::Value(self.map_lookup(expr, base, index, false));
         }
+        self.element(expr, base, index, true)
+    }
+
+    pub fn element(&mut self, expr: &'a Expr, base: &'a Expr, index: &'a Expr, is_read: bool) -> Operand {
         let sequence = self.sequence(base);
-        let index = self.index_value(index);
+        let mut index = self.index_value(index);
+        // In an empty array every index fails. If a small element is read, gc's message calls each of them 0.
+        let ty = self.cx.ty(base);
+        if is_read && matches!(ty.pointee().unwrap_or(ty).under(), Kind::Array(elem, 0) if is_small(elem)) {
+            index = self.code.int(0);
+        }
         self.at(expr.pos);
         if self.cx.ty(base).is_pointer() {
             self.code.deref(sequence);
@@ -86,11 +95,7 @@ impl Emitter {
             (Some(len), _) => self.int(len),
             (None, _) => self.len(sequence),
         };
-        // In an empty array every index fails. If the element is small, gc's message calls each of them 0.
-        let ty = self.ty(sequence);
-        let is_zeroed = matches!(ty.pointee().unwrap_or(ty).under(), Kind::Array(elem, 0) if is_small(elem));
-        let reported = if is_zeroed { len } else { index };
-        self.effect(Op::BoundsCheck(Bound::Index), &[reported, len]);
+        self.effect(Op::BoundsCheck(Bound::Index), &[index, len]);
         self.element_address(sequence, index)
     }
 

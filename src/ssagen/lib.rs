@@ -17,6 +17,7 @@ mod composite;
 mod context;
 mod convert;
 mod defer;
+mod early_reads;
 mod embed;
 mod emit;
 mod expr;

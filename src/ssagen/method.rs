@@ -18,6 +18,11 @@ impl MethodPath {
         MethodPath { fields: found.path, member: found.member }
     }
 
+    /// Whether it is a method of an interface.
+    pub fn is_abstract(&self) -> bool {
+        !matches!(self.member, Member::Method(..))
+    }
+
     pub fn has_pointer_receiver(&self) -> bool {
         matches!(self.member, Member::Method(func, _) if func.has_pointer_receiver())
     }

@@ -1,11 +1,12 @@
 //! The order of evaluation within a statement.
 //!
 //! The spec orders only calls, receives and logical operators. Like gc, we run those first, together with a few
-//! other operations, and read variables afterwards. Programs rely on it: `return v, decode(&v)`.
+//! other operations, and read variables afterwards. Programs rely on it: `return v, decode(&v)`. The operands that are
+//! read sooner are in [`crate::early_reads`].
 
 use gantry_ssa::Value;
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
-use gantry_types::{Builtin, Kind, Type};
+use gantry_types::{Builtin, Kind, Signature, Type};
 use smallvec::SmallVec;
 
 use crate::builder::Builder;
@@ -18,6 +19,9 @@ pub enum Arg<'a> {
     Value(Value),
 }
 
+/// The types of the targets of an assignment.
+pub type TargetTypes = SmallVec<[Option<Type>; 4]>;
+
 pub type Args<'a> = SmallVec<[Arg<'a>; 4]>;
 
 impl<'a> Builder<'a> {
@@ -28,9 +32,13 @@ impl<'a> Builder<'a> {
         }
         self.prepare_operands(expr);
         if self.comes_first(expr) {
-            let value = self.value(expr);
-            self.early.insert(expr.id, value);
+            self.read_now(expr);
         }
+    }
+
+    /// Prepares what is assigned to. A map's entry is not looked up.
+    pub fn prepare_target(&mut self, target: &'a Expr) {
+        self.prepare_operands(target.unparen());
     }
 
     /// Evaluates an expression that stands alone.
@@ -46,7 +54,7 @@ impl<'a> Builder<'a> {
         self.value_as(expr, ty)
     }
 
-    fn comes_first(&self, expr: &'a Expr) -> bool {
+    pub fn comes_first(&self, expr: &'a Expr) -> bool {
         match &expr.kind {
             ExprKind::Call { func, .. } if self.cx.builtin(func).is_some_and(Builtin::is_unsafe) => false,
             ExprKind::Call { .. } => self.cx.conversion(expr).is_none_or(|operand| {
@@ -55,7 +63,14 @@ impl<'a> Builder<'a> {
             ExprKind::Unary { op, .. } => *op == UnaryOp::Recv,
             ExprKind::Binary { op, .. } => matches!(op, BinaryOp::AndAnd | BinaryOp::OrOr),
             ExprKind::Slice { .. } => true,
-            ExprKind::Assert { .. } => !self.cx.ty(expr).is_direct_interface(),
+            ExprKind::Assert { base, ty } => {
+                let is_generic = [base, ty].iter().any(|part| self.cx.info.ty(part.id).has_params());
+                !is_generic && !self.cx.ty(expr).is_direct_interface()
+            }
+            ExprKind::Index { base, indices } => {
+                self.borrows_bytes(&indices[0]) && matches!(self.cx.ty(base).under(), Kind::Map(..))
+            }
+            ExprKind::Selector { base, .. } => self.cx.info.ty(base.id).has_params() && self.cx.method(expr).is_some(),
             ExprKind::Composite(_) => self.is_map_literal(expr),
             _ => false,
         }
@@ -72,24 +87,56 @@ impl<'a> Builder<'a> {
             | ExprKind::Unary { operand: base, .. }
             | ExprKind::Selector { base, .. }
             | ExprKind::Assert { base, .. } => self.prepare(base),
+            ExprKind::Binary { op: BinaryOp::Eq | BinaryOp::Ne, left, right } => self.prepare_comparands(left, right),
             ExprKind::Binary { left, right, .. } => [left, right].into_iter().for_each(|side| self.prepare(side)),
-            ExprKind::Index { base, indices } => [base, &indices[0]].into_iter().for_each(|part| self.prepare(part)),
-            ExprKind::Slice { base, low, high, max } => {
-                [base].into_iter().chain(low).chain(high).chain(max).for_each(|part| self.prepare(part));
+            ExprKind::Index { .. } if self.cx.func(expr).is_some() => {}
+            ExprKind::Index { base, indices } => {
+                self.prepare(base);
+                self.prepare_key(&indices[0], self.cx.ty(base));
             }
-            ExprKind::Composite(literal) => literal.elements.iter().for_each(|element| self.prepare(&element.value)),
-            ExprKind::Call { func, args, spread } => match self.cx.builtin(func) {
-                Some(builtin) => self.prepare_builtin(builtin, args, *spread),
-                None => [&**func].into_iter().chain(args).for_each(|part| self.prepare(part)),
+            ExprKind::Slice { base, low, high, max } => {
+                self.prepare(base);
+                for bound in [low, high, max].into_iter().flatten() {
+                    self.prepare(bound);
+                    self.read_unless_name(bound);
+                }
+            }
+            ExprKind::Composite(_) => {
+                let ty = self.cx.ty(expr);
+                let parts = self.cx.parts(expr, ty.pointee().unwrap_or(ty));
+                parts.for_each(|part| self.prepare_as(part.value, part.ty));
+            }
+            ExprKind::Call { func, args, spread } => match (self.cx.builtin(func), self.cx.conversion(expr)) {
+                (Some(builtin), _) => self.prepare_builtin(builtin, args, *spread),
+                (_, Some(operand)) => self.prepare_as(operand, self.cx.ty(expr)),
+                _ => self.prepare_call(func, args, *spread),
             },
             _ => {}
         }
     }
 
-    /// Prepares the right-hand side of an assignment to `count` targets.
-    pub fn prepare_list(&mut self, values: &'a [Expr], count: usize) -> Args<'a> {
-        if values.len() == count {
-            values.iter().for_each(|value| self.prepare(value));
+    fn prepare_call(&mut self, func: &'a Expr, args: &'a [Expr], spread: bool) {
+        self.prepare_callee(func.unparen());
+        let mut signature = None;
+        for (index, arg) in args.iter().enumerate().filter(|(_, arg)| !matches!(arg.kind, ExprKind::Name(_))) {
+            let Signature { params, variadic, .. } =
+                *signature.get_or_insert_with(|| self.cx.ty(func).as_signature().expect("only a function is called"));
+            match params.last().and_then(|last| last.elem()) {
+                Some(elem) if variadic && !spread && index + 1 >= params.len() => self.prepare_as(arg, elem),
+                _ => self.prepare_as(arg, params[index]),
+            }
+        }
+    }
+
+    /// Prepares the right-hand side of an assignment to variables of these types. A blank one has none.
+    pub fn prepare_list(&mut self, values: &'a [Expr], types: &[Option<Type>]) -> Args<'a> {
+        if values.len() == types.len() {
+            for (value, ty) in values.iter().zip(types) {
+                match *ty {
+                    Some(ty) if values.len() > 1 => self.prepare_as(value, ty),
+                    _ => self.prepare(value),
+                }
+            }
             return values.iter().map(Arg::Expr).collect();
         }
         let expr = values[0].unparen();

@@ -9,7 +9,7 @@ use gantry_types::{Builtin, Func, Kind, Package, Substitution, Var, VarInit};
 use crate::builder::Builder;
 use crate::context::Context;
 use crate::emit::Emitter;
-use crate::order::Arg;
+use crate::order::{Arg, TargetTypes};
 use crate::static_data::{Lifetime, Slot, StaticData};
 use crate::usage::Usage;
 use crate::wrapper::generated_position;
@@ -112,7 +112,8 @@ impl<'a> Builder<'a> {
             [var] if let Some(&slot) = slots.get(&var) => self.initialize_var(var, slot, init.value),
             [blank] if self.is_static(init.value, blank.ty(), Lifetime::Once) => {}
             _ => {
-                let args = self.prepare_list(std::slice::from_ref(init.value), init.vars.len());
+                let types: TargetTypes = init.vars.iter().map(|var| Some(var.ty())).collect();
+                let args = self.prepare_list(std::slice::from_ref(init.value), &types);
                 for (var, arg) in init.vars.iter().zip(args) {
                     self.assign_var(*var, slots.contains_key(var), arg);
                 }

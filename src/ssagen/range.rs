@@ -2,8 +2,7 @@
 
 use gantry_base::sym;
 use gantry_ssa::{Block, Compare, Op, Value};
-use gantry_syntax::ast::{Expr, ExprKind, Pos, Range, Stmt, StmtKind, UnaryOp};
-use gantry_syntax::walk::inspect_expr;
+use gantry_syntax::ast::{Expr, ExprKind, Pos, Range, Stmt, StmtKind};
 use gantry_types::{Builtin, Const, Kind, Type};
 
 use crate::builder::Builder;
@@ -81,7 +80,7 @@ impl<'a> Builder<'a> {
                 None => Arg::Value(self.code.int(0)),
             };
             let args: Args = operands.iter().map(&mut load).collect();
-            range.targets.iter().for_each(|target| self.prepare(target));
+            range.targets.iter().for_each(|target| self.prepare_target(target));
             self.assign_all(&range.targets, &args);
         }
     }
@@ -90,7 +89,8 @@ impl<'a> Builder<'a> {
         let ty = self.cx.ty(&range.subject);
         let sequence = match (array_len(ty), wants(range, 1)) {
             (Some(_), false) => {
-                if self.has_call_or_receive(&range.subject) {
+                // Without one, the length is constant and the array is not evaluated.
+                if self.cx.has_call_or_receive(&range.subject) {
                     self.prepare(&range.subject);
                     self.operand(&range.subject);
                 }
@@ -117,22 +117,6 @@ impl<'a> Builder<'a> {
             });
             this.iteration(pos, range, &[Some(Operand::Value(index)), element], done);
         });
-    }
-
-    /// Without one, the length of an array is constant and the array is not evaluated.
-    fn has_call_or_receive(&self, expr: &'a Expr) -> bool {
-        let mut found = false;
-        inspect_expr(expr, |expr| {
-            let is_constant = self.cx.constant(expr).is_some();
-            found |= !is_constant
-                && match &expr.kind {
-                    ExprKind::Call { .. } => self.cx.conversion(expr).is_none(),
-                    ExprKind::Unary { op, .. } => *op == UnaryOp::Recv,
-                    _ => false,
-                };
-            !is_constant && !matches!(expr.kind, ExprKind::FuncLit(_))
-        });
-        found
     }
 
     fn range_string(&mut self, pos: Pos, range: &'a Range, done: Block) {
@@ -203,7 +187,8 @@ impl<'a> Builder<'a> {
             return None;
         };
         let key = self.cx.local(key)?;
-        let is_entry = |base, index| self.cx.local(index) == Some(key) && self.is_same_variable(base, &range.subject);
+        let is_entry =
+            |base, index| self.cx.local(index) == Some(key) && self.cx.is_same_variable(base, &range.subject);
         let op = match (kind, self.cx.ty(&range.subject).under()) {
             (StmtKind::Expr(call), Kind::Map(key_type, _)) => {
                 let [map, index] = self.cx.builtin_call(call, Builtin::Delete)? else { return None };
@@ -226,14 +211,6 @@ impl<'a> Builder<'a> {
             self.code.effect(op, &[subject]);
         }
         Some(())
-    }
-
-    fn is_same_variable(&self, a: &'a Expr, b: &'a Expr) -> bool {
-        let (a, b) = (a.unparen(), b.unparen());
-        match (self.cx.field(a), self.cx.field(b)) {
-            (Some((a, a_path)), Some((b, b_path))) => a_path == b_path && self.is_same_variable(a, b),
-            _ => self.cx.info.referent(a.id).is_some_and(|referent| Some(referent) == self.cx.info.referent(b.id)),
-        }
     }
 
     fn is_zero_value(&self, expr: &'a Expr, ty: Type) -> bool {

@@ -49,7 +49,13 @@ impl<'a> Builder<'a> {
                     let values = self.code.members(received);
                     self.assign_received(targets, values[0], values[1]);
                 }
-                _ => self.statement(stmt),
+                Comm::Send { channel, value } => {
+                    let channel = self.evaluate(channel);
+                    let value = self.evaluate_as(value, self.code.elem(channel));
+                    self.at(stmt.pos);
+                    self.code.effect(Op::Send, &[channel, value]);
+                }
+                Comm::Receive { .. } => self.statement(stmt),
             }
         }
         self.statements(&clause.body);
@@ -100,7 +106,7 @@ impl<'a> Builder<'a> {
 
     /// The targets are evaluated only after the communication.
     fn assign_received(&mut self, targets: &'a [Expr], value: Value, ok: Value) {
-        targets.iter().for_each(|target| self.prepare(target));
+        targets.iter().for_each(|target| self.prepare_target(target));
         self.assign_all(targets, &[Arg::Value(value), Arg::Value(ok)]);
     }
 }
