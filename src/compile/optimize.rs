@@ -83,13 +83,18 @@ impl<'a> Optimized<'a> {
 
         let init = FuncRef::new(FuncKind::Init(declarations.package));
         this.optimizer.add(functions);
-        this.optimizer.fold_initializer(init, &mut globals);
+        let is_static_for_gc = this.optimizer.fold_initializer(init, &mut globals);
         this.optimizer.host.globals.insert(init, globals);
         let mut with_effects = Set::default();
         for func in [init].into_iter().chain(initializers.iter().copied().filter(|&func| func != init)) {
             let unit = this.optimize(func);
+            // A package that gc gives something to do waits for its turn, and so do its importers.
+            let is_idle = |function: &Function| {
+                gantry_opt::does_nothing(function)
+                    && if func == init { is_static_for_gc } else { function.frames.len() == 1 }
+            };
             match unit.functions.first().filter(|(function, _)| function.id == func) {
-                Some((function, _)) if gantry_opt::does_nothing(function) => this.drop_latest_function(),
+                Some((function, _)) if is_idle(function) => this.drop_latest_function(),
                 Some(_) => with_effects.extend([func]),
                 None => {}
             }

@@ -212,7 +212,7 @@ macro_rules! code_structs {
 code_structs! {
     Site { file, line, frame }
     Frame { function, file, start_line, wrapper, caller }
-    Attributes { mergeable, no_split, no_inline, no_polls, system_stack, contiguous_args }
+    Attributes { mergeable, no_split, no_inline, no_polls, system_stack, contiguous_args, is_formula }
     Inst { op, args, ty, site }
     BlockData { params, insts, exit, exit_site }
     Edge { to, args }

@@ -122,6 +122,7 @@ impl<'a, 'b> Round<'a, 'b> {
         let function = &mut *self.function;
         let body = target.body;
         let call_site = function.values[call].site;
+        function.attributes.is_formula &= body.attributes.is_formula;
 
         let first_frame = function.frames.len() as u32;
         let move_site = |site: Site| Site { frame: site.frame + first_frame, ..site };

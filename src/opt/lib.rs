@@ -79,12 +79,21 @@ impl<H: Host> Optimizer<H> {
         Some((node.function.take()?, node.summary?))
     }
 
-    /// Optimises the function that initialises these variables, and moves its constant stores into them.
-    pub fn fold_initializer(&mut self, func: FuncRef, globals: &mut Vec<GlobalDef>) {
+    /// Optimises the function that initialises these variables, and moves its constant stores into them. Returns
+    /// whether gc would have moved as much.
+    pub fn fold_initializer(&mut self, func: FuncRef, globals: &mut Vec<GlobalDef>) -> bool {
+        let calls = self.nodes.get(&func).and_then(|node| node.function.as_ref()).map(static_init::calls);
         self.visit(func);
+        let is_formula = |callee| {
+            let summary = self.nodes.get(&callee).and_then(|node| node.summary);
+            summary.and_then(|summary| summary.inlinable.as_ref()).is_some_and(|it| it.body().attributes.is_formula)
+        };
+        let dynamic = calls.into_iter().flatten().filter(|call| !call.is_plain || !is_formula(call.callee));
+        let dynamic: Vec<_> = dynamic.collect();
         if let Some(function) = self.nodes.get_mut(&func).and_then(|node| node.function.as_mut()) {
-            static_init::fold(function, globals);
+            static_init::fold(function, globals, &dynamic);
         }
+        dynamic.is_empty()
     }
 
     /// Finishes `func`, unless it is in a cycle with an open function. Returns the lowest index of one it reaches.

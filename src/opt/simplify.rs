@@ -258,7 +258,7 @@ fn retain_parameters(function: &mut Function, order: &[Block], keep: impl Fn(Val
     }
 }
 
-/// Whether an unused instruction can go. A load stays, since it may be there to fault.
+/// Whether an unused instruction can go. A load through a pointer stays, since it may be there to fault.
 fn is_removable(function: &Function, value: Value) -> bool {
     let inst = &function.values[value];
     match inst.op {
@@ -268,6 +268,7 @@ fn is_removable(function: &Function, value: Value) -> bool {
         Op::Compare(_) => {
             !matches!(function.values[inst.args[0]].ty.under(), Kind::Interface(_) | Kind::Struct(_) | Kind::Array(..))
         }
+        Op::Load => matches!(function.values[inst.args[0]].op, Op::Global(_) | Op::Alloc(_) | Op::IndexAddr),
         Op::Intrinsic(intrinsic) => intrinsic.is_pure(),
         Op::TypeAssert { comma_ok } => comma_ok,
         Op::Int(_)

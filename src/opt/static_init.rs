@@ -1,10 +1,14 @@
 //! Moves into static data what inlining shows to be constant in a package's initialiser, such as `errors.New("x")`.
 //!
-//! The program then starts sooner, and the linker can drop the variables that it does not use.
+//! The program then starts sooner, and the linker can drop the variables that it does not use. A static object is never
+//! freed, and keeps alive all that it comes to point to. So an object is static only where it is with gc too: in the
+//! result of a formula whose arguments are constant.
 
 use cranelift_entity::SecondaryMap;
-use gantry_base::{Map, Set, Symbol};
-use gantry_ssa::{Block, Dominators, Exit, Function, Global, GlobalDef, GlobalKind, Inst, Op, Piece, Value, Values};
+use gantry_base::{Map, Set, Site, Symbol};
+use gantry_ssa::{
+    Block, Dominators, Exit, FuncRef, Function, Global, GlobalDef, GlobalKind, Inst, Op, Piece, Value, Values,
+};
 use gantry_types::{POINTER_SIZE, Type};
 
 use crate::simplify::{self, constant};
@@ -39,15 +43,64 @@ struct Folder<'a> {
     definitions: Map<Symbol, usize>,
     objects: Map<Value, Object>,
     folded: Set<Value>,
+    /// By frame: whether what it allocates may be static.
+    static_frames: Vec<bool>,
 }
 
-/// `globals` are the package's variables, which `function` initialises.
-pub fn fold(function: &mut Function, globals: &mut Vec<GlobalDef>) {
+/// A call in an initialiser, before inlining.
+pub struct Call {
+    pub callee: FuncRef,
+    site: Site,
+    /// Its arguments are constant, and its result goes to no other call.
+    pub is_plain: bool,
+}
+
+pub fn calls(function: &Function) -> Vec<Call> {
+    let insts =
+        || function.blocks.values().flat_map(|block| &block.insts).map(|&value| (value, &function.values[value]));
+    let mut is_constant = SecondaryMap::<Value, bool>::new();
+    let mut is_passed_on = SecondaryMap::<Value, bool>::new();
+    for (value, inst) in insts() {
+        use Op::*;
+        let is_data = matches!(inst.op, Int(_) | Float(_) | String(_) | Zero | Global(_) | Closure(..));
+        let is_wrapping = matches!(inst.op, Retype | Compose | MakeInterface(_));
+        is_constant[value] = (is_data || is_wrapping) && inst.args.iter().all(|&arg| is_constant[arg]);
+    }
+    for (value, inst) in insts().rev() {
+        if matches!(inst.op, Op::Call(_) | Op::CallValue | Op::CallMethod(_)) || is_passed_on[value] {
+            inst.args.iter().for_each(|&arg| is_passed_on[arg] = true);
+        }
+    }
+    let call = |(value, inst): (Value, &Inst)| {
+        let Op::Call(callee) = inst.op else { return None };
+        let is_plain = !is_passed_on[value] && inst.args.iter().all(|&arg| is_constant[arg]);
+        Some(Call { callee, site: inst.site, is_plain })
+    };
+    insts().filter_map(call).collect()
+}
+
+fn static_frames(function: &Function, dynamic: &[Call]) -> Vec<bool> {
+    let dynamic: Set<(Symbol, Site)> = dynamic.iter().map(|call| (call.callee.source_name(), call.site)).collect();
+    let mut frames: Vec<bool> = Vec::with_capacity(function.frames.len());
+    for frame in &function.frames {
+        frames.push(match frame.caller {
+            None => false,
+            Some(site) if site.frame == 0 => !dynamic.contains(&(frame.function, site)),
+            Some(site) => frames[site.frame as usize],
+        });
+    }
+    frames
+}
+
+/// `globals` are the package's variables, which `function` initialises. What the `dynamic` calls make stays on the heap.
+pub fn fold(function: &mut Function, globals: &mut Vec<GlobalDef>, dynamic: &[Call]) {
     let order = function.reverse_postorder();
     let runs_once = blocks_that_run_once(function, &order);
     let variables = globals.iter().enumerate().filter(|(_, definition)| definition.kind == GlobalKind::Variable);
     let definitions = variables.map(|(index, definition)| (definition.global.symbol, index)).collect();
-    let mut folder = Folder { function, globals, definitions, objects: Map::default(), folded: Set::default() };
+    let static_frames = static_frames(function, dynamic);
+    let mut folder =
+        Folder { function, globals, definitions, objects: Map::default(), folded: Set::default(), static_frames };
     for &block in &order {
         for value in folder.function.blocks[block].insts.clone() {
             folder.visit(value, runs_once[block]);
@@ -92,9 +145,10 @@ fn blocks_that_run_once(function: &Function, order: &[Block]) -> SecondaryMap<Bl
 
 impl Folder<'_> {
     fn visit(&mut self, value: Value, runs_once: bool) {
-        let Inst { op, args, ty, .. } = self.function.values[value].clone();
+        let Inst { op, args, ty, site } = self.function.values[value].clone();
+        let is_small = || ty.pointee().is_some_and(|ty| (1..=MAX_OBJECT_SIZE).contains(&ty.size()));
         match op {
-            Op::Alloc(_) if runs_once && ty.pointee().is_some_and(|ty| (1..=MAX_OBJECT_SIZE).contains(&ty.size())) => {
+            Op::Alloc(_) if runs_once && self.static_frames[site.frame as usize] && is_small() => {
                 self.objects.insert(value, Object::default());
             }
             Op::Store => {

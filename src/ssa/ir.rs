@@ -50,6 +50,9 @@ pub struct Attributes {
     pub system_stack: bool,
     /// `//go:cgo_unsafe_args`: the parameters and results lie in one block, as in an assembly frame.
     pub contiguous_args: bool,
+    /// It only returns an expression of literals and other formulas. gc makes static data of such a call when it
+    /// initialises a variable, and of no other.
+    pub is_formula: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,5 @@
+package b
+
+import _ "example.com/m/y"
+
+func init() { println("b") }

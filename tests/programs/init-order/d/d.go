@@ -1,0 +1,5 @@
+package d
+
+import _ "example.com/m/w"
+
+func init() { println("d") }

@@ -1,0 +1,5 @@
+package e
+
+import _ "example.com/m/v"
+
+func init() { println("e") }

@@ -1,0 +1,5 @@
+package f
+
+import _ "example.com/m/u"
+
+func init() { println("f") }

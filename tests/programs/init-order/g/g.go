@@ -1,0 +1,3 @@
+package g
+
+func init() { println("g") }

@@ -1,0 +1,4 @@
+package u
+
+var array [4]int
+var V = array[:]

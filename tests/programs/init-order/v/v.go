@@ -1,0 +1,5 @@
+package v
+
+func one() int { return 1 }
+
+var V = one()

@@ -1,0 +1,5 @@
+package x
+
+func idle() {}
+
+func init() { idle() }
