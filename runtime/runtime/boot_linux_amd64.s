@@ -12,6 +12,8 @@ TEXT _rt0_amd64_linux<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	JMP runtime·rt0_go(SB)
 
 TEXT runtime·rt0_go<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
+	CALL runtime·requireProcessorLevel(SB)
+
 	// memmove picks its strategy from the vendor and the model.
 	XORL AX, AX
 	CPUID

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"internal/abi"
 	"internal/goarch"
 	"unsafe"
 )
@@ -44,7 +45,7 @@ func hasFrameMaps() bool { return firstmoduledata.pctab[0] != 0 }
 // find loads the map of the call that returns to pc, if there is one. It takes the place of gc's stack-pointer deltas.
 func (m *frameMap) find(pc uintptr) bool {
 	fn := findfunc(pc)
-	if !fn.valid() || fn.pcsp == 0 {
+	if !fn.valid() || fn.pcsp == 0 || fn.flag&abi.FuncFlagAsm != 0 {
 		return false
 	}
 	table := varints(unsafe.Pointer(&fn.datap.pctab[fn.pcsp]))
@@ -65,4 +66,20 @@ func (m *frameMap) find(pc uintptr) bool {
 		}
 	}
 	return false
+}
+
+// assemblyDepth returns how far the return address is above the stack pointer, in assembly that may keep data in the
+// frame pointer, and whether the caller's frame pointer is just below it. src/asm/depths.rs gives the encoding.
+func assemblyDepth(fn funcInfo, pc uintptr) (depth uintptr, hasLink, known bool) {
+	if fn.pcsp == 0 || fn.flag&abi.FuncFlagAsm == 0 {
+		return 0, false, false
+	}
+	table, end := varints(unsafe.Pointer(&fn.datap.pctab[fn.pcsp])), fn.entry()
+	for size := table.next(); size != 0; size = table.next() {
+		end += size
+		if number := table.next(); pc < end {
+			return number/2 - 1, number%2 != 0, number != 0
+		}
+	}
+	return 0, false, false
 }

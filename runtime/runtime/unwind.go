@@ -98,7 +98,18 @@ func (u *unwinder) enter(pc, sp, fp uintptr) {
 		u.frame.varp = 0
 		return
 	}
-	// Assembly may use the frame pointer for data.
+	instruction := pc
+	if u.flags&unwindTrap == 0 {
+		instruction--
+	}
+	if depth, hasLink, known := assemblyDepth(fn, instruction); known && hasLink {
+		fp = sp + depth - goarch.PtrSize
+	} else if known && holdsLink(gp, sp+depth) {
+		u.frame.lr, u.frame.fp = *(*uintptr)(unsafe.Pointer(sp + depth)), sp+depth+goarch.PtrSize
+		u.frame.varp = 0
+		return
+	}
+	// Assembly that moves the stack pointer by itself may have data in the frame pointer.
 	if !holdsLink(gp, fp) || !holdsLink(gp, linkToCaller(fp)) {
 		return
 	}

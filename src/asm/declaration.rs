@@ -5,6 +5,7 @@ use gantry_object::Linkage;
 
 use crate::Fallible;
 use crate::cursor::Cursor;
+use crate::layout::Branch;
 use crate::name::{Abi, Name, Scope};
 use crate::preprocess::{Expanded, Statement};
 use crate::token::Token;
@@ -41,6 +42,8 @@ pub struct Header<'a> {
     pub scope: Scope<'a>,
     pub position: Position,
     patch: bool,
+    /// The instruction before it is a branch. gc then takes an unknown name for a label, whose value is 0.
+    follows_branch: bool,
 }
 
 impl Header<'_> {
@@ -49,7 +52,9 @@ impl Header<'_> {
         let mut cursor = self.rest;
         let mut flags = Flags::default();
         cursor.expect(',')?;
-        if !cursor.at('$') {
+        if self.follows_branch && matches!(cursor.rest, [Token::Name(_), Token::Mark(','), ..]) {
+            cursor.advance(2);
+        } else if !cursor.at('$') {
             flags = Flags(cursor.expression()?);
             cursor.expect(',')?;
         }
@@ -93,6 +98,7 @@ pub struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub fn add_file(&mut self, file: &'a Expanded, scope: Scope<'a>, patch: bool) -> Result<(), Diagnostic> {
         let first_text = self.texts.len();
+        let mut follows_branch = false;
         for Statement { mut tokens, position } in file.statements() {
             let fail = |message| Diagnostic::new(position, message);
             while !tokens.is_empty() {
@@ -103,7 +109,7 @@ impl<'a> Declarations<'a> {
                     [Token::Name(word), rest @ ..] if matches!(word.as_str(), "TEXT" | "GLOBL" | "DATA") => {
                         let mut rest = Cursor { rest };
                         let (name, offset) = Name::parse_global(&mut rest, scope).map_err(fail)?;
-                        let header = Header { name, offset, rest, scope, position, patch };
+                        let header = Header { name, offset, rest, scope, position, patch, follows_branch };
                         match word.as_str() {
                             "TEXT" => self.texts.push(Text { header, body: Vec::new() }),
                             "GLOBL" => self.globals.push(header),
@@ -113,6 +119,9 @@ impl<'a> Declarations<'a> {
                     _ => {
                         let text = self.texts[first_text..].last_mut();
                         let text = text.ok_or_else(|| fail(format!("{} is outside any TEXT", statement[0])))?;
+                        if let ([Token::Name(name), ..], None) = (statement, label(statement)) {
+                            follows_branch = Branch::named(name).is_some();
+                        }
                         text.body.push(Statement { tokens: statement, position });
                     }
                 }

@@ -3,6 +3,7 @@
 use gantry_base::{Frame, Position, Site, Symbol};
 use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Linkage, Reloc, RelocKind};
 
+use crate::depths::{self, Depth};
 use crate::encode::Encoded;
 use crate::mnemonic;
 
@@ -99,6 +100,7 @@ pub struct Layout {
     labels: Vec<Mark>,
     relocs: Vec<(Mark, Reloc)>,
     lines: Vec<(Mark, Site)>,
+    depths: Vec<(Mark, Option<Depth>)>,
     alignment: u32,
 }
 
@@ -118,6 +120,22 @@ impl Layout {
 
     pub fn line(&mut self, position: Position) {
         self.lines.push((self.here(), Site { file: position.file, line: position.line, frame: 0 }));
+    }
+
+    pub fn depth(&mut self, depth: Option<Depth>) {
+        self.depths.push((self.here(), depth));
+    }
+
+    /// From here on the depth is unknown.
+    pub fn end_depths(&mut self) {
+        if !self.depths.is_empty() {
+            self.depth(None);
+        }
+    }
+
+    /// Tracebacks then follow the frame pointer.
+    pub fn forget_depths(&mut self) {
+        self.depths.clear();
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
@@ -202,6 +220,8 @@ impl Layout {
                 lines.push(LineRow { offset, site });
             }
         }
+        let depths: Vec<_> = self.depths.iter().map(|&(mark, depth)| (address(mark), depth)).collect();
+        let frame_map = depths::encode(&depths, bytes.len());
         let relocs =
             self.relocs.iter().map(|&(mark, reloc)| Reloc { offset: address(mark) as u32 + reloc.offset, ..reloc });
         Atom {
@@ -216,6 +236,7 @@ impl Layout {
                 lines,
                 assembly: true,
                 top_frame,
+                frame_map,
                 ..CodeInfo::default()
             })),
         }

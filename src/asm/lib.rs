@@ -8,7 +8,9 @@ mod convention;
 mod cursor;
 mod data;
 mod declaration;
+mod depths;
 mod encode;
+mod habits;
 mod layout;
 mod mnemonic;
 mod name;
@@ -22,7 +24,7 @@ mod token;
 
 use std::borrow::Cow;
 
-use gantry_base::{Diagnostic, Map, Set, Symbol};
+use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
 use gantry_object::{AsmSignature, Atom, PointerMask};
 
 use crate::adapter::{CallGraph, entry_adapter, fits_in_frame, reverse_adapter};
@@ -30,7 +32,7 @@ use crate::declaration::{Declarations, Text};
 use crate::encode::Encoder;
 use crate::name::{Abi, Scope};
 use crate::reference::References;
-use crate::text::Body;
+use crate::text::{Body, Detour};
 
 /// The error is the message of a diagnostic, to which the caller adds the position.
 type Fallible<T> = Result<T, String>;
@@ -70,8 +72,14 @@ pub trait Environment {
     fn pointer_mask(&self, link_name: Symbol) -> Option<PointerMask>;
 }
 
-/// Assembles a package into its function bodies, their adapters and its data.
-pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Vec<Atom>, Vec<Diagnostic>> {
+pub struct Assembled {
+    /// The function bodies, their adapters and the data.
+    pub atoms: Vec<Atom>,
+    /// A branch to an address that comes from elsewhere. If that is Go code, it would be called by gc's convention.
+    pub unknown_branch: Option<Position>,
+}
+
+pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Assembled, Vec<Diagnostic>> {
     let files = package.files.iter().map(|file| preprocess::preprocess(file, environment));
     let files = files.collect::<Result<Vec<_>, _>>().map_err(|error| vec![error])?;
     let mut declarations = Declarations::default();
@@ -85,13 +93,18 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Vec<
     let mut references = References::new(&declarations, environment);
     let mut atoms = data::assemble_data(&declarations, &mut references, environment, &mut errors);
     if errors.is_empty() && declarations.texts.is_empty() && references.missing.is_empty() {
-        return Ok(atoms);
+        return Ok(Assembled { atoms, unknown_branch: None });
     }
     let mut encoder = Encoder::new();
     let mut bodies = Vec::new();
     for text in &declarations.texts {
-        match text::assemble_text(text, &mut encoder, &mut references) {
-            Ok(body) => bodies.push(body),
+        match text::assemble_text(text, None, &mut encoder, &mut references) {
+            Ok(body) => {
+                if let Some(detour) = detour(text, &body) {
+                    atoms.push(text::assemble_text(text, Some(detour), &mut encoder, &mut references)?.atom);
+                }
+                bodies.push(body);
+            }
             Err(mut found) => errors.append(&mut found),
         }
     }
@@ -100,9 +113,17 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Vec<
         return Err(errors);
     }
     atoms.extend(adapters(&mut encoder, &declarations.texts, &bodies, references.missing, environment));
+    let unknown_branch = bodies.iter().find_map(|body| body.unknown_branch);
     atoms.extend(bodies.into_iter().map(|body| body.atom));
     atoms.extend(references.constants);
-    Ok(atoms)
+    Ok(Assembled { atoms, unknown_branch })
+}
+
+/// A leaf that reads its caller must not see the adapter. The runtime's own assembly is patched to suit it.
+fn detour(text: &Text, body: &Body) -> Option<Detour> {
+    let is_leaf = !body.effects.escapes && body.effects.callees.is_empty();
+    let is_adapted = text.abi() == Abi::Stack && !text.header.name.is_local() && text.header.scope.package != "runtime";
+    (body.reads_caller && is_leaf && is_adapted).then(|| Detour::of(text))
 }
 
 /// The mergeable `<function>.abi0`, through which assembly calls a compiled function.
@@ -128,7 +149,8 @@ fn adapters(
         let function = text.header.name.link;
         let Some(signature) = signature_of(function) else { continue };
         if text.abi() != Abi::Native {
-            atoms.push(entry_adapter(encoder, text, body.flags, &graph.effects(text.entry()), &signature));
+            let effects = graph.effects(text.entry());
+            atoms.extend(entry_adapter(encoder, text, body.flags, &effects, &signature, detour(text, body)));
         }
         // Any package's assembly may call it by ABI0, as many call runtime.memmove.
         if text.abi() != Abi::Stack && !missing.contains(&(function, Abi::Stack)) {

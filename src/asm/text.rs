@@ -1,12 +1,14 @@
 //! Assembles the body of one `TEXT`, with the frame that gc would give it.
 
-use gantry_base::{Diagnostic, Frame, Map, Symbol, sym};
+use gantry_base::{Diagnostic, Frame, Map, Position, Symbol, sym};
 use gantry_object::{Atom, RelocKind};
 
 use crate::Fallible;
 use crate::cursor::Cursor;
 use crate::declaration::{Flags, Text, label};
+use crate::depths::Depth;
 use crate::encode::{Encoder, Suffixes};
+use crate::habits::Habits;
 use crate::layout::{Branch, Label, Layout};
 use crate::mnemonic;
 use crate::name::Abi;
@@ -21,6 +23,25 @@ pub struct Body {
     pub atom: Atom,
     pub flags: Flags,
     pub effects: Effects,
+    /// See [`Habits`].
+    pub reads_caller: bool,
+    /// The first branch to an address that it was given, which is not one from a table.
+    pub unknown_branch: Option<Position>,
+}
+
+/// The names of a second copy of a body, which compiled code enters with its own return address on the stack, and
+/// of the code that the copy jumps to when it is done.
+#[derive(Clone, Copy)]
+pub struct Detour {
+    pub body: Symbol,
+    pub exit: Symbol,
+}
+
+impl Detour {
+    pub fn of(text: &Text) -> Detour {
+        let [body, exit] = ["direct", "exit"].map(|suffix| format!("{}.{suffix}", text.entry()).into());
+        Detour { body, exit }
+    }
 }
 
 impl Body {
@@ -58,9 +79,17 @@ struct Assembler<'a, 'b> {
     saved: i64,
     /// How far `SP` is below the return address, following the text from top to bottom.
     depth: i64,
+    habits: Habits,
+    detour: Option<Detour>,
+    is_branch_unknown: bool,
 }
 
-pub fn assemble_text(text: &Text, encoder: &mut Encoder, references: &mut References) -> Result<Body, Vec<Diagnostic>> {
+pub fn assemble_text(
+    text: &Text,
+    detour: Option<Detour>,
+    encoder: &mut Encoder,
+    references: &mut References,
+) -> Result<Body, Vec<Diagnostic>> {
     let header = &text.header;
     let fail = |message| vec![Diagnostic::new(header.position, message)];
     let (flags, size) = header.flags_and_size(true).map_err(fail)?;
@@ -93,20 +122,31 @@ pub fn assemble_text(text: &Text, encoder: &mut Encoder, references: &mut Refere
         locals: size.max(0),
         saved: if has_frame && !native && !flags.has(Flags::NOFRAME) { 8 } else { 0 },
         depth: 0,
+        habits: Habits::default(),
+        detour,
+        is_branch_unknown: false,
     };
+    let mut unknown_branch = None;
     assembler.layout.line(header.position);
     assembler.prologue().map_err(fail)?;
     for (index, statement) in instructions.iter().enumerate() {
         assembler.layout.bind(assembler.starts[index]);
         assembler.layout.line(statement.position);
+        assembler.layout.depth(Some(Depth { bytes: assembler.depth, has_saved_bp: assembler.saved != 0 }));
         if let Err(message) = assembler.statement(index, Cursor { rest: statement.tokens }) {
             errors.push(Diagnostic::new(statement.position, message));
+        }
+        if assembler.is_branch_unknown {
+            unknown_branch.get_or_insert(statement.position);
         }
     }
     if !errors.is_empty() {
         return Err(errors);
     }
-    let Assembler { mut layout, effects, starts, .. } = assembler;
+    let Assembler { mut layout, effects, starts, habits, .. } = assembler;
+    if native || detour.is_some() || habits.moves_sp || !effects.registers.contains(Reg::General(BP)) {
+        layout.forget_depths();
+    }
     layout.bind(starts[instructions.len()]);
     // A trap keeps a return address, and the symbol itself, inside the function.
     if instructions.last().is_none_or(|last| is_call(last.tokens) && !native) {
@@ -119,8 +159,9 @@ pub fn assemble_text(text: &Text, encoder: &mut Encoder, references: &mut Refere
         wrapper: flags.has(Flags::WRAPPER),
         caller: None,
     };
-    let atom = layout.finish(text.entry(), flags.linkage(), FUNCTION_ALIGNMENT, frame, flags.has(Flags::TOPFRAME));
-    Ok(Body { atom, flags, effects })
+    let name = detour.map_or(text.entry(), |detour| detour.body);
+    let atom = layout.finish(name, flags.linkage(), FUNCTION_ALIGNMENT, frame, flags.has(Flags::TOPFRAME));
+    Ok(Body { atom, flags, effects, reads_caller: habits.reads_caller, unknown_branch })
 }
 
 impl Assembler<'_, '_> {
@@ -158,8 +199,16 @@ impl Assembler<'_, '_> {
         if self.depth != self.saved + self.locals && self.text.abi() != Abi::Native {
             return Err("unbalanced PUSH/POP".into());
         }
+        self.layout.end_depths();
         self.lower_stack_pointer(-self.locals)?;
         if self.saved != 0 { self.emit(sym!("POPQ"), &[BP.into()]) } else { Ok(()) }
+    }
+
+    fn leave(&mut self) {
+        match self.detour {
+            Some(detour) => self.layout.branch_to_symbol(Branch::Jump, detour.exit, 0),
+            None => self.layout.bytes(&[0xc3]),
+        }
     }
 
     fn statement(&mut self, index: usize, mut cursor: Cursor) -> Fallible<()> {
@@ -175,11 +224,12 @@ impl Assembler<'_, '_> {
         let indirect = branch.is_some() && cursor.eat('*');
         let called = !indirect && (branch.is_some() || name == "RET");
         let operands = self.operands(cursor, called)?;
+        self.habits.observe(&name, &operands, self.depth);
         if let Some(branch) = branch {
             return self.branch(name, branch, indirect, index, &operands);
         }
         match (name.as_str(), &operands[..]) {
-            ("RET", []) => self.epilogue().map(|()| self.layout.bytes(&[0xc3])),
+            ("RET", []) => self.epilogue().map(|()| self.leave()),
             ("RET", _) => {
                 self.epilogue().and_then(|()| self.branch(sym!("JMP"), Branch::Jump, false, index, &operands))
             }
@@ -187,7 +237,10 @@ impl Assembler<'_, '_> {
             ("WORD", &[value]) => self.raw(2, value),
             ("LONG", &[value]) => self.raw(4, value),
             ("QUAD", &[value]) => self.raw(8, value),
-            ("ADJSP", &[Operand::Immediate(bytes)]) => self.lower_stack_pointer(bytes).map(|()| self.descend(bytes)),
+            (
+                "ADJSP",
+                &[Operand::Immediate(bytes)] | &[Operand::Immediate(bytes), Operand::Register(Reg::General(SP))],
+            ) => self.lower_stack_pointer(bytes).map(|()| self.descend(bytes)),
             ("PCALIGN", &[Operand::Immediate(bytes)]) => {
                 if !(8..=2048).contains(&bytes) || bytes.count_ones() != 1 {
                     return Err(format!("alignment must be a power of two in the range [8, 2048], got {bytes}"));
@@ -266,6 +319,7 @@ impl Assembler<'_, '_> {
             }
             _ => {
                 self.effects.escapes = true;
+                self.is_branch_unknown |= !matches!(target, Operand::Memory(Memory { index: Some(_), .. }));
                 return self
                     .emit(if branch == Branch::Call { sym!("CALLQ") } else { format!("{name}Q").into() }, operands);
             }

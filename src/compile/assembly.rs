@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gantry_asm::{Environment, SourceFile};
+use gantry_asm::{Assembled, Environment, SourceFile};
 use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
 use gantry_check::Declarations;
 use gantry_object::{AsmSignature, Atom, PointerMask};
@@ -16,13 +16,13 @@ pub fn assemble(
     input: &Input<'_>,
     declarations: &Declarations<'_>,
     changes: &AssemblyChanges,
-) -> Result<Vec<Atom>, Vec<Diagnostic>> {
+) -> Result<Assembled, Vec<Diagnostic>> {
     let plain_funcs = declarations.functions.iter().map(|function| function.func);
     let plain_funcs = plain_funcs.filter(|func| func.receiver().is_none() && !func.is_generic());
     let mut atoms: Vec<Atom> = plain_funcs.clone().filter(|_| input.standard).filter_map(adapter_for_others).collect();
     let sources = &input.sources;
     if sources.assembly.is_empty() && sources.alt_assembly.is_empty() {
-        return Ok(atoms);
+        return Ok(Assembled { atoms, unknown_branch: None });
     }
 
     let prefix = gantry_base::link_prefix(&input.path);
@@ -45,7 +45,7 @@ pub fn assemble(
         files.push(SourceFile { name: source.name, text, patch });
     }
     let package = gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped };
-    let mut assembled = gantry_asm::assemble(&package, &surroundings)?;
+    let Assembled { atoms: mut assembled, unknown_branch } = gantry_asm::assemble(&package, &surroundings)?;
     for &(old, new) in &changes.renamed {
         let (old, new) = (qualified(old), qualified(new));
         assembled.iter_mut().filter(|atom| atom.name == old).for_each(|atom| atom.name = new);
@@ -57,7 +57,7 @@ pub fn assemble(
     let defined: Set<Symbol> = assembled.iter().map(|atom| atom.name).collect();
     atoms.retain(|atom| !defined.contains(&atom.name));
     atoms.append(&mut assembled);
-    Ok(atoms)
+    Ok(Assembled { atoms, unknown_branch })
 }
 
 /// Assembly outside the standard library calls these without importing their packages.

@@ -44,10 +44,11 @@ pub fn generate(
     mut reuse: Option<&mut Reuse>,
 ) -> Generated {
     let declarations = &checked.declarations;
+    let lowerer = Lowerer::new(input.path, input.standard, backend);
     let mut generator = Generator {
         input,
         backend,
-        lowerer: if input.meta { Lowerer::with_meta(input.path, backend) } else { Lowerer::new(input.path, backend) },
+        lowerer: if input.meta { lowerer.with_meta() } else { lowerer },
         types: gantry_dwarf::Types::new(declarations.package),
         verify: std::env::var_os("GANTRY_VERIFY").is_some(),
         needed: VecDeque::new(),

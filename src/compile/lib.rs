@@ -83,7 +83,8 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
-    let mut assembly = assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
+    let gantry_asm::Assembled { atoms: mut assembly, .. } =
+        assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
     phases.end("assemble");
 
     let announce = |summaries: Vec<(FuncRef, &Summary, Digest)>| {

@@ -30,17 +30,17 @@ pub struct Lowerer {
 
 impl Lowerer {
     /// Takes the package's import path, and the backend that will get the result.
-    pub fn new(package: Symbol, backend: &dyn gantry_lir::Backend) -> Lowerer {
+    pub fn new(package: Symbol, is_standard: bool, backend: &dyn gantry_lir::Backend) -> Lowerer {
         let mut statics = Statics::new(package);
+        statics.is_standard = is_standard;
         statics.overlays_slots = backend.overlays_slots();
         Lowerer { statics }
     }
 
-    /// As [`Lowerer::new`], and also gathers the package's Meta.
-    pub fn with_meta(package: Symbol, backend: &dyn gantry_lir::Backend) -> Lowerer {
-        let mut lowerer = Lowerer::new(package, backend);
-        lowerer.statics.meta = Some(MetaBuilder::default());
-        lowerer
+    /// Also gathers the package's Meta.
+    pub fn with_meta(mut self) -> Lowerer {
+        self.statics.meta = Some(MetaBuilder::default());
+        self
     }
 
     /// The result depends on `function` alone, not on what was lowered before.

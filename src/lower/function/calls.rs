@@ -3,7 +3,7 @@
 use gantry_base::Symbol;
 use gantry_lir::{self as lir, Access, CallKind, Scalar};
 use gantry_ssa::{FuncRef, Intrinsic, Op, Placement, Value};
-use gantry_types::Type;
+use gantry_types::{Func, Type};
 use smallvec::SmallVec;
 
 use super::Lowering;
@@ -104,6 +104,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn call_function(&mut self, func: FuncRef, args: &[Value], results: Type) -> Lowered {
+        // Assembly may find the function that called its caller by the frame pointer.
+        let is_assembly = |func: Func| !func.has_body() && func.link_name().is_none();
+        self.b.function.attributes.no_inline |= !self.statics.is_standard && func.func().is_some_and(is_assembly);
         let symbol = self.statics.function(func);
         self.call_symbol(symbol, args, results)
     }

@@ -1,7 +1,7 @@
 //! Variables, loads, stores with their write barriers, and the checks before them.
 
 use gantry_lir::{Access, Binary, Compare, Scalar, SlotData};
-use gantry_ssa::{Bound, Placement, Value};
+use gantry_ssa::{Bound, Inst, Placement, Value};
 use gantry_types::Type;
 use smallvec::SmallVec;
 
@@ -176,6 +176,15 @@ impl Lowering<'_> {
     pub(super) fn load(&mut self, value: Value, pointer: Value) -> Lowered {
         let (address, ty) = (self.scalar(pointer), self.type_of(value));
         if self.uses.can_borrow(value) { self.view(address, ty) } else { self.read(address, ty) }
+    }
+
+    /// Reads a byte for a load whose value is unused, since it may be there to fault.
+    pub(super) fn touch(&mut self, load: &Inst) {
+        let address = self.scalar(load.args[0]);
+        if load.ty.size() != 0 && !address.is_static() && !self.b.facts(address).in_frame {
+            self.set_site(load.site);
+            self.b.load_as(Access::Volatile, Scalar::I8, address, 0);
+        }
     }
 
     pub(super) fn copy(&mut self, to: Value, from: Value) {

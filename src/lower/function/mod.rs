@@ -116,6 +116,9 @@ impl<'a> Lowering<'a> {
     fn lower_inst(&mut self, value: Value) {
         let inst = self.inst(value);
         if !self.uses.is_used(value) && uses::is_pure(&inst.op) {
+            if inst.op == Op::Load {
+                self.touch(inst);
+            }
             return;
         }
         self.set_site(inst.site);
@@ -229,7 +232,11 @@ impl<'a> Lowering<'a> {
             Op::KeepAlive => self.keep_alive(&self.get(args[0])),
             Op::Escape => {}
             Op::Note(index) => self.note(index),
-            Op::Go => self.call_for_effect(runtime!("newproc"), &[self.scalar(args[0])]),
+            Op::Go => {
+                // "created by" names the function that the return address is in.
+                self.b.function.attributes.no_inline = true;
+                self.call_for_effect(runtime!("newproc"), &[self.scalar(args[0])]);
+            }
             Op::DeferFrame { may_recover } => self.defer_frame(args, may_recover),
             Op::Defer(placement) => self.defer(args[0], placement),
             Op::DeferAt => drop(self.call_symbol(runtime!("deferprocat"), args, inst.ty)),

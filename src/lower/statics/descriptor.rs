@@ -250,6 +250,10 @@ impl Statics {
                 data.push_word(len);
             }
             Kind::Chan(direction, elem) => {
+                // The checker sees to all but instances.
+                if elem.size() > u16::MAX.into() {
+                    gantry_base::limit::exceed("channel element type too large (>64kB)".to_string());
+                }
                 data.push_pointer(self.descriptor(elem));
                 data.push_word(match direction {
                     ChanDir::Recv => 1,

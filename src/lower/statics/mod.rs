@@ -23,6 +23,7 @@ pub struct Statics {
     pub meta: Option<MetaBuilder>,
     /// The answer of [`gantry_lir::Backend::overlays_slots`].
     pub overlays_slots: bool,
+    pub is_standard: bool,
     pub package: Symbol,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
@@ -125,6 +126,7 @@ impl Statics {
         Statics {
             meta: None,
             overlays_slots: false,
+            is_standard: false,
             package,
             atoms: Vec::new(),
             helpers: Vec::new(),
