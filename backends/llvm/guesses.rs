@@ -11,12 +11,15 @@ use inkwell::module::Module;
 use inkwell::values::{AnyValue, AnyValueEnum, BasicValue, CallSiteValue, GlobalValue, InstructionValue, PointerValue};
 use inkwell::{IntPredicate, types::FunctionType};
 
+use crate::bundle::Header;
 use crate::link_name;
 use crate::translate::Built;
 use crate::unit::flag;
 
 /// The attribute that names what a call dispatches. Such a call is alone in its block, between two jumps.
 pub const DISPATCH: &str = "go-dispatch";
+/// Far enough that a copy's number is not that of another call in the function.
+const COPY_DISTANCE: u16 = 4099;
 
 /// `live` holds the module's live definitions.
 pub fn apply<'c>(context: &'c Context, module: &Module<'c>, guesses: &[Guess], live: &Set<GlobalValue<'c>>) -> Built {
@@ -60,6 +63,16 @@ fn callee<'c>(
     declared.as_pointer_value()
 }
 
+/// Gives a copy of a call a number of its own, or the calls that two targets make would be merged once inlined.
+fn renumber<'c>(context: &'c Context, copy: InstructionValue<'c>, ordinal: u16) -> Option<()> {
+    let header_index = CallSiteValue::try_from(copy).ok()?.count_arguments();
+    let header =
+        Header::from_bits(copy.get_operand(header_index)?.value()?.into_int_value().get_zero_extended_constant()?);
+    let number = header.number.wrapping_sub(ordinal.wrapping_mul(COPY_DISTANCE));
+    copy.set_operand(header_index, context.i64_type().const_int(Header { number, ..header }.to_bits(), false));
+    Some(())
+}
+
 /// The call stays for any other target, so a wrong guess costs only time.
 fn guard<'c>(
     context: &'c Context,
@@ -74,13 +87,14 @@ fn guard<'c>(
     let builder = context.create_builder();
     test.get_terminator().ok_or_else(misplaced)?.erase_from_basic_block();
     let mut calls = vec![(call, block)];
-    for &target in targets {
+    for (&target, ordinal) in targets.iter().zip(1..) {
         let (direct, next) = (context.prepend_basic_block(block, ""), context.prepend_basic_block(block, ""));
         builder.position_at_end(test);
         let is_target = builder.build_int_compare(IntPredicate::EQ, code.into_pointer_value(), target, "")?;
         builder.build_conditional_branch(is_target, direct, next)?;
         let copy = call.explicit_clone();
         copy.set_operand(callee_index, target);
+        renumber(context, copy, ordinal).ok_or_else(misplaced)?;
         builder.position_at_end(direct);
         builder.insert_instruction(&copy, None);
         builder.build_unconditional_branch(after)?;

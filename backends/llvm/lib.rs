@@ -7,6 +7,7 @@ mod calls;
 mod checks;
 mod copies;
 mod data;
+mod faults;
 mod frames;
 mod guesses;
 mod known;
@@ -20,6 +21,7 @@ mod rewrite;
 pub mod stack_maps;
 mod translate;
 mod unit;
+mod words;
 mod x86;
 
 use std::borrow::Cow;
@@ -46,14 +48,21 @@ pub struct Llvm {
 }
 
 impl Default for Llvm {
-    /// The verifier runs only if `GANTRY_VERIFY` is set.
     fn default() -> Llvm {
-        Llvm { verify: std::env::var_os("GANTRY_VERIFY").is_some() }
+        Llvm { verify: is_verifying() }
     }
+}
+
+/// Whether the verifiers run: of the IR that LLVM is given, and of what the plan makes of it.
+pub fn is_verifying() -> bool {
+    std::env::var_os("GANTRY_VERIFY").is_some()
 }
 
 impl Llvm {
     fn with_module<T>(&self, module: &Module, read: impl FnOnce(&inkwell::module::Module) -> T) -> Result<T, String> {
+        if self.verify {
+            module.functions.iter().try_for_each(gantry_lir::verify)?;
+        }
         let context = Context::create();
         let translated = unit::translate(&context, module)?;
         if self.verify {

@@ -16,6 +16,9 @@ const HOIST: &str = "loop-mssa(licm<allowspeculation>)";
 /// Before the summary, functions need only be cleaned up enough to show their real sizes.
 pub const BEFORE_SUMMARY: &str = "globaldce,function(sroa,early-cse,simplifycfg),globaldce";
 
+/// Leaves only the stores that other code could see.
+pub const PROMOTE_VARIABLES: &str = "globaldce,function(sroa)";
+
 pub fn pipeline(level: Level) -> String {
     let is_fast = matches!(level, Level::O2 | Level::O3);
     let when = |condition: bool, passes: &str| if condition { format!("{passes},") } else { String::new() };

@@ -11,9 +11,9 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::FileType;
 use inkwell::values::BasicValueEnum;
 
-use crate::passes::{BEFORE_SUMMARY, pipeline};
+use crate::passes::{BEFORE_SUMMARY, PROMOTE_VARIABLES, pipeline};
 use crate::unit::flag;
-use crate::{copies, raw, rewrite, x86};
+use crate::{copies, faults, raw, rewrite, x86};
 
 /// lld has no levels for size, so these carry them to its backend.
 fn size_attributes(level: Level) -> &'static [&'static str] {
@@ -44,12 +44,22 @@ pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x8
         let defined = module.get_functions().filter(|function| function.count_basic_blocks() != 0);
         defined.for_each(|function| function.add_attribute(AttributeLoc::Function, attribute));
     }
+    let run = |passes: &str| {
+        module.run_passes(passes, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())
+    };
+    if part.keeps_store_order {
+        run(PROMOTE_VARIABLES)?;
+        faults::order_stores(&context, &module).map_err(|error| error.to_string())?;
+    }
+    if crate::is_verifying() {
+        module.verify().map_err(|error| error.to_string_lossy().into_owned())?;
+    }
     let passes = match lto {
         Lto::Thin => format!("{BEFORE_SUMMARY},{EMBED_SUMMARY}"),
         Lto::Full => BEFORE_SUMMARY.to_string(),
         Lto::Off => format!("{BEFORE_SUMMARY},{}", pipeline(level)),
     };
-    module.run_passes(&passes, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+    run(&passes)?;
     match lto {
         Lto::Thin => embedded_bitcode(&module).ok_or_else(|| "LLVM wrote no summary".into()),
         Lto::Full => Ok(raw::bitcode(&module)),

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::lines::Lines;
 use crate::liveness::{Liveness, Safepoint};
 use crate::unit::Unit;
+use crate::words::Words;
 
 pub type Built<T = ()> = Result<T, Error>;
 pub type Error = Box<dyn std::error::Error>;
@@ -25,6 +26,7 @@ pub struct Translator<'c, 'a> {
     /// For the safepoints that remain in the current block, the last one first.
     pub safepoints: Vec<Safepoint>,
     pub bundles: u16,
+    pub words: Words,
     lines: &'a mut Lines<'c>,
     site: Site,
     is_at_call: bool,
@@ -45,6 +47,7 @@ pub fn function<'c>(unit: &mut Unit<'c>, lines: &mut Lines<'c>, source: &Functio
         slots,
         safepoints,
         bundles: 0,
+        words: Words::of(source),
         lines,
         site,
         is_at_call: false,

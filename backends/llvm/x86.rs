@@ -24,13 +24,16 @@ pub const STACK_LIMIT_OFFSET: i64 = 0x70;
 pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
-pub const CODE_GENERATOR_OPTIONS: [&str; 10] = [
+pub const CODE_GENERATOR_OPTIONS: [&str; 12] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
     "-restrict-statepoint-remat",
     // A frame map gives each variable one place for the whole function.
     "-no-stack-coloring",
+    // A store of a part of a word, racing with another store, would leave a value that neither wrote.
+    "-combiner-reduce-load-op-store-width=false",
+    "-combiner-shrink-load-replace-store-with-store=false",
     "-trap-unreachable",
     "-no-trap-after-noreturn",
     // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.

@@ -10,6 +10,9 @@ use crate::graph::{Id, Node};
 use crate::reach::{Reach, Reason};
 use crate::{Advice, DO_NOTHING, Definition, Guess, Need, Role, STRUCTURE, UNREACHABLE_METHOD};
 
+/// Without a call of this, any fault but a nil dereference ends the program.
+const SET_PANIC_ON_FAULT: &str = "runtime/debug.setPanicOnFault";
+
 pub struct Plan<'a> {
     pub parts: Vec<Part>,
     reach: Reach<'a>,
@@ -25,6 +28,8 @@ pub struct Part {
     /// Those of one table are together, by rising offset.
     pub rewrites: Vec<Rewrite>,
     pub advice: Advice,
+    /// The program may recover from a fault, and then sees exactly the stores that came before it.
+    pub keeps_store_order: bool,
 }
 
 /// A new value for an address in a descriptor or an itab. Every copy of a table is rewritten alike.
@@ -42,6 +47,7 @@ impl Part {
         let texts = |symbols: &[Symbol]| symbols.iter().map(|symbol| symbol.as_str()).collect::<Vec<_>>();
         let Advice { guesses, hot, inlined } = &self.advice;
         ([&self.live, &self.lent, hot, inlined].map(|symbols| texts(symbols)), guesses.len()).hash(&mut hasher);
+        self.keeps_store_order.hash(&mut hasher);
         for Guess { dispatch, targets, is_complete } in guesses {
             (dispatch.as_str(), texts(targets), is_complete).hash(&mut hasher);
         }
@@ -77,7 +83,16 @@ impl<'a> Plan<'a> {
             let rewrite = Rewrite { symbol: graph.text(task).into(), offset, target: Some(DO_NOTHING.into()) };
             parts[graph.nodes[task].0].rewrites.push(rewrite);
         }
-        Plan { parts, reach }
+        let mut plan = Plan { parts, reach };
+        if plan.is_live(SET_PANIC_ON_FAULT) {
+            // The runtime never goes on after a fault of its own.
+            let graph = &plan.reach.graph;
+            let runtime = graph.find(DO_NOTHING).and_then(|id| graph.chosen(id)).map(|node| graph.nodes[node].0);
+            for (package, part) in plan.parts.iter_mut().enumerate() {
+                part.keeps_store_order = Some(package) != runtime;
+            }
+        }
+        plan
     }
 
     /// A part that keeps all that the package defines, unless something overrides it, and so serves many programs.
