@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::sync::Mutex;
 
 use clap::Parser;
-use gantry_suite::{Expected, Gantry, Tally, exit_code, parse_slice, require_isolation};
+use gantry_suite::{Expected, Gantry, Tally, exit_code, parse_slice, prepare_confinement};
 use run::Runner;
 
 #[derive(Parser)]
@@ -53,7 +53,7 @@ fn test_directory() -> std::io::Result<PathBuf> {
 }
 
 fn run_suite(options: &Options) -> std::io::Result<bool> {
-    require_isolation()?;
+    prepare_confinement(&arguments.gantry.program()?)?;
     let runner = Runner {
         gantry: options.gantry.program()?,
         flags: options.gantry.flags(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use gantry_header::{scan, target};
-use gantry_suite::isolated;
+use gantry_suite::confined;
 
 use crate::reach::Functions;
 use crate::recipe::{Action, Test, has_extension, sorted_entries};
@@ -158,7 +158,7 @@ impl Attempt<'_> {
 
     /// The start of a command that has only loopback as its network, and limited time.
     fn limited(&self) -> Command {
-        let mut command = isolated();
+        let mut command = confined(&[self.scratch]);
         command.args(["timeout", "-s", "KILL", &self.runner.timeout.to_string()]);
         command
     }

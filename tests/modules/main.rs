@@ -2,6 +2,7 @@
 
 mod large;
 
+use std::collections::BTreeSet;
 use std::io::{Error, Result};
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -22,7 +23,10 @@ enum Arguments {
         /// Tell long tests to shorten their run
         #[arg(long)]
         short: bool,
-        /// Patterns as `go list` takes them. By default, those in pinned/packages.txt
+        /// Take every module that the applications in pinned/applications.txt link
+        #[arg(long)]
+        ecosystem: bool,
+        /// Patterns as `go list` takes them, or @FILE for those in a file. By default, pinned/packages.txt
         packages: Vec<String>,
     },
     /// Build cmd/gofmt, and format net/http as gc's build of it does
@@ -33,21 +37,39 @@ enum Arguments {
 
 fn main() -> ExitCode {
     gantry_suite::exit_code(match Arguments::parse() {
-        Arguments::Test { options, short, packages } => test_modules(&options, short, &packages),
+        Arguments::Test { options, short, ecosystem, packages } => test_modules(&options, short, ecosystem, &packages),
         Arguments::Gofmt(gantry) => large::check_gofmt(&gantry),
         Arguments::Compile(gantry) => large::check_compiler(&gantry),
     })
 }
 
-fn test_modules(options: &gantry_suite::Options, short: bool, patterns: &[String]) -> Result<bool> {
+fn listed(text: &str) -> impl Iterator<Item = String> {
+    text.lines().filter(|line| !line.starts_with('#')).map(String::from)
+}
+
+/// A pattern for each module that the applications link.
+fn linked_modules() -> Result<BTreeSet<String>> {
+    let mut list = Command::new("go");
+    list.args(["list", "-deps", "-f", "{{with .Module}}{{.Path}}/...{{end}}"]).current_dir(PINNED);
+    let printed = output(list.args(listed(include_str!("pinned/applications.txt"))))?;
+    Ok(listed(&String::from_utf8_lossy(&printed)).collect())
+}
+
+fn test_modules(options: &gantry_suite::Options, short: bool, ecosystem: bool, words: &[String]) -> Result<bool> {
     let module = Path::new(PINNED);
-    output(Command::new("go").args(["mod", "download"]).current_dir(module))?;
-    let packages = if patterns.is_empty() {
-        let listed = include_str!("pinned/packages.txt").lines().filter(|line| !line.starts_with('#'));
-        gantry_suite::list(module, &listed.collect::<Vec<_>>())?
-    } else {
-        gantry_suite::list(module, patterns)?
-    };
+    let mut patterns = if ecosystem { linked_modules()? } else { BTreeSet::new() };
+    for word in words {
+        match word.strip_prefix('@') {
+            Some(file) => patterns.extend(listed(&std::fs::read_to_string(file)?)),
+            None => drop(patterns.insert(word.clone())),
+        }
+    }
+    if patterns.is_empty() {
+        patterns.extend(listed(include_str!("pinned/packages.txt")));
+    }
+    // This downloads what the tests import, so that neither compiler need.
+    output(Command::new("go").args(["list", "-e", "-test", "-deps"]).args(&patterns).current_dir(module))?;
+    let packages = gantry_suite::list(module, &Vec::from_iter(patterns))?;
     Suite { module, packages, expected: include_str!("expected.txt"), short }.run(options)
 }
 

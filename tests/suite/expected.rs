@@ -33,8 +33,10 @@ pub struct Tally {
     gaps: usize,
     not_applicable: usize,
     surprises: usize,
-    /// Tests that the cap on a package's time cut off. They count neither way.
+    /// Tests that the cap on a package's time cut off, with gc too.
     pub unfinished: usize,
+    /// Tests that gc fails or skips too, or cannot build.
+    pub without_oracle: usize,
 }
 
 impl Tally {
@@ -57,6 +59,11 @@ impl Tally {
         self.not_applicable += other.not_applicable;
         self.surprises += other.surprises;
         self.unfinished += other.unfinished;
+        self.without_oracle += other.without_oracle;
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.is_as_expected() && self.gaps == 0
     }
 
     /// The line that closes a run. Known gaps count as failures.
@@ -71,9 +78,10 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally { passed, gaps, not_applicable, surprises, unfinished } = self;
+        let Tally { passed, gaps, not_applicable, surprises, unfinished, without_oracle } = self;
         write!(f, "{passed} passed, {} failed ({gaps} known gaps); {not_applicable} not applicable", gaps + surprises)?;
-        if *unfinished > 0 { write!(f, "; {unfinished} unfinished") } else { Ok(()) }
+        let others = [(unfinished, "cut off with gc too"), (without_oracle, "that gc does not pass")];
+        others.iter().filter(|(count, _)| **count > 0).try_for_each(|(count, kind)| write!(f, "; {count} {kind}"))
     }
 }
 

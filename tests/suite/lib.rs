@@ -1,18 +1,21 @@
 //! Runs the tests of Go packages with gantry, and compares each top-level test with gc.
 //!
-//! gc runs only the tests that gantry does not pass. One that gc does not pass either is left out of the counts.
+//! gc runs only the tests that gantry does not pass. One that gc does not pass either is counted apart.
 
+mod confine;
 mod expected;
 mod oracle;
 mod packages;
 mod run;
 
+use std::collections::BTreeMap;
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::time::Duration;
 
+pub use confine::{confined, prepare_confinement};
 pub use expected::{Expected, Tally};
 use oracle::Oracle;
 pub use packages::{Package, list};
@@ -56,7 +59,7 @@ pub struct Options {
     /// Seconds after which one run of a package's tests counts as hung
     #[arg(long, default_value_t = 300)]
     timeout: u64,
-    /// Stop a package's tests after this many seconds, and leave the unfinished ones out of the counts
+    /// Stop a package's tests after this many seconds, and count as failed the unfinished ones that gc passes in that time
     #[arg(long, value_name = "SECONDS")]
     cap: Option<u64>,
     /// Build each package's tests without running them, and count packages
@@ -99,7 +102,7 @@ pub struct Suite<'a> {
 impl Suite<'_> {
     /// Says whether every outcome was the expected one.
     pub fn run(&self, options: &Options) -> Result<bool> {
-        run::require_isolation()?;
+        prepare_confinement(&options.gantry.program()?)?;
         let comparison = Comparison {
             gantry: Compiler {
                 program: options.gantry.program()?,
@@ -118,13 +121,14 @@ impl Suite<'_> {
             logs: options.logs.as_deref(),
         };
         let (first, step) = options.slice.unwrap_or((1, 1));
-        let queue = Mutex::new(self.packages.iter().skip(first - 1).step_by(step));
-        let tally = Mutex::new(Tally::default());
+        let chosen = self.packages.iter().skip(first - 1).step_by(step);
+        let (count, queue) = (chosen.len(), Mutex::new(chosen));
+        let tallies = Mutex::new(BTreeMap::<&str, Tally>::new());
         let work = || -> Result<()> {
             let next = || queue.lock().expect("no worker panics").next();
             while let Some(package) = next() {
                 let counts = comparison.package(package)?;
-                tally.lock().expect("no worker panics").add(&counts);
+                tallies.lock().expect("no worker panics").entry(&package.module).or_default().add(&counts);
             }
             Ok(())
         };
@@ -132,7 +136,14 @@ impl Suite<'_> {
             let workers: Vec<_> = (0..options.jobs).map(|_| scope.spawn(work)).collect();
             workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
         })?;
-        let tally = tally.into_inner().expect("no worker panics");
+        let modules = tallies.into_inner().expect("no worker panics");
+        let mut tally = Tally::default();
+        modules.values().for_each(|counts| tally.add(counts));
+        if modules.len() > 1 {
+            modules.iter().for_each(|(module, counts)| println!("module {module}: {counts}"));
+            let clean = modules.values().filter(|counts| counts.is_clean()).count();
+            println!("{count} packages of {} modules, of which {clean} pass every test", modules.len());
+        }
         println!("in all: {tally}\n{}", tally.closing_line());
         Ok(tally.is_as_expected())
     }
@@ -160,7 +171,7 @@ impl Comparison<'_> {
         } else {
             self.count_tests(package, &run, &mut tally)?
         };
-        if !run.built {
+        if !run.built && (self.settings.build_only || !report.is_empty()) {
             report = format!("FAIL {} does not build:\n{}", package.path, run.log);
         }
         println!("{report}{}: {tally}", package.path);
@@ -169,20 +180,29 @@ impl Comparison<'_> {
 
     /// Returns a line for each surprise.
     fn count_tests(&self, package: &Package, run: &Run, tally: &mut Tally) -> Result<String> {
-        let doubtful = run.verdicts.iter().filter(|(_, it)| !matches!(it, Verdict::Passed | Verdict::Unfinished));
-        let doubtful: Vec<String> = doubtful.map(|(name, _)| name.clone()).collect();
-        let gc_passes = self.oracle.passes(package, &doubtful, &self.settings)?;
+        let names = |wanted: &dyn Fn(Verdict) -> bool| -> Vec<String> {
+            run.verdicts.iter().filter(|(_, verdict)| wanted(**verdict)).map(|(name, _)| name.clone()).collect()
+        };
+        let mut gc_verdicts = match names(&|verdict| verdict == Verdict::Unfinished).is_empty() {
+            true => BTreeMap::new(),
+            false => self.oracle.within_cap(package, &self.settings)?,
+        };
+        let doubtful = names(&|verdict| !matches!(verdict, Verdict::Passed | Verdict::Unfinished));
+        gc_verdicts.extend(self.oracle.verdicts(package, &doubtful, &self.settings)?);
         let mut report = String::new();
         for (name, &verdict) in &run.verdicts {
             let passed = verdict == Verdict::Passed;
-            match (verdict, gc_passes.get(name)) {
-                (Verdict::Passed, _) => {}
-                (Verdict::Unfinished, _) | (_, None) => {
+            match gc_verdicts.get(name) {
+                _ if passed => {}
+                Some(Verdict::Passed) => {}
+                Some(Verdict::Unfinished) => {
                     tally.unfinished += 1;
                     continue;
                 }
-                (_, Some(false)) => continue,
-                (_, Some(true)) => {}
+                _ => {
+                    tally.without_oracle += 1;
+                    continue;
+                }
             }
             let name = format!("{}.{name}", package.path);
             if let Some(surprise) = tally.count(passed, self.expected.reason(&name)) {

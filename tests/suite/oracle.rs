@@ -10,6 +10,8 @@ use crate::run::{Compiler, Settings, Verdict};
 
 const GC: &str = "go";
 
+type Verdicts = BTreeMap<String, Verdict>;
+
 pub struct Oracle {
     /// Holds a file for each package's directory, whose name includes the version of a module.
     memory: PathBuf,
@@ -25,30 +27,53 @@ impl Oracle {
         Ok(Oracle { memory })
     }
 
-    /// Whether gc passes each of `tests`. One that gc did not finish has no answer.
-    pub fn passes(&self, package: &Package, tests: &[String], settings: &Settings) -> Result<BTreeMap<String, bool>> {
-        let length = if settings.short { "short" } else { "long" };
-        let file = self.memory.join(format!("{length}{}", package.directory.to_string_lossy().replace('/', "_")));
+    /// gc's verdict on each of `tests`.
+    pub fn verdicts(&self, package: &Package, tests: &[String], settings: &Settings) -> Result<Verdicts> {
+        let file = self.file("", package, settings);
         let mut known = decode(&std::fs::read_to_string(&file).unwrap_or_default());
         let unknown: Vec<String> = tests.iter().filter(|test| !known.contains_key(*test)).cloned().collect();
         if !unknown.is_empty() {
-            let gc = Compiler { program: GC.into(), flags: vec!["-vet=off".into()], as_go: false };
-            let verdicts = gc.test(package, Some(&unknown), settings)?.verdicts.into_iter();
-            let finished = verdicts.filter(|(_, verdict)| *verdict != Verdict::Unfinished);
-            known.extend(finished.map(|(test, verdict)| (test, verdict == Verdict::Passed)));
+            known.extend(gc().test(package, Some(&unknown), settings)?.verdicts);
             std::fs::write(file, encode(&known))?;
         }
+        known.retain(|test, _| tests.contains(test));
         Ok(known)
+    }
+
+    /// gc's verdicts when it runs all the tests in the same time.
+    pub fn within_cap(&self, package: &Package, settings: &Settings) -> Result<Verdicts> {
+        let file = self.file("all-", package, settings);
+        if let Ok(known) = std::fs::read_to_string(&file) {
+            return Ok(decode(&known));
+        }
+        let verdicts = gc().test(package, None, settings)?.verdicts;
+        std::fs::write(file, encode(&verdicts))?;
+        Ok(verdicts)
+    }
+
+    fn file(&self, prefix: &str, package: &Package, settings: &Settings) -> PathBuf {
+        let length = if settings.short { "short" } else { "long" };
+        let cap = settings.cap.map(|cap| cap.as_secs().to_string()).unwrap_or_default();
+        self.memory.join(format!("{prefix}{length}{cap}{}", package.directory.to_string_lossy().replace('/', "_")))
     }
 }
 
-fn encode(answers: &BTreeMap<String, bool>) -> String {
-    answers.iter().map(|(test, passes)| format!("{test} {passes}\n")).collect()
+fn gc() -> Compiler {
+    Compiler { program: GC.into(), flags: vec!["-vet=off".into()], as_go: false }
 }
 
-fn decode(text: &str) -> BTreeMap<String, bool> {
-    let answer = |(test, passes): (&str, &str)| Some((test.to_string(), passes.parse().ok()?));
-    text.lines().filter_map(|line| answer(line.split_once(' ')?)).collect()
+/// What is remembered of a verdict. Any other counts as the last.
+const WORDS: [(Verdict, &str); 3] =
+    [(Verdict::Passed, "passed"), (Verdict::Unfinished, "unfinished"), (Verdict::Failed, "failed")];
+
+fn encode(verdicts: &Verdicts) -> String {
+    let word = |verdict| WORDS.iter().find(|(known, _)| *known == verdict).unwrap_or(&WORDS[2]).1;
+    verdicts.iter().map(|(test, &verdict)| format!("{test} {}\n", word(verdict))).collect()
+}
+
+fn decode(text: &str) -> Verdicts {
+    let entry = |(test, word): (&str, &str)| Some((test.into(), WORDS.iter().find(|(_, known)| *known == word)?.0));
+    text.lines().filter_map(|line| entry(line.split_once(' ')?)).collect()
 }
 
 #[cfg(test)]
@@ -57,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_torn_line_is_forgotten() {
-        let answers = BTreeMap::from([("TestA".to_string(), true), ("TestB".to_string(), false)]);
-        assert_eq!(decode(&(encode(&answers) + "TestC tr")), answers);
+        let verdicts = BTreeMap::from([("TestA".to_string(), Verdict::Passed), ("TestB".to_string(), Verdict::Failed)]);
+        assert_eq!(decode(&(encode(&verdicts) + "TestC pass")), verdicts);
     }
 }

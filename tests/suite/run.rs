@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Error, Result};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::confine::confined;
 use crate::packages::Package;
 
 /// With `-test.v=test2json` each line of the framework's own starts with this.
@@ -81,7 +81,8 @@ pub fn require_isolation() -> Result<()> {
 fn output_of(command: &mut Command, scratch: &Path) -> Result<String> {
     let path = scratch.join("output");
     let file = File::create(&path)?;
-    command.env("CGO_ENABLED", "0").stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).status()?;
+    command.env("CGO_ENABLED", "0").env("GANTRY_HANDOVER", "off");
+    command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).status()?;
     Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
 }
 
@@ -104,7 +105,7 @@ impl Compiler {
         let started = Instant::now();
         let time_left = || settings.cap.map_or(Duration::MAX, |cap| cap.saturating_sub(started.elapsed()));
         let execute = |flags: &[&str]| {
-            let mut command = isolated();
+            let mut command = confined(&[scratch.path()]);
             // The binary's own timer needs a runtime that still works.
             let limit = Duration::from_secs(settings.timeout + 10).min(time_left()).as_secs() + 1;
             command.args(["timeout", "-s", "KILL", &limit.to_string()]).arg(&binary).args(flags);
@@ -141,7 +142,7 @@ impl Compiler {
 
     /// Puts a `go` of our own in `directory`, and gives the variables under which tests find it.
     fn pose_as_go(&self, directory: &Path) -> Result<Vec<(&'static str, OsString)>> {
-        symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/as-go"), directory.join("go"))?;
+        std::fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/as-go"), directory.join("go"))?;
         let real = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths([directory.into()].into_iter().chain(std::env::split_paths(&real)));
         Ok(vec![
