@@ -134,6 +134,19 @@ impl<'c> Translator<'c, '_> {
         self.call_for_effect(&[self.value(pointer)], empty).map(drop)
     }
 
+    /// The same integer, of whose origin LLVM knows nothing.
+    pub fn disguise(&self, value: BasicValueEnum<'c>) -> Built<BasicValueEnum<'c>> {
+        let (context, has_effects) = (self.unit.context, false);
+        let ty = value.get_type().into_int_type().fn_type(&[value.get_type().into()], false);
+        let empty = context.create_inline_asm(ty, String::new(), "=r,0".into(), has_effects, false, None, false);
+        let call = self.builder.build_indirect_call(ty, empty, &[value.into()], "")?;
+        let marks = &self.unit.marks;
+        for attribute in marks.touches_nothing.into_iter().chain([marks.no_unwind]) {
+            call.add_attribute(AttributeLoc::Function, attribute);
+        }
+        Ok(call.try_as_basic_value().basic().ok_or("the assembly has a result")?)
+    }
+
     fn call_for_effect(
         &self,
         args: &[BasicValueEnum<'c>],

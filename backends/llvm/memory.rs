@@ -39,7 +39,7 @@ impl<'c> Translator<'c, '_> {
         load.set_alignment(1)?;
         let marks = &self.unit.marks;
         match access {
-            Access::Normal if self.words.is_loaded_whole(self.source, inst.results[0]) => {
+            Access::Normal if self.words.parted.contains(inst.results[0]) => {
                 load.set_alignment(POINTER_ALIGNMENT)?;
                 load.set_atomic_ordering(AtomicOrdering::Unordered)?;
             }
@@ -63,8 +63,6 @@ impl<'c> Translator<'c, '_> {
             store.set_volatile(true)?;
         } else if self.source.values[inst.args[1]] == Scalar::Ptr {
             // The collector may read the word at any time, so it must not be split or merged with a neighbour.
-            return Ok(store.set_atomic_ordering(AtomicOrdering::Unordered)?);
-        } else if self.words.is_stored_whole(self.source, inst.args[1]) {
             return Ok(store.set_atomic_ordering(AtomicOrdering::Unordered)?);
         } else if self.source.values[inst.args[1]].is_float() {
             store.set_metadata(self.unit.marks.float, self.unit.marks.alias_kind)?;

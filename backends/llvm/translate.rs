@@ -201,6 +201,7 @@ impl<'c> Translator<'c, '_> {
             Op::StackLimit => self.stack_limit()?,
             Op::FramePointer => self.frame_pointer()?.into(),
         };
+        let result = if self.words.float_bits.contains(inst.results[0]) { self.disguise(result)? } else { result };
         self.define(inst.results[0], result);
         Ok(())
     }

@@ -46,6 +46,7 @@ pub struct Marks<'c> {
     pub invariant_kind: u32,
     pub non_null: Attribute,
     /// Each says that the callee returns, and what it does to the memory that its arguments point to.
+    pub touches_nothing: [Attribute; 2],
     pub reads_arguments: [Attribute; 2],
     pub writes_arguments: [Attribute; 2],
     pub alias_kind: u32,
@@ -97,6 +98,7 @@ impl<'c> Unit<'c> {
         let touches = |bits| [context.create_enum_attribute(memory, bits), flag(context, "willreturn")];
         let marks = Marks {
             non_null: flag(context, "nonnull"),
+            touches_nothing: touches(0),
             reads_arguments: touches(1),
             writes_arguments: touches(3),
             alias_kind: context.get_kind_id("tbaa"),

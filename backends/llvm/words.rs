@@ -1,58 +1,70 @@
-//! The integers that must be loaded or stored in one access, so that a racy read sees a value that was written.
+//! Keeps each word in one load or store, so that a racy read sees a value that was written.
 //!
-//! LLVM splits a store of two joined halves, and a load that is only taken apart. An atomic access stays whole, but
-//! a loop with one is not vectorised. So only these are atomic: those of a value that is joined or taken apart here,
-//! or that comes from or goes to another function, which LLVM may inline.
+//! LLVM splits a store of two joined halves if one is the bits of a float, and a load that is only taken apart. The
+//! first is stopped by hiding where the bits come from, and the second by an atomic load. A loop with either is not
+//! vectorised, so no other value gets them.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gantry_lir::{Binary, Convert, Exit, Function, Op, Scalar, Value};
+use gantry_base::Set;
+use gantry_lir::{Binary, Convert, Exit, Function, Inst, Op, Scalar, Slot, Value};
 
 #[derive(Default)]
 pub struct Words {
-    joined: EntitySet<Value>,
-    parted: EntitySet<Value>,
+    /// The integers that hold the bits of a `float32`.
+    pub float_bits: EntitySet<Value>,
+    /// The words that are taken apart here, or that go to another function, which LLVM may inline.
+    pub parted: EntitySet<Value>,
 }
 
 impl Words {
     pub fn of(function: &Function) -> Words {
-        let mut words = Words::default();
-        let mut shifted = EntitySet::new();
-        let mut truncations = SecondaryMap::<Value, bool>::new();
-        let mut shifts = Vec::new();
-        words.joined.extend(function.blocks[function.order[0]].params.iter().copied());
-        for block in function.order.iter().map(|&block| &function.blocks[block]) {
+        let blocks = || function.order.iter().map(|&block| &function.blocks[block]);
+        let insts = || blocks().flat_map(|block| &block.insts);
+        let mut words = Words { float_bits: float_bits(function, insts()), ..Words::default() };
+        let truncated = insts().filter(|inst| inst.op == Op::Convert(Convert::Truncate));
+        let truncated: Set<Value> = truncated.map(|inst| inst.args[0]).collect();
+        for block in blocks() {
+            let mut part = |values: &[Value]| {
+                words.parted.extend(values.iter().copied().filter(|&value| function.values[value] == Scalar::I64));
+            };
             for inst in &block.insts {
                 match inst.op {
-                    Op::Binary(Binary::ShiftLeft) => shifted.extend(inst.results.iter().copied()),
-                    Op::Binary(Binary::Or | Binary::Xor | Binary::Add) => {
-                        if inst.args.iter().any(|&arg| shifted.contains(arg)) {
-                            words.joined.insert(inst.results[0]);
-                        }
+                    Op::Binary(Binary::UnsignedShiftRight | Binary::SignedShiftRight)
+                        if truncated.contains(&inst.results[0]) =>
+                    {
+                        part(&inst.args[..1]);
                     }
-                    Op::Binary(Binary::UnsignedShiftRight | Binary::SignedShiftRight) => {
-                        shifts.push((inst.args[0], inst.results[0]));
-                    }
-                    Op::Convert(Convert::Truncate) => truncations[inst.args[0]] = true,
-                    Op::Call(..) | Op::CallIndirect(_) if !block.cold => {
-                        words.parted.extend(inst.args.iter().copied());
-                        words.joined.extend(inst.results.iter().copied());
-                    }
+                    Op::Call(..) | Op::CallIndirect(_) if !block.cold => part(&inst.args),
                     _ => {}
                 }
             }
             if let Exit::Return(results) = &block.exit {
-                words.parted.extend(results.iter().copied());
+                part(results);
             }
         }
-        words.parted.extend(shifts.into_iter().filter(|&(_, high)| truncations[high]).map(|(whole, _)| whole));
         words
     }
+}
 
-    pub fn is_stored_whole(&self, function: &Function, value: Value) -> bool {
-        function.values[value] == Scalar::I64 && self.joined.contains(value)
+/// They come from a cast, or from a variable that is written as a float and read as an integer.
+fn float_bits<'a>(function: &Function, insts: impl Iterator<Item = &'a Inst>) -> EntitySet<Value> {
+    let mut slots = SecondaryMap::<Value, Option<Slot>>::new();
+    let (mut floats, mut bits) = (Set::default(), EntitySet::new());
+    for inst in insts {
+        let gives_half = || function.values[inst.results[0]] == Scalar::I32;
+        match inst.op {
+            Op::SlotAddress(slot) => slots[inst.results[0]] = Some(slot),
+            Op::Store { offset, .. } if function.values[inst.args[1]] == Scalar::F32 => {
+                floats.extend(slots[inst.args[0]].map(|slot| (slot, offset)));
+            }
+            Op::Load { offset, .. } if gives_half() => {
+                if slots[inst.args[0]].is_some_and(|slot| floats.contains(&(slot, offset))) {
+                    bits.insert(inst.results[0]);
+                }
+            }
+            Op::Convert(Convert::Bitcast) if gives_half() => drop(bits.insert(inst.results[0])),
+            _ => {}
+        }
     }
-
-    pub fn is_loaded_whole(&self, function: &Function, value: Value) -> bool {
-        function.values[value] == Scalar::I64 && self.parted.contains(value)
-    }
+    bits
 }

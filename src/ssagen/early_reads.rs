@@ -86,7 +86,10 @@ impl<'a> Builder<'a> {
     pub fn prepare_callee(&mut self, func: &'a Expr) {
         self.prepare_operands(func);
         if let Some((base, method)) = self.cx.method(func) {
-            if method.is_abstract() && !self.cx.info.ty(base.id).is_type_param() && self.cx.has_call_or_receive(base) {
+            // gc takes the value back out of `I(value)`, to call its method directly.
+            let is_unboxed = || self.cx.conversion(base).is_some_and(|value| !self.cx.ty(value).is_direct_interface());
+            let is_dynamic = method.is_abstract() && !self.cx.info.ty(base.id).is_type_param();
+            if is_dynamic && (self.cx.has_call_or_receive(base) || is_unboxed()) {
                 let receiver = self.receiver_of(func, base, &method).1;
                 self.early.insert(func.unparen().id, receiver);
             }

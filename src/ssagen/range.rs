@@ -75,12 +75,12 @@ impl<'a> Builder<'a> {
                 }
             }
         } else if pairs.count() > 0 {
+            range.targets.iter().for_each(|target| self.prepare_target(target));
             let mut load = |operand: &Option<Operand>| match *operand {
                 Some(operand) => Arg::Value(self.code.load(operand)),
                 None => Arg::Value(self.code.int(0)),
             };
             let args: Args = operands.iter().map(&mut load).collect();
-            range.targets.iter().for_each(|target| self.prepare_target(target));
             self.assign_all(&range.targets, &args);
         }
     }
