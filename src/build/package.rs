@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
 use gantry_compile::{Artifact, DebugLevel, Goal, Input, Interface, Previous, Source, Sources, Stage};
-use gantry_load::PackageId;
+use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
 use crate::code::CRANELIFT;
@@ -106,6 +106,7 @@ impl Build<'_> {
             source_patches: read(&package.patches.source)?,
             alt_patches: read(&package.patches.alt)?,
             alt_assembly: read(&package.patches.alt_assembly)?,
+            shipped_record: self.shipped_record(package).map(|file| file.contents()).transpose()?.map(Into::into),
             ..Sources::default()
         };
         for embed in &package.embeds {
@@ -113,6 +114,12 @@ impl Build<'_> {
             sources.embeds.insert(embed.pattern.clone(), files.collect::<Result<_, String>>()?);
         }
         Ok(sources)
+    }
+
+    fn shipped_record(&self, package: &Package) -> Option<File> {
+        let own = &self.context.trees.source[0];
+        let is_shipped = !package.standard && package.patches.source.iter().any(|&file| own.holds(file));
+        is_shipped.then(|| own.record(&self.context.files)).flatten()
     }
 
     pub(crate) fn compile(&self, id: PackageId, Job { emit, previous, announce }: Job) -> Result<Artifact, Errors> {
@@ -142,7 +149,11 @@ impl Build<'_> {
             announce,
         });
         CURRENT.set(None);
-        outcome
+        let mut artifact = outcome?;
+        match artifact.needs_gc.take() {
+            Some(why) => Err(self.leave_to_go(id, why)),
+            None => Ok(artifact),
+        }
     }
 }
 

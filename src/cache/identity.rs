@@ -12,7 +12,9 @@ pub fn compiler_identity() -> Digest {
     static IDENTITY: LazyLock<Digest> = LazyLock::new(|| {
         let file = std::fs::File::open("/proc/self/exe").or_else(|_| std::fs::File::open(std::env::current_exe()?));
         let executable = file.and_then(|file| crate::map(&file)).expect("gantry can read its own executable");
-        Digest::of_bytes(build_id(executable).unwrap_or(executable))
+        // What was made without the verifiers must not stand in for a build with them.
+        let is_verifying = std::env::var_os("GANTRY_VERIFY").is_some();
+        Digest::of(&(build_id(executable).unwrap_or(executable), is_verifying))
     });
     *IDENTITY
 }

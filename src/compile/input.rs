@@ -25,6 +25,8 @@ pub struct Sources {
     pub source_patches: Vec<Source>,
     pub alt_patches: Vec<Source>,
     pub alt_assembly: Vec<Source>,
+    /// The record of upstream's texts, if gantry ships a patch of this package and it is not of std.
+    pub shipped_record: Option<Bytes>,
     /// For each `//go:embed` pattern, its files, named by their paths within the package.
     pub embeds: Map<String, Vec<Source>>,
 }

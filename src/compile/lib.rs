@@ -4,6 +4,7 @@ mod anchors;
 mod assembly;
 mod facts;
 mod front;
+mod gc_only;
 mod generate;
 mod import;
 mod input;
@@ -54,6 +55,8 @@ pub struct Artifact {
     /// Is there if a previous artifact was used.
     pub rebuilt: Option<Rebuilt>,
     pub phases: Phases,
+    /// Why only gc can compile the package rightly. All else is then empty.
+    pub needs_gc: Option<String>,
 }
 
 /// The diagnostics are sorted by position.
@@ -71,6 +74,9 @@ pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
 fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Vec<Diagnostic>> {
     let mut phases = Phases::start();
     let (patched, errors) = front::parse(&input.sources)?;
+    if let needs_gc @ Some(_) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
+        return Ok(Artifact { needs_gc, ..Artifact::default() });
+    }
     phases.end("parse");
     let declarations = front::check_declarations(input, &patched);
     let is_sound = errors.is_empty() && declarations.errors.is_empty();
@@ -83,8 +89,11 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
-    let gantry_asm::Assembled { atoms: mut assembly, .. } =
+    let gantry_asm::Assembled { atoms: mut assembly, unknown_branch } =
         assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
+    if let needs_gc @ Some(_) = gc_only::in_assembly(input, unknown_branch) {
+        return Ok(Artifact { needs_gc, ..Artifact::default() });
+    }
     phases.end("assemble");
 
     let announce = |summaries: Vec<(FuncRef, &Summary, Digest)>| {

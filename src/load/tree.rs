@@ -21,6 +21,9 @@ pub struct Trees {
 }
 
 impl Tree {
+    /// In the root of a tree of source patches: the hashes of the upstream text that the patches were written against.
+    pub const RECORD: &str = "upstream.sum";
+
     /// The files of the directory `path` whose names `wanted` accepts.
     pub fn files(&self, files: &FileSystem, path: &str, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>, String> {
         let Some(embedded) = self.embedded else { return files.files(&self.root.join(path), wanted) };
@@ -37,6 +40,14 @@ impl Tree {
         let full = gantry_stdmod::absolute(&Path::new("/").join(path), name);
         let (directory, name) = full.to_str()?.rsplit_once('/')?;
         self.files(files, directory.trim_start_matches('/'), &|candidate| candidate == name).ok()?.pop()
+    }
+
+    pub fn record(&self, files: &FileSystem) -> Option<File> {
+        self.file(files, "", Tree::RECORD)
+    }
+
+    pub fn holds(&self, file: File) -> bool {
+        Path::new(file.path().as_str()).starts_with(&self.root)
     }
 
     /// The import paths that have Go files here, in order.

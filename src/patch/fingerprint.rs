@@ -25,7 +25,8 @@ impl Fingerprint {
         Fingerprint { name: declared.name, position: source.physical_position(declared.pos), digest }
     }
 
-    fn line(&self, package: &str) -> String {
+    /// As the record has it.
+    pub fn line(&self, package: &str) -> String {
         format!("{package} {} {}", self.name, self.digest)
     }
 }

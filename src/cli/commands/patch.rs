@@ -14,9 +14,6 @@ use crate::loading::Purpose;
 use crate::session::Session;
 use crate::{Failure, Outcome};
 
-/// In the root of a tree of source patches: the hashes of the upstream text that the patches were written against.
-const RECORD: &str = "upstream.sum";
-
 pub fn patch(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let Some(action) = arguments.operands.first() else { return Err(usage()) };
     // Flags may follow the action too.
@@ -87,7 +84,7 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
     if updates && trees[0].embedded.is_some() {
         return Err("the embedded patches cannot be updated; set GANTRY_RUNTIME to a checkout".to_string().into());
     }
-    let record = trees[0].file(&files, "", RECORD).map(File::contents).transpose()?;
+    let record = trees[0].record(&files).map(File::contents).transpose()?;
     let mut record = String::from_utf8_lossy(record.unwrap_or_default()).into_owned();
     let mut paths = trees.iter().map(|tree| tree.packages(&files)).collect::<Result<Vec<_>, _>>()?.concat();
     paths.sort();
@@ -96,8 +93,11 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
     for path in &paths {
         let id = session.loader.import(path.as_str().into())?;
         let package = &session.loader.graph[id];
-        let is_in_trees =
-            |file: &File| trees.iter().any(|tree| Path::new(file.path().as_str()).starts_with(&tree.root));
+        // gantry's patch of another module can be checked only where that module is required.
+        if trees.len() > 1 && !package.standard && package.go_files.is_empty() {
+            continue;
+        }
+        let is_in_trees = |file: &File| trees.iter().any(|tree| tree.holds(*file));
         let errors = match apply(package, is_in_trees) {
             Ok(patched) if updates => {
                 record = gantry_patch::record_fingerprints(&record, path, &patched.fingerprints);
@@ -112,7 +112,7 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
     }
     if updates && outcome.is_ok() {
         let is_patched = |line: &&str| paths.iter().any(|path| line.split(' ').next() == Some(path));
-        let (path, kept) = (trees[0].root.join(RECORD), record.split_inclusive('\n').filter(is_patched));
+        let (path, kept) = (trees[0].root.join(Tree::RECORD), record.split_inclusive('\n').filter(is_patched));
         std::fs::write(&path, kept.collect::<String>())
             .map_err(|cause| format!("{}: {}", path.display(), describe(&cause)))?;
     }
