@@ -53,7 +53,7 @@ fn test_directory() -> std::io::Result<PathBuf> {
 }
 
 fn run_suite(options: &Options) -> std::io::Result<bool> {
-    prepare_confinement(&arguments.gantry.program()?)?;
+    prepare_confinement(&options.gantry.program()?)?;
     let runner = Runner {
         gantry: options.gantry.program()?,
         flags: options.gantry.flags(),
