@@ -107,7 +107,7 @@ pub fn module_options(arguments: &Arguments, directory: &Path) -> Outcome<gantry
         mode: arguments.choice("mod", &[("readonly", Readonly), ("vendor", Vendor), ("mod", Mod)])?,
         modfile: arguments.get("modfile").map(|file| absolute(directory, file)),
         writable_cache: arguments.is_on("modcacherw"),
-        demand: Default::default(),
+        ..Default::default()
     })
 }
 

@@ -32,6 +32,7 @@ pub fn load(
     purpose: Purpose,
 ) -> Outcome<(Loader, Vec<Root>)> {
     let mut options = environment::module_options(arguments, &context.working_directory)?;
+    options.suits_any_toolchain = purpose == Purpose::Examine;
     options.demand = gantry_modules::Demand {
         patterns: patterns.to_vec(),
         with_tests: purpose == Purpose::Test,

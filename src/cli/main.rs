@@ -56,6 +56,7 @@ impl From<gantry_modules::Error> for Failure {
     fn from(error: gantry_modules::Error) -> Self {
         match error {
             gantry_modules::Error::Refused(message) => Failure::Error(message),
+            gantry_modules::Error::Verbatim(message) => report::plain_error(message),
             gantry_modules::Error::NeedsGo(reason) => NeedsGo::OfModules(reason).into(),
         }
     }

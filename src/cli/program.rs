@@ -10,7 +10,6 @@ use gantry_modules::Error;
 use gantry_stdmod::{File, absolute};
 
 use crate::Outcome;
-use crate::report::plain_error;
 use crate::session::Session;
 
 impl Session<'_> {
@@ -26,11 +25,7 @@ impl Session<'_> {
 
     /// Finds, before anything is built, a checkout that gantry cannot stamp a program from.
     pub fn check_stampable(&self, mut packages: impl Iterator<Item = PackageId>, stamped: bool) -> Outcome {
-        packages.try_for_each(|id| match self.stamped_repository(id, stamped) {
-            Ok(_) => Ok(()),
-            Err(Error::Refused(message)) => Err(plain_error(message)),
-            Err(needs_go) => Err(needs_go.into()),
-        })
+        Ok(packages.try_for_each(|id| self.stamped_repository(id, stamped).map(drop))?)
     }
 
     /// Asks version control once for each module.

@@ -16,18 +16,17 @@ const MARKS: [(&str, &str, bool); 6] = [
     ("fossil", "_FOSSIL_", false),
 ];
 
-#[derive(PartialEq)]
 struct Checkout<'a> {
     program: &'static str,
     root: &'a Path,
 }
 
-pub(crate) fn failure(cause: impl std::fmt::Display) -> String {
-    format!("error obtaining VCS status: {cause}\n\tUse -buildvcs=false to disable VCS stamping.")
+pub(crate) fn failure(cause: impl std::fmt::Display) -> Error {
+    Error::Verbatim(format!("error obtaining VCS status: {cause}\n\tUse -buildvcs=false to disable VCS stamping."))
 }
 
 /// The innermost checkout around `directory`. Only Git's may be nested, lest one pose as another system's.
-fn checkout_around(directory: &Path) -> Result<Option<Checkout<'_>>, String> {
+fn checkout_around(directory: &Path) -> Result<Option<Checkout<'_>>, Error> {
     let mut checkouts = directory.ancestors().flat_map(|root| {
         let is_marked = move |&&(_, name, is_directory): &&(&str, &str, bool)| {
             root.join(name).metadata().is_ok_and(|metadata| metadata.is_dir() == is_directory)
@@ -35,8 +34,7 @@ fn checkout_around(directory: &Path) -> Result<Option<Checkout<'_>>, String> {
         MARKS.iter().filter(is_marked).map(move |&(program, ..)| Checkout { program, root })
     });
     let Some(inner) = checkouts.next() else { return Ok(None) };
-    let is_foreign = |outer: &Checkout| outer.root != inner.root || outer.program != inner.program;
-    match checkouts.find(|outer| is_foreign(outer) && (inner.program, outer.program) != ("git", "git")) {
+    match checkouts.find(|outer| (inner.program, outer.program) != ("git", "git")) {
         Some(outer) if !is_debug_setting_on("allowmultiplevcs") => Err(failure(format_args!(
             "multiple VCS detected: {} in {:?}, and {} in {:?}",
             inner.program, inner.root, outer.program, outer.root
@@ -62,27 +60,18 @@ pub fn stamped_repository(
         return Ok(None);
     }
     for (what, directory) in [("main package", &program.directory), ("main module", &module.directory)] {
-        let own = if directory == working_directory {
-            Some(checkout.root)
-        } else {
-            checkout_around(directory)?.map(|own| own.root)
-        };
-        match own {
-            Some(root) if root == checkout.root => {}
+        let problem = match checkout_around(directory)?.map(|own| own.root) {
+            Some(root) if root == checkout.root => continue,
             Some(_) if !required => return Ok(None),
             Some(root) => {
-                let current = checkout.root;
-                Err(failure(format_args!(
-                    "{what} is in repository {root:?} but current directory is in repository {current:?}"
-                )))?;
+                format!("{what} is in repository {root:?} but current directory is in repository {:?}", checkout.root)
             }
-            None => Err(failure(format_args!("directory {directory:?} is not using a known version control system")))?,
-        }
+            None => format!("directory {directory:?} is not using a known version control system"),
+        };
+        return Err(failure(problem));
     }
     match checkout.program {
-        missing if !is_installed => {
-            Err(failure(format_args!("exec: {missing:?}: executable file not found in $PATH")).into())
-        }
+        missing if !is_installed => Err(failure(format_args!("exec: {missing:?}: executable file not found in $PATH"))),
         "git" => Ok(Some(checkout.root.to_path_buf())),
         other => Err(Error::NeedsGo(format!("only go stamps a program from a checkout of {other}"))),
     }

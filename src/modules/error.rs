@@ -6,6 +6,8 @@ use std::fmt;
 pub enum Error {
     /// `go` would fail too.
     Refused(String),
+    /// The same, with a message that `go` prints without its own name.
+    Verbatim(String),
     /// gantry cannot do this, and `go` may. The text is one line that says why.
     NeedsGo(String),
 }
@@ -24,7 +26,7 @@ impl From<Error> for String {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Error::Refused(text) | Error::NeedsGo(text)) = self;
+        let (Error::Refused(text) | Error::Verbatim(text) | Error::NeedsGo(text)) = self;
         f.write_str(text)
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Error, GoVersion, ModuleVersion, Options, find_go};
+use crate::{Demand, Error, GoVersion, ModuleVersion, Options, find_go};
 
 /// The first release whose `go list -json` takes the names of fields.
 const OLDEST_USABLE_MINOR: u32 = 19;
@@ -38,13 +38,21 @@ impl Go {
     /// The installed `go`, unless it is too old to load the main modules around `directory`.
     pub fn able_to_load(directory: &Path, go_line: Option<GoVersion>) -> Option<Go> {
         let go = Go::find()?;
-        let name = run(go.command(directory, &["env", "GOVERSION"])).ok()?.stdout;
-        let is_too_old = |version: GoVersion| version.minor < OLDEST_USABLE_MINOR || Some(version) < go_line;
-        if GoVersion::of_toolchain(String::from_utf8_lossy(&name).trim()).is_some_and(is_too_old) {
-            None
-        } else {
-            Some(go)
+        let version = GoVersion::of_toolchain(&go.setting(directory, "GOVERSION").ok()?);
+        if version.is_some_and(|version| version.minor < OLDEST_USABLE_MINOR || Some(version) < go_line) {
+            return None;
         }
+        Some(go)
+    }
+
+    fn setting(&self, directory: &Path, name: &str) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&run(self.command(directory, &["env", name]))?.stdout).trim().to_string())
+    }
+
+    /// The `go` of the distribution behind this one, which may be a dispatcher that gives building to gantry.
+    fn of_distribution(&self, directory: &Path) -> Result<Go, Error> {
+        let path = Path::new(&self.setting(directory, "GOROOT")?).join("bin/go");
+        Ok(Go(if path.is_absolute() && path.is_file() { path } else { self.0.clone() }))
     }
 
     fn command(&self, directory: &Path, arguments: &[&str]) -> Command {
@@ -64,7 +72,7 @@ impl Go {
         with_tests: bool,
         options: &Options,
     ) -> Result<BTreeMap<String, String>, Error> {
-        let listing = run(self.list(directory, "-mod=readonly", patterns, with_tests, options))?.stdout;
+        let listing = run(self.list(directory, &["-mod=readonly", "-e"], patterns, with_tests, options))?.stdout;
         let packages = serde_json::Deserializer::from_slice(&listing).into_iter::<serde_json::Value>();
         let error = |package: serde_json::Value| {
             Some((package["ImportPath"].as_str()?.to_string(), package["Error"]["Err"].as_str()?.to_string()))
@@ -72,8 +80,16 @@ impl Go {
         Ok(packages.map_while(Result::ok).filter_map(error).collect())
     }
 
-    fn list(&self, directory: &Path, mode: &str, patterns: &[String], with_tests: bool, options: &Options) -> Command {
-        let mut command = self.command(directory, &["list", "-e", "-deps", "-json=ImportPath,Error", mode]);
+    fn list(
+        &self,
+        directory: &Path,
+        flags: &[&str],
+        patterns: &[String],
+        with_tests: bool,
+        options: &Options,
+    ) -> Command {
+        let mut command = self.command(directory, &["list", "-deps", "-json=ImportPath,Error"]);
+        command.args(flags);
         command.args(with_tests.then_some("-test")).args(options.modfile.as_deref().map(|path| flag("modfile", path)));
         command.args(build_flags(options)).arg("--").args(patterns);
         command
@@ -82,7 +98,7 @@ impl Go {
     /// Resolves arguments of the form `package@query`, and downloads and verifies all that they need.
     pub fn plan_install(&self, arguments: &[String], options: &Options) -> Result<Plan, Error> {
         let scratch = tempfile::tempdir().map_err(|cause| gantry_stdmod::describe(&cause))?;
-        let mut command = self.command(scratch.path(), &["install", "-n"]);
+        let mut command = self.of_distribution(scratch.path())?.command(scratch.path(), &["install", "-n"]);
         // In an empty GOBIN no program is up to date, so the link of each is shown, with its build information.
         command.env("GOBIN", scratch.path()).args(build_flags(options)).arg("--").args(arguments);
         let mut plan = Plan::default();
@@ -126,7 +142,10 @@ impl Plan {
 pub fn update_go_mod(directory: &Path, options: &Options) -> Result<(), Error> {
     let missing = "-mod=mod: updating go.mod needs the go command, which is not installed";
     let go = Go::find().ok_or_else(|| missing.to_string())?;
-    run(go.list(directory, "-mod=mod", &options.demand.patterns, options.demand.with_tests, options)).map(drop)
+    let Demand { patterns, with_tests, .. } = &options.demand;
+    // A build ends with what `go` could not mend. Of tests, those that are unharmed still run.
+    let flags: &[&str] = if *with_tests { &["-mod=mod", "-e"] } else { &["-mod=mod"] };
+    run(go.list(directory, flags, patterns, *with_tests, options)).map(drop)
 }
 
 fn flag(name: &str, path: &Path) -> OsString {
@@ -162,10 +181,13 @@ fn run(mut command: Command) -> Result<Output, Error> {
         io::Result::Ok((status, output))
     };
     let (status, output) = execute().map_err(|cause| format!("running go: {}", gantry_stdmod::describe(&cause)))?;
-    let said = || output.stderr.join("\n");
-    match status.success() {
-        true => Ok(output),
-        false if output.stderr.is_empty() => Err(format!("running go: {status}").into()),
-        false => Err(said().trim_start_matches("go: ").trim_end().to_string().into()),
+    if status.success() {
+        return Ok(output);
     }
+    let said = output.stderr.join("\n").trim_end().to_string();
+    Err(match said.strip_prefix("go: ") {
+        Some(message) => Error::Refused(message.to_string()),
+        None if said.is_empty() => Error::Refused(format!("running go: {status}")),
+        None => Error::Verbatim(said),
+    })
 }

@@ -68,6 +68,8 @@ pub struct Options {
     pub modfile: Option<PathBuf>,
     /// `-modcacherw`.
     pub writable_cache: bool,
+    /// Whether GOTOOLCHAIN and the `toolchain` line are passed over, as by a command that makes no program.
+    pub suits_any_toolchain: bool,
     pub demand: Demand,
 }
 

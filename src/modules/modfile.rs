@@ -25,7 +25,8 @@ pub struct ModFile {
     retracts: Vec<(String, String)>,
     pub tools: Vec<String>,
     pub ignores: Vec<String>,
-    pub uses: Vec<String>,
+    /// Each directory with the number of its line.
+    pub uses: Vec<(String, usize)>,
 }
 
 impl ModFile {
@@ -45,8 +46,8 @@ impl ModFile {
                     (_, []) | (None, [_, "(", ")"]) => {}
                     (None, [verb, .., "("]) => block = Some(verb.to_string()),
                     (Some(_), [")"]) => block = None,
-                    (Some(verb), arguments) => file.directive(verb, arguments, kind)?,
-                    (None, [verb, arguments @ ..]) => file.directive(verb, arguments, kind)?,
+                    (Some(verb), arguments) => file.directive(verb, arguments, kind, index + 1)?,
+                    (None, [verb, arguments @ ..]) => file.directive(verb, arguments, kind, index + 1)?,
                 }
                 Ok(())
             });
@@ -70,7 +71,7 @@ impl ModFile {
         self.retracts.iter().any(|(low, high)| compare(low, candidate).is_le() && compare(candidate, high).is_le())
     }
 
-    fn directive(&mut self, verb: &str, arguments: &[&str], kind: Kind) -> Result<(), String> {
+    fn directive(&mut self, verb: &str, arguments: &[&str], kind: Kind, line: usize) -> Result<(), String> {
         let known: &[&str] = match kind {
             Kind::Main => {
                 &["module", "go", "toolchain", "godebug", "require", "exclude", "replace", "retract", "tool", "ignore"]
@@ -115,7 +116,7 @@ impl ModFile {
             ("replace", _) => self.replaces.push(replacement(arguments, kind)?),
             ("tool", [tool]) => self.tools.push(tool.to_string()),
             ("ignore", [directory]) => self.ignores.push(directory.to_string()),
-            ("use", [directory]) => self.uses.push(directory.to_string()),
+            ("use", [directory]) => self.uses.push((directory.to_string(), line)),
             _ => return Err(format!("{verb} directive expects exactly one argument")),
         }
         Ok(())

@@ -102,7 +102,7 @@ impl Sums {
             Some(name) if file == self.own.path => name.display().to_string(),
             _ => file.display().to_string(),
         };
-        Err(Error::Refused(format!(
+        Err(Error::Verbatim(format!(
             "verifying {module}{}: checksum mismatch\n\tdownloaded: {actual}\n\t{name}:     {recorded}\n\n\
              SECURITY ERROR\nThese are not the bytes that go.sum recorded. Either the module was changed at its origin,\n\
              or someone interfered with the download.",

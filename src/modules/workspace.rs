@@ -111,13 +111,18 @@ impl Workspace {
 
     fn of_work_file(files: &FileSystem, path: PathBuf, start: &Path) -> Result<Workspace, Error> {
         let file = ModFile::read_own(files, &path, Kind::Work, start)?;
-        let mut mains: Vec<MainModule> = Vec::new();
-        for used in &file.uses {
+        let mut directories = Vec::new();
+        for (used, line) in &file.uses {
             let directory = absolute(path.parent().unwrap_or(&path), used);
-            let shown = short_path(&directory, start);
-            if mains.iter().any(|other| other.directory == directory) {
-                return Err(format!("path {} appears multiple times in workspace", directory.display()).into());
+            if directories.contains(&directory) {
+                let place = format!("error loading go.work:\n{}:{line}", short_path(&path, start));
+                return Err(format!("{place}: path {} appears multiple times in workspace", directory.display()).into());
             }
+            directories.push(directory);
+        }
+        let mut mains: Vec<MainModule> = Vec::new();
+        for directory in directories {
+            let shown = short_path(&directory, start);
             let main = match MainModule::read(files, &directory, directory.join("go.mod"), start) {
                 Err(Error::Refused(cause)) => {
                     Err(format!("cannot load module {shown} listed in go.work file: {cause}"))?

@@ -60,7 +60,9 @@ impl Modules {
     /// The modules of a command that runs in `start`.
     pub fn find(files: &Arc<FileSystem>, env: &GoEnv, start: &Path, options: &Options) -> Result<Modules, Error> {
         let workspace = Workspace::find(files, env, start, options)?;
-        toolchain::check_no_switch(env, workspace.governing_file(), &files.std)?;
+        if !options.suits_any_toolchain {
+            toolchain::check_no_switch(env, workspace.governing_file(), &files.std)?;
+        }
         workspace.check(options.mode)?;
         let vendor = Vendor::in_use(files, &workspace, options.mode)?;
         let supply = Supply::new(files, env, options).for_workspace(&workspace, start);
@@ -207,7 +209,7 @@ impl Modules {
             return Ok(Vec::new());
         }
         self.guard(|modules| {
-            modules.select_unless_listed(first.as_deref().unwrap_or("..."))?;
+            modules.select_unless_listed(first.as_deref().unwrap_or("work"))?;
             let paths: Vec<String> = modules.selection.keys().filter(|path| wanted(path)).cloned().collect();
             paths
                 .iter()

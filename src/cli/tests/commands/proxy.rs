@@ -67,6 +67,16 @@ fn a_go_that_is_gantry_is_passed_over() {
 }
 
 #[test]
+fn a_go_that_gives_only_building_to_gantry_still_resolves_a_query() {
+    let (proxy, _) = serve(FILES);
+    let sandbox = Sandbox::new();
+    sandbox.write("bin/go", "#!/bin/sh\ncase $1 in run | install) exec $BUILDER \"$@\" ;; esac\nexec $REAL \"$@\"\n");
+    let settings = format!("REAL=$(command -v go) BUILDER=$GANTRY GOPROXY={}/good", proxy.url);
+    let script = format!("chmod +x bin/go; export {settings}; PATH=$PWD/bin go run {MODULE}/hi@latest");
+    assert_eq!(sandbox.run(&script), format!("{DOWNLOADED}hello there\n"));
+}
+
+#[test]
 fn modules_are_read_only_unless_asked_and_can_be_cleaned() {
     let (proxy, sums) = serve(FILES);
     for gantry in BOTH {
