@@ -57,7 +57,9 @@ impl<'a> Progress<'a> {
             eprintln!("compile {}: {reason}", package.description());
         }
         if self.options.trace {
-            let names: Vec<&str> = package.go_files.iter().chain(&package.assembly).map(|file| file.name()).collect();
+            let sources = package.go_files.iter().chain(&package.assembly).map(|file| file.name());
+            let embedded = package.embeds.iter().flat_map(|embed| &embed.files).map(|(name, _)| name.as_str());
+            let names: Vec<&str> = sources.chain(embedded).collect();
             eprintln!("compile {} -o {} {}", package.description(), entry.display(), names.join(" "));
         } else if self.options.verbose {
             eprintln!("{}", package.description());

@@ -1,5 +1,7 @@
 //! The options of a build, from its flags.
 
+use std::num::NonZero;
+
 use gantry_build::{Mode, Options, Stage};
 
 use crate::flags::Arguments;
@@ -20,7 +22,7 @@ pub fn read(arguments: &Arguments) -> Outcome<Options> {
             .ok()
             .filter(|&count| count > 0)
             .ok_or(Failure::Usage(format!("-p must be a positive integer: {count}")))?,
-        None => std::thread::available_parallelism().map_or(1, usize::from),
+        None => default_jobs(),
     };
     Ok(Options {
         mode: if release.is_some() { Mode::Release } else { Mode::Debug },
@@ -36,4 +38,10 @@ pub fn read(arguments: &Arguments) -> Outcome<Options> {
         release: release.unwrap_or_default(),
         ..Options::default()
     })
+}
+
+/// As in go, GOMAXPROCS has a say.
+fn default_jobs() -> usize {
+    let limit = std::env::var("GOMAXPROCS").ok().and_then(|text| text.parse::<NonZero<usize>>().ok());
+    limit.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
 }

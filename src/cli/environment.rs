@@ -9,7 +9,7 @@ use gantry_cache::Cache;
 use gantry_header::{Tags, target};
 use gantry_load::Context;
 use gantry_modules::{GoEnv, on_path, std_module};
-use gantry_stdmod::{FileSystem, Overlay, absolute};
+use gantry_stdmod::{FileSystem, Overlay, absolute, embedded, pack};
 
 use crate::Outcome;
 use crate::flags::{Arguments, split_quoted};
@@ -29,11 +29,16 @@ pub fn working_directory() -> Result<PathBuf, String> {
 }
 
 pub fn cache_directory(env: &GoEnv) -> Result<PathBuf, String> {
-    match env.get("GANTRY_CACHE").as_str() {
-        "" => gantry_modules::user_directory("XDG_CACHE_HOME", ".cache").map(|directory| directory.join("gantry")),
-        directory => Some(absolute(&working_directory()?, directory)),
+    let (named, of_go) = (env.get("GANTRY_CACHE"), PathBuf::from(env.get("GOCACHE")));
+    if !named.is_empty() {
+        return Ok(absolute(&working_directory()?, named));
     }
-    .ok_or("there is no cache directory: set GANTRY_CACHE or HOME".to_string())
+    let default = gantry_modules::user_directory("XDG_CACHE_HOME", ".cache").map(|directory| directory.join("gantry"));
+    // Sandboxed builds have no home that can be written, and give go another place.
+    if of_go.is_absolute() && default.as_ref().is_none_or(|default| std::fs::create_dir_all(default).is_err()) {
+        return Ok(of_go.join("gantry"));
+    }
+    default.ok_or("there is no cache directory: set GANTRY_CACHE or HOME".to_string())
 }
 
 /// In bytes.
@@ -65,7 +70,15 @@ pub fn check_target(env: &GoEnv) -> Result<(), NeedsGo> {
     check(target::LEVEL.0, &|value| target::LEVELS.contains(&value), "the levels are v1 to v4")?;
     check("GOEXPERIMENT", &is_on_anyway, "gantry has only the experiments that are on by default")?;
     check("GOFIPS140", &|value| value == "off", "gantry's executables are not FIPS modules")?;
+    check("GOROOT", &|root| !holds_other_go(Path::new(root)), "it does not hold the Go that gantry compiles")?;
     check("GO111MODULE", &|value| matches!(value, "on" | "auto"), NO_GOPATH_MODE)
+}
+
+/// Whether `go` would build with something else than a point release of our Go. gantry needs no GOROOT, so one that is
+/// not there does not matter.
+fn holds_other_go(root: &Path) -> bool {
+    let version = || std::fs::read(root.join("VERSION")).unwrap_or_default();
+    root != Path::new(embedded::GOROOT) && root.is_dir() && pack::supported_release(&version()).is_err()
 }
 
 pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use gantry_base::{Digest, Map, Set};
+use gantry_base::{Digest, Map, NeedsGo, Set};
 use gantry_build::{Build, Options};
 use gantry_cache::Cache;
 use gantry_load::{Loader, PackageId, Root, Stamp};
@@ -43,6 +43,9 @@ impl<'a> Session<'a> {
         let tool_flags = AllToolFlags::parse(arguments)?;
         let mut context = environment::context(arguments, env)?;
         context.go_has_cgo = purpose != Purpose::Examine && environment::go_has_cgo(env);
+        if context.go_has_cgo && context.tags.has("netcgo") {
+            return Err(NeedsGo::Flag { flag: "-tags=netcgo".to_string(), why: "it needs cgo" }.into());
+        }
         let cache = environment::open_cache(env)?;
         let identity = gantry_cache::compiler_identity();
         let stamps = Digest::of(&("stamps", identity, &context.working_directory, patterns, purpose as u8));

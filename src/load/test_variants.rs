@@ -106,6 +106,11 @@ impl Loader {
         id
     }
 
+    /// Adds a copy of a main package that is compiled like any other package.
+    pub fn add_unlinked(&mut self, id: PackageId) -> PackageId {
+        self.graph.add(Package { runtime: None, ..self.graph[id].clone() })
+    }
+
     /// Adds a generated file to a package, with its imports. It comes first, so that no variable waits for one of its own.
     pub fn add_generated(&mut self, id: PackageId, file: File) {
         self.graph[id].go_files.insert(0, file);

@@ -47,6 +47,9 @@ pub fn build(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         None | Some(NO_OUTPUT) => programs.iter().map(|&id| (id, None)).collect(),
         Some(file) => match roots[..] {
             [] => return Err("no packages to build".to_string().into()),
+            [_] if Path::new(file).metadata().is_ok_and(|found| !found.is_file()) => {
+                return Err(NeedsGo::Flag { flag: format!("-o {file}"), why: "it is not a regular file" }.into());
+            }
             [id] => vec![(id, Some(file.into()))],
             _ => return Err(format!("cannot write multiple packages to non-directory {file}").into()),
         },

@@ -1,18 +1,36 @@
 //! `version`.
 
 use gantry_header::target;
+use gantry_modules::{Error, Modules};
 
 use super::Invocation;
-use crate::Outcome;
+use crate::go_command::Go;
+use crate::{Outcome, environment, handover};
 
 pub fn version(invocation: &Invocation) -> Outcome {
     let arguments = &invocation.arguments;
     if !arguments.operands.is_empty() || arguments.flags.iter().any(|(flag, _)| flag.name != "C") {
         return invocation.forward("version with files");
     }
+    if needs_other_release(invocation)
+        && let Some(go) = Go::find(&invocation.line_for_go()?, &invocation.env)
+    {
+        return Err(go.take_over());
+    }
     // Scripts and tools take the words by their places, and some that call for `go` accept nothing after them.
     let name = crate::report::own_name();
     let own = if name == "go" { "" } else { concat!(" (gantry ", env!("CARGO_PKG_VERSION"), ")") };
     println!("{name} version {} {}/{}{own}", gantry_stdmod::embedded::RELEASE, target::GOOS, target::GOARCH);
     Ok(())
+}
+
+/// Whether builds here are handed to another release, which is then the one to report.
+fn needs_other_release(Invocation { arguments, env, .. }: &Invocation) -> bool {
+    if handover::is_allowed(env) != Ok(true) || !env.get("GANTRY_STD").is_empty() {
+        return false;
+    }
+    environment::context(arguments, env).is_ok_and(|context| {
+        let modules = Modules::find(&context.files, env, &context.working_directory, &Default::default());
+        matches!(modules, Err(Error::NeedsGo(_)))
+    })
 }

@@ -116,7 +116,9 @@ impl Planner<'_, '_> {
                 Err(error) => errors.push(error),
             }
         } else if loader.graph[tested].has_code() {
-            target.root = Some(tested);
+            // Nothing is linked, so a main package need not have a function `main`.
+            let is_program = loader.graph[tested].is_program();
+            target.root = Some(if is_program { loader.add_unlinked(tested) } else { tested });
             let shared = self
                 .shared_coverage
                 .iter()

@@ -102,7 +102,12 @@ impl Runner<'_> {
 
     fn link_privately(&self, binary: &Binary, program: &Program) -> Result<PrivateExecutable, String> {
         let name = self.session.loader.graph[binary.packages.tested].test_binary_name();
-        PrivateExecutable::link(self.session, self.build, program, &name)
+        let executable = PrivateExecutable::link(self.session, self.build, program, &name)?;
+        // As under go, the generated source that tracebacks name is beside the binary while it runs.
+        for file in &self.session.loader.graph[binary.main].go_files {
+            let _ = std::fs::write(executable.path.with_file_name(file.name()), file.contents()?);
+        }
+        Ok(executable)
     }
 
     /// The error is the linker's.
