@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::sandbox::{GANTRY, Sandbox};
 
@@ -33,4 +33,22 @@ fn a_save_replaces_the_running_program() {
     assert_eq!([first, second, third], ["hello ann", "goodbye ann", "goodbye bob"].map(|line| Ok(line.to_string())));
     // The output closes only when no process is left.
     assert_eq!(next(), Err(true));
+}
+
+#[test]
+fn a_program_that_go_runs_ends_with_its_round() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bin/go", "#!/bin/sh\nsleep 60 &\necho started >&2\nwait\n");
+    sandbox.run("chmod +x bin/go");
+    let mut command = sandbox.command(GANTRY);
+    command.env("PATH", format!("{}/bin:/usr/bin:/bin", sandbox.root.display())).env("GANTRY_HANDOVER", "on");
+    let mut watcher = command.args(["watch", "run", "-race", "."]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(watcher.stderr.take().unwrap()).lines().map_while(Result::ok);
+    assert!(lines.any(|line| line == "started"));
+    let start = Instant::now();
+    sandbox.run(&format!("kill {}", watcher.id()));
+    watcher.wait().unwrap();
+    // The output closes only when no process is left.
+    lines.for_each(drop);
+    assert!(start.elapsed() < Duration::from_secs(30));
 }
