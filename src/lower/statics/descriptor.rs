@@ -167,13 +167,14 @@ impl Statics {
             }
         }
         let linkage = if owner(ty).is_some() { Linkage::Unique } else { Linkage::Mergeable };
-        // Reflection finds the pointer to a defined type through that type.
-        let is_linked = !ty.has_name() && !ty.is_interface() && declaration(ty).is_none();
+        let is_linked = !ty.has_name() && !ty.is_interface();
+        // Reflection finds the pointer to a defined type through that type, and any other by its string.
+        let is_found_by_string = is_linked && declaration(ty).is_none();
         if let Some(meta) = &mut self.meta {
             note_interface(meta, symbol, ty);
             note_structure(meta, symbol, &structure);
             // The runtime builds a mask from the fields, and looks through a key for what cannot be hashed.
-            if is_linked && is_uncommon || has_mask_on_demand(ty) {
+            if is_found_by_string && is_uncommon || has_mask_on_demand(ty) {
                 note_conversion(meta, symbol, ty);
             }
             if let Kind::Map(key, _) = ty.under()
