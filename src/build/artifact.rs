@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use gantry_base::Digest;
 use gantry_compile::{Artifact, Import, Interface, Previous};
 use gantry_load::PackageId;
-use gantry_object::{NameKey, Packed};
+use gantry_object::{Linkage, Packed};
+use gantry_plan::Meta;
 
 use crate::Build;
 use crate::manifest::{Label, Record};
@@ -33,16 +34,15 @@ impl Parts {
         Some(Parts { label, interface, uses, object, bitcode, meta, records, entry })
     }
 
-    pub fn store(cache: &gantry_cache::Cache, key: Digest, prefix: &str, artifact: &Artifact) -> Parts {
+    pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: &Artifact) -> Parts {
         let Artifact { declarations, summaries, facts, uses, records, object, bitcode, meta, lines, .. } = artifact;
-        let (packed, init_task) = (Packed::new(object), NameKey::of(&gantry_base::init_task_symbol(prefix)));
-        let object_digest = packed.map(|packed| packed.digest()).unwrap_or_default();
+        let object_digest = Packed::new(object).map(|packed| packed.digest()).unwrap_or_default();
         let label = Label {
             facts: Digest::of_bytes(facts),
             object: object_digest,
             lines: *lines,
             code: Digest::of(&[object_digest, Digest::of_bytes(bitcode), Digest::of_bytes(meta)]),
-            has_init_task: packed.is_some_and(|packed| packed.keys().contains(&init_task)),
+            has_init_task: defines_init_task(object, meta),
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
         let entry =
@@ -58,6 +58,18 @@ impl Parts {
         let Interface { summaries, facts, .. } = self.interface;
         Previous { summaries, facts, records: self.records, object: self.object }
     }
+}
+
+/// It goes by the end of the name alone. So if a link ever spells the rest otherwise, it finds the task missing.
+fn defines_init_task(object: &[u8], meta: &[u8]) -> bool {
+    let is_task = |name: &[u8], linkage: Linkage| linkage == Linkage::Unique && name.ends_with(b"..inittask");
+    // Only a release build has a Meta, and that also covers what is in bitcode.
+    if let Some(meta) = Meta::decode(meta) {
+        return meta.definitions.iter().any(|defined| is_task(meta.text(defined.name).as_bytes(), defined.linkage));
+    }
+    Packed::new(object).is_some_and(|object| {
+        object.atoms().iter().zip(0..).any(|(atom, index)| is_task(object.name_bytes(index), atom.linkage()))
+    })
 }
 
 pub(crate) struct Compiled {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use gantry_base::{Digest, Map, Symbol};
 use gantry_compile::Facts;
-use gantry_link::{Error, Generated, ObjectId, Objects, Outcome};
+use gantry_link::{Access, Error, Generated, InitTasks, ObjectId, Objects, Outcome, Relinked};
 use gantry_load::PackageId;
 use gantry_object::{Packed, anchor};
 
@@ -68,9 +68,9 @@ impl Objects for Inputs<'_> {
         })
     }
 
-    fn anchor_base(&self, name: &str) -> u32 {
+    fn anchor_base(&self, name: &str) -> Option<u32> {
         let owner = anchor::package(name).and_then(|prefix| self.anchored.get(prefix));
-        owner.and_then(|&id| Facts(self.build.interface(id).ok()?.facts).base_of(name)).unwrap_or(0)
+        owner.and_then(|&id| Facts(self.build.interface(id).ok()?.facts).base_of(name))
     }
 
     fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error> {
@@ -100,35 +100,39 @@ impl Build<'_> {
     /// Writes the executable of a program that has no [`Build::failures`]. On an error, an earlier one stays.
     pub fn link(&self, program: &Program, output: &Path) -> Result<(), String> {
         let start = Instant::now();
-        if self.options.trace {
-            eprintln!("link {} -o {}", self.graph[program.main].path, output.display());
-        }
+        let trace = || {
+            if self.options.trace {
+                eprintln!("link {} -o {}", self.graph[program.main].path, output.display());
+            }
+        };
         if self.options.mode == crate::Mode::Release {
+            trace();
             return self.link_release(program, output);
         }
         let order = self.graph.closure(&[program.main], true);
-        let [packages, runtime_packages] = self.initialisation_lists(program.main, &order);
+        let init_tasks = &self.init_tasks(program.main, &order);
 
         let name = Digest::of(&(
             gantry_cache::compiler_identity(),
             gantry_cache::boot_identity(),
             self.context.working_directory.join(output),
         ));
-        let state = self.cache.root().join(gantry_cache::PROGRAMS).join(name.to_string()).join("link");
-        let outcome = loop {
+        let state = self.cache.root().join(gantry_cache::PROGRAMS).join(name.to_string());
+        let access = if output.starts_with(self.cache.root()) { Access::OnlyGantry } else { Access::Anyone };
+        let Relinked { outcome, stored } = loop {
             let inputs = Inputs::new(self, &order);
-            let (packages, runtime_packages, strings) = (&packages, &runtime_packages, &program.strings);
             let outcome = gantry_link::relink(
                 &gantry_link::Program {
                     objects: &inputs,
-                    packages,
-                    runtime_packages,
-                    strings,
+                    init_tasks,
+                    strings: &program.strings,
                     strip_dwarf: program.strip_dwarf,
                     strip_symbols: program.strip_symbols,
                     compiler: gantry_cache::compiler_identity(),
+                    reproducible: self.options.reproducible,
                 },
                 output,
+                access,
                 &state,
             );
             // An artifact that the cache had lost may have come back different.
@@ -137,8 +141,11 @@ impl Build<'_> {
             }
             self.save_manifest();
         };
-        if let (Outcome::Full(_), Ok(file)) = (outcome, state.metadata()) {
-            self.cache.account(file.len());
+        if outcome != Outcome::Unchanged {
+            trace();
+        }
+        if stored != 0 {
+            self.cache.account(stored);
         }
         if self.options.explain {
             match outcome {
@@ -155,13 +162,19 @@ impl Build<'_> {
         Ok(())
     }
 
-    /// The prefixes of all packages, and of the runtime's, in the order of initialisation.
-    pub(crate) fn initialisation_lists(&self, main: PackageId, order: &[PackageId]) -> [Vec<Symbol>; 2] {
-        let packages = self.initialisation_order(order);
+    pub(crate) fn init_tasks(&self, main: PackageId, order: &[PackageId]) -> InitTasks<Symbol> {
+        let mut packages = self.initialisation_order(order);
+        packages.retain(|&id| self.has_init_task(id));
         let of_runtime = self.graph.closure(self.graph[main].runtime.as_slice(), false);
-        let prefix = |&id: &PackageId| self.graph[id].symbol_prefix();
-        let runtime_packages: Vec<Symbol> = packages.iter().filter(|id| of_runtime.contains(id)).map(prefix).collect();
-        [packages.iter().map(prefix).collect(), runtime_packages]
+        let task = |&id: &PackageId| gantry_base::init_task_symbol(&self.graph[id].symbol_prefix());
+        InitTasks {
+            all: packages.iter().map(task).collect(),
+            runtime: packages.iter().filter(|id| of_runtime.contains(id)).map(task).collect(),
+        }
+    }
+
+    fn has_init_task(&self, id: PackageId) -> bool {
+        self.compiled(id).is_some_and(|compiled| compiled.label().has_init_task)
     }
 
     /// gc's order: of the packages whose imports are done, the first by the name of its task. A package that has
@@ -175,10 +188,7 @@ impl Build<'_> {
         for &id in order {
             let imports = self.graph[id].imports.iter().map(|import| import.package);
             let pending: Vec<PackageId> = imports.filter(|import| waiting.contains_key(import)).collect();
-            if pending.is_empty()
-                && !self.graph[id].is_program()
-                && self.compiled(id).is_none_or(|compiled| !compiled.label().has_init_task)
-            {
+            if pending.is_empty() && !self.graph[id].is_program() && !self.has_init_task(id) {
                 result.push(id);
                 continue;
             }

@@ -53,7 +53,9 @@ impl Build<'_> {
             true => imports.iter().map(|import| import.key).collect(),
             false => package.imports.iter().map(|import| self.origin(import.package)).collect(),
         };
-        let key = Digest::of(&(self.settings(id), &files, origins));
+        // An artifact that takes functions from an earlier one has them in another order, and may inline otherwise.
+        let reuses_functions = self.has_records(id) && !self.options.reproducible;
+        let key = Digest::of(&(self.settings(id), reuses_functions, &files, origins));
         let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
         let digests = files.iter().filter(|_| !package.standard).map(Digest::of).collect();
         let compiled = |label, lines, parts: Option<Parts>, listing| Compiled {
@@ -78,10 +80,11 @@ impl Build<'_> {
                     }
                     return Ok(compiled(parts.label, lines, Some(parts), String::new()));
                 }
-                Err(change) => (change, Some(parts)),
+                Err(change) => (change, reuses_functions.then_some(parts)),
             }
         } else {
-            let previous = last.filter(|_| self.has_records(id)).and_then(|last| Parts::of(self.cache.get(last.key)?));
+            let previous =
+                if reuses_functions { last.and_then(|last| Parts::of(self.cache.get(last.key)?)) } else { None };
             (last.map_or("it is not in the cache".to_string(), |last| changed_files(last, &files)), previous)
         };
         if !is_forced
@@ -158,7 +161,7 @@ impl Build<'_> {
                 }
                 outcome => outcome,
             })?;
-        Ok((Parts::store(self.cache, key, &package.symbol_prefix(), &artifact), artifact.listing))
+        Ok((Parts::store(self.cache, key, &artifact), artifact.listing))
     }
 }
 

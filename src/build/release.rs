@@ -107,7 +107,7 @@ impl Build<'_> {
             Ok(gantry_release::Package { path, digest, object, bitcode: parts.bitcode, meta: parts.meta })
         };
         let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
-        let [packages, runtime_packages] = &self.initialisation_lists(program.main, &order);
+        let init_tasks = &self.init_tasks(program.main, &order);
         let Program { strip_symbols, strip_dwarf, .. } = *program;
         let crate::Options { jobs, trace, timings, explain, .. } = *self.options;
         let ReleaseOptions { level, lto, processor, keep_methods, .. } = self.options.release;
@@ -124,7 +124,7 @@ impl Build<'_> {
             explain,
         };
         let (strings, profile) = (&program.strings, program.profile.as_deref());
-        step(&gantry_release::Program { inputs, packages, runtime_packages, strings, profile }, &options)
+        step(&gantry_release::Program { inputs, init_tasks, strings, profile }, &options)
             .map_err(|error| error.to_string())
     }
 }

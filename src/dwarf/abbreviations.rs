@@ -20,6 +20,11 @@ const LINE: (DwAt, DwForm) = (DW_AT_decl_line, DW_FORM_udata);
 const CALL_FILE: (DwAt, DwForm) = (DW_AT_call_file, DW_FORM_udata);
 const CALL_LINE: (DwAt, DwForm) = (DW_AT_call_line, DW_FORM_udata);
 const LOCATIONS: (DwAt, DwForm) = (DW_AT_location, DW_FORM_sec_offset);
+/// Bytes that mean nothing. Readers skip an attribute or a tag that they do not know.
+const FILLING: (DwAt, DwForm) = (DW_AT_hi_user, DW_FORM_block4);
+
+/// A kind that has children has a second code, this much higher, for an entry that turns out to have none.
+const CHILDLESS: u8 = 64;
 
 macro_rules! entries {
     ($($name:ident: $tag:ident, $children:ident, [$($attribute:expr),*];)*) => {
@@ -28,9 +33,15 @@ macro_rules! entries {
 
         pub fn write_table(out: &mut Buffer) {
             $(
-                out.entry(Entry::$name).unsigned($tag.0).u8($children.0);
-                $(out.unsigned($attribute.0.0).unsigned($attribute.1.0);)*
-                out.u16(0);
+                let mut write = |code: u8, children: DwChildren| {
+                    out.u8(code).unsigned($tag.0).u8(children.0);
+                    $(out.unsigned($attribute.0.0).unsigned($attribute.1.0);)*
+                    out.u16(0);
+                };
+                write(Entry::$name.code(), $children);
+                if $children == DW_CHILDREN_yes {
+                    write(Entry::$name.code() + CHILDLESS, DW_CHILDREN_no);
+                }
             )*
             out.u8(0);
         }
@@ -59,23 +70,40 @@ entries! {
     Struct: DW_TAG_structure_type, DW_CHILDREN_yes, [NAME, SIZE];
     DeclaredStruct: DW_TAG_structure_type, DW_CHILDREN_no, [NAME, (DW_AT_declaration, DW_FORM_flag_present)];
     Field: DW_TAG_member, DW_CHILDREN_no, [NAME, (DW_AT_data_member_location, DW_FORM_udata), NEAR_TYPE];
+    BlankUnit: DW_TAG_compile_unit, DW_CHILDREN_no, [LANGUAGE, PRODUCER, NAME, FILLING];
+    Blank: DW_TAG_hi_user, DW_CHILDREN_no, [FILLING];
+}
+
+impl Entry {
+    fn code(self) -> u8 {
+        self as u8 + 1
+    }
 }
 
 impl Buffer {
     pub fn entry(&mut self, entry: Entry) -> &mut Self {
-        self.u8(entry as u8 + 1)
+        self.u8(entry.code())
+    }
+
+    /// Ends the entry that starts at `entry`, whose children, if it has any, start at `children`.
+    pub fn end_parent(&mut self, entry: usize, children: usize) {
+        if self.len() == children {
+            self.add_to_u8(entry, CHILDLESS);
+        } else {
+            self.end_children();
+        }
     }
 
     pub fn end_children(&mut self) -> &mut Self {
         self.u8(0)
     }
 
-    /// Starts a unit, up to its name. Gives the place of its length, and that of its first entry.
-    pub fn begin_unit(&mut self, entry: Entry) -> (usize, usize) {
+    /// Starts a unit, up to its name. Gives the place of its length.
+    pub fn begin_unit(&mut self, entry: Entry) -> usize {
         let length = self.begin_length();
-        let root = self.u16(VERSION).u32(0).u8(crate::x86::ADDRESS_SIZE).len();
+        self.u16(VERSION).u32(0).u8(crate::x86::ADDRESS_SIZE);
         self.entry(entry).u8(DW_LANG_Go.0 as u8).string("gantry");
-        (length, root)
+        length
     }
 }
 

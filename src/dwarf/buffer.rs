@@ -10,6 +10,10 @@ impl Buffer {
         &self.0
     }
 
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -21,6 +25,11 @@ impl Buffer {
     pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.extend_from_slice(bytes);
         self
+    }
+
+    /// Adds zeros up to this length.
+    pub fn pad_to(&mut self, length: usize) -> &mut Self {
+        self.raw(&vec![0; length - self.len()])
     }
 
     pub fn u8(&mut self, value: u8) -> &mut Self {
@@ -52,6 +61,10 @@ impl Buffer {
 
     pub fn string(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.raw(text.as_ref()).u8(0)
+    }
+
+    pub fn add_to_u8(&mut self, place: usize, addend: u8) {
+        self.0[place] += addend;
     }
 
     pub fn add_to_u32(&mut self, place: usize, addend: u32) {

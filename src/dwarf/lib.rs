@@ -4,6 +4,7 @@
 //! made when functions are placed, in one pass over the tables that they carry anyway.
 
 mod abbreviations;
+mod blank;
 mod buffer;
 mod lines;
 mod location;
@@ -12,6 +13,9 @@ mod types;
 mod unit;
 mod x86;
 
+use std::ops::Range;
+
+pub use blank::{Extent, blank};
 use gantry_object::pcdata::FunctionTables;
 use gantry_object::{NameKey, Packed};
 pub use types::{TYPES_ATOM, Types};
@@ -65,14 +69,30 @@ pub struct Package<'a> {
 /// The address of a symbol, if the program holds it.
 pub type Addresses<'a> = dyn Fn(NameKey) -> Option<u64> + Sync + 'a;
 
+/// Some bytes of each section.
+pub type Ranges = [Range<u32>; SECTIONS];
+
+/// Eight bytes in the locations that hold the address of a symbol, plus the addend.
+#[derive(Clone, Copy)]
+pub struct Reference {
+    /// The address of the function whose variable it describes.
+    pub function: u64,
+    pub place: u32,
+    pub symbol: NameKey,
+    pub addend: i32,
+}
+
 /// Bytes to append to each section.
 #[derive(Default)]
 pub struct Contribution {
     sections: [Buffer; SECTIONS],
     /// The places in the info that hold an offset from this contribution's start in some section.
     offsets: Vec<(u32, Section)>,
-    /// Where the first entry of each unit is in the info.
-    roots: Vec<u32>,
+    /// What describes each function and variable, by its address.
+    atoms: Vec<(u64, Ranges)>,
+    references: Vec<Reference>,
+    /// Where it goes in each section. The places above count from there.
+    starts: [u32; SECTIONS],
 }
 
 impl Contribution {
@@ -88,12 +108,13 @@ impl Contribution {
         unit::describe(package, addresses)
     }
 
-    /// Makes it fit for sections that already have these sizes.
-    pub fn move_to(&mut self, sizes: [u64; SECTIONS]) {
+    /// Makes it fit for sections that already have these sizes, and returns their sizes with it.
+    pub fn move_to(&mut self, sizes: [u64; SECTIONS]) -> [u64; SECTIONS] {
         for &(place, section) in &self.offsets {
             self.sections[Section::Info as usize].add_to_u32(place as usize, sizes[section as usize] as u32);
         }
-        self.roots.iter_mut().for_each(|root| *root += sizes[Section::Info as usize] as u32);
+        self.starts = sizes.map(|size| size as u32);
+        self.ranges().map(|range| range.end.into())
     }
 
     /// For sections in which the preamble comes after these many bytes of another producer.
@@ -112,9 +133,32 @@ impl Contribution {
         self.sections[section as usize].bytes()
     }
 
-    /// Offsets in the info. A zero byte at each makes debuggers pass over the package.
-    pub fn roots(&self) -> &[u32] {
-        &self.roots
+    /// Where it lies in the sections.
+    pub fn ranges(&self) -> Ranges {
+        self.moved(&self.since([0; SECTIONS]))
+    }
+
+    /// The address of each function and variable, and where the sections describe it. [`blank`] can fill either.
+    pub fn atoms(&self) -> impl Iterator<Item = (u64, Ranges)> {
+        self.atoms.iter().map(|(address, ranges)| (*address, self.moved(ranges)))
+    }
+
+    pub fn references(&self) -> impl Iterator<Item = Reference> {
+        let start = self.starts[Section::Loc as usize];
+        self.references.iter().map(move |reference| Reference { place: start + reference.place, ..*reference })
+    }
+
+    fn moved(&self, ranges: &Ranges) -> Ranges {
+        std::array::from_fn(|at| self.starts[at] + ranges[at].start..self.starts[at] + ranges[at].end)
+    }
+
+    fn lengths(&self) -> [u32; SECTIONS] {
+        self.sections.each_ref().map(|section| section.len() as u32)
+    }
+
+    /// What was written since it had these lengths.
+    fn since(&self, lengths: [u32; SECTIONS]) -> Ranges {
+        std::array::from_fn(|at| lengths[at]..self.sections[at].len() as u32)
     }
 
     fn section(&mut self, section: Section) -> &mut Buffer {

@@ -55,6 +55,15 @@ impl<'a> Lines<'a> {
         self.files[0]
     }
 
+    pub fn program_length(&self) -> u32 {
+        self.program.len() as u32
+    }
+
+    /// A table with no files, whose program is these bytes.
+    pub fn with_program(program: Buffer) -> Lines<'a> {
+        Lines { program, ..Lines::default() }
+    }
+
     pub fn add_sequence(&mut self, address: u64, size: u32, rows: &[Row]) {
         let out = &mut self.program;
         out.raw(&[0, 9, DW_LNE_set_address.0]).u64(address);

@@ -22,7 +22,6 @@ const DEEPEST: u32 = 2;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Encoded<'a> {
     pub entries: &'a [u8],
-    pub root: u32,
     /// The key, the offset and the size of each type of a local variable, sorted.
     pub offsets: Vec<(u64, u32, u64)>,
     /// The symbol of each variable of the package, and the offset of its type.
@@ -59,7 +58,7 @@ impl Types {
             references: Vec::new(),
         };
         writer.pending.front()?;
-        let (_, root) = writer.out.begin_unit(Entry::DataUnit);
+        writer.out.begin_unit(Entry::DataUnit);
         writer.out.string(self.package.path().as_str());
         while let Some((ty, depth)) = writer.pending.pop_front() {
             if !writer.offsets.contains_key(&ty) {
@@ -75,7 +74,7 @@ impl Types {
         keys.sort_unstable();
         keys.dedup();
         let globals = self.globals.iter().map(|(symbol, ty)| (symbol.as_str(), offsets[ty])).collect();
-        let encoded = Encoded { entries: out.bytes(), root: root as u32, offsets: keys, globals };
+        let encoded = Encoded { entries: out.bytes(), offsets: keys, globals };
         let bytes = postcard::to_stdvec(&encoded).expect("types can be encoded");
         Some(Atom {
             name: Symbol::new(TYPES_ATOM),
@@ -166,12 +165,13 @@ impl Writer {
     }
 
     fn structure<'a>(&mut self, ty: Type, fields: impl Iterator<Item = (&'a str, u64, Type)>, depth: u32) {
-        self.out.entry(Entry::Struct).string(ty.link_string().as_str()).unsigned(ty.size());
+        let start = self.out.len();
+        let children = self.out.entry(Entry::Struct).string(ty.link_string().as_str()).unsigned(ty.size()).len();
         for (name, offset, field) in fields {
             self.out.entry(Entry::Field).string(name).unsigned(offset);
             self.contain(field, depth);
         }
-        self.out.end_children();
+        self.out.end_parent(start, children);
     }
 }
 

@@ -7,16 +7,17 @@ use gantry_object::variables::{self, Variable};
 use gimli::constants::*;
 
 use crate::abbreviations::Entry;
-use crate::buffer::Buffer;
 use crate::lines::{Lines, Row};
+use crate::location::Expression;
 use crate::tree::{Tree, of_node};
 use crate::types::Encoded;
-use crate::{Addresses, Contribution, Function, Package, Section, location, x86};
+use crate::{Addresses, Contribution, Function, Package, Reference, Section, x86};
 
 pub fn describe(package: &Package<'_>, addresses: &Addresses<'_>) -> Contribution {
-    let mut writer = Writer { out: Contribution::default(), addresses, types: Vec::new(), scratch: Buffer::default() };
-    if let Some(types) = package.types.and_then(|bytes| postcard::from_bytes(bytes).ok()) {
-        writer.data_unit(types);
+    let mut writer =
+        Writer { out: Contribution::default(), addresses, types: Vec::new(), expression: Expression::default() };
+    if let Some(types) = package.types {
+        writer.data_unit(postcard::from_bytes(types).expect("an object's types are whole"));
     }
     if !package.functions.is_empty() {
         writer.code_unit(&package.functions);
@@ -29,7 +30,7 @@ struct Writer<'a> {
     addresses: &'a Addresses<'a>,
     /// As [`Encoded::offsets`].
     types: Vec<(u64, u32, u64)>,
-    scratch: Buffer,
+    expression: Expression,
 }
 
 /// The function that is being described.
@@ -44,14 +45,15 @@ struct Current<'a> {
 impl Writer<'_> {
     /// It comes first, so offsets in the unit are offsets in the contribution.
     fn data_unit(&mut self, types: Encoded<'_>) {
-        self.out.roots.push(types.root);
-        let info = self.out.info().raw(types.entries);
+        self.out.info().raw(types.entries);
         for (symbol, ty) in types.globals {
             if let Some(address) = (self.addresses)(NameKey::of(symbol)) {
-                info.entry(Entry::Global).string(symbol).u32(ty).raw(&[9, DW_OP_addr.0]).u64(address);
+                let before = self.out.lengths();
+                self.out.info().entry(Entry::Global).string(symbol).u32(ty).raw(&[9, DW_OP_addr.0]).u64(address);
+                self.out.atoms.push((address, self.out.since(before)));
             }
         }
-        info.end_children().end_length(0);
+        self.out.info().end_children().end_length(0);
         self.types = types.offsets;
     }
 
@@ -59,8 +61,7 @@ impl Writer<'_> {
         let (mut lines, mut tree) = (Lines::default(), Tree::default());
         let first_file = functions[0].tables.rows().next().map_or(0, |(_, file, ..)| file);
         lines.file_number(functions[0].object, first_file);
-        let (length, root) = self.out.info().begin_unit(Entry::CodeUnit);
-        self.out.roots.push(root as u32);
+        let length = self.out.info().begin_unit(Entry::CodeUnit);
         self.out.info().string(lines.first_file());
         self.out.refer_to_next(Section::Line);
         // With a base of 0, the lists of ranges and locations hold plain addresses.
@@ -69,8 +70,10 @@ impl Writer<'_> {
         self.range_list(runs.map(|run| run[0].address..run[run.len() - 1].limit));
 
         let (mut rows, mut calls) = (Vec::new(), Vec::new());
+        let first_function = self.out.atoms.len();
         for function in functions.iter().filter(|function| !function.code.is_empty()) {
             let (tables, size) = (function.tables, function.code.len() as u32);
+            let (before, sequence_start) = (self.out.lengths(), lines.program_length());
             rows.clear();
             rows.extend(tables.rows().map(|(offset, file, line, frame)| Row {
                 offset,
@@ -99,25 +102,37 @@ impl Writer<'_> {
             };
             let mut variables: Vec<_> = variables::decode(tables.variables).into_iter().map(with_node).collect();
             variables.sort_by_key(|variable| variable.0);
+            let start = self.out.info().len();
             let info = self.out.info().entry(Entry::Function).string(function.object.name_bytes(tables.header.name));
             info.u64(function.address)
                 .unsigned(size)
                 .unsigned(rows[0].file)
                 .unsigned(tables.header.start_line + bases[0]);
             info.raw(&[1, DW_OP_call_frame_cfa.0]);
-            self.children(&Current { function, tree: &tree, calls: &calls, variables }, 0);
+            self.children(&Current { function, tree: &tree, calls: &calls, variables }, 0, start);
+            let mut ranges = self.out.since(before);
+            ranges[Section::Line as usize] = sequence_start..lines.program_length();
+            self.out.atoms.push((function.address, ranges));
         }
         self.out.info().end_children().end_length(length);
         lines.write(self.out.section(Section::Line));
+        let program_start = self.out.section(Section::Line).len() as u32 - lines.program_length();
+        for (_, ranges) in &mut self.out.atoms[first_function..] {
+            let sequence = &mut ranges[Section::Line as usize];
+            *sequence = program_start + sequence.start..program_start + sequence.end;
+        }
     }
 
-    fn children(&mut self, current: &Current<'_>, node: u32) {
+    /// Ends the node's entry, which is written from `start` on.
+    fn children(&mut self, current: &Current<'_>, node: u32, start: usize) {
+        let first_child = self.out.info().len();
         let Current { function, tree, calls, variables } = current;
         of_node(variables, node).iter().for_each(|(_, variable)| self.variable(variable, function.address));
         for child in tree.children(node) {
             let ranges = tree.ranges(child);
             let is_whole = ranges.len() == 1;
             let info = self.out.info();
+            let child_start = info.len();
             match calls.get(child as usize - 1) {
                 Some(site) => {
                     let name = function.object.name_bytes(function.tables.inlined_calls[child as usize - 1].name);
@@ -131,9 +146,9 @@ impl Writer<'_> {
                 [(_, code)] => _ = info.u64(address(code.start)).unsigned(code.end - code.start),
                 _ => self.range_list(ranges.iter().map(|(_, code)| address(code.start)..address(code.end))),
             }
-            self.children(current, child);
+            self.children(current, child, child_start);
         }
-        self.out.info().end_children();
+        self.out.info().end_parent(start, first_child);
     }
 
     fn range_list(&mut self, ranges: impl Iterator<Item = Range<u64>>) {
@@ -151,14 +166,19 @@ impl Writer<'_> {
         let (_, ty, size) = self.types[index];
         self.out.refer(Section::Info, ty as usize);
         self.out.refer_to_next(Section::Loc);
-        let out = self.out.section(Section::Loc);
         for span in &variable.spans {
-            self.scratch.clear();
-            if location::write(&span.location, size, self.addresses, &mut self.scratch).is_some() {
+            self.expression.clear();
+            if self.expression.write(&span.location, size, self.addresses).is_some() {
+                let Expression { bytes, symbols } = &self.expression;
+                let out = self.out.section(Section::Loc);
                 out.u64(address + u64::from(span.start)).u64(address + u64::from(span.end));
-                out.u16(self.scratch.len() as u16).raw(self.scratch.bytes());
+                let start = out.u16(bytes.len() as u16).len() as u32;
+                out.raw(bytes.bytes());
+                let reference =
+                    |&(place, symbol, addend)| Reference { function: address, place: start + place, symbol, addend };
+                self.out.references.extend(symbols.iter().map(reference));
             }
         }
-        out.u64(0).u64(0);
+        self.out.section(Section::Loc).u64(0).u64(0);
     }
 }

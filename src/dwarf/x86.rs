@@ -32,10 +32,16 @@ const CROSSING: &[u8] = b"runtime.onSegment";
 /// `pop %rbp; push %r10; ret`
 const LEAVE_CROSSING: [u8; 4] = [0x5d, 0x41, 0x52, 0xc3];
 
-pub fn write_common_entry(out: &mut Buffer) {
+/// Writes a common entry up to its rules, and gives the place of its length.
+pub fn begin_common_entry(out: &mut Buffer) -> usize {
     let length = out.begin_length();
     let (id, version, code_factor, data_factor) = (u32::MAX, 1, 1, -(WORD as i32));
     out.u32(id).u8(version).string("").u8(code_factor).signed(data_factor).u8(RETURN_ADDRESS);
+    length
+}
+
+pub fn write_common_entry(out: &mut Buffer) {
+    let length = begin_common_entry(out);
     out.raw(&[DW_CFA_def_cfa.0, RSP, WORD as u8, DW_CFA_offset.0 | RETURN_ADDRESS, 1]);
     // Otherwise a debugger would show, for a caller's dead variable, whatever the callee has in its register.
     let is_kept = |register: &u8| [RBP, RSP, RETURN_ADDRESS].contains(register) || CALLEE_SAVED.contains(register);

@@ -1,54 +1,38 @@
-//! The state that a full link leaves, from which later links add overlays without reading the image or its objects.
+//! What a full link leaves in the cache, from which later links add overlays without opening the objects that stay.
 //!
-//! The file starts with [`Latest`] and a byte for each object that is set once an overlay has replaced it; each link
-//! rewrites those. Then come the [`Header`] and the arrays of [`Base`], each after its length in bytes.
-//! The last array has no length, and each link rewrites it too.
+//! The file has the [`Header`] and the arrays of [`Base`], each after its length in bytes. It never changes.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, try_cast_slice};
-use gantry_base::{Digest, Map};
+use bytemuck::{Pod, Zeroable, cast_slice, try_cast_slice};
+use gantry_base::Digest;
 use gantry_object::{Class, NameKey, RelocKind};
 use serde::{Deserialize, Serialize};
 
-use crate::elf::Elf;
+use crate::debug::{self, Described};
+use crate::elf::IMAGE_BASE;
 use crate::layout::{Layout, Section};
-use crate::output::Stamp;
+use crate::output::{Draft, Stamp};
 use crate::resolve::{Id, Symbols};
-use crate::{ObjectId, Program, common};
+use crate::{ObjectId, common};
 
 const EMPTY: u32 = u32::MAX;
 
-/// What the last link wrote.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Latest {
-    pub stamp: Stamp,
-    /// The [`program_digest`].
-    pub program: [u8; 16],
-    /// The bytes of code that overlays have placed again only because an earlier overlay held them.
-    pub repeated: u64,
-}
+/// The index of an [`Entry`] that the full link placed.
+pub type Node = u32;
 
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     pub objects: Vec<ObjectId>,
-    /// The [`fixed_digest`].
+    /// The [`Program::fixed_digest`](crate::Program::fixed_digest).
     pub fixed: Digest,
-    pub elf: Elf,
-    pub debug: Option<crate::debug::Sections>,
-    pub text_size: u64,
-    /// The first address that is free.
-    pub end: u64,
-    pub module_address: u64,
-    /// Of the variable that points to the last module.
-    pub last_module_address: u64,
-    pub module_data: Vec<u8>,
-    /// An address in the runtime's tables, less this, is its offset in the file.
-    pub tables_bias: u64,
+}
+
+impl Header {
+    fn is_editable(&self, owner: u32) -> bool {
+        ObjectId::is_editable(&self.objects, owner)
+    }
 }
 
 /// The chosen definition of a name, reached or not.
@@ -60,59 +44,59 @@ pub struct Entry {
     /// Its index in the owner, or the [`common::digest`] of a common constant.
     pub atom: u64,
     pub address: u32,
+    /// How many addresses are its own.
+    pub size: u32,
 }
 
-/// A place in the image that refers to an atom of another object, an editable one.
+/// A place in the file that refers to an atom of another object, an editable one.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Fixup {
-    pub target_owner: u32,
-    /// An index into the entries.
-    pub target: u32,
-    pub owner: u32,
-    pub place: u32,
+    target_owner: u32,
+    pub target: Node,
+    pub user: Node,
+    pub offset: u64,
     pub addend: i64,
     kind: u8,
+    /// DWARF may name an atom that the program does not need.
+    is_weak: u8,
 }
 
 impl Fixup {
     pub fn kind(&self) -> RelocKind {
         [RelocKind::Absolute64, RelocKind::Absolute32, RelocKind::Relative32][self.kind as usize]
     }
+
+    pub fn is_weak(&self) -> bool {
+        self.is_weak != 0
+    }
 }
 
-/// An element of `typelinks` or `itablinks`.
+/// An atom that the runtime's tables list: a type, an itab, or a variable with pointers.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Listed {
-    pub address: u32,
-    pub owner: u32,
+struct Listed {
+    node: Node,
+    address: u32,
+    /// Where its detail ends, and the next one's starts.
+    detail_end: u32,
+    class: u8,
 }
 
 pub struct Base<'a> {
-    pub latest: Latest,
-    pub replaced: &'a [u8],
     pub header: Header,
+    /// First those that are placed, by rising address, but for variables of size zero.
     pub entries: &'a [Entry],
     /// An open-addressed table of indices into the entries.
     index: &'a [[u8; 4]],
+    /// For each node and one more, where its references start.
+    reference_starts: &'a [[u8; 4]],
+    references: &'a [[u8; 4]],
     /// Sorted by the target's owner.
     fixups: &'a [Fixup],
-    pub type_links: &'a [Listed],
-    pub itabs: &'a [Listed],
-    /// The digests of the objects in the overlay.
-    pub overlaid: &'a [[u8; 16]],
-}
-
-/// Of what an overlay cannot change.
-pub fn fixed_digest(program: &Program) -> Digest {
-    let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-    Digest::of(&(strings, program.strip_dwarf, program.strip_symbols, program.runtime_packages))
-}
-
-pub fn program_digest(program: &Program, objects: &[ObjectId]) -> [u8; 16] {
-    let objects: Vec<Digest> = objects.iter().map(|object| object.digest).collect();
-    Digest::of(&(objects, program.packages)).0
+    listed: &'a [Listed],
+    details: &'a [u8],
+    pub described: &'a [Described],
 }
 
 fn home(key: NameKey, slots: usize) -> usize {
@@ -125,117 +109,198 @@ impl<'a> Base<'a> {
             let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
             bytes.split_off(..length as usize)
         };
-        let (latest, replaced) = part()?.split_at_checked(size_of::<Latest>())?;
         Some(Base {
-            latest: *bytemuck::from_bytes(latest),
-            replaced,
             header: postcard::from_bytes(part()?).ok()?,
             entries: try_cast_slice(part()?).ok()?,
             index: try_cast_slice(part()?).ok()?,
+            reference_starts: try_cast_slice(part()?).ok()?,
+            references: try_cast_slice(part()?).ok()?,
             fixups: try_cast_slice(part()?).ok()?,
-            type_links: try_cast_slice(part()?).ok()?,
-            itabs: try_cast_slice(part()?).ok()?,
-            overlaid: bytes.as_chunks().0,
+            listed: try_cast_slice(part()?).ok()?,
+            details: part()?,
+            described: try_cast_slice(part()?).ok()?,
         })
     }
 
-    pub fn find(&self, key: NameKey) -> Option<&'a Entry> {
+    /// The entries that are nodes.
+    pub fn placed(&self) -> &'a [Entry] {
+        &self.entries[..self.reference_starts.len() - 1]
+    }
+
+    /// An index into the entries.
+    pub fn find(&self, key: NameKey) -> Option<u32> {
         let (before, from) = self.index.split_at(home(key, self.index.len()));
-        let mut probes =
-            from.iter().chain(before).map_while(|&slot| self.entries.get(u32::from_le_bytes(slot) as usize));
-        probes.find(|entry| entry.key == key)
+        let probes = from.iter().chain(before).map(|&slot| u32::from_le_bytes(slot));
+        probes.take_while(|&index| index != EMPTY).find(|&index| self.entries[index as usize].key == key)
+    }
+
+    /// What the atom keeps in the program.
+    pub fn references(&self, node: Node) -> impl Iterator<Item = Node> + use<'a> {
+        let start = |node: Node| u32::from_le_bytes(self.reference_starts[node as usize]) as usize;
+        self.references[start(node)..start(node + 1)].iter().map(|&target| u32::from_le_bytes(target))
     }
 
     pub fn fixups_into(&self, object: u32) -> &'a [Fixup] {
         let start = |object: u32| self.fixups.partition_point(|fixup| fixup.target_owner < object);
         &self.fixups[start(object)..start(object + 1)]
     }
+
+    /// Each with its class, address and detail.
+    pub fn listed(&self) -> impl Iterator<Item = (Node, Class, u64, &'a [u8])> + use<'a> {
+        let (details, mut start) = (self.details, 0);
+        self.listed.iter().map(move |listed| {
+            let end = listed.detail_end as usize;
+            let detail = &details[std::mem::replace(&mut start, end)..end];
+            (listed.node, Class::from_byte(listed.class), listed.address.into(), detail)
+        })
+    }
 }
 
-/// `overlaid` goes at `end`, in place of the rest of the file.
-pub fn update(state: &File, latest: Latest, replaced: &[u8], end: u64, overlaid: &[[u8; 16]]) -> io::Result<()> {
-    state.write_all_at(overlaid.as_flattened(), end)?;
-    state.set_len(end + size_of_val(overlaid) as u64)?;
-    state.write_all_at(&[bytes_of(&latest), replaced].concat(), 8)?;
-    state.set_modified(latest.stamp.modified())
+/// The definitions of a full link, numbered as entries.
+struct Numbered<'a> {
+    symbols: &'a Symbols<'a>,
+    /// By node.
+    placed: Vec<Id>,
+    /// By definition.
+    indices: Vec<u32>,
+    entries: Vec<Entry>,
 }
 
-/// The state is given the output's time of modification, which any later write to it, or damage, undoes.
-pub fn is_intact(state: &File, output: Stamp) -> bool {
-    state.metadata().and_then(|state| state.modified()).is_ok_and(|time| time == output.modified())
+impl<'a> Numbered<'a> {
+    fn new(header: &Header, symbols: &'a Symbols<'a>, layout: &Layout) -> Numbered<'a> {
+        let laid_out = Section::ALL.into_iter().flat_map(|section| layout.atoms(section));
+        let placed: Vec<Id> = laid_out.chain(layout.empty_variables()).copied().collect();
+        let unplaced = (0..).zip(&symbols.definitions).filter(|(_, known)| known.address == 0).map(|(id, _)| id);
+        let mut indices = vec![0; symbols.definitions.len()];
+        let mut entries = Vec::with_capacity(indices.len());
+        for id in placed.iter().copied().chain(unplaced) {
+            let known = &symbols.definitions[id as usize];
+            indices[id as usize] = entries.len() as u32;
+            let (owner, address) = (known.owner, known.address);
+            entries.push(Entry { key: NameKey(0), owner, atom: known.declared.into(), address, size: 0 });
+        }
+        for (&key, &id) in &symbols.ids {
+            entries[indices[id as usize] as usize].key = key;
+        }
+        for section in Section::ALL {
+            for &id in layout.atoms(section) {
+                entries[indices[id as usize] as usize].size = section.extent(symbols.atom(id).1) as u32;
+            }
+        }
+        let is_common = common::find(symbols, &placed, |owner| header.is_editable(owner));
+        for (&id, entry) in placed.iter().zip(&mut entries).filter(|(id, _)| is_common[**id as usize]) {
+            let (unit, atom) = symbols.atom(id);
+            (entry.owner, entry.atom) = (common::OWNER, common::digest(&unit.object, atom));
+        }
+        Numbered { symbols, placed, indices, entries }
+    }
+
+    fn index(&self) -> Vec<u32> {
+        let mut index = vec![EMPTY; self.entries.len() * 3 / 2 + 1];
+        for (entry, number) in self.entries.iter().zip(0..) {
+            let mut slot = home(entry.key, index.len());
+            while index[slot] != EMPTY {
+                slot = if slot + 1 == index.len() { 0 } else { slot + 1 };
+            }
+            index[slot] = number;
+        }
+        index
+    }
+
+    /// The starts, and the references of all nodes.
+    fn references(&self) -> (Vec<u32>, Vec<Node>) {
+        let (mut starts, mut references) = (vec![0], Vec::new());
+        let mut latest_user = vec![EMPTY; self.placed.len()];
+        for (&id, node) in self.placed.iter().zip(0..) {
+            for target in self.symbols.targets_of_outline(id).chain(self.symbols.targets_of(id)) {
+                let target = self.indices[target as usize];
+                if std::mem::replace(&mut latest_user[target as usize], node) != node {
+                    references.push(target);
+                }
+            }
+            starts.push(references.len() as u32);
+        }
+        (starts, references)
+    }
+
+    fn fixups(&self, header: &Header, in_dwarf: &[debug::Reference]) -> Vec<Fixup> {
+        let mut fixups = Vec::new();
+        let mut add = |user: Node, target: Id, offset, addend, kind: RelocKind, is_weak: bool| {
+            let target = self.indices[target as usize];
+            let target_owner = self.entries[target as usize].owner;
+            if header.is_editable(target_owner) && target_owner != self.entries[user as usize].owner {
+                let (kind, is_weak) = (kind as u8, is_weak.into());
+                fixups.push(Fixup { target_owner, target, user, offset, addend, kind, is_weak });
+            }
+        };
+        for (&id, node) in self.placed.iter().zip(0..) {
+            let (unit, atom) = self.symbols.atom(id);
+            for reloc in unit.object.relocs(atom) {
+                let offset = self.symbols.address(id) + u64::from(reloc.offset) - IMAGE_BASE;
+                add(node, unit.targets[reloc.target as usize], offset, reloc.addend, reloc.kind(), false);
+            }
+        }
+        let placed = &self.entries[..self.placed.len()];
+        for reference in in_dwarf {
+            let user = placed.partition_point(|entry| u64::from(entry.address) < reference.function) as Node;
+            let target = self.symbols.ids[&reference.symbol];
+            add(user, target, reference.offset, reference.addend, RelocKind::Absolute64, true);
+        }
+        fixups.sort_by_key(|fixup| fixup.target_owner);
+        fixups
+    }
+
+    /// The atoms, and their details. Types are in their order in `typelinks`, which an overlay then only merges into.
+    fn listed(&self) -> (Vec<Listed>, Vec<u8>) {
+        let mut atoms = Vec::new();
+        for (&id, node) in self.placed.iter().zip(0..) {
+            let (unit, atom) = self.symbols.atom(id);
+            let detail = unit.object.detail(atom);
+            if matches!(atom.class(), Class::TypeLink | Class::Itab)
+                || atom.class() == Class::Variable && !detail.is_empty()
+            {
+                atoms.push((atom.class() as u8, detail, node));
+            }
+        }
+        atoms.sort_unstable();
+        let mut details = Vec::new();
+        let list = |(class, detail, node): (u8, &[u8], Node)| {
+            details.extend_from_slice(detail);
+            Listed { node, address: self.entries[node as usize].address, detail_end: details.len() as u32, class }
+        };
+        (atoms.into_iter().map(list).collect(), details)
+    }
 }
 
-/// `lists` are the addresses in `typelinks` and in `itablinks`.
 pub fn save(
     path: &Path,
-    program: &Program,
-    stamp: Stamp,
     header: &Header,
     symbols: &Symbols,
     layout: &Layout,
-    lists: [&[u64]; 2],
-) -> io::Result<()> {
-    let entry = |known: &crate::resolve::Definition| Entry {
-        key: NameKey(0),
-        owner: known.owner,
-        atom: known.declared.into(),
-        address: known.address,
-    };
-    let mut entries: Vec<Entry> = symbols.definitions.iter().map(entry).collect();
-    symbols.ids.iter().for_each(|(&key, &id)| entries[id as usize].key = key);
-    let is_editable = |owner: u32| header.objects.get(owner as usize).is_some_and(|object| object.editable);
-    let placed: Vec<Id> = Section::ALL.into_iter().flat_map(|section| layout.atoms(section)).copied().collect();
-    for (id, _) in (0..).zip(common::find(symbols, &placed, is_editable)).filter(|&(_, is_common)| is_common) {
-        let ((unit, atom), entry) = (symbols.atom(id), &mut entries[id as usize]);
-        (entry.owner, entry.atom) = (common::OWNER, common::digest(&unit.object, atom));
-    }
-    let mut index = vec![EMPTY; entries.len() * 3 / 2 + 1];
-    for (entry, id) in entries.iter().zip(0..) {
-        let mut slot = home(entry.key, index.len());
-        while index[slot] != EMPTY {
-            slot = if slot + 1 == index.len() { 0 } else { slot + 1 };
-        }
-        index[slot] = id;
-    }
-
-    let (mut fixups, mut owners) = (Vec::new(), Map::default());
-    for &id in &placed {
-        let ((unit, atom), Entry { owner, address, .. }) = (symbols.atom(id), entries[id as usize]);
-        if matches!(atom.class(), Class::TypeLink | Class::Itab) {
-            owners.insert(address, owner);
-        }
-        for reloc in unit.object.relocs(atom) {
-            let target = unit.targets[reloc.target as usize];
-            let target_owner = entries[target as usize].owner;
-            if target_owner != owner && is_editable(target_owner) {
-                let (place, addend, kind) = (address + reloc.offset, reloc.addend, reloc.kind() as u8);
-                fixups.push(Fixup { target_owner, target, owner, place, addend, kind });
-            }
-        }
-    }
-    fixups.sort_by_key(|fixup| fixup.target_owner);
-    let listed = |&address: &u64| Listed { address: address as u32, owner: owners[&(address as u32)] };
-    let [type_links, itabs] = lists.map(|list| list.iter().map(listed).collect::<Vec<_>>());
-
-    let latest = Latest { stamp, program: program_digest(program, &header.objects), repeated: 0 };
-    let latest = [bytes_of(&latest), &vec![0; header.objects.len()]].concat();
+    dwarf: &debug::Index,
+) -> io::Result<Stamp> {
+    let numbered = Numbered::new(header, symbols, layout);
+    let (reference_starts, references) = numbered.references();
+    let (listed, details) = numbered.listed();
+    let (index, fixups) = (numbered.index(), numbered.fixups(header, &dwarf.references));
     let header = postcard::to_stdvec(header).map_err(io::Error::other)?;
-    let parts: [&[u8]; 7] = [
-        &latest,
+    let parts: [&[u8]; 9] = [
         &header,
-        cast_slice(&entries),
+        cast_slice(&numbered.entries),
         cast_slice(&index),
+        cast_slice(&reference_starts),
+        cast_slice(&references),
         cast_slice(&fixups),
-        cast_slice(&type_links),
-        cast_slice(&itabs),
+        cast_slice(&listed),
+        &details,
+        cast_slice(&dwarf.described),
     ];
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    let mut file = BufWriter::new(crate::output::temporary_for(path)?);
+    let draft = Draft::beside(path)?;
+    let mut file = BufWriter::new(draft.file());
     for part in parts {
         file.write_all(&(part.len() as u64).to_le_bytes())?;
         file.write_all(part)?;
     }
-    let file = file.into_inner()?;
-    file.as_file().set_modified(stamp.modified())?;
-    crate::output::install(file, path)
+    file.into_inner()?;
+    draft.install(path)?.stamp.ok_or_else(|| io::Error::other("the file has changed"))
 }

@@ -2,7 +2,8 @@
 //!
 //! The first object with a copy of a string or a descriptor owns it. If an overlay replaced that with its owner, it
 //! would have to redirect every other user, however little the edit has to do with them. So a constant that several
-//! objects use, and that leads to nothing which can be replaced, is *common*: it stays in the base image.
+//! objects use, and that leads to nothing which can be replaced, is *common*: it stays in the base image for
+//! as long as the program reaches it. So does a large one, such as an embedded file, which would be slow to place again.
 
 use gantry_object::{AtomRecord, Class, Linkage, Packed};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -11,6 +12,13 @@ use crate::resolve::{Id, Symbols};
 
 /// The owner of the common constants.
 pub const OWNER: u32 = u32::MAX - 1;
+
+const LARGE_BYTES: u64 = 256 << 10;
+
+/// An overlay has no room set aside for such a constant.
+pub fn is_large(atom: &AtomRecord) -> bool {
+    atom.size >= LARGE_BYTES && atom.class() == Class::Constant && atom.linkage() == Linkage::Mergeable
+}
 
 /// A later copy must have the same, or else it takes a full link. Only the descriptors of local and generic types
 /// can change without their names.
@@ -49,13 +57,17 @@ pub fn find(symbols: &Symbols, placed: &[Id], is_editable: impl Fn(u32) -> bool)
         }
     }
 
-    let (mut is_common, mut pending) = (vec![false; is_closed.len()], Vec::new());
-    for &user in placed.iter().filter(|_| !candidates.is_empty()) {
+    let mut is_common = vec![false; is_closed.len()];
+    if candidates.is_empty() {
+        return is_common;
+    }
+    let mut pending: Vec<Id> = candidates.into_iter().filter(|&id| is_large(symbols.atom(id).1)).collect();
+    for &user in placed {
         pending.extend(symbols.targets_of(user).filter(|&id| is_closed[id as usize] && owner(id) != owner(user)));
-        while let Some(id) = pending.pop() {
-            if is_closed[id as usize] && !std::mem::replace(&mut is_common[id as usize], true) {
-                pending.extend(symbols.targets_of(id));
-            }
+    }
+    while let Some(id) = pending.pop() {
+        if is_closed[id as usize] && !std::mem::replace(&mut is_common[id as usize], true) {
+            pending.extend(symbols.targets_of(id));
         }
     }
     is_common

@@ -1,34 +1,53 @@
-//! The DWARF sections. Each is followed by room for an overlay's part, and an overlay hides what it replaces.
+//! The DWARF sections of a debug build, to which each object contributes.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
-use std::os::unix::fs::FileExt;
 
-use gantry_dwarf::{Contribution, Function, Package, Section as DebugSection, TYPES_ATOM};
+use bytemuck::{Pod, Zeroable};
+use gantry_dwarf::{Contribution, Extent, Function, Package, Section as DwarfSection, TYPES_ATOM};
 use gantry_object::NameKey;
-use serde::{Deserialize, Serialize};
 
-use crate::elf::Elf;
+use crate::Error;
+use crate::below::Erased;
+use crate::image::{DebugSection, Image};
 use crate::layout::{Layout, Section};
+use crate::output::{Draft, Patches};
+use crate::region::{Region, Room};
 use crate::resolve::Symbols;
 
-const SECTIONS: usize = DebugSection::ALL.len();
-/// The room after a section, beyond twice what the editable objects have in it. It is a hole in the file.
-const SLACK: u64 = 64 << 10;
+const SECTIONS: usize = DwarfSection::ALL.len();
 const BUFFER_BYTES: usize = 128 << 10;
+/// The owner of the preamble.
+const NO_OWNER: u32 = u32::MAX;
+/// No atom has this address.
+const WHOLE_OBJECT: u32 = 0;
 
 /// What one link has to say of each object.
 pub struct Parts(Vec<(u32, Contribution)>);
 
-/// Where the base image's sections are.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Sections {
-    offsets: [u64; SECTIONS],
-    sizes: [u64; SECTIONS],
-    pub end: u64,
-    /// An object, and the first entry of one of its units.
-    roots: Vec<(u32, u32)>,
+/// The bytes in each section that describe one atom, or all of an object.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub struct Described {
+    owner: u32,
+    /// The atom's, or [`WHOLE_OBJECT`].
+    address: u32,
+    /// The start and the end.
+    ranges: [[u32; 2]; SECTIONS],
+}
+
+/// A place in the file where the description of a function has the address of a symbol.
+pub struct Reference {
+    pub function: u64,
+    pub offset: u64,
+    pub symbol: NameKey,
+    pub addend: i64,
+}
+
+/// What an overlay needs to keep the base's DWARF true.
+#[derive(Default)]
+pub struct Index {
+    pub described: Vec<Described>,
+    pub references: Vec<Reference>,
 }
 
 impl Parts {
@@ -59,65 +78,84 @@ impl Parts {
         Parts(gantry_base::parallel_map(&packages, |(owner, package)| (*owner, Contribution::of(package, &addresses))))
     }
 
-    fn size(&self, section: DebugSection, counts: impl Fn(u32) -> bool) -> u64 {
+    fn size(&self, section: DwarfSection, counts: impl Fn(u32) -> bool) -> u64 {
         self.0.iter().filter(|part| counts(part.0)).map(|part| part.1.bytes(section).len() as u64).sum()
+    }
+
+    /// Adds empty sections to a new image, in which these parts fit.
+    pub fn place(&mut self, image: &mut Image, room: Room, is_editable: impl Fn(u32) -> bool) {
+        self.0.insert(0, (NO_OWNER, Contribution::preamble()));
+        for section in DwarfSection::ALL {
+            let size = self.size(section, |_| true);
+            let region = Region::place(&mut image.end, 1, size + room.after(size, self.size(section, &is_editable)));
+            image.debug.push(DebugSection { name: section.name().to_string(), region, is_compressed: false });
+        }
+    }
+
+    /// Writes them after what the base has in each section.
+    pub fn write(&mut self, draft: &Draft, image: &mut Image) -> Result<(), Error> {
+        let mut sizes: [u64; SECTIONS] = std::array::from_fn(|section| image.debug[section].region.base);
+        for (_, part) in &mut self.0 {
+            sizes = part.move_to(sizes);
+        }
+        let mut buffer = Vec::new();
+        for ((section, size), DebugSection { region, .. }) in
+            DwarfSection::ALL.into_iter().zip(sizes).zip(&mut image.debug)
+        {
+            region.resize(draft, size)?;
+            let mut offset = region.offset + region.base;
+            for (index, (_, part)) in self.0.iter().enumerate() {
+                buffer.extend_from_slice(part.bytes(section));
+                if buffer.len() >= BUFFER_BYTES || index + 1 == self.0.len() {
+                    draft.write(offset, &buffer)?;
+                    offset += buffer.len() as u64;
+                    buffer.clear();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For parts that are written.
+    pub fn index(&self, image: &Image) -> Index {
+        let mut index = Index::default();
+        let locations = image.debug[DwarfSection::Loc as usize].region.offset;
+        for &(owner, ref part) in &self.0 {
+            let whole = (WHOLE_OBJECT.into(), part.ranges());
+            index.described.extend([whole].into_iter().chain(part.atoms()).map(|(address, ranges)| Described {
+                owner,
+                address: address as u32,
+                ranges: ranges.map(|range| [range.start, range.end]),
+            }));
+            index.references.extend(part.references().map(|reference| Reference {
+                function: reference.function,
+                offset: locations + u64::from(reference.place),
+                symbol: reference.symbol,
+                addend: reference.addend.into(),
+            }));
+        }
+        index
     }
 }
 
-impl Sections {
-    /// Writes the sections from `offset` on. `is_editable` is given if overlays may follow.
-    pub fn write(
-        mut parts: Parts,
-        file: &File,
-        elf: &mut Elf,
-        offset: u64,
-        is_editable: Option<&dyn Fn(u32) -> bool>,
-    ) -> io::Result<Sections> {
-        parts.0.insert(0, (u32::MAX, Contribution::preamble()));
-        let mut sections = Sections { offsets: [0; SECTIONS], sizes: [0; SECTIONS], end: offset, roots: Vec::new() };
-        for section in DebugSection::ALL {
-            let size = parts.size(section, |_| true);
-            let slack = is_editable.map_or(0, |is_editable| SLACK + size / 8 + 2 * parts.size(section, is_editable));
-            sections.offsets[section as usize] = sections.end;
-            sections.end += size + slack;
+/// Blanks out the descriptions of the objects that are now replaced, and those of other objects' erased atoms.
+pub fn erase(
+    image: &Image,
+    described: &[Described],
+    [was_replaced, is_replaced]: [&[bool]; 2],
+    erased: &Erased,
+    patches: &mut Patches,
+) {
+    for &Described { owner, address, ranges } in described {
+        let [was_replaced, is_replaced] =
+            [was_replaced, is_replaced].map(|list| list.get(owner as usize) == Some(&true));
+        let extent = match address {
+            WHOLE_OBJECT if is_replaced && !was_replaced => Extent::Package,
+            _ if !is_replaced && erased.contains(address.into()) => Extent::Atom,
+            _ => continue,
+        };
+        for ((section, [start, end]), placed) in DwarfSection::ALL.into_iter().zip(ranges).zip(&image.debug) {
+            patches.put(placed.region.offset + u64::from(start), gantry_dwarf::blank(section, extent, end - start));
         }
-        sections.append(parts, file, elf)?;
-        Ok(sections)
-    }
-
-    pub fn has_room_for(&self, parts: &Parts) -> bool {
-        let limits = self.offsets[1..].iter().chain([&self.end]);
-        DebugSection::ALL.into_iter().zip(limits).all(|(section, &limit)| {
-            self.offsets[section as usize] + self.sizes[section as usize] + parts.size(section, |_| true) <= limit
-        })
-    }
-
-    pub fn write_overlay(
-        &self,
-        parts: Parts,
-        file: &File,
-        elf: &mut Elf,
-        is_kept: impl Fn(u32) -> bool,
-    ) -> io::Result<()> {
-        for &(_, root) in self.roots.iter().filter(|root| !is_kept(root.0)) {
-            file.write_all_at(&[0], self.offsets[DebugSection::Info as usize] + u64::from(root))?;
-        }
-        Sections { roots: Vec::new(), ..*self }.append(parts, file, elf)
-    }
-
-    fn append(&mut self, mut parts: Parts, file: &File, elf: &mut Elf) -> io::Result<()> {
-        let earlier = self.sizes;
-        for (owner, part) in &mut parts.0 {
-            part.move_to(self.sizes);
-            self.roots.extend(part.roots().iter().map(|&root| (*owner, root)));
-            DebugSection::ALL.into_iter().for_each(|at| self.sizes[at as usize] += part.bytes(at).len() as u64);
-        }
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
-        for (index, section) in DebugSection::ALL.into_iter().enumerate() {
-            out.seek(SeekFrom::Start(self.offsets[index] + earlier[index]))?;
-            parts.0.iter().try_for_each(|part| out.write_all(part.1.bytes(section)))?;
-            elf.set_unloaded_section(section.name(), self.offsets[index], self.sizes[index]);
-        }
-        out.flush()
     }
 }

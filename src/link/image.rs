@@ -1,90 +1,107 @@
-//! Writes the placed atoms, relocated, and gathers from them what the runtime's tables need.
+//! Where each part of an executable lies in its file, and the steps with which every kind of link ends.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::ops::Range;
 
-use gantry_base::Map;
-use gantry_object::{Class, RelocKind};
+use gantry_base::Digest;
+use serde::{Deserialize, Serialize};
 
-use crate::layout::{Layout, Section};
-use crate::resolve::{Id, Symbols};
-use crate::tables::{Bounds, PcTable, Source, Tables};
+use crate::Error;
+use crate::elf::IMAGE_BASE;
+use crate::layout::{PAGE, Section};
+use crate::output::Draft;
+use crate::provided::RuntimeVariables;
+use crate::region::{Region, Room};
+use crate::symbol_table::{Named, SymbolTable};
+use crate::tables::{self, Bounds, Encoded};
 
-/// Atoms are relocated in runs of about this size, which stay in the processor's cache until they are written.
-const RUN_BYTES: u64 = 128 << 10;
-const TRAP: u8 = 0xcc;
-
-/// An atom's offset in the file is its address less `bias`.
-pub fn write_atoms(symbols: &Symbols, layout: &Layout, file: &File, bias: u64) -> std::io::Result<()> {
-    let mut runs = Vec::new();
-    for section in Section::ALL.into_iter().filter(|section| section.is_in_file()) {
-        let same_run = |&a: &Id, &b: &Id| symbols.address(a) / RUN_BYTES == symbols.address(b) / RUN_BYTES;
-        runs.extend(layout.atoms(section).chunk_by(same_run).map(|run| (section, run)));
-    }
-    let write = |&(section, run): &(Section, &[Id])| {
-        let (start, padding) = (symbols.address(run[0]), if section == Section::Text { TRAP } else { 0 });
-        let mut bytes = Vec::with_capacity(2 * RUN_BYTES as usize);
-        for &id in run {
-            let ((unit, atom), address) = (symbols.atom(id), symbols.address(id));
-            let offset = (address - start) as usize;
-            bytes.resize(offset, padding);
-            bytes.extend_from_slice(unit.object.bytes(atom));
-            bytes.resize(offset + atom.size as usize, padding);
-            for reloc in unit.object.relocs(atom) {
-                let value = symbols.address(unit.targets[reloc.target as usize]).wrapping_add_signed(reloc.addend);
-                relocate(
-                    &mut bytes[offset + reloc.offset as usize..],
-                    reloc.kind(),
-                    value,
-                    address + u64::from(reloc.offset),
-                );
-            }
-        }
-        file.write_all_at(&bytes, start.wrapping_sub(bias))
-    };
-    gantry_base::parallel_map(&runs, write).into_iter().collect()
+#[derive(Serialize, Deserialize)]
+pub struct Image {
+    /// By [`Section`]. Each has its offset plus [`IMAGE_BASE`] as its address.
+    pub sections: [Region; 6],
+    pub tables: tables::Placed,
+    pub debug: Vec<DebugSection>,
+    pub symbols: Option<SymbolTable>,
+    /// Where the regions end, and the section headers follow.
+    pub end: u64,
+    pub build_id: Digest,
 }
 
-/// Stores `value` at the start of `field`, whose address is `place`.
-pub fn relocate(field: &mut [u8], kind: RelocKind, value: u64, place: u64) {
-    match kind {
-        RelocKind::Absolute64 => field[..8].copy_from_slice(&value.to_le_bytes()),
-        RelocKind::Absolute32 => field[..4].copy_from_slice(&(value as u32).to_le_bytes()),
-        RelocKind::Relative32 => field[..4].copy_from_slice(&(value.wrapping_sub(place) as u32).to_le_bytes()),
+#[derive(Serialize, Deserialize)]
+pub struct DebugSection {
+    pub name: String,
+    pub region: Region,
+    pub is_compressed: bool,
+}
+
+/// Sizes the regions that grow in step with the code.
+#[derive(Clone, Copy)]
+pub struct Share {
+    pub room: Room,
+    /// The fraction of the code that comes from editable objects.
+    pub editable: f64,
+}
+
+impl Share {
+    pub const NONE: Share = Share { room: Room::None, editable: 0.0 };
+
+    pub fn capacity(self, size: u64) -> u64 {
+        // Editable code may have longer names and more inlined calls than the rest.
+        let editable = size as f64 * (2.0 * self.editable).min(1.0);
+        size + self.room.after(size, editable as u64)
     }
 }
 
-/// All of the tables but the lists of init tasks.
-pub fn tables<'a>(symbols: &Symbols<'a>, layout: &Layout) -> Tables<'a> {
-    let mut tables = Tables {
-        functions: PcTable::new(layout.range(Section::Text).start),
-        bounds: Bounds {
-            types: layout.range(Section::Rodata),
-            noptrdata: layout.range(Section::NoptrData),
-            data: layout.range(Section::Data),
-            bss: layout.range(Section::Bss),
-            noptrbss: layout.range(Section::NoptrBss),
-        },
-        ..Tables::default()
-    };
-    let mut sources: Map<u32, Source> = Map::default();
-    for &id in [Section::Text, Section::Rodata, Section::Data, Section::Bss].iter().flat_map(|&part| layout.atoms(part))
-    {
-        let ((unit, atom), address) = (symbols.atom(id), symbols.address(id));
-        let object = &unit.object;
-        match atom.class() {
-            Class::Code => {
-                let source = sources
-                    .entry(symbols.definitions[id as usize].unit)
-                    .or_insert_with(|| Source::new(object.keys().len(), object.files(), symbols.bases(id)));
-                let code = address..address + atom.size;
-                tables.functions.add(code, object.function_tables(atom), source, |name| object.name_bytes(name));
-            }
-            Class::Constant | Class::Outline => {}
-            Class::TypeLink => tables.type_links.push((object.detail(atom), address)),
-            Class::Itab => tables.itabs.push(address),
-            Class::Variable => tables.variables.push((address, object.detail(atom))),
-        }
+fn addresses(region: &Region) -> Range<u64> {
+    IMAGE_BASE + region.offset..IMAGE_BASE + region.end()
+}
+
+pub fn bounds(sections: &[Region; 6]) -> Bounds {
+    let [_, types, noptrdata, data, bss, noptrbss] = sections.each_ref().map(addresses);
+    Bounds { types, noptrdata, data, bss, noptrbss }
+}
+
+impl Image {
+    /// Places the tables after the sections.
+    pub fn new(sections: [Region; 6], tables: &Encoded, share: Share) -> Image {
+        // They follow the data in the file, and have the same offset within a page in memory.
+        let mut end = sections[Section::Data as usize].limit();
+        let first_free_page = (IMAGE_BASE + sections[Section::NoptrBss as usize].limit()).next_multiple_of(PAGE);
+        let bias = first_free_page - end / PAGE * PAGE;
+        let tables = tables::Placed::new(tables, &mut end, bias, share);
+        Image { sections, tables, debug: Vec::new(), symbols: None, end, build_id: Digest::default() }
     }
-    tables
+
+    pub fn range(&self, section: Section) -> Range<u64> {
+        addresses(&self.sections[section as usize])
+    }
+
+    /// Makes the build id depend on something that decides the file's contents.
+    pub fn identify(&mut self, input: &impl std::hash::Hash) {
+        self.build_id = Digest::of(&(self.build_id, input));
+    }
+
+    /// Writes the tables, the variables that lead to them, the symbols and the headers.
+    pub fn finish(
+        &mut self,
+        draft: &Draft,
+        tables: Encoded,
+        variables: RuntimeVariables,
+        symbols: &[Named],
+        entry: u64,
+    ) -> Result<(), Error> {
+        variables.fill(draft, &self.tables.write(draft, tables)?)?;
+        if let Some(mut table) = self.symbols {
+            table.write(draft, self, symbols)?;
+            self.symbols = Some(table);
+        }
+        Ok(crate::elf::write(self, entry, draft)?)
+    }
+
+    /// Makes all that is written the base of later overlays.
+    pub fn seal(&mut self) {
+        let debug = self.debug.iter_mut().map(|section| &mut section.region);
+        let symbols = self.symbols.iter_mut().flat_map(|table| [&mut table.entries, &mut table.names]);
+        self.sections.iter_mut().chain(debug).chain(symbols).for_each(Region::seal);
+        self.tables.seal();
+    }
 }

@@ -1,9 +1,11 @@
 //! The in-process linker of debug builds, and the tables that the runtime reads.
 //!
-//! A full link writes a *base* image. A later link to the same output keeps that image, and adds an *overlay* with
-//! the objects that changed: see [`relink`].
+//! A full link writes a *base* image. A later link to the same output takes a copy, erases what is replaced or no
+//! longer reached, and adds an *overlay* with the objects that changed: see [`relink`].
 
+mod atoms;
 mod base;
+mod below;
 mod common;
 mod debug;
 mod elf;
@@ -13,9 +15,14 @@ mod layout;
 mod output;
 mod overlay;
 pub mod placed;
-mod provided;
+pub mod provided;
+mod region;
 mod resolve;
+mod roots;
 pub mod sizes;
+mod spare;
+mod state;
+mod symbol_table;
 pub mod tables;
 
 use std::fmt;
@@ -23,6 +30,9 @@ use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
 use gantry_object::Packed;
+
+use crate::output::Stamp;
+use crate::state::{Latest, State};
 
 pub const ENTRY: &str = "_rt0_amd64_linux";
 
@@ -36,9 +46,9 @@ pub trait Objects: Sync {
     /// Supplies the code for these outlines, each given by its object and its index there, in rising order.
     fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error>;
 
-    /// How many lines precede this [`anchor`](gantry_object::anchor) in its file.
-    fn anchor_base(&self, _anchor: &str) -> u32 {
-        0
+    /// How many lines precede this [`anchor`](gantry_object::anchor) in its file, if its function exists.
+    fn anchor_base(&self, _anchor: &str) -> Option<u32> {
+        None
     }
 }
 
@@ -48,6 +58,28 @@ pub struct ObjectId {
     pub digest: Digest,
     /// Whether a later link can replace it without starting over.
     pub editable: bool,
+}
+
+impl ObjectId {
+    /// `owner` is an index into `objects`, or stands for none of them.
+    fn is_editable(objects: &[ObjectId], owner: u32) -> bool {
+        objects.get(owner as usize).is_some_and(|object| object.editable)
+    }
+}
+
+/// The init tasks of a program in the order of initialisation, as symbols or as addresses. Each must be defined.
+#[derive(Clone, Default, Hash)]
+pub struct InitTasks<T> {
+    pub all: Vec<T>,
+    /// Those of package runtime and what it imports. Only a program without the runtime has none.
+    pub runtime: Vec<T>,
+}
+
+impl<T> InitTasks<T> {
+    pub fn try_map<U>(&self, mut map: impl FnMut(&T) -> Result<U, Error>) -> Result<InitTasks<U>, Error> {
+        let all = self.all.iter().map(&mut map).collect::<Result<_, _>>()?;
+        Ok(InitTasks { all, runtime: self.runtime.iter().map(map).collect::<Result<_, _>>()? })
+    }
 }
 
 #[derive(Default)]
@@ -76,10 +108,7 @@ impl Objects for Vec<Packed<'_>> {
 #[derive(Clone, Copy)]
 pub struct Program<'a> {
     pub objects: &'a dyn Objects,
-    /// The prefix of each package's symbols (`main` for the main package), in the order of initialisation.
-    pub packages: &'a [Symbol],
-    /// Package runtime and what it imports, in the order of initialisation.
-    pub runtime_packages: &'a [Symbol],
+    pub init_tasks: &'a InitTasks<Symbol>,
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
@@ -87,18 +116,34 @@ pub struct Program<'a> {
     pub strip_symbols: bool,
     /// Tells apart the build ids of different compilers.
     pub compiler: Digest,
+    /// The file's bytes may not depend on earlier links, so it takes no overlays and has no room for them.
+    pub reproducible: bool,
+}
+
+impl Program<'_> {
+    /// Of what an overlay cannot change.
+    fn fixed_digest(&self) -> Digest {
+        let strings: Vec<_> = self.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        Digest::of(&(self.compiler, strings, self.strip_dwarf, self.strip_symbols, self.reproducible))
+    }
+
+    /// Of all that decides what the executable does.
+    fn digest(&self, objects: &[ObjectId]) -> Digest {
+        let objects: Vec<Digest> = objects.iter().map(|object| object.digest).collect();
+        Digest::of(&(self.fixed_digest(), objects, self.init_tasks))
+    }
 }
 
 impl Default for Program<'_> {
     fn default() -> Self {
         Program {
             objects: const { &Vec::new() },
-            packages: &[],
-            runtime_packages: &[],
+            init_tasks: const { &InitTasks { all: Vec::new(), runtime: Vec::new() } },
             strings: &[],
             strip_dwarf: false,
             strip_symbols: false,
             compiler: Digest::default(),
+            reproducible: true,
         }
     }
 }
@@ -113,6 +158,21 @@ pub enum Outcome {
     Full(&'static str),
 }
 
+/// Who else may touch an output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Any change to the file, its names or its attributes means that it is no longer what a link wrote.
+    Anyone,
+    /// It lies in the cache, and gains and loses names as it is run.
+    OnlyGantry,
+}
+
+pub struct Relinked {
+    pub outcome: Outcome,
+    /// How many bytes the state has grown by, at most.
+    pub stored: u64,
+}
+
 #[derive(Debug)]
 pub enum Error {
     /// Each reachable symbol that nothing defines, and one that refers to it.
@@ -120,11 +180,18 @@ pub enum Error {
     Duplicate(Symbol),
     /// `-X` names something else than a string variable.
     NotStrings(Vec<Symbol>),
-    /// The image does not fit below 2 GiB.
+    /// The image does not fit below 2 GiB, or an overlay does not fit in its room.
     TooLarge,
     /// Code generation failed, which is a bug of ours.
     Generate(String),
     Io(std::io::Error),
+}
+
+impl Error {
+    /// For a symbol that the link itself needs.
+    pub fn missing(symbol: &str) -> Error {
+        Error::Undefined(vec![(symbol.into(), "the linker".into())])
+    }
 }
 
 impl fmt::Display for Error {
@@ -153,16 +220,39 @@ impl From<std::io::Error> for Error {
     }
 }
 
-/// Writes the executable. On an error, an earlier file at `output` stays as it was.
+/// Writes the executable, which replaces the file at `output` in one step. On an error, that file stays as it was.
 pub fn link(program: &Program, output: &Path) -> Result<(), Error> {
-    full::link(program, output, None)
+    full::link(program, output, None).map(drop)
 }
 
 /// As [`link`], but if the output is still what the last call wrote, the work follows the size of what changed.
-/// `state` is a file that belongs to this output. A running executable, or one with a second name, is never altered.
-pub fn relink(program: &Program, output: &Path, state: &Path) -> Result<Outcome, Error> {
-    overlay::link(program, output, state).or_else(|reason| {
-        full::link(program, output, Some(state))?;
-        Ok(Outcome::Full(reason.0))
-    })
+/// `state` is a directory that belongs to this output.
+pub fn relink(program: &Program, output: &Path, access: Access, state: &Path) -> Result<Relinked, Error> {
+    let Ok(mut state) = State::lock(state) else {
+        link(program, output)?;
+        return Ok(Relinked { outcome: Outcome::Full("the cache cannot be written"), stored: 0 });
+    };
+    let mut latest = state.latest();
+    if let (Some(latest), Access::OnlyGantry) = (&mut latest, access) {
+        latest.output = latest.output.after_rename(output).unwrap_or(latest.output);
+    }
+    let reason = match latest {
+        None => "nothing was linked to this output before",
+        Some(latest) if Stamp::of_path(output) != Some(latest.output) => "the output was changed or removed",
+        Some(latest) if latest.program == program.digest(&program.objects.list()) => {
+            match latest.output.renew(output) {
+                Ok(renewed) => {
+                    state.save(&Latest { output: renewed, ..latest });
+                    return Ok(Relinked { outcome: Outcome::Unchanged, stored: 0 });
+                }
+                Err(_) => "the time of the output cannot be set",
+            }
+        }
+        Some(_) if program.reproducible => "its bytes must depend only on the source",
+        Some(latest) => match overlay::link(program, output, &state, latest) {
+            Ok(relinked) => return Ok(relinked),
+            Err(refusal) => refusal.0,
+        },
+    };
+    Ok(Relinked { outcome: Outcome::Full(reason), stored: full::link(program, output, Some(&state))? })
 }

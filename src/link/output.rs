@@ -1,118 +1,182 @@
-//! The output file: replaced only once the new one is whole, and altered only where nobody else can see it.
+//! The output file. A link writes a draft that nobody else can see, which then takes the output's place in one step.
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Seek};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::ops::Range;
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::Mutex;
 
-use bytemuck::{Pod, Zeroable};
-use tempfile::NamedTempFile;
+use rustix::fs::{CWD, RenameFlags, Timespec, Timestamps, UTIME_NOW};
+use serde::{Deserialize, Serialize};
+use tempfile::{NamedTempFile, TempPath};
+
+pub const DRAFT_PREFIX: &str = ".gantry-link";
+/// Changes this close together share one read and one write.
+const GAP: u64 = 4096;
 
 /// A device such as `/dev/null` is written to, never replaced.
 fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
-pub fn temporary_for(output: &Path) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".gantry-link").permissions(Permissions::from_mode(0o777));
-    match output.parent().filter(|_| !is_special(output)) {
-        Some(directory) => builder.tempfile_in(directory),
-        None => builder.tempfile(),
+pub struct Draft {
+    file: NamedTempFile,
+    written: Mutex<Vec<Range<u64>>>,
+}
+
+/// Small changes all over a file, in any order.
+#[derive(Default)]
+pub struct Patches(Vec<(u64, Vec<u8>)>);
+
+impl Patches {
+    pub fn put(&mut self, offset: u64, bytes: Vec<u8>) {
+        if !bytes.is_empty() {
+            self.0.push((offset, bytes));
+        }
+    }
+
+    pub fn erase(&mut self, range: Range<u64>) {
+        self.put(range.start, vec![0; (range.end - range.start) as usize]);
     }
 }
 
-pub fn install(mut temporary: NamedTempFile, output: &Path) -> io::Result<()> {
-    if is_special(output) {
-        temporary.rewind()?;
-        return io::copy(&mut temporary, &mut File::options().write(true).open(output)?).map(drop);
+/// A draft that has become the output.
+pub struct Installed {
+    /// `None` if the output is a device, or something has already replaced it.
+    pub stamp: Option<Stamp>,
+    /// The file that was the output. Dropping this removes it.
+    pub displaced: Option<TempPath>,
+    /// Covers all that was written to the draft.
+    pub written: Vec<Range<u64>>,
+}
+
+impl Draft {
+    /// An empty one.
+    pub fn beside(output: &Path) -> io::Result<Draft> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o777));
+        match output.parent() {
+            Some(directory) if !is_special(output) => builder.tempfile_in(directory).map(Draft::of),
+            _ => builder.tempfile().map(Draft::of),
+        }
     }
-    // Closed first: a file that is open for writing cannot be run.
-    let temporary = temporary.into_temp_path();
-    // Renaming over a file makes ext4 start writing the new one to disk, which takes longer than the link.
-    let _ = fs::remove_file(output);
-    temporary.persist(output).map_err(|error| error.error)
+
+    pub fn of(file: NamedTempFile) -> Draft {
+        Draft { file, written: Mutex::default() }
+    }
+
+    /// What is written through this does not count as [`Installed::written`].
+    pub fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    pub fn read<T: bytemuck::Pod>(&self, range: Range<u64>) -> io::Result<Vec<T>> {
+        let mut items = vec![T::zeroed(); (range.end - range.start) as usize / size_of::<T>()];
+        self.file().read_exact_at(bytemuck::cast_slice_mut(&mut items), range.start)?;
+        Ok(items)
+    }
+
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        if !bytes.is_empty() {
+            self.written.lock().expect("no holder panics").push(offset..offset + bytes.len() as u64);
+        }
+        self.file().write_all_at(bytes, offset)
+    }
+
+    pub fn patch(&self, Patches(mut patches): Patches) -> io::Result<()> {
+        let end = |(offset, bytes): &(u64, Vec<u8>)| offset + bytes.len() as u64;
+        patches.sort_by_key(|(offset, _)| *offset);
+        for run in patches.chunk_by(|earlier, later| later.0 < end(earlier) + GAP) {
+            let start = run[0].0;
+            let mut bytes = self.read(start..run.iter().map(end).fold(start, u64::max))?;
+            for (offset, patch) in run {
+                bytes[(offset - start) as usize..][..patch.len()].copy_from_slice(patch);
+            }
+            self.write(start, &bytes)?;
+        }
+        Ok(())
+    }
+
+    pub fn install(mut self, output: &Path) -> io::Result<Installed> {
+        let written = merged(self.written.into_inner().expect("no holder panics"));
+        if is_special(output) {
+            self.file.rewind()?;
+            io::copy(&mut self.file, &mut File::options().write(true).open(output)?)?;
+            return Ok(Installed { stamp: None, displaced: None, written });
+        }
+        let stamp = Stamp::of(&self.file.as_file().metadata()?);
+        // Closed first: a file that is open for writing cannot be run.
+        let path = self.file.into_temp_path();
+        // Renaming over a file makes ext4 start writing the new one to disk, which takes longer than the link.
+        let displaced = match rustix::fs::renameat_with(CWD, &*path, CWD, output, RenameFlags::EXCHANGE) {
+            Ok(()) => Some(path),
+            // There is no output yet, or the file system cannot exchange names.
+            Err(_) => path.persist(output).map(|()| None)?,
+        };
+        Ok(Installed { stamp: stamp.after_rename(output), displaced, written })
+    }
+}
+
+fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let is_near = later.start < earlier.end + GAP;
+        if is_near {
+            earlier.end = earlier.end.max(later.end);
+        }
+        is_near
+    });
+    ranges
 }
 
 /// Tells one state of a file from every other.
-#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Stamp([u64; 7]);
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    device: u64,
+    inode: u64,
+    pub size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
 
 impl Stamp {
-    fn of(file: &Metadata) -> Stamp {
-        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(|part| part as u64);
-        Stamp([file.dev(), file.ino(), file.size(), times[0], times[1], times[2], times[3]])
-    }
-
-    pub fn modified(self) -> SystemTime {
-        UNIX_EPOCH + Duration::new(self.0[3], self.0[4] as u32)
+    pub fn of(file: &Metadata) -> Stamp {
+        Stamp {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.size(),
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
     }
 
     pub fn of_path(path: &Path) -> Option<Stamp> {
         fs::symlink_metadata(path).ok().map(|file| Stamp::of(&file))
     }
 
-    /// Renaming changes a file's stamp. `None` if what is at `path` is not the file that was written.
-    pub fn after_rename(written: &Metadata, path: &Path) -> Option<Stamp> {
-        let unaffected = |stamp: Stamp| { stamp.0 }[..5].to_vec();
-        Stamp::of_path(path).filter(|&stamp| unaffected(stamp) == unaffected(Stamp::of(written)))
-    }
-}
-
-/// The file that an overlay is written to.
-pub enum Target {
-    InPlace(File),
-    Copy(NamedTempFile),
-}
-
-impl Target {
-    /// Opens the output itself, unless it is running. A new name for it would have changed its stamp.
-    pub fn open(output: &Path, expected: Stamp) -> io::Result<Target> {
-        let checked = |file: File| match Stamp::of(&file.metadata()?) == expected {
-            true => Ok(file),
-            false => Err(io::Error::other("the output changed")),
-        };
-        if running_files_refuse_writes()
-            && let Ok(file) = File::options().read(true).write(true).open(output)
-        {
-            return checked(file).map(Target::InPlace);
-        }
-        let mut copy = temporary_for(output)?;
-        io::copy(&mut checked(File::open(output)?)?, copy.as_file_mut())?;
-        Ok(Target::Copy(copy))
+    /// Renaming changes a file's stamp. `None` if what is at `path` is not this file.
+    pub fn after_rename(self, path: &Path) -> Option<Stamp> {
+        Stamp::of_path(path).filter(|renamed| *renamed == Stamp { changed: renamed.changed, ..self })
     }
 
-    pub fn file(&self) -> &File {
-        match self {
-            Target::InPlace(file) => file,
-            Target::Copy(copy) => copy.as_file(),
-        }
+    /// Opens the file for reading, if it still has this stamp.
+    pub fn open(self, path: &Path) -> io::Result<File> {
+        let file = File::open(path)?;
+        if Stamp::of(&file.metadata()?) == self { Ok(file) } else { Err(io::Error::other("the file has changed")) }
     }
 
-    pub fn finish(self, output: &Path) -> io::Result<Stamp> {
-        let written = self.file().metadata()?;
-        match self {
-            Target::InPlace(_) => Ok(Stamp::of(&written)),
-            Target::Copy(copy) => {
-                install(copy, output)?;
-                Stamp::after_rename(&written, output).ok_or_else(|| io::Error::other("the output changed"))
-            }
-        }
+    /// Sets the file's times to now, so that `make` takes it for newer than its source.
+    pub fn renew(self, path: &Path) -> io::Result<Stamp> {
+        let file = self.open(path)?;
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        rustix::fs::futimens(&file, &Timestamps { last_access: now, last_modification: now })?;
+        Ok(Stamp::of(&file.metadata()?))
     }
-}
-
-/// Linux 6.11 and early 6.12 let a running executable be opened for writing.
-fn running_files_refuse_writes() -> bool {
-    let release = fs::read_to_string("/proc/sys/kernel/osrelease");
-    release.is_ok_and(|release| !release.starts_with("6.11.") && !release.starts_with("6.12."))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use super::*;
 
     #[test]
@@ -120,11 +184,11 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let pipe = directory.path().join("pipe");
         assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-        let mut temporary = temporary_for(&pipe).unwrap();
-        temporary.write_all(b"image").unwrap();
+        let draft = Draft::beside(&pipe).unwrap();
+        draft.write(0, b"image").unwrap();
         std::thread::scope(|scope| {
             let reader = scope.spawn(|| fs::read(&pipe).unwrap());
-            install(temporary, &pipe).unwrap();
+            draft.install(&pipe).unwrap();
             assert_eq!(reader.join().unwrap(), b"image");
         });
         assert!(is_special(&pipe));

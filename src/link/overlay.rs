@@ -1,38 +1,45 @@
-//! Adds the objects that changed to the image of an earlier link.
+//! Brings the image of an earlier link up to date, so that it holds the same atoms as a full link would.
 //!
-//! The overlay is a second module to the runtime, with its own segments and tables. It holds what is reached of every
-//! object that is not in the base, and whatever else those need that the base left out. In the base, the references
-//! to replaced objects are redirected, and their types and itabs unlisted. Each overlay takes the place of the last.
+//! What the base has of replaced objects is erased, and so is whatever else the program no longer reaches: the bytes,
+//! and the entries in the pc table, the symbol table and DWARF. The overlay then follows the base in each region. It
+//! holds all that the program reaches and the base lacks, and the base's references to that are redirected. Each
+//! overlay takes the place of the last, and what is erased stays so.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use gantry_base::{Digest, Map, Set};
-use gantry_object::{NameKey, Packed};
+use gantry_object::{Packed, pack};
 use memmap2::Mmap;
 
-use crate::base::{self, Base, Fixup, Latest, Listed};
+use crate::base::Base;
+use crate::below::Below;
 use crate::elf::IMAGE_BASE;
-use crate::layout::{Layout, PAGE, Section};
-use crate::output::{Stamp, Target};
-use crate::resolve::{Below, Id, Symbols};
-use crate::tables::module_data;
-use crate::{Error, Outcome, Program, image, provided};
+use crate::image::{self, Image};
+use crate::layout::{Layout, Section};
+use crate::output::{Draft, Patches};
+use crate::resolve::Symbols;
+use crate::roots::{PlacedRoots, Roots};
+use crate::spare::{self, Spare};
+use crate::state::{History, Latest, State};
+use crate::tables::{PcTable, Tables};
+use crate::{Error, ObjectId, Outcome, Program, Relinked, atoms, debug, provided};
 
-const MODULE_DATA: &str = "go:overlay.moduledata";
 /// Each overlay repeats what the ones before it held. Once that adds up to the base's code this many times, it has cost
 /// about as much as a new base.
 const MOST_REPETITION: u64 = 2;
-/// Fixups this close together share one read and one write.
-const FIXUP_GAP: u32 = 4096;
 
 /// Why it takes a full link, which also reports any error.
 pub struct Refusal(pub &'static str);
 
+const NO_BASE: Refusal = Refusal("the earlier image takes no updates");
+
 impl From<Error> for Refusal {
-    fn from(_: Error) -> Refusal {
-        Refusal("the changed packages do not fit the earlier image")
+    fn from(error: Error) -> Refusal {
+        match error {
+            Error::TooLarge => Refusal("the changed packages are large"),
+            Error::Io(error) => error.into(),
+            _ => Refusal("the changed packages do not fit the earlier image"),
+        }
     }
 }
 
@@ -46,142 +53,151 @@ fn require(holds: bool, otherwise: &'static str) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(Refusal(otherwise)) }
 }
 
-pub fn link(program: &Program, output: &Path, state: &Path) -> Result<Outcome, Refusal> {
-    const NO_STATE: Refusal = Refusal("nothing was linked to this output before");
-    let state = File::options().read(true).write(true).open(state).map_err(|_| NO_STATE)?;
-    state.lock()?;
-    let stamp = Stamp::of_path(output).filter(|&stamp| base::is_intact(&state, stamp));
-    require(stamp.is_some(), "the output was changed or removed")?;
-    // SAFETY: only the holder of the lock writes to the file or shortens it, and does so after its last read.
-    let bytes = unsafe { Mmap::map(&state) }?;
-    let base = Base::read(&bytes).ok_or(NO_STATE)?;
-    require(stamp == Some(base.latest.stamp), "the output was changed or removed")?;
-    require(base.header.fixed == base::fixed_digest(program), "a string variable or the build information changed")?;
-    let objects = program.objects.list();
-    let program_digest = base::program_digest(program, &objects);
-    if base.latest.program == program_digest {
-        return Ok(Outcome::Unchanged);
-    }
-    require(
-        base.latest.repeated <= MOST_REPETITION * base.header.text_size,
-        "earlier edits have been carried along for too long",
-    )?;
-
-    let mut added: Map<Digest, u32> = objects.iter().map(|object| object.digest).zip(0..).collect();
-    // Objects can be alike only if they are empty, or hold nothing but mergeable atoms.
-    let indices = added.clone();
-    let mut kept = Vec::with_capacity(base.replaced.len());
-    for (object, &replaced) in base.header.objects.iter().zip(base.replaced) {
-        let index = indices.get(&object.digest).copied().filter(|_| replaced == 0);
-        require(index.is_some() || object.editable, "a package of the standard library or of a dependency changed")?;
-        if index.is_some() {
-            added.remove(&object.digest);
-        }
-        kept.push(index);
-    }
-    let mut added: Vec<u32> = added.into_values().collect();
-    added.sort_unstable();
-
-    let mut symbols = Symbols::new(program.objects, objects.len(), &added, Some(Below { base: &base, kept: &kept }))?;
-    let provided = provided::object(&mut symbols, &[(MODULE_DATA, module_data::SIZE)], program.strings)?;
-    symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
-    let module = symbols.keep(NameKey::of(MODULE_DATA))?.expect("the linker provides it");
-    let init_tasks = symbols.keep_init_tasks(program.packages)?;
-    let is_kept = |owner: u32| kept.get(owner as usize).is_none_or(Option::is_some);
-    let mut fixups = Vec::new();
-    for fixup in (0..kept.len() as u32).filter(|&object| !is_kept(object)).flat_map(|object| base.fixups_into(object)) {
-        if is_kept(fixup.owner) {
-            let key = base.entries[fixup.target as usize].key;
-            let target = match kept.get(fixup.owner as usize) {
-                Some(&Some(user)) => symbols.keep_for(user, key)?,
-                _ => symbols.keep(key)?,
-            };
-            fixups.push((fixup, target.ok_or(Refusal("the earlier image needs a symbol that is gone"))?));
-        }
-    }
-    symbols.mark()?;
-
-    let start = base.header.end.next_multiple_of(PAGE);
-    let layout = Layout::new(&mut symbols, start)?;
-    let mut elf = base.header.elf.clone();
-    elf.identify(&program_digest);
-    // The image's zeroed sections take addresses but no room in the file, and its symbols the reverse.
-    let bias = start.wrapping_sub(elf.symbols_end().next_multiple_of(PAGE));
-    let mut tables = image::tables(&symbols, &layout);
-    tables.init_tasks = init_tasks.iter().map(|&id| symbols.address(id)).collect();
-    let address = layout.range(Section::NoptrBss).end.next_multiple_of(PAGE);
-    let offset = layout.range(Section::Data).end.wrapping_sub(bias).next_multiple_of(PAGE);
-    let built = tables.build(address);
-    let length = built.bytes.len() as u64;
-    elf.add_atoms(&symbols, &layout, bias);
-    elf.add_tables(address..address + length, offset, 0, 0);
-    require(elf.symbols_fit(), "the changed packages are large")?;
-
-    let debug = base.header.debug.as_ref().map(|sections| (sections, crate::debug::Parts::new(&symbols, &layout)));
-    require(
-        debug.as_ref().is_none_or(|(sections, parts)| sections.has_room_for(parts)),
-        "the changed packages are large",
-    )?;
-
-    let target = Target::open(output, base.latest.stamp)?;
-    let file = target.file();
-    crate::elf::disable(file)?;
-    image::write_atoms(&symbols, &layout, file, bias)?;
-    file.write_all_at(&built.bytes, offset)?;
-    file.write_all_at(&built.module_data, symbols.address(module).wrapping_sub(bias))?;
-    apply(file, &symbols, fixups)?;
-    chain(file, &base, symbols.address(module), is_kept)?;
-    if let Some((sections, parts)) = debug {
-        sections.write_overlay(parts, file, &mut elf, is_kept)?;
-    }
-    elf.write(file, offset + length)?;
-    let stamp = target.finish(output)?;
-
-    let replaced: Vec<u8> = kept.iter().map(|index| index.is_none().into()).collect();
-    let digest = |object: u32| objects.get(object as usize).map(|object| object.digest.0);
-    let earlier: Set<[u8; 16]> = base.overlaid.iter().copied().collect();
-    let is_repeated =
-        |&&id: &&Id| digest(symbols.definitions[id as usize].owner).is_some_and(|at| earlier.contains(&at));
-    let repeated = layout.atoms(Section::Text).iter().filter(is_repeated).map(|&id| symbols.atom(id).1.size);
-    let latest = Latest { stamp, program: program_digest, repeated: base.latest.repeated + repeated.sum::<u64>() };
-    let overlaid: Vec<_> = added.iter().filter_map(|&object| digest(object)).collect();
-    base::update(&state, latest, &replaced, (bytes.len() - size_of_val(base.overlaid)) as u64, &overlaid)?;
-    Ok(Outcome::Overlay(added.len()))
+/// How the program's objects differ from those of the base.
+struct Changes {
+    /// For each object of the base, its index in the program, unless it is replaced.
+    kept: Vec<Option<u32>>,
+    /// The program's other objects.
+    added: Vec<u32>,
 }
 
-fn apply(file: &File, symbols: &Symbols, mut fixups: Vec<(&Fixup, Id)>) -> std::io::Result<()> {
-    fixups.sort_unstable_by_key(|(fixup, _)| fixup.place);
-    let mut bytes = Vec::new();
-    for run in fixups.chunk_by(|a, b| b.0.place - a.0.place < FIXUP_GAP) {
-        let (first, last) = (run[0].0.place, run[run.len() - 1].0.place);
-        bytes.resize((last - first) as usize + 8, 0);
-        file.read_exact_at(&mut bytes, u64::from(first) - IMAGE_BASE)?;
-        for &(fixup, target) in run {
-            let value = symbols.address(target).wrapping_add_signed(fixup.addend);
-            image::relocate(&mut bytes[(fixup.place - first) as usize..], fixup.kind(), value, fixup.place.into());
+impl Changes {
+    fn between(base: &[ObjectId], replaced: &[bool], objects: &[ObjectId]) -> Result<Changes, Refusal> {
+        // Objects can be alike only if they are empty, or hold nothing but mergeable atoms.
+        let indices: Map<Digest, u32> = objects.iter().map(|object| object.digest).zip(0..).collect();
+        let (mut kept, mut added) = (Vec::with_capacity(base.len()), indices.clone());
+        for (object, &is_replaced) in base.iter().zip(replaced) {
+            let index = if is_replaced { None } else { indices.get(&object.digest).copied() };
+            require(
+                index.is_some() || object.editable,
+                "a package of the standard library or of a dependency changed",
+            )?;
+            if index.is_some() {
+                added.remove(&object.digest);
+            }
+            kept.push(index);
         }
-        file.write_all_at(&bytes, u64::from(first) - IMAGE_BASE)?;
+        let mut added: Vec<u32> = added.into_values().collect();
+        added.sort_unstable();
+        Ok(Changes { kept, added })
+    }
+
+    fn replaced(&self) -> Vec<bool> {
+        self.kept.iter().map(Option::is_none).collect()
+    }
+}
+
+pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> Result<Relinked, Refusal> {
+    let mut history = latest.history.ok_or(NO_BASE)?;
+    let file = history.base.open(&state.base).map_err(|_| NO_BASE)?;
+    // SAFETY: the file is replaced by renaming, and never changed in place.
+    let bytes = unsafe { Mmap::map(&file) }?;
+    let base = Base::read(&bytes).ok_or(NO_BASE)?;
+    require(base.header.fixed == program.fixed_digest(), "a string variable or the build information changed")?;
+    require(
+        history.repeated <= MOST_REPETITION * history.image.sections[Section::Text as usize].base,
+        "earlier edits have been carried along for too long",
+    )?;
+    let objects = program.objects.list();
+    let changes = Changes::between(&base.header.objects, &history.replaced, &objects)?;
+    let replaced = changes.replaced();
+
+    let below = Below::new(&base, &changes.kept, &history);
+    let mut symbols = Symbols::new(program.objects, objects.len(), &changes.added, Some(below))?;
+    let provided = pack(&provided::strings(program.strings, &mut |name| symbols.declaration(name))?);
+    symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
+    let roots = Roots::mark(&mut symbols, program)?;
+    let layout = Layout::after_base(&mut symbols, &history.image.sections)?;
+    let below = symbols.below.as_ref().expect("an overlay has a base");
+
+    let draft = spare::copy_of(output, latest.output, history.spare.as_ref(), &state.spare)?;
+    let mut patches = Patches::default();
+    erase(&draft, &mut history, below, &replaced, &mut patches)?;
+    redirect(&symbols, below, &replaced, &mut patches)?;
+    draft.patch(patches)?;
+    let digest = program.digest(&objects);
+    history.image.identify(&digest);
+    write(&draft, &mut history.image, program, (&symbols, below), &layout, roots.placed(&symbols)?)?;
+    let installed = draft.install(output)?;
+
+    let stored = if history.spare.is_none() { latest.output.size } else { 0 };
+    if let Some(output) = installed.stamp {
+        let earlier: Set<Digest> = history.overlaid.into_iter().collect();
+        let is_repeated =
+            |owner: u32| objects.get(owner as usize).is_some_and(|object| earlier.contains(&object.digest));
+        let history = History {
+            replaced,
+            erased: below.all_erased(),
+            overlaid: changes.added.iter().map(|&object| objects[object as usize].digest).collect(),
+            repeated: history.repeated + layout.code_size(&symbols, is_repeated),
+            spare: Spare::keep(installed, latest.output, &state.spare),
+            ..history
+        };
+        state.save(&Latest { output, program: digest, history: Some(history) });
+    }
+    Ok(Relinked { outcome: Outcome::Overlay(changes.added.len()), stored })
+}
+
+/// Removes from the base what this link is the first not to keep.
+fn erase(
+    draft: &Draft,
+    history: &mut History,
+    below: &Below,
+    replaced: &[bool],
+    patches: &mut Patches,
+) -> Result<(), Error> {
+    let (image, erased) = (&mut history.image, below.newly_erased());
+    if erased.ranges().is_empty() && history.replaced == replaced {
+        return Ok(());
+    }
+    let in_file = erased.ranges().iter().take_while(|range| range.start < image.range(Section::Bss).start);
+    in_file.for_each(|range| patches.erase(range.start - IMAGE_BASE..range.end - IMAGE_BASE));
+    debug::erase(image, below.base.described, [&history.replaced, replaced], &erased, patches);
+    let text_start = image.range(Section::Text).start;
+    image.tables.erase(draft, text_start, &erased, patches)?;
+    image.symbols.as_mut().map_or(Ok(()), |table| table.erase(draft, &erased, patches))
+}
+
+/// Points what stays of the base to the atoms that have taken the place of replaced ones.
+fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut Patches) -> Result<(), Refusal> {
+    let objects = (0..).zip(replaced).filter(|&(_, &is_replaced)| is_replaced);
+    for fixup in objects.flat_map(|(object, _)| below.base.fixups_into(object)) {
+        if below.is_reached(fixup.user) {
+            let target = symbols.address_of(below.base.entries[fixup.target as usize].key);
+            require(target.is_some() || fixup.is_weak(), "the earlier image needs a symbol that is gone")?;
+            let value = target.map_or(0, |address| address.wrapping_add_signed(fixup.addend));
+            let mut field = [0; 8];
+            let width = atoms::relocate(&mut field, fixup.kind(), value, IMAGE_BASE + fixup.offset);
+            patches.put(fixup.offset, field[..width].to_vec());
+        }
     }
     Ok(())
 }
 
-/// Makes the base's module lead to the overlay's, which runs all init tasks, and unlists what was replaced.
-fn chain(file: &File, base: &Base, next: u64, is_kept: impl Fn(u32) -> bool) -> std::io::Result<()> {
-    let header = &base.header;
-    let mut words: Vec<u64> = header.module_data.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
-    words[module_data::NEXT / 8] = next;
-    let (types, itabs) = (base.type_links.iter(), base.itabs.iter());
-    let address = |listed: &Listed| is_kept(listed.owner).then_some(u64::from(listed.address));
-    let types: Vec<u32> = types.filter_map(address).map(|address| address as u32).collect();
-    let itabs: Vec<u64> = itabs.filter_map(address).collect();
-    for (field, bytes, count) in [
-        (module_data::TYPE_LINKS, bytemuck::cast_slice(&types), types.len()),
-        (module_data::ITAB_LINKS, bytemuck::cast_slice(&itabs), itabs.len()),
-        (module_data::INIT_TASKS, &[][..], 0),
-    ] {
-        file.write_all_at(bytes, words[field / 8] - header.tables_bias)?;
-        words[field / 8 + 1] = count as u64;
+/// Writes the overlay, and the tables and headers for the whole image.
+fn write<'a>(
+    draft: &Draft,
+    image: &mut Image,
+    program: &Program<'a>,
+    (symbols, below): (&Symbols<'a>, &Below<'a>),
+    layout: &Layout,
+    PlacedRoots { entry, init_tasks, variables }: PlacedRoots,
+) -> Result<(), Error> {
+    atoms::write(symbols, layout, &mut image.sections, draft)?;
+    let text_of_base = image.range(Section::Text).start..layout.range(Section::Text).start;
+    let mut tables = Tables {
+        functions: PcTable::after_base(text_of_base, &image.tables, draft)?,
+        bounds: image::bounds(&image.sections),
+        init_tasks,
+        strings: program.strings,
+        ..Tables::default()
+    };
+    for (_, class, address, detail) in below.base.listed().filter(|&(node, ..)| below.is_reached(node)) {
+        tables.list(class, address, detail);
     }
-    file.write_all_at(&next.to_le_bytes(), header.last_module_address - IMAGE_BASE)?;
-    file.write_all_at(bytemuck::cast_slice(&words), header.module_address - IMAGE_BASE)
+    atoms::add_to_tables(symbols, layout, &mut tables)?;
+    if !program.strip_dwarf {
+        debug::Parts::new(symbols, layout).write(draft, image)?;
+    }
+    image.finish(draft, tables.encode(), variables, &atoms::named(symbols, layout), entry)
 }

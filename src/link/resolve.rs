@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use gantry_base::{Map, Symbol};
 use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed, anchor};
 
-use crate::base::{Base, Entry};
+use crate::base::Node;
+use crate::below::{Below, Found, Wanted};
+use crate::provided::Declaration;
 use crate::{Error, Objects, common};
 
 type UnitAndAtom = (u32, u32);
@@ -14,6 +16,8 @@ type UnitAndAtom = (u32, u32);
 pub type Id = u32;
 const UNRESOLVED: Id = Id::MAX;
 const NO_OWNER: u32 = u32::MAX;
+/// The base of an anchor whose function is gone. An object may still list it, but no code has lines in it.
+pub const NO_BASE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub struct Definition {
@@ -26,6 +30,14 @@ pub struct Definition {
     /// 0 until it is placed.
     pub address: u32,
     pub reached: bool,
+    /// If the base holds it.
+    node: Option<Node>,
+}
+
+impl Definition {
+    fn unplaced(unit: u32, atom: u32) -> Definition {
+        Definition { unit, atom, owner: unit, declared: atom, address: 0, reached: false, node: None }
+    }
 }
 
 /// An object, and what its symbols stand for.
@@ -36,27 +48,9 @@ pub struct Unit<'a> {
     bases: OnceLock<Vec<u32>>,
 }
 
-/// The image that an overlay adds to.
-pub struct Below<'a> {
-    pub base: &'a Base<'a>,
-    /// For each of its objects, the index in the program, unless it is replaced.
-    pub kept: &'a [Option<u32>],
-}
-
-impl<'a> Below<'a> {
-    /// A definition that is not replaced, and its owner in the program.
-    fn find(&self, key: NameKey) -> Option<(&'a Entry, u32)> {
-        let entry = self.base.find(key)?;
-        Some((
-            entry,
-            if entry.owner == common::OWNER { common::OWNER } else { (*self.kept.get(entry.owner as usize)?)? },
-        ))
-    }
-}
-
 pub struct Symbols<'a> {
     objects: &'a dyn Objects,
-    below: Option<Below<'a>>,
+    pub below: Option<Below<'a>>,
     /// The program's objects, once opened, and then those that the link adds.
     units: Vec<Option<Unit<'a>>>,
     pub definitions: Vec<Definition>,
@@ -105,16 +99,16 @@ impl<'a> Symbols<'a> {
     fn enter(&mut self, unit: u32) -> Result<(), Error> {
         let object = self.unit(unit).object;
         for ((atom, &key), index) in object.atoms().iter().zip(object.keys()).zip(0..) {
-            let definition = Definition { unit, atom: index, owner: unit, declared: index, address: 0, reached: false };
-            let known = if self.below.is_some() { self.lookup(key)? } else { None };
+            let definition = Definition::unplaced(unit, index);
+            let known = if self.below.is_some() { self.lookup(key) } else { None };
             let fresh = self.definitions.len() as Id;
             let id = known.unwrap_or_else(|| *self.ids.entry(key).or_insert(fresh));
             self.targets(unit)[index as usize] = id;
             if id == fresh {
                 self.definitions.push(definition);
             } else if self.definitions[id as usize].owner == common::OWNER {
-                let entry = self.below.as_ref().and_then(|below| below.base.find(key));
-                if entry.is_none_or(|entry| entry.atom != common::digest(&object, atom)) {
+                let found = self.below.as_ref().and_then(|below| below.find(key));
+                if found.is_none_or(|found| found.entry.atom != common::digest(&object, atom)) {
                     return Err(Error::Duplicate(object.name(index)));
                 }
             } else if atom.linkage() != Linkage::Mergeable {
@@ -141,7 +135,7 @@ impl<'a> Symbols<'a> {
         let unit = self.push_unit(object);
         for (&key, atom) in object.keys()[..object.atoms().len()].iter().zip(0..) {
             let id = *self.ids.entry(key).or_insert(self.definitions.len() as Id);
-            let definition = Definition { unit, atom, owner: NO_OWNER, declared: 0, address: 0, reached: false };
+            let definition = Definition { owner: NO_OWNER, declared: 0, ..Definition::unplaced(unit, atom) };
             match self.definitions.get_mut(id as usize) {
                 Some(earlier) => {
                     *earlier = Definition { owner: earlier.owner, declared: earlier.declared, ..definition }
@@ -151,16 +145,20 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    fn lookup(&mut self, key: NameKey) -> Result<Option<Id>, Error> {
+    fn lookup(&mut self, key: NameKey) -> Option<Id> {
         if let Some(&id) = self.ids.get(&key) {
-            return Ok(Some(id));
+            return Some(id);
         }
-        let Some((entry, unit)) = self.below.as_ref().and_then(|below| below.find(key)) else { return Ok(None) };
+        let Found { entry, owner, node } = self.below.as_ref()?.find(key)?;
+        let address = if node.is_some() { entry.address } else { 0 };
+        Some(self.define(key, Definition { address, node, ..Definition::unplaced(owner, entry.atom as u32) }))
+    }
+
+    fn define(&mut self, key: NameKey, definition: Definition) -> Id {
         let id = self.definitions.len() as Id;
-        let (atom, address) = (entry.atom as u32, entry.address);
-        self.definitions.push(Definition { unit, atom, owner: unit, declared: atom, address, reached: address != 0 });
+        self.definitions.push(definition);
         self.ids.insert(key, id);
-        Ok(Some(id))
+        id
     }
 
     pub fn atom(&self, id: Id) -> (&Unit<'a>, &'a AtomRecord) {
@@ -175,12 +173,26 @@ impl<'a> Symbols<'a> {
         unit.object.relocs(atom).iter().map(|reloc| unit.targets[reloc.target as usize])
     }
 
+    /// What the outline of a reached function listed. That is in the program, whether or not the code refers to it.
+    pub fn targets_of_outline(&self, id: Id) -> impl Iterator<Item = Id> {
+        let Definition { owner, declared, .. } = self.definitions[id as usize];
+        let owner = self.units.get(owner as usize).and_then(Option::as_ref);
+        owner.into_iter().flat_map(move |unit| {
+            let atom = &unit.object.atoms()[declared as usize];
+            let relocs = if atom.class() == Class::Outline { unit.object.relocs(atom) } else { &[] };
+            relocs.iter().map(|reloc| unit.targets[reloc.target as usize])
+        })
+    }
+
     /// For each file of the atom's object, what to add to its lines. Empty if none is an anchor.
     pub fn bases(&self, id: Id) -> &[u32] {
         let unit = self.atom(id).0;
         unit.bases.get_or_init(|| {
             let is_anchor = |name: &[u8]| anchor::file(name).len() < name.len();
-            let base = |name| str::from_utf8(name).map_or(0, |name| self.objects.anchor_base(name));
+            let base = |name: &[u8]| match is_anchor(name) {
+                true => self.objects.anchor_base(&String::from_utf8_lossy(name)).unwrap_or(NO_BASE),
+                false => 0,
+            };
             if unit.object.files().any(is_anchor) { unit.object.files().map(base).collect() } else { Vec::new() }
         })
     }
@@ -193,10 +205,14 @@ impl<'a> Symbols<'a> {
         self.definitions[id as usize].address.into()
     }
 
-    /// The address of a symbol that this link or the image below it has placed.
+    /// The address of a symbol, if the marked and placed program holds it.
     pub fn address_of(&self, key: NameKey) -> Option<u64> {
-        let address = self.ids.get(&key).map(|&id| self.address(id));
-        address.or_else(|| Some(self.below.as_ref()?.find(key)?.0.address.into())).filter(|&address| address != 0)
+        if let Some(&id) = self.ids.get(&key).filter(|&&id| self.definitions[id as usize].reached) {
+            return Some(self.address(id));
+        }
+        let below = self.below.as_ref()?;
+        let Found { entry, node, .. } = below.find(key)?;
+        below.is_reached(node?).then_some(entry.address.into())
     }
 
     /// One of the program's objects, if this link has had to read it.
@@ -204,46 +220,46 @@ impl<'a> Symbols<'a> {
         Some(self.units.get(object as usize)?.as_ref()?.object)
     }
 
-    /// The symbol's definition, if this link may place it.
-    pub fn find_unplaced(&mut self, name: &str) -> Result<Option<Id>, Error> {
-        let id = self.lookup(NameKey::of(name))?.filter(|&id| self.address(id) == 0);
-        id.map(|id| self.open(self.definitions[id as usize].unit).map(|_| id)).transpose()
+    /// What the symbol is, if this link may place it.
+    pub fn declaration(&mut self, name: &str) -> Result<Option<Declaration<'a>>, Error> {
+        let Some(id) = self.lookup(NameKey::of(name)).filter(|&id| self.address(id) == 0) else { return Ok(None) };
+        let object = self.open(self.definitions[id as usize].unit)?;
+        let atom = self.atom(id).1;
+        Ok(Some(match atom.class() {
+            Class::Variable => Declaration::Variable { size: atom.size, pointers: object.detail(atom) },
+            _ => Declaration::Other,
+        }))
     }
 
-    /// The symbol, if this link has looked it up and it is in the program.
+    /// The symbol, if this link has made it a root or followed a relocation to it.
     pub fn reached(&self, name: &str) -> Option<Id> {
         self.ids.get(&NameKey::of(name)).copied().filter(|&id| self.definitions[id as usize].reached)
     }
 
-    /// Makes the symbol a root, if it is defined.
-    pub fn keep(&mut self, key: NameKey) -> Result<Option<Id>, Error> {
-        Ok(self.lookup(key)?.inspect(|&id| self.reach(id)))
+    /// Makes a root of a symbol that the program must define.
+    pub fn keep(&mut self, name: &str) -> Result<Id, Error> {
+        let id = self.lookup(NameKey::of(name)).ok_or_else(|| Error::missing(name))?;
+        self.reach(id);
+        Ok(id)
     }
 
-    /// As [`Symbols::keep`], for a symbol that an object of the base image refers to.
-    pub fn keep_for(&mut self, user: u32, key: NameKey) -> Result<Option<Id>, Error> {
-        if let Some(id) = self.keep(key)? {
-            return Ok(Some(id));
+    /// Finds another definition for an atom of the base, which referred to one that is replaced.
+    fn supply(&mut self, Wanted { user, key }: Wanted) -> Result<(), Error> {
+        let mut id = self.lookup(key);
+        if let (None, Some(user)) = (id, user) {
+            let symbol = self.open(user)?.keys().iter().position(|&other| other == key);
+            id = symbol.and_then(|symbol| self.adopt(user, symbol as u32));
         }
-        let symbol = self.open(user)?.keys().iter().position(|&other| other == key);
-        Ok(symbol.and_then(|symbol| self.adopt(user, symbol as u32)).inspect(|&id| self.reach(id)))
+        // A full link follows, and names the symbol.
+        self.reach(id.ok_or(Error::Undefined(Vec::new()))?);
+        Ok(())
     }
 
-    /// Defines a symbol by an object's own copy, after the one that the base image chose has gone with its owner.
+    /// Defines a symbol by an object's own copy, after the one that the base image chose has gone.
     fn adopt(&mut self, unit: u32, atom: u32) -> Option<Id> {
-        let (object, id) = (self.unit(unit).object, self.definitions.len() as Id);
+        let object = self.unit(unit).object;
         object.atoms().get(atom as usize)?;
-        self.definitions.push(Definition { unit, atom, owner: unit, declared: atom, address: 0, reached: false });
-        self.ids.insert(object.keys()[atom as usize], id);
-        Some(id)
-    }
-
-    /// Makes roots of the packages' init tasks.
-    pub fn keep_init_tasks(&mut self, packages: &[Symbol]) -> Result<Vec<Id>, Error> {
-        packages
-            .iter()
-            .filter_map(|path| self.keep(NameKey::of(&gantry_base::init_task_symbol(path))).transpose())
-            .collect()
+        Some(self.define(object.keys()[atom as usize], Definition::unplaced(unit, atom)))
     }
 
     fn reach(&mut self, id: Id) {
@@ -254,7 +270,10 @@ impl<'a> Symbols<'a> {
 
     /// Follows every relocation from the roots, and has the code of what it reaches generated.
     pub fn mark(&mut self) -> Result<(), Error> {
-        self.keep(NameKey::of(gantry_object::ZERO_BASE))?;
+        // A program without the runtime has none.
+        if let Some(zero_base) = self.lookup(NameKey::of(gantry_object::ZERO_BASE)) {
+            self.reach(zero_base);
+        }
         let mut outlines = self.follow()?;
         if outlines.is_empty() {
             return Ok(());
@@ -267,8 +286,13 @@ impl<'a> Symbols<'a> {
             (definition.unit, definition.atom) = (units[object as usize], atom);
             self.pending.push(id);
         }
-        // The code refers to nothing that its outline did not.
-        self.follow().map(drop)
+        match self.follow()?.first() {
+            None => Ok(()),
+            Some(&(_, id)) => {
+                let name = String::from_utf8_lossy(self.name(id));
+                Err(Error::Generate(format!("code refers to {name}, which its outline did not list")))
+            }
+        }
     }
 
     /// Returns the outlines on the way.
@@ -276,7 +300,11 @@ impl<'a> Symbols<'a> {
         let mut undefined: Map<Symbol, Symbol> = Map::default();
         let mut outlines = Vec::new();
         while let Some(id) = self.pending.pop() {
-            let Definition { unit, atom, .. } = self.definitions[id as usize];
+            let Definition { unit, atom, node, .. } = self.definitions[id as usize];
+            if let (Some(node), Some(below)) = (node, &mut self.below) {
+                below.reach(node).into_iter().try_for_each(|wanted| self.supply(wanted))?;
+                continue;
+            }
             let object = self.open(unit)?;
             let record = &object.atoms()[atom as usize];
             if record.class() == Class::Outline {
@@ -285,7 +313,7 @@ impl<'a> Symbols<'a> {
             for reloc in object.relocs(record) {
                 let mut target = self.targets(unit)[reloc.target as usize];
                 if target == UNRESOLVED {
-                    let found = self.lookup(object.keys()[reloc.target as usize])?;
+                    let found = self.lookup(object.keys()[reloc.target as usize]);
                     let Some(found) = found.or_else(|| self.adopt(unit, reloc.target)) else {
                         undefined.entry(object.name(reloc.target)).or_insert_with(|| object.name(atom));
                         continue;

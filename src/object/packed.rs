@@ -60,6 +60,13 @@ pub enum Class {
     Outline,
 }
 
+impl Class {
+    /// The inverse of `as u8`.
+    pub fn from_byte(byte: u8) -> Class {
+        [Class::Code, Class::Constant, Class::TypeLink, Class::Itab, Class::Variable, Class::Outline][byte as usize]
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct AtomRecord {
@@ -75,8 +82,7 @@ pub struct AtomRecord {
 
 impl AtomRecord {
     pub fn class(&self) -> Class {
-        [Class::Code, Class::Constant, Class::TypeLink, Class::Itab, Class::Variable, Class::Outline]
-            [self.class as usize]
+        Class::from_byte(self.class)
     }
 
     pub fn linkage(&self) -> Linkage {

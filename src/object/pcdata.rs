@@ -133,11 +133,7 @@ impl<'a> FunctionTables<'a> {
 
     /// The number of each file in turn, and the offset up to which it holds.
     pub(crate) fn file_runs(&self) -> impl Iterator<Item = (u32, u32)> + use<'a> {
-        let mut run = Run { table: self.files, value: -1, end: 0 };
-        std::iter::from_fn(move || {
-            run.advance();
-            (run.end != u32::MAX).then_some((run.value as u32, run.end))
-        })
+        runs(self.files)
     }
 
     pub(crate) fn decode(&self, names: impl Fn(u32) -> Symbol, files: &[Symbol]) -> CodeInfo {
@@ -161,6 +157,15 @@ impl<'a> FunctionTables<'a> {
         let (scopes, variables, frame_map) = (self.scopes.into(), self.variables.into(), self.frame_map.into());
         CodeInfo { frames, lines, assembly, top_frame, scopes, variables, frame_map }
     }
+}
+
+/// Each value of a pc-value table in turn, and the offset up to which it holds.
+pub fn runs(table: &[u8]) -> impl Iterator<Item = (u32, u32)> {
+    let mut run = Run { table, value: -1, end: 0 };
+    std::iter::from_fn(move || {
+        run.advance();
+        (run.end != u32::MAX).then_some((run.value as u32, run.end))
+    })
 }
 
 /// A cursor in a pc-value table: `value` holds up to `end`.

@@ -133,6 +133,9 @@ impl<'a> UnitReader<'_, 'a> {
                 _ => {}
             }
         }
+        if entry.attr_value(dw::DW_AT_low_pc) == Some(AttributeValue::Addr(crate::lld::DROPPED)) {
+            return Ok(read);
+        }
         let mut ranges = self.dwarf.die_ranges(self.unit, entry)?;
         while let Some(range) = ranges.next()? {
             read.code.extend(self.text.contains(&range.begin).then_some(range.begin..range.end));

@@ -1,10 +1,12 @@
 //! From what lld wrote to the executable: the runtime's tables are built from the final addresses.
 
+use std::ops::Range;
 use std::path::Path;
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_link::Error;
-use gantry_link::placed::{Image, PlacedSection, PlacedSymbol, SECTION_NAMES};
+use gantry_link::placed::{Image, Named, PlacedSection, Section};
+use gantry_link::provided::{MEMORY_PROFILE_READER, RuntimeVariables};
 use gantry_link::tables::{Bounds, Function, PcTable, Tables};
 use gantry_llvm::link_name;
 use gantry_plan::{Kind, Level};
@@ -12,7 +14,6 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::dwarf::{self, Detail};
 use crate::frames::FrameMaps;
-use crate::provided::FILLED_LATER;
 use crate::{Options, Planned, failure, native};
 
 /// The addresses of the symbols that are left after optimisation.
@@ -24,34 +25,48 @@ impl Addresses<'_> {
     }
 
     fn require(&self, symbol: &str) -> Result<u64, Error> {
-        self.find(symbol).ok_or_else(|| Error::Generate(format!("lld dropped {symbol}")))
+        self.find(symbol).ok_or_else(|| Error::missing(symbol))
     }
 }
 
-fn sections<'a>(file: &object::File<'a>) -> Result<Vec<PlacedSection<'a>>, Error> {
+/// The sections, and the symbols in them by rising address.
+fn sections<'a>(file: &object::File<'a>) -> Result<(Vec<PlacedSection<'a>>, Vec<Named<'a>>), Error> {
+    let is_known = |name: &str| Section::ALL.iter().any(|section| section.name() == name);
     let is_stray = |section: &object::Section| {
-        section.address() != 0 && section.size() != 0 && !section.name().is_ok_and(|name| SECTION_NAMES.contains(&name))
+        section.address() != 0 && section.size() != 0 && !section.name().is_ok_and(is_known)
     };
     if let Some(stray) = file.sections().find(is_stray) {
         return Err(Error::Generate(format!("lld wrote the section {}", stray.name().unwrap_or_default())));
     }
-    let section = |name| {
-        let section = file.section_by_name(name).ok_or_else(|| Error::Generate(format!("lld wrote no {name}")))?;
-        let range = section.address()..section.address() + section.size();
-        let symbols = file.symbols().filter(|symbol| symbol.section_index() == Some(section.index()));
-        let symbols = symbols.filter(|symbol| symbol.kind() != SymbolKind::Section).map(|symbol| {
-            Ok(PlacedSymbol { name: symbol.name_bytes()?, address: symbol.address(), size: symbol.size() })
-        });
-        let mut symbols = symbols.collect::<object::Result<Vec<_>>>().map_err(failure)?;
-        symbols.sort_by_key(|symbol| symbol.address);
-        Ok(PlacedSection { range, bytes: section.data().map_err(failure)?, symbols })
-    };
-    SECTION_NAMES.into_iter().map(section).collect()
+    let (mut sections, mut named) = (Vec::new(), Vec::new());
+    for section in Section::ALL {
+        let name = section.name();
+        let linked = file.section_by_name(name).ok_or_else(|| Error::Generate(format!("lld wrote no {name}")))?;
+        let symbols = file.symbols().filter(|symbol| symbol.section_index() == Some(linked.index()));
+        for symbol in symbols.filter(|symbol| symbol.kind() != SymbolKind::Section) {
+            let name = symbol.name_bytes().map_err(failure)?;
+            named.push(Named { name, section, address: symbol.address(), size: symbol.size() });
+        }
+        let range = linked.address()..linked.address() + linked.size();
+        sections.push(PlacedSection { range, bytes: linked.data().map_err(failure)? });
+    }
+    named.sort_by_key(|symbol| symbol.address);
+    Ok((sections, named))
+}
+
+/// Fails if a symbol in these sections starts at none of the addresses that a table has.
+fn require_listed(symbols: &[Named], sections: &[Section], listed: Set<u64>, table: &str) -> Result<(), Error> {
+    let is_missing =
+        |symbol: &&Named| sections.contains(&symbol.section) && symbol.size != 0 && !listed.contains(&symbol.address);
+    match symbols.iter().find(is_missing) {
+        Some(symbol) => Err(Error::Generate(format!("{} has no {table}", String::from_utf8_lossy(symbol.name)))),
+        None => Ok(()),
+    }
 }
 
 fn pc_table(
     file: &object::File,
-    PlacedSection { range: text, symbols, .. }: &PlacedSection,
+    (text, symbols): (&Range<u64>, &[Named]),
     (native, native_start): (&native::Object, u64),
     maps: &FrameMaps,
     level: Level,
@@ -60,6 +75,9 @@ fn pc_table(
     let mut compiled =
         dwarf::functions(file, text, detail).map_err(|error| Error::Generate(format!("DWARF: {error}")))?;
     for dwarf::Function { code, info, .. } in &mut compiled {
+        if info.frames.iter().any(|frame| frame.function.is_empty()) {
+            return Err(Error::Generate(format!("DWARF does not name a frame of the function at {:#x}", code.start)));
+        }
         let from_start = symbols[symbols.partition_point(|symbol| symbol.address < code.start)..].iter();
         let mut names = from_start.take_while(|symbol| symbol.address == code.start);
         info.frame_map.extend(names.find_map(|symbol| maps.of(symbol.name, code.end - code.start)).unwrap_or_default());
@@ -78,10 +96,13 @@ fn pc_table(
     });
     let mut functions: Vec<Function> = compiled.chain(assembled).collect();
     functions.sort_by_key(|function| function.address);
+    let entries = functions.iter().map(|function| function.address).collect();
+    require_listed(symbols, &[Section::Text], entries, "entry in the pc table")?;
     Ok(PcTable::of_functions(text.start, &functions))
 }
 
-/// Adds the pointer masks, and the descriptors and itabs that the runtime looks up.
+/// Adds the pointer masks, and the descriptors and itabs that the runtime looks up. LLVM and lld may have
+/// dropped any that the plan kept.
 fn add_data<'a>(tables: &mut Tables<'a>, planned: &Planned<'a>, addresses: &Addresses) {
     for (package, definition) in planned.plan.live() {
         let meta = &planned.metas[package];
@@ -99,8 +120,6 @@ fn add_data<'a>(tables: &mut Tables<'a>, planned: &Planned<'a>, addresses: &Addr
     tables.type_links.dedup();
     tables.itabs.sort_unstable();
     tables.itabs.dedup();
-    [tables.init_tasks, tables.runtime_init_tasks] =
-        planned.init_tasks.each_ref().map(|tasks| tasks.iter().filter_map(|task| addresses.find(task)).collect());
 }
 
 pub fn write(
@@ -111,27 +130,29 @@ pub fn write(
     output: &Path,
 ) -> Result<(), Error> {
     let file = object::File::parse(linked).map_err(failure)?;
-    let mut sections = sections(&file)?;
-    let symbols = sections.iter().flat_map(|section| &section.symbols);
-    let addresses = Addresses(symbols.map(|symbol| (symbol.name, symbol.address)).collect());
-    let [_, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
+    let (sections, mut symbols) = sections(&file)?;
+    let addresses = Addresses(symbols.iter().map(|symbol| (symbol.name, symbol.address)).collect());
+    let [text, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
     // LLVM moves a variable that is never written among the constants, and it is still a variable to the runtime.
     let noptrdata = types.start..noptrdata.end;
     let native_start = addresses.require(native::TEXT_START)?;
     let mut tables = Tables {
-        functions: pc_table(&file, &sections[0], (native, native_start), maps, options.level)?,
+        functions: pc_table(&file, (&text, &symbols), (native, native_start), maps, options.level)?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
+        init_tasks: planned.program.init_tasks.try_map(|task| addresses.require(task))?,
+        strings: planned.program.strings,
         ..Tables::default()
     };
     add_data(&mut tables, planned, &addresses);
-    let [module_data, last_module_data, runtime_init_tasks] = FILLED_LATER.map(|name| addresses.require(name));
-    let variables = [module_data?, last_module_data?, runtime_init_tasks?];
+    let scanned = tables.variables.iter().map(|&(address, _)| address).collect();
+    require_listed(&symbols, &[Section::Data, Section::Bss], scanned, "pointer mask")?;
+    let variables = RuntimeVariables::find(|name| addresses.find(name), planned.plan.is_live(MEMORY_PROFILE_READER))?;
     let mut debug = Vec::new();
     if !options.strip_dwarf {
         debug = crate::debug::sections(&file, planned, (native, native_start), &|symbol| addresses.find(symbol))?;
     }
-    if options.strip_symbols {
-        sections.iter_mut().for_each(|section| section.symbols.clear());
-    }
-    Image { entry: file.entry(), sections, debug, tables, variables, strings: planned.program.strings }.write(output)
+    // Tools would take these labels for functions.
+    symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != native::TEXT_START.as_bytes());
+    let symbols = (!options.strip_symbols).then_some(symbols);
+    Image { entry: addresses.require(gantry_link::ENTRY)?, sections, symbols, debug, tables, variables }.write(output)
 }

@@ -18,7 +18,8 @@ use std::time::Instant;
 
 use gantry_base::{Digest, Symbol};
 use gantry_cache::Cache;
-use gantry_link::Error;
+use gantry_link::provided::RUNTIME_VARIABLES;
+use gantry_link::{Error, InitTasks};
 pub use gantry_llvm::Llvm;
 use gantry_object::{Atom, Packed};
 use gantry_plan::{Level, Lto, Meta, Part, Plan, Processor};
@@ -46,8 +47,7 @@ pub struct Package<'a> {
 pub struct Program<'a> {
     /// Dependencies first.
     pub inputs: &'a [Package<'a>],
-    pub packages: &'a [Symbol],
-    pub runtime_packages: &'a [Symbol],
+    pub init_tasks: &'a InitTasks<Symbol>,
     pub strings: &'a [(Symbol, Vec<u8>)],
     /// A CPU profile.
     pub profile: Option<&'a Path>,
@@ -77,8 +77,6 @@ struct Planned<'a> {
     provided: &'a [Atom],
     plan: Plan<'a>,
     is_profiled: bool,
-    /// Those of `packages`, and of `runtime_packages`. A package need not have one.
-    init_tasks: [Vec<Symbol>; 2],
 }
 
 fn failure(message: impl std::fmt::Display) -> Error {
@@ -93,16 +91,14 @@ fn with_plan<T>(
     let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
     let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
-    let mut provided = provided::atoms(&metas, program.strings)?;
+    let provided = provided::atoms(&metas, program.strings)?;
     metas.push(provided::meta(&provided));
-    let tasks = |packages: &[Symbol]| packages.iter().map(|path| gantry_base::init_task_symbol(path)).collect();
-    let init_tasks: [Vec<Symbol>; 2] = [program.packages, program.runtime_packages].map(tasks);
     let named = [gantry_link::ENTRY]
-        .iter()
-        .chain(&IMPLICIT_CALLEES)
-        .chain(&gantry_llvm::REGISTER_KEEPERS)
-        .chain(&provided::FILLED_LATER);
-    let roots: Vec<Symbol> = named.map(|name| Symbol::new(name)).chain(init_tasks[0].iter().copied()).collect();
+        .into_iter()
+        .chain(IMPLICIT_CALLEES)
+        .chain(gantry_llvm::REGISTER_KEEPERS)
+        .chain(RUNTIME_VARIABLES.map(|(name, _)| name));
+    let roots: Vec<Symbol> = named.map(Symbol::new).chain(program.init_tasks.all.iter().copied()).collect();
     let (packages, own) = metas.split_at(program.inputs.len());
     let profile = program.profile.map(pprof::read).transpose().map_err(failure)?.unwrap_or_default();
     let keep_methods = options.keep_methods;
@@ -119,8 +115,7 @@ fn with_plan<T>(
             native::lend_to_atoms(part, meta, &package.object.unpack());
         }
     }
-    provided::settle_memory_profiling(&mut provided, &plan);
-    then(&Planned { program, metas: &metas, provided: &provided, plan, is_profiled, init_tasks })
+    then(&Planned { program, metas: &metas, provided: &provided, plan, is_profiled })
 }
 
 /// The plan as text, or with a symbol, the chain that keeps it alive.

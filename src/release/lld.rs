@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gantry_cache::Cache;
-use gantry_link::placed::{SECTION_NAMES, TEXT_ADDRESS};
+use gantry_link::placed::{Section, TEXT_ADDRESS};
 use gantry_link::{ENTRY, Error};
 use gantry_llvm::stack_maps::SECTION as STACK_MAPS;
 use gantry_llvm::{
@@ -22,6 +22,9 @@ const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes
 /// Order blocks for few jumps, and save a register rather than spill. These override the general options.
 const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
 
+/// The address in DWARF of a function that lld drops. With lld's default of 0, all such functions would overlap.
+pub const DROPPED: u64 = u64::MAX;
+
 pub fn find() -> Result<PathBuf, Error> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let candidates: Vec<PathBuf> = match std::env::var_os(OVERRIDE).filter(|named| !named.is_empty()) {
@@ -37,7 +40,7 @@ pub fn find() -> Result<PathBuf, Error> {
 
 /// The layout of [`gantry_link::placed`]. Each section ends with padding, so that none is empty.
 fn script(keeps_stack_maps: bool) -> String {
-    let [text, rodata, noptrdata, data, bss, noptrbss] = SECTION_NAMES;
+    let [text, rodata, noptrdata, data, bss, noptrbss] = Section::ALL.map(Section::name);
     let end = ". = ALIGN(. + 1, 8);";
     let others = |kind| format!("*({kind} {kind}.[!.]*)");
     let (other_data, other_bss) = (others(".data"), others(".bss"));
@@ -108,12 +111,13 @@ pub fn run(
     arguments
         .extend(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", ENTRY].map(String::from));
     arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(options.level, planned.is_profiled)));
+    arguments.push(format!("-zdead-reloc-in-nonalloc=.debug_info={DROPPED:#x}"));
     if options.lto == Lto::Thin {
         // Without the link, lld makes a cache that lasts for this build.
         let _ = link_to_cache(cache, &directory.path().join("cache"));
         arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
     }
-    arguments.extend(planned.init_tasks[0].iter().map(|root| format!("--undefined={}", link_name(root))));
+    arguments.extend(planned.program.init_tasks.all.iter().map(|root| format!("--undefined={}", link_name(root))));
     for (index, bytes) in modules.iter().chain([&native]).enumerate() {
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;

@@ -1,28 +1,19 @@
 //! The tables that the runtime reads, in Go 1.26's formats. They are built from final addresses, by either linker.
-//!
-//! A linker places [`Built::bytes`] in read-only memory and copies the other parts into the runtime's variables:
-//! [`MODULE_DATA`], [`RUNTIME_INIT_TASKS`], and the address of the first into [`LAST_MODULE_DATA`].
 
 mod build_info;
+mod erase;
 mod pc;
+mod placed;
 
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
-pub use build_info::build_info;
+use bytemuck::cast_slice;
+use gantry_base::Symbol;
+use gantry_object::Class;
 pub use pc::{Function, PcTable, Source};
+pub(crate) use placed::{MODULE_DATA_SIZE, Placed, Written};
 
-pub const MODULE_DATA: &str = "runtime.firstmoduledata";
-pub const LAST_MODULE_DATA: &str = "runtime.lastmoduledatap";
-pub const RUNTIME_INIT_TASKS: &str = "runtime.runtime_inittasks";
-
-/// The size of `runtime.moduledata`, and the offsets of the fields that a later link changes.
-pub mod module_data {
-    pub const SIZE: usize = 592;
-    pub const TYPE_LINKS: usize = 360;
-    pub const ITAB_LINKS: usize = 384;
-    pub const INIT_TASKS: usize = 472;
-    pub const NEXT: usize = 584;
-}
+use crate::InitTasks;
 
 const WORD: u64 = 8;
 
@@ -46,82 +37,98 @@ pub struct Tables<'a> {
     /// The string and the address of each descriptor that `reflect` must find, in any order.
     pub type_links: Vec<(&'a [u8], u64)>,
     pub itabs: Vec<u64>,
-    /// The `..inittask` of each package that has one, in order.
-    pub init_tasks: Vec<u64>,
-    /// Those of package runtime and what it imports.
-    pub runtime_init_tasks: Vec<u64>,
+    pub init_tasks: InitTasks<u64>,
+    /// As in [`crate::Program`].
+    pub strings: &'a [(Symbol, Vec<u8>)],
 }
 
-pub struct Built {
-    /// Starts with the contents of `.gopclntab`.
-    pub bytes: Vec<u8>,
-    pub pclntab_length: usize,
-    pub module_data: Vec<u8>,
-    pub runtime_init_tasks: Vec<u8>,
-    /// The descriptors in the order of `typelinks`.
-    pub type_links: Vec<u64>,
+/// In the order of their addresses. The pc table ends with the buckets.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Header,
+    Names,
+    Units,
+    Files,
+    Values,
+    Index,
+    Records,
+    InlineTrees,
+    Buckets,
+    DataProgram,
+    BssProgram,
+    TypeLinks,
+    Itabs,
+    InitTasks,
+    RuntimeInitTasks,
+    BuildInfo,
 }
 
-impl Tables<'_> {
-    /// `address`, a multiple of 8, is where the bytes will be.
-    pub fn build(mut self, address: u64) -> Built {
-        let (mut bytes, pc) = self.functions.finish();
-        let pclntab_length = bytes.len();
-        let mut append = |part: &[u8], count: usize| {
-            bytes.resize(bytes.len().next_multiple_of(WORD as usize), 0);
-            bytes.extend_from_slice(part);
-            [address + (bytes.len() - part.len()) as u64, count as u64, count as u64]
-        };
-        let Bounds { types, noptrdata, data, bss, noptrbss } = &self.bounds;
-        let [data_program, bss_program] = [data, bss].map(|range| append(&gc_program(range, &self.variables), 0)[0]);
-        self.type_links.sort_unstable();
-        let type_links: Vec<u32> = self.type_links.iter().map(|link| link.1 as u32).collect();
-        let type_links = append(bytemuck::cast_slice(&type_links), type_links.len());
-        let [itabs, init_tasks, runtime_init_tasks] = [&self.itabs, &self.init_tasks, &self.runtime_init_tasks]
-            .map(|addresses| append(bytemuck::cast_slice(addresses), addresses.len()));
+const PARTS: usize = Part::BuildInfo as usize + 1;
 
-        let slice = |part: &Range<usize>, element: usize| {
-            let count = (part.len() / element) as u64;
-            [address + part.start as u64, count, count]
-        };
-        let (no_slice, no_string, no_mask) = ([0; 3], [0; 2], [0; 2]);
-        let fields: [&[u64]; 27] = [
-            &[address],
-            &slice(&pc.names, 1),
-            &slice(&pc.units, 4),
-            &slice(&pc.files, 1),
-            &slice(&pc.values, 1),
-            &slice(&pc.functions, 1),
-            &slice(&pc.index, 8),
-            &[address + pc.buckets as u64],
-            &[pc.text.start, pc.text.end, pc.text.start, pc.text.end], // minpc, maxpc, text, etext
-            &[noptrdata.start, noptrdata.end, data.start, data.end],
-            &[bss.start, bss.end, noptrbss.start, noptrbss.end],
-            &[noptrbss.end; 3], // covctrs, ecovctrs, end
-            &[data_program, bss_program],
-            &[types.start, types.end, types.start], // types, etypes, rodata
-            &[address + pc.inline_trees as u64, address + pclntab_length as u64], // gofunc, epclntab
-            &no_slice,                              // textsectmap
-            &type_links,
-            &itabs,
-            &no_slice,  // ptab
-            &no_string, // pluginpath
-            &no_slice,  // pkghashes
-            &init_tasks,
-            &no_string, // modulename
-            &no_slice,  // modulehashes
-            &[1],       // hasmain
-            &[no_mask, no_mask].concat(),
-            &[0, 0], // typemap, next
-        ];
-        Built {
-            bytes,
-            pclntab_length,
-            type_links: self.type_links.iter().map(|link| link.1).collect(),
-            module_data: bytemuck::cast_slice(&fields.concat()).to_vec(),
-            runtime_init_tasks: bytemuck::cast_slice(&runtime_init_tasks).to_vec(),
+/// The tables, before they have addresses. Of names, values, records and inline trees it has only the new ones.
+#[derive(Default)]
+pub(crate) struct Encoded {
+    parts: [Vec<u8>; PARTS],
+    bounds: Bounds,
+    text: Range<u64>,
+    first_pc: u64,
+    /// How many the pc table names.
+    files: u64,
+}
+
+impl Index<Part> for Encoded {
+    type Output = Vec<u8>;
+
+    fn index(&self, part: Part) -> &Vec<u8> {
+        &self.parts[part as usize]
+    }
+}
+
+impl IndexMut<Part> for Encoded {
+    fn index_mut(&mut self, part: Part) -> &mut Vec<u8> {
+        &mut self.parts[part as usize]
+    }
+}
+
+impl Encoded {
+    pub fn parts(&self) -> &[Vec<u8>] {
+        &self.parts
+    }
+}
+
+impl<'a> Tables<'a> {
+    /// Adds an atom that is no function to the list that its class has, if any.
+    pub(crate) fn list(&mut self, class: Class, address: u64, detail: &'a [u8]) {
+        match class {
+            Class::TypeLink => self.type_links.push((detail, address)),
+            Class::Itab => self.itabs.push(address),
+            Class::Variable => self.variables.push((address, detail)),
+            Class::Code | Class::Outline | Class::Constant => {}
         }
     }
+
+    pub(crate) fn encode(mut self) -> Encoded {
+        let mut out = Encoded::default();
+        out[Part::Header] = vec![0; placed::HEADER_SIZE];
+        self.functions.encode(&mut out);
+        out[Part::DataProgram] = gc_program(&self.bounds.data, &self.variables);
+        out[Part::BssProgram] = gc_program(&self.bounds.bss, &self.variables);
+        // The stable sort gains from an overlay's list, most of which is in order.
+        self.type_links.sort();
+        out[Part::TypeLinks] = self.type_links.iter().flat_map(|link| (link.1 as u32).to_le_bytes()).collect();
+        out[Part::Itabs] = cast_slice(&self.itabs).to_vec();
+        out[Part::InitTasks] = cast_slice(&self.init_tasks.all).to_vec();
+        out[Part::RuntimeInitTasks] = cast_slice(&self.init_tasks.runtime).to_vec();
+        out[Part::BuildInfo] = build_info::build_info(self.strings);
+        Encoded { bounds: self.bounds, ..out }
+    }
+}
+
+/// Appends a string and its NUL, and returns its offset.
+pub(crate) fn append_string(table: &mut Vec<u8>, text: &[u8]) -> u32 {
+    table.extend_from_slice(text);
+    table.push(0);
+    (table.len() - text.len() - 1) as u32
 }
 
 /// The pointer mask of a range as a program for `runtime.runGCProg`: literal bits, and repeats for long gaps.

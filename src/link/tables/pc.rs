@@ -1,19 +1,57 @@
 //! `pclntab`: from a pc to its function, file, line and inlined calls.
 
+use std::io;
 use std::ops::Range;
 
-use bytemuck::{bytes_of, cast_slice};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
 use gantry_object::pcdata::{Encoder, FunctionTables, InlinedCall};
 use gantry_object::{CodeInfo, anchor};
 use xxhash_rust::xxh3::xxh3_128;
 
-const MAGIC: u32 = 0xffff_fff1;
-const HEADER_SIZE: usize = 72;
+use super::{Encoded, Part, Placed, append_string};
+use crate::output::Draft;
+
 const BUCKET_BYTES: u32 = 4096;
 const SUBBUCKETS: u32 = 16;
 const ARGS_SIZE_UNKNOWN: u32 = 0x8000_0000;
 const NO_FUNCDATA: u32 = u32::MAX;
+/// In the unit, for a file that no function names any more.
+pub(super) const NO_FILE: u32 = u32::MAX;
+
+/// A function's offset in the text, and that of its record.
+pub(super) type IndexEntry = [u32; 2];
+
+/// `runtime._func`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct Record {
+    entry: u32,
+    pub name: u32,
+    arguments_size: u32,
+    defer_return: u32,
+    frame_map: u32,
+    /// The first of the function's tables of values, which lie together.
+    pub files: u32,
+    pub lines: u32,
+    pcdata_count: u32,
+    unit: u32,
+    start_line: u32,
+    func_id: u8,
+    flag: u8,
+    padding: u8,
+    pub funcdata_count: u8,
+}
+
+/// What follows the record of a function with inlined calls.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct Inlining {
+    other_pcdata: [u32; 2],
+    pub indices: u32,
+    other_funcdata: [u32; 3],
+    pub tree: u32,
+}
 
 /// A function in a linked image.
 pub struct Function<'a> {
@@ -41,9 +79,19 @@ impl<'a> Source<'a> {
     }
 }
 
+/// How many bytes the base of an overlay has in the parts that are not read back.
+#[derive(Default)]
+struct Earlier {
+    names: u32,
+    values: u32,
+    records: u32,
+    inline_trees: u32,
+}
+
 #[derive(Default)]
 pub struct PcTable {
     text: Range<u64>,
+    earlier: Earlier,
     names: Vec<u8>,
     /// By the hash of the name.
     name_offsets: Map<u128, u32>,
@@ -52,23 +100,10 @@ pub struct PcTable {
     files: Vec<u8>,
     file_numbers: Map<u128, u32>,
     values: Vec<u8>,
-    /// Each function's offset in the text, and that of its record.
-    index: Vec<[u32; 2]>,
-    records: Vec<u32>,
+    /// The offsets of new records count from the first record.
+    index: Vec<IndexEntry>,
+    records: Vec<u8>,
     inline_trees: Vec<InlinedCall>,
-}
-
-/// Where the parts lie in the finished table.
-pub(super) struct Parts {
-    pub text: Range<u64>,
-    pub names: Range<usize>,
-    pub units: Range<usize>,
-    pub files: Range<usize>,
-    pub values: Range<usize>,
-    pub index: Range<usize>,
-    pub functions: Range<usize>,
-    pub inline_trees: usize,
-    pub buckets: usize,
 }
 
 impl PcTable {
@@ -76,6 +111,24 @@ impl PcTable {
     pub fn new(text_start: u64) -> PcTable {
         // Offset 0 stands for no name and for no table.
         PcTable { text: text_start..text_start, names: vec![0], values: vec![0], ..PcTable::default() }
+    }
+
+    /// Continues the base's table. `text` is what the base has of it.
+    pub(crate) fn after_base(text: Range<u64>, placed: &Placed, draft: &Draft) -> io::Result<PcTable> {
+        let length = |part: Part| placed[part].base as u32;
+        let earlier = Earlier {
+            names: length(Part::Names),
+            values: length(Part::Values),
+            records: length(Part::Records),
+            inline_trees: length(Part::InlineTrees),
+        };
+        // A file must have one number, or `debug/gosym` finds only some of its lines.
+        let units: Vec<u32> = placed[Part::Units].read_base(draft)?;
+        let files: Vec<u8> = placed[Part::Files].read_base(draft)?;
+        let numbered = units.iter().zip(0..).filter(|&(&offset, _)| offset != NO_FILE);
+        let file_numbers = numbered.map(|(&offset, number)| (xxh3_128(string_at(&files, offset)), number)).collect();
+        let index = placed[Part::Index].read_base(draft)?;
+        Ok(PcTable { text, earlier, units, files, file_numbers, index, ..PcTable::default() })
     }
 
     /// The table of functions that are already linked, given by rising address and without overlaps.
@@ -123,8 +176,8 @@ impl PcTable {
             let offset = &mut source.name_offsets[number as usize];
             if *offset == 0 {
                 let name = name(number);
-                *offset =
-                    *self.name_offsets.entry(xxh3_128(name)).or_insert_with(|| append_string(&mut self.names, name));
+                let append = || self.earlier.names + append_string(&mut self.names, name);
+                *offset = *self.name_offsets.entry(xxh3_128(name)).or_insert_with(append);
             }
             *offset
         };
@@ -138,41 +191,49 @@ impl PcTable {
                 })
             })
         };
-        let files = self.values.len() as u32;
+        let next_value = |values: &[u8]| self.earlier.values + values.len() as u32;
+        let files = next_value(&self.values);
         tables.write_files(file_number, &mut self.values);
-        let inline_indices = self.values.len() as u32;
+        let indices = next_value(&self.values);
         self.values.extend_from_slice(tables.inline_indices);
-        let (lines, bases) = (self.values.len() as u32, tables.frame_bases(&source.bases));
+        let (lines, bases) = (next_value(&self.values), tables.frame_bases(&source.bases));
         if source.bases.is_empty() {
             self.values.extend_from_slice(tables.lines);
         } else {
             tables.write_absolute_lines(&source.bases, (code.end - code.start) as u32, &mut self.values);
         }
         // A frame map takes the place of gc's stack-pointer deltas. The table's first byte says whether there are any.
-        let frame_map = if tables.frame_map.is_empty() { 0 } else { self.values.len() as u32 };
+        let frame_map = if tables.frame_map.is_empty() { 0 } else { next_value(&self.values) };
         self.values.extend_from_slice(tables.frame_map);
-        self.values[0] |= u8::from(frame_map != 0);
+        if frame_map != 0 && self.earlier.values == 0 {
+            self.values[0] = 1;
+        }
         let entry = (code.start - self.text.start) as u32;
         self.text.end = code.end;
-        self.index.push([entry, 4 * self.records.len() as u32]);
+        self.index.push([entry, self.earlier.records + self.records.len() as u32]);
 
         let (header, inlines) = (tables.header, !tables.inlined_calls.is_empty());
         let (pcdata_count, funcdata_count) = if inlines { (3, 4) } else { (0, 0) };
-        let (defer_return, unit) = (0, 0);
-        self.records.extend([
+        self.records.extend_from_slice(bytes_of(&Record {
             entry,
-            name_offset(header.name),
-            ARGS_SIZE_UNKNOWN,
-            defer_return,
+            name: name_offset(header.name),
+            arguments_size: ARGS_SIZE_UNKNOWN,
+            defer_return: 0,
             frame_map,
             files,
             lines,
-        ]);
-        let bytes = u32::from_le_bytes([header.func_id, header.flag, 0, funcdata_count]);
-        self.records.extend([pcdata_count, unit, header.start_line + bases[0], bytes]);
+            pcdata_count,
+            unit: 0,
+            start_line: header.start_line + bases[0],
+            func_id: header.func_id,
+            flag: header.flag,
+            padding: 0,
+            funcdata_count,
+        }));
         if inlines {
-            let tree = size_of_val(&self.inline_trees[..]) as u32;
-            self.records.extend([0, 0, inline_indices, NO_FUNCDATA, NO_FUNCDATA, NO_FUNCDATA, tree]);
+            let tree = self.earlier.inline_trees + size_of_val(&self.inline_trees[..]) as u32;
+            let inlining = Inlining { other_pcdata: [0; 2], indices, other_funcdata: [NO_FUNCDATA; 3], tree };
+            self.records.extend_from_slice(bytes_of(&inlining));
             let placed = |(call, base): (&InlinedCall, &u32)| InlinedCall {
                 name: name_offset(call.name),
                 start_line: call.start_line + base,
@@ -182,43 +243,25 @@ impl PcTable {
         }
     }
 
-    pub(super) fn finish(mut self) -> (Vec<u8>, Parts) {
-        let count = self.index.len();
+    pub(super) fn encode(mut self, out: &mut Encoded) {
         let text_size = (self.text.end - self.text.start) as u32;
-        let buckets = self.buckets(text_size);
-        let index_size = 8 * (count as u32 + 1);
-        self.index.iter_mut().for_each(|entry| entry[1] += index_size);
+        let first_entry = self.index.first().map_or(text_size, |first| first[0]);
+        out[Part::Buckets] = self.buckets(first_entry..text_size);
         self.index.push([text_size, 0]);
-        // The runtime expects the first function at the start of the text.
-        self.index[0][0] = 0;
-
-        let parts: [&[u8]; 8] = [
-            &self.names,
-            cast_slice(&self.units),
-            &self.files,
-            &self.values,
-            cast_slice(&self.index),
-            cast_slice(&self.records),
-            cast_slice(&self.inline_trees),
-            &buckets,
-        ];
-        let mut bytes = Vec::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() * 9 / 8);
-        bytes.resize(HEADER_SIZE, 0);
-        let [names, units, files, values, index, records, inline_trees, buckets] = parts.map(|part| {
-            bytes.resize(bytes.len().next_multiple_of(8), 0);
-            bytes.extend_from_slice(part);
-            bytes.len() - part.len()..bytes.len()
-        });
-        let (quantum, pointer_size) = (1, 8);
-        let words = [count, self.units.len(), 0, names.start, units.start, files.start, values.start, index.start];
-        let header = [bytes_of(&MAGIC), &[0, 0, quantum, pointer_size], cast_slice(&words)].concat();
-        bytes[..HEADER_SIZE].copy_from_slice(&header);
-        let (functions, inline_trees, buckets) = (index.start..records.end, inline_trees.start, buckets.start);
-        (bytes, Parts { text: self.text, names, units, files, values, index, functions, inline_trees, buckets })
+        out.first_pc = self.text.start + u64::from(first_entry);
+        out.text = self.text;
+        out.files = self.file_numbers.len() as u64;
+        out[Part::Names] = self.names;
+        out[Part::Units] = cast_slice(&self.units).to_vec();
+        out[Part::Files] = self.files;
+        out[Part::Values] = self.values;
+        out[Part::Index] = cast_slice(&self.index).to_vec();
+        out[Part::Records] = self.records;
+        out[Part::InlineTrees] = cast_slice(&self.inline_trees).to_vec();
     }
 
-    /// For each 256 bytes of text, an entry of the index from which the runtime searches forward.
-    fn buckets(&self, text_size: u32) -> Vec<u8> {
+    /// For each 256 bytes of code, an entry of the index from which the runtime searches forward.
+    fn buckets(&self, code: Range<u32>) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut function = 0;
         let mut function_at = |offset: u32| {
@@ -227,7 +270,7 @@ impl PcTable {
             }
             function as u32
         };
-        for start in (0..=text_size).step_by(BUCKET_BYTES as usize) {
+        for start in (code.start..=code.end).step_by(BUCKET_BYTES as usize) {
             let first = function_at(start);
             bytes.extend(first.to_le_bytes());
             let step = BUCKET_BYTES / SUBBUCKETS;
@@ -237,8 +280,6 @@ impl PcTable {
     }
 }
 
-fn append_string(table: &mut Vec<u8>, text: &[u8]) -> u32 {
-    table.extend_from_slice(text);
-    table.push(0);
-    (table.len() - text.len() - 1) as u32
+pub(super) fn string_at(table: &[u8], offset: u32) -> &[u8] {
+    table[offset as usize..].split(|&byte| byte == 0).next().unwrap_or_default()
 }

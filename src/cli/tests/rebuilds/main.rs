@@ -1,12 +1,12 @@
 //! Incremental builds: they behave as clean ones do, they do little, and they leave other files alone.
 
 mod model;
+mod outputs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use model::{Module, PACKAGES, SETTINGS, Setting};
 use tempfile::TempDir;
@@ -47,10 +47,19 @@ impl Checkout {
         self.files = files;
     }
 
-    fn try_build(&self, flags: &[&str]) -> Output {
+    fn gantry(&self, verb: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
-        command.args(["build", "-buildvcs=false", "-explain", "-o", "app"]).args(flags).current_dir(self.root());
-        command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rebuilds-cache")).output().unwrap()
+        command.args([verb, "-buildvcs=false", "-explain"]).current_dir(self.root());
+        command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rebuilds-cache"));
+        command
+    }
+
+    fn try_build(&self, flags: &[&str]) -> Output {
+        self.gantry("build").args(["-o", "app"]).args(flags).output().unwrap()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.root().join(name)).unwrap()
     }
 
     /// Returns what `-explain` says.
@@ -80,6 +89,7 @@ fn random_edits_behave_as_clean_builds() {
     let mut history = vec![Module::default()];
     let mut checkout = Checkout::new(history[0].files());
     let mut tags = "-tags=";
+    let inspector = outputs::Inspector::build();
     for step in 0..setting("GANTRY_EDITS").unwrap_or(200) {
         let mut module = history[history.len() - 1].clone();
         let mut edits = Vec::new();
@@ -106,7 +116,13 @@ fn random_edits_behave_as_clean_builds() {
         // In a new directory nothing of the module is cached, and there is no earlier image.
         let clean = Checkout::new(module.files());
         clean.build(&[tags]);
-        assert_eq!(checkout.run("app"), clean.run("app"), "step {step}, after {edits:?}:\n{log}");
+        let context = format!("step {step}, after {edits:?}:\n{log}");
+        assert_eq!(checkout.run("app"), clean.run("app"), "{context}");
+        assert_eq!(outputs::marks(&checkout.read("app")), outputs::marks(&clean.read("app")), "{context}");
+        // What goes wrong in the tables lasts until the next full link, and reading them is slow.
+        if step % 8 == 7 {
+            inspector.compare(&checkout, &clean, &context);
+        }
         history.push(module);
     }
 }
@@ -201,50 +217,4 @@ fn what_else_the_cache_holds_does_not_change_the_executable() {
     let wider = "c := make(chan complex128, 1); select { case c <- 1: case x := <-c: println(x) }";
     build("", &first);
     assert!(build(wider, &first) == build(wider, &second));
-}
-
-/// With an argument, it prints its word again when its input ends.
-fn saying(word: &str) -> Files {
-    let wait = "if len(os.Args) > 1 { os.Stdin.Read(make([]byte, 1)); say() }";
-    let main =
-        format!("package main\nimport \"os\"\nfunc say() {{ println(\"{word}\") }}\nfunc main() {{ say(); {wait} }}\n");
-    [("go.mod".into(), "module m\n\ngo 1.26\n".into()), ("main.go".into(), main)].into()
-}
-
-#[test]
-fn a_running_or_linked_executable_is_not_changed() {
-    let mut checkout = Checkout::new(saying("one"));
-    let mut say = |word: &str| {
-        checkout.update(saying(word));
-        checkout.build(&[]);
-        assert_eq!(checkout.run("app").trim(), word);
-        checkout.root().to_path_buf()
-    };
-    say("one");
-    let root = say("two");
-    let mut running =
-        Command::new(root.join("app")).arg("wait").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(running.stderr.take().unwrap()).lines();
-    assert_eq!(lines.next().unwrap().unwrap(), "two");
-    say("six");
-    assert!(running.wait().unwrap().success());
-    assert_eq!(lines.next().unwrap().unwrap(), "two");
-
-    fs::hard_link(root.join("app"), root.join("kept")).unwrap();
-    say("ten");
-    assert_eq!(checkout.run("kept").trim(), "six");
-}
-
-#[test]
-fn a_failed_link_leaves_the_executable() {
-    let mut checkout = Checkout::new(saying("one"));
-    checkout.build(&[]);
-    let before = fs::read(checkout.root().join("app")).unwrap();
-    let mut files = saying("two");
-    files.insert("absent.go".into(), "package main\nfunc absent()\nfunc init() { absent() }\n".into());
-    files.insert("empty.s".into(), String::new());
-    checkout.update(files);
-    let log = String::from_utf8(checkout.try_build(&[]).stderr).unwrap();
-    assert!(log.contains("main.absent not defined"), "{log}");
-    assert!(fs::read(checkout.root().join("app")).unwrap() == before);
 }

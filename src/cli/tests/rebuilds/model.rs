@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub const PACKAGES: usize = 4;
+/// Starts the names and the texts that come and go with edits. Two digits follow: the package, and a setting.
+pub const MARK: &str = "zq7mark";
 
 /// Each is a number from 0 to 3.
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +45,13 @@ pub enum Setting {
     ImportName,
     LineDirective,
     InnerLines,
+    Secret,
+    Reaches,
 }
 
 use Setting::*;
 
-pub const SETTINGS: [Setting; 34] = [
+pub const SETTINGS: [Setting; 36] = [
     LinesAtTop,
     LinesInMiddle,
     Constant,
@@ -82,6 +86,8 @@ pub const SETTINGS: [Setting; 34] = [
     ImportName,
     LineDirective,
     InnerLines,
+    Secret,
+    Reaches,
 ];
 
 #[derive(Clone)]
@@ -202,7 +208,16 @@ impl Module {
                 format!("package {name}\n\nimport \"example.com/m/trace\"\n\n{moved}\n"),
             );
         }
-        add("data.txt", format!("data {}", get(Embedded)));
+        add("data.txt", format!("{MARK}{index}{}Embedded", get(Embedded)));
+        let mark = format!("{MARK}{index}{}", get(Secret));
+        add(&format!("{mark}.go"), include_str!("secret.go.txt").replace("$NAME", &name).replace("MARK", &mark));
+        // The package above reaches one of these, so an edit there changes what the program holds of this one.
+        let optional = |n: usize| {
+            let mark = format!("{MARK}{index}{n}");
+            let variable = format!("var {mark}Optional = []string{{\"{mark}OptionalText\"}}");
+            format!("{variable}\n\n//go:noinline\nfunc Optional{n}() string {{ return {mark}Optional[0] }}\n\n")
+        };
+        add("optional.go", format!("package {name}\n\n{}", (0..4).map(optional).collect::<String>()));
         let constraint = pick(Constraint, ["fast", "!fast", "linux", "!linux"]);
         add("on.go", format!("//go:build {constraint}\n\npackage {name}\n\nconst Tagged = 1\n"));
         add("off.go", format!("//go:build !({constraint})\n\npackage {name}\n\nconst Tagged = 2\n"));
@@ -226,6 +241,7 @@ impl Module {
         for other in (0..index).filter(is_used) {
             writeln!(imports, "\t\"example.com/m/p{other}\"").unwrap();
             body += &include_str!("use.go.txt").replace('@', &format!("p{other}"));
+            writeln!(body, "\tprintln(p{other}.Secret(), p{other}.Optional{}())", get(Reaches)).unwrap();
         }
         let first = from_below("@.Report()", "_ = trace.Kept");
         let report = format!(

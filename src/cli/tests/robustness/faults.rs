@@ -51,7 +51,8 @@ fn a_kill_at_any_moment() {
         std::thread::sleep(duration.mul_f64(random.f64()));
         build.kill().unwrap();
         killed += u32::from(!build.wait().unwrap().success());
-        assert!(project.built_version().is_none_or(|built| built == before || built == after));
+        let built = project.built_version();
+        assert!(built == Some(before) || built == Some(after) || whole_link && built.is_none());
         if random.bool() {
             project.expect_version(after);
         }
@@ -200,7 +201,7 @@ fn a_full_disk_under_the_output() {
     assert!(messages.to_lowercase().contains("no space left"), "{messages}");
     assert!(messages.ends_with("status 1\n1 1 1\nprogram\n"), "{messages}");
     let old = fs::read_to_string(project.root.join("old.log")).unwrap();
-    assert!(old == "1 1 1\n" || old.contains("Exec format error"), "{old}");
+    assert_eq!(old, "1 1 1\n");
 }
 
 #[test]

@@ -22,7 +22,7 @@ type Item struct {
 var shopName = "corner shop"
 
 //go:noinline
-func total(label string, prices []int, at Point, rate float64) int {
+func total(label string, prices []int, at Point, rate float64) int { // declares-total
 	sum := 0 // total-start
 	for i, price := range prices {
 		sum += price * (i + 1) // in-loop
