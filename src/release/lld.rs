@@ -67,8 +67,10 @@ fn optimisation_arguments(options: &Options) -> Vec<String> {
         format!("--lto-O{}", if options.level == Level::O3 { 3 } else { 2 }),
         format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)),
         format!("--threads={}", options.jobs.max(1)),
-        "--disable-verify".to_string(),
     ];
+    if !gantry_llvm::is_verifying() {
+        arguments.push("--disable-verify".to_string());
+    }
     let for_size = if matches!(options.level, Level::Small | Level::Smallest) { &SIZE_OPTIONS[..] } else { &[] };
     arguments.extend(CODE_GENERATOR_OPTIONS.iter().chain(for_size).map(|option| format!("--mllvm={option}")));
     arguments
