@@ -5,9 +5,10 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use gantry_base::{Map, Position, Set, Symbol, limit};
 use gantry_syntax::ast::{self, Block, DeclKind, Expr, FuncDecl, FuncLit, Ident, Param, Pos};
 use gantry_syntax::parse_decl;
-use gantry_types::{CheckedFunc, Func, Local, LocalId, Object, Receiver, Signature, Type};
+use gantry_types::{CheckedFunc, Func, Local, LocalId, Object, Signature, Substitution, Type};
 
 use crate::checker::{Checker, Unit};
+use crate::declare::{receiver_params, split_receiver};
 use crate::imports::FileScope;
 use crate::operand::Operand;
 use crate::scope::Meaning;
@@ -78,7 +79,7 @@ impl<'a> Checker<'a> {
             self.in_block(|checker| {
                 checker.bind_function_type_params(func, decl);
                 if let Some(param) = &decl.receiver {
-                    let ty = func.receiver().map_or_else(Type::invalid, Receiver::ty);
+                    let ty = checker.receiver_type(func, param);
                     checker.declare_params(std::slice::from_ref(param), &[ty]);
                 }
                 checker.function_body(&decl.signature, signature, decl.body.as_ref());
@@ -92,6 +93,20 @@ impl<'a> Checker<'a> {
         let mut info = self.units[0].info.take().unwrap_or_default();
         info.references = references;
         info
+    }
+
+    /// The type of a method's receiver, spelled as `param` has it.
+    fn receiver_type(&self, method: Func, param: &Param) -> Type {
+        let Some(receiver) = method.receiver() else { return Type::invalid() };
+        let (base, _) = split_receiver(&param.ty);
+        let alias = match base.as_name().and_then(|name| self.package.lookup(name)) {
+            Some(Object::TypeName(name)) if name.is_alias() => name.ty(),
+            _ => {
+                let params = receiver_params(method, param);
+                return Substitution::new(method.type_params(), &params).apply(receiver.ty());
+            }
+        };
+        [alias, Type::pointer(alias)].into_iter().find(|&ty| ty == receiver.ty()).unwrap_or(receiver.ty())
     }
 
     pub fn function_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> Option<Operand<'a>> {

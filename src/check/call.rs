@@ -1,7 +1,7 @@
 //! Calls of functions, with the inference of type arguments.
 
 use gantry_syntax::ast::{Expr, ExprKind};
-use gantry_types::{Argument, Const, Inference, Kind, Mode, Signature, Type, infer};
+use gantry_types::{Argument, Const, Inference, Kind, Mode, NamesOf, Signature, Type, infer};
 use smallvec::SmallVec;
 
 use crate::checker::Checker;
@@ -48,7 +48,14 @@ impl<'a> Checker<'a> {
             None if generic.is_some() && signature.result().has_params() => return None,
             None => {}
         }
-        Some(if signature.results.is_empty() { Operand::void(expr) } else { Operand::value(expr, signature.result()) })
+        Some(match signature.results {
+            [] => Operand::void(expr),
+            &[only] => Operand::value(expr, only),
+            _ => {
+                let names = NamesOf { results: callee.ty.names().results, ..NamesOf::default() };
+                Operand::value(expr, signature.result().with_names(names))
+            }
+        })
     }
 
     /// The values of a list of arguments, or of its only member. Generic functions are left as they are.

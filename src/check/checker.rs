@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn show(&self, ty: Type) -> String {
-        ty.display_with(self.package, self.place.file.synonyms()).to_string()
+        ty.display(self.package).to_string()
     }
 
     #[cold]

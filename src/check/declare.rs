@@ -44,6 +44,16 @@ pub(crate) fn split_receiver(ty: &Expr) -> (&Expr, &[Expr]) {
     }
 }
 
+/// The type parameters of a method, under the names that its receiver gives them.
+pub(crate) fn receiver_params(method: Func, receiver: &Param) -> Vec<Type> {
+    let names = split_receiver(&receiver.ty).1;
+    let rename = |(index, &param): (usize, &Type)| match names.get(index).and_then(Expr::as_name) {
+        Some(name) if param.as_type_param().is_some_and(|param| param.name() != name) => param.with_synonym(name),
+        _ => param,
+    };
+    method.type_params().iter().enumerate().map(rename).collect()
+}
+
 impl<'a> Checker<'a> {
     pub fn local_declaration(&mut self, group: &'a Group) {
         self.check_value_counts(group, false);
@@ -191,7 +201,7 @@ impl<'a> Checker<'a> {
                 self.error(spec.ty.start, "cannot use type parameter declared in alias declaration as RHS");
                 ty = Type::invalid();
             }
-            return name.set_alias(ty);
+            return name.set_alias(ty.with_alias(name));
         }
         if ty.is_type_param() {
             self.error(spec.ty.start, "cannot use a type parameter as RHS in type declaration");
@@ -291,7 +301,7 @@ impl<'a> Checker<'a> {
         let Some(receiver) = &decl.receiver else {
             return self.bind_type_params(param_names(&decl.type_params), func.type_params());
         };
-        let params = func.type_params().iter().copied().chain(std::iter::repeat(Type::invalid()));
+        let params = receiver_params(func, receiver).into_iter().chain(std::iter::repeat(Type::invalid()));
         for (name, param) in split_receiver(&receiver.ty).1.iter().zip(params) {
             match name.as_ident() {
                 Some(name) => self.bind(name, Meaning::TypeParam(param), true),
@@ -314,7 +324,7 @@ impl<'a> Checker<'a> {
                 format!("cannot define new methods on non-local type {}", shown())
             }
             (Kind::Named(named), _) if params.is_empty() && !named.args.is_empty() => {
-                format!("cannot define new methods on instantiated type {}", shown())
+                format!("cannot define new methods on instantiated type {}", self.show(ty.unaliased()))
             }
             (Kind::Named(_), Kind::Pointer(_) | Kind::Interface(_)) => {
                 format!("invalid receiver type {} (pointer or interface type)", shown())

@@ -1,11 +1,9 @@
 //! File scopes: what the imports of a file declare, and the file's language version.
 
-use std::sync::OnceLock;
-
 use gantry_base::{Diagnostic, Map, Symbol};
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{self, File};
-use gantry_types::{Import, Object, Package, Synonyms, is_exported};
+use gantry_types::{Import, Object, Package, is_exported};
 
 use crate::scope::Meaning;
 use crate::{Importer, LATEST_LANGUAGE};
@@ -22,7 +20,6 @@ pub(crate) struct FileScope<'a> {
     pub names: Map<Symbol, (Meaning, usize)>,
     /// One for each import declaration, and `None` where that failed.
     pub imports: Vec<Option<Import>>,
-    synonyms: OnceLock<Synonyms>,
 }
 
 impl<'a> FileScope<'a> {
@@ -73,7 +70,6 @@ impl<'a> FileScope<'a> {
             has_own_language: false,
             names: Map::default(),
             imports: Vec::new(),
-            synonyms: OnceLock::new(),
         };
         for &import in imports {
             scope.add(import);
@@ -98,20 +94,6 @@ impl<'a> FileScope<'a> {
             .into_iter()
             .map(|(name, object)| (name, self.names.entry(name).or_insert((Meaning::Object(object), index)).1));
         owners.filter(|&(_, owner)| owner != index).collect()
-    }
-
-    /// Messages call a type what the file calls it, unless it uses both names.
-    pub fn synonyms(&self) -> Synonyms {
-        *self.synonyms.get_or_init(|| {
-            let code = || self.source.text.lines().filter_map(|line| line.split("//").next());
-            let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
-            let says = |word: &str| code().any(|line| line.split(is_separator).any(|other| other == word));
-            Synonyms {
-                byte: !says("uint8"),
-                rune: says("rune") && !says("int32"),
-                empty_interface: code().any(|line| line.contains("interface{}")) && !says("any"),
-            }
-        })
     }
 
     /// The end of the message for a feature that came with `version`.

@@ -39,7 +39,8 @@ impl<'a> Checker<'a> {
             let terms = embedded.iter().flat_map(|ty| ty.type_set().terms.into_iter().flatten());
             terms.for_each(|term| self.require_finite(term.ty));
         }
-        Type::interface(&methods, &embedded)
+        let own: Vec<Name> = methods.iter().map(|method| method.name).collect();
+        Type::interface(&methods, &embedded).with_elements(&own, &embedded)
     }
 
     fn note_method(&mut self, seen: &mut Map<Name, (Type, Pos)>, method: InterfaceMethod, pos: Pos, may_repeat: bool) {

@@ -118,9 +118,9 @@ impl Checker<'_> {
                 let note = if is_empty { " with empty type set" } else { "" };
                 format!("{text} ({what} of type {ty} constrained by {}{note})", self.show(param.constraint()))
             }
-            (Kind::Named(_), Kind::Basic(basic)) => format!("{text} ({what} of {} type {ty})", basic.name()),
-            (Kind::Named(_), under) => {
-                format!("{text} ({what} of {} type {ty})", composite_kind(under).unwrap_or_default())
+            (kind, under) if matches!(kind, Kind::Named(_)) || x.ty.is_alias() => {
+                let structure = composite_kind(under).map_or_else(|| self.show(x.ty.underlying()), str::to_string);
+                format!("{text} ({what} of {structure} type {ty})")
             }
             _ => format!("{text} ({what} of type {ty})"),
         }

@@ -192,7 +192,9 @@ impl<'a> Checker<'a> {
                 Kind::Slice(_) | Kind::Func(_) | Kind::Map(..) if is_equality => {
                     format!("{kind} can only be compared to nil")
                 }
-                _ if is_equality && let Some(cause) = ty.incomparable_cause().filter(|_| !x.is_nil()) => cause,
+                _ if is_equality && let Some(cause) = ty.incomparable_cause(self.package).filter(|_| !x.is_nil()) => {
+                    cause
+                }
                 Kind::TypeParam(_) => format!("type parameter {kind} cannot use operator {op}"),
                 _ => format!("operator {op} not defined on {kind}"),
             };

@@ -1,9 +1,10 @@
 //! Qualified names, fields, method values and method expressions.
 
+use gantry_base::sym;
 use gantry_syntax::ast::{Expr, Ident};
 use gantry_types::{
-    Kind, LookupError, Member, Mode, Object, Package, Referent, Selection, SelectionKind, Type, is_exported, lookup,
-    lookup_ignoring_case,
+    Kind, LookupError, Member, Mode, NamesOf, Object, Package, Referent, Selection, SelectionKind, Type, is_exported,
+    lookup, lookup_ignoring_case,
 };
 
 use crate::checker::Checker;
@@ -68,7 +69,7 @@ impl<'a> Checker<'a> {
                 (SelectionKind::Field, Operand::new(expr, mode, ty))
             }
             _ if x.mode == Mode::Type => {
-                (SelectionKind::MethodExpr, Operand::value(expr, ty.as_signature()?.with_receiver(x.ty)))
+                (SelectionKind::MethodExpr, Operand::value(expr, method_expression(x.ty, ty)?))
             }
             _ => (SelectionKind::MethodValue, Operand::value(expr, ty)),
         };
@@ -115,6 +116,14 @@ impl<'a> Checker<'a> {
             _ => format!("{absence}, but does have {kind} {}", other.symbol),
         }
     }
+}
+
+/// The type of `T.M`. Its first parameter has a name if the others do.
+fn method_expression(receiver: Type, method: Type) -> Option<Type> {
+    let names = method.names();
+    let first = if names.receiver.is_empty() { sym!("_") } else { names.receiver };
+    let params = if names.params.is_empty() { Vec::new() } else { [&[first], names.params].concat() };
+    Some(method.as_signature()?.with_receiver(receiver).with_names(NamesOf { params: &params, ..names }))
 }
 
 /// Whether a field that is embedded in the struct has an error in its type, so that it may have had any member.

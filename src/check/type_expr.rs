@@ -2,7 +2,8 @@
 
 use gantry_base::{Map, Symbol};
 use gantry_syntax::ast::{self, Expr, ExprKind, Ident, Param, Pos};
-use gantry_types::{Field, Kind, Mode, Object, Type, TypeName};
+use gantry_types::{Field, Kind, Mode, NamesOf, Object, Type, TypeName};
+use smallvec::SmallVec;
 
 use crate::checker::Checker;
 use crate::collect::param_names;
@@ -248,7 +249,10 @@ impl<'a> Checker<'a> {
             }
         }
         let variadic = params.last().is_some_and(|last| matches!(last.ty.kind, ExprKind::Variadic(_)));
-        Type::func(&self.param_types(params), &self.param_types(results), variadic)
+        let ty = Type::func(&self.param_types(params), &self.param_types(results), variadic);
+        let symbols = |params| param_names(params).map(|ident| ident.name).collect::<SmallVec<[Symbol; 8]>>();
+        let receiver = receiver.and_then(|param| param.names.first()).map(|ident| ident.name).unwrap_or_default();
+        ty.with_names(NamesOf { receiver, params: &symbols(params), results: &symbols(results) })
     }
 
     fn param_types(&mut self, params: &'a [Param]) -> Vec<Type> {

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                     x.value = value;
                     Some(x)
                 }
-                Err(why) => self.unrepresentable(&x, basic.ty(), why),
+                Err(why) => self.unrepresentable(&x, x.ty.underlying(), why),
             },
             _ if !x.value.is_too_large() => Some(x),
             _ if x.value.is_int() => self.fail(pos, format!("constant {}overflow", operation_name(x.expr))),

@@ -26,7 +26,7 @@ impl FieldTable {
 impl Type {
     fn field_table(self) -> Option<&'static FieldTable> {
         let fields = self.as_struct().filter(|fields| fields.len() > LINEAR_SEARCH_LIMIT)?;
-        Some(self.underlying().0.field_table.get_or_init(|| Box::new(FieldTable::of(fields))))
+        Some(self.underlying().plain().0.field_table.get_or_init(|| Box::new(FieldTable::of(fields))))
     }
 
     /// The position of a struct's own field.

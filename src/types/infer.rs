@@ -235,7 +235,7 @@ impl Solver {
                 }
             }
         }
-        widest.into_iter().for_each(|(param, kind)| self.unifier.solve(param, kind.default_type().ty()));
+        widest.into_iter().for_each(|(param, kind)| self.unifier.solve(param, kind.ty().default_type()));
         Ok(())
     }
 

@@ -6,7 +6,6 @@ use gantry_base::Symbol;
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{Expr, FuncDecl, NodeId, Pos};
 
-use crate::model::leak;
 use crate::{Const, Func, Object, Selection, Type, Var};
 
 /// What kind of thing an expression is.
@@ -163,7 +162,7 @@ impl Info {
     }
 
     pub fn set_type(&mut self, id: NodeId, ty: Type) {
-        self.nodes[id.index()].ty = Some(ty);
+        self.nodes[id.index()].ty = Some(ty.plain());
     }
 
     pub fn set_mode(&mut self, id: NodeId, mode: Mode) {
@@ -197,7 +196,8 @@ impl Info {
     }
 
     pub fn set_type_args(&mut self, id: NodeId, args: &[Type]) {
-        put(&mut self.type_args, &mut self.nodes[id.index()].type_args, leak(args));
+        let args: &[Type] = args.iter().map(|arg| arg.plain()).collect::<Vec<_>>().leak();
+        put(&mut self.type_args, &mut self.nodes[id.index()].type_args, args);
     }
 }
 

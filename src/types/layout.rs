@@ -73,7 +73,7 @@ impl Basic {
 impl Type {
     /// `None` if it rests on a type parameter, or on a type that is incomplete or contains itself.
     fn try_layout(self) -> Option<&'static Layout> {
-        if let Some(known) = self.0.layout.get() {
+        if let Some(known) = self.plain().0.layout.get() {
             return Some(known);
         }
         let mut layout = match self.kind() {
@@ -98,7 +98,7 @@ impl Type {
             Kind::Named(_) | Kind::TypeParam(_) | Kind::Union(_) => return None,
         };
         layout.too_large |= layout.size >= SIZE_LIMIT;
-        Some(self.0.layout.get_or_init(|| layout))
+        Some(self.plain().0.layout.get_or_init(|| layout))
     }
 
     /// A type that has no layout counts as empty: the checker has reported it, or asks [`Type::has_variable_size`].
@@ -148,7 +148,7 @@ impl Type {
 
     /// The length of the prefix that holds every pointer which the collector must see.
     pub fn ptrdata(self) -> u64 {
-        *self.0.ptrdata.get_or_init(|| match self.under() {
+        *self.plain().0.ptrdata.get_or_init(|| match self.under() {
             Kind::Basic(basic) if basic.is_string() || basic == Basic::UnsafePointer => POINTER_SIZE,
             Kind::Pointer(elem) | Kind::Slice(elem) if !elem.is_not_in_heap() => POINTER_SIZE,
             Kind::Map(..) | Kind::Chan(..) | Kind::Func(_) => POINTER_SIZE,

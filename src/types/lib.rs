@@ -18,6 +18,7 @@ mod pragmas;
 mod predicates;
 mod print;
 mod relations;
+mod spelling;
 mod subst;
 mod typeset;
 mod unify;
@@ -42,10 +43,10 @@ pub use object::{
 };
 pub use package::Package;
 pub use pragmas::Pragmas;
-pub use print::Synonyms;
 pub use relations::{
     assertion_impossible, assignable, assignment_cause, conversion_cause, convertible, identical_ignoring_tags,
     implements, missing_method, satisfies, satisfies_strictly, why_not_implements,
 };
+pub use spelling::NamesOf;
 pub use subst::Substitution;
 pub use universe::Builtin;

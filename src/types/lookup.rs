@@ -241,13 +241,14 @@ fn collect_method_names(ty: Type, seen: &mut Set<TypeName>, names: &mut Vec<Name
 impl Type {
     /// The method set, in the runtime's order. The type and its methods must be complete.
     pub fn method_set(self) -> &'static [Method] {
-        self.0.method_set.get_or_init(|| {
+        let ty = self.plain();
+        ty.0.method_set.get_or_init(|| {
             let mut names = Vec::new();
-            collect_method_names(self, &mut Set::default(), &mut names);
+            collect_method_names(ty, &mut Set::default(), &mut names);
             names.sort_unstable();
             names.dedup();
             let resolve = |name| {
-                let Found { member, path, indirect } = lookup(self, false, name).ok()?;
+                let Found { member, path, indirect } = lookup(ty, false, name).ok()?;
                 (!member.is_field()).then(|| Method { name, ty: member.ty(), member, path, indirect })
             };
             names.into_iter().filter_map(resolve).collect::<Vec<_>>().leak()

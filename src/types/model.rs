@@ -10,9 +10,10 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::fields::{FieldTable, LINEAR_SEARCH_LIMIT};
 use crate::layout::Layout;
+use crate::spelling::{Variant, intern_variant};
 use crate::{Basic, ChanDir, Method, Substitution, TypeName, TypeParam};
 
-/// A Go type. Aliases are resolved away, so `byte == uint8` and `any == interface{}`.
+/// A Go type. It remembers its spelling for messages, but `byte == uint8` and `any == interface{}`.
 #[derive(Clone, Copy)]
 pub struct Type(pub(crate) &'static TypeData);
 
@@ -21,9 +22,12 @@ pub(crate) struct TypeData {
     hash: u64,
     spelled_parts: u32,
     has_params: bool,
+    spells_params: bool,
     has_invalid: bool,
+    pub(crate) variant: Option<&'static Variant>,
     pointer: OnceLock<Type>,
     underlying: OnceLock<Type>,
+    // The rest is used only in the plain form.
     pub(crate) layout: OnceLock<Layout>,
     pub(crate) ptrdata: OnceLock<u64>,
     pub(crate) field_table: OnceLock<Box<FieldTable>>,
@@ -268,9 +272,9 @@ impl Type {
 
     /// The underlying type, or the declaration that the checker has yet to complete.
     pub fn try_underlying(self) -> Result<Type, TypeName> {
-        let Kind::Named(named) = self.0.kind else { return Ok(self) };
+        let Kind::Named(named) = self.0.kind else { return Ok(self.unaliased()) };
         let declared = named.origin.underlying().ok_or(named.origin)?;
-        Ok(match declared.has_params() {
+        Ok(match declared.spells_params() {
             true => *self.0.underlying.get_or_init(|| named.substitution().apply(declared)),
             false => declared,
         })
@@ -284,6 +288,11 @@ impl Type {
     /// Whether a type parameter occurs in it, so that substitution may change it.
     pub fn has_params(self) -> bool {
         self.0.has_params
+    }
+
+    /// Whether a type parameter occurs in it or in its spelling, as in `A[P]` after `type A[_ any] = int`.
+    pub(crate) fn spells_params(self) -> bool {
+        self.0.spells_params
     }
 
     /// How many types are named when it is written out, with aliases expanded.
@@ -315,25 +324,32 @@ impl KindOf<'_> {
         }
     }
 
-    fn leak(self) -> Kind {
+    /// A lasting copy, with the form of each part that `form` gives.
+    pub(crate) fn leak(self, form: fn(Type) -> Type) -> Kind {
+        fn leak_with<T: Copy>(items: &[T], map: impl Fn(T) -> T) -> &'static [T] {
+            items.iter().copied().map(map).collect::<Vec<_>>().leak()
+        }
+        let types = |types| leak_with(types, form);
+        let leak_terms = |terms| leak_with(terms, |term: Term| Term { ty: form(term.ty), ..term });
         match self {
             KindOf::Basic(basic) => Kind::Basic(basic),
-            KindOf::Pointer(elem) => Kind::Pointer(elem),
-            KindOf::Slice(elem) => Kind::Slice(elem),
-            KindOf::Array(elem, len) => Kind::Array(elem, len),
-            KindOf::Map(key, elem) => Kind::Map(key, elem),
-            KindOf::Chan(dir, elem) => Kind::Chan(dir, elem),
-            KindOf::Struct(fields) => Kind::Struct(leak(fields)),
+            KindOf::Pointer(elem) => Kind::Pointer(form(elem)),
+            KindOf::Slice(elem) => Kind::Slice(form(elem)),
+            KindOf::Array(elem, len) => Kind::Array(form(elem), len),
+            KindOf::Map(key, elem) => Kind::Map(form(key), form(elem)),
+            KindOf::Chan(dir, elem) => Kind::Chan(dir, form(elem)),
+            KindOf::Struct(fields) => Kind::Struct(leak_with(fields, |field| Field { ty: form(field.ty), ..field })),
             KindOf::Func(SignatureOf { params, results, variadic }) => {
-                Kind::Func(Signature { params: leak(params), results: leak(results), variadic })
+                Kind::Func(Signature { params: types(params), results: types(results), variadic })
             }
             KindOf::Interface(InterfaceOf { methods, terms, comparable }) => {
-                Kind::Interface(Interface { methods: leak(methods), terms: terms.map(leak), comparable })
+                let methods = leak_with(methods, |method| InterfaceMethod { ty: form(method.ty), ..method });
+                Kind::Interface(Interface { methods, terms: terms.map(leak_terms), comparable })
             }
-            KindOf::Tuple(members) => Kind::Tuple(leak(members)),
-            KindOf::Named(NamedOf { origin, args }) => Kind::Named(Named { origin, args: leak(args) }),
+            KindOf::Tuple(members) => Kind::Tuple(types(members)),
+            KindOf::Named(NamedOf { origin, args }) => Kind::Named(Named { origin, args: types(args) }),
             KindOf::TypeParam(param) => Kind::TypeParam(param),
-            KindOf::Union(terms) => Kind::Union(leak(terms)),
+            KindOf::Union(terms) => Kind::Union(leak_terms(terms)),
         }
     }
 }
@@ -343,21 +359,45 @@ pub(crate) fn leak<T: Copy>(items: &[T]) -> &'static [T] {
 }
 
 /// Aliases and type arguments can double a type's spelling at each step, and its name and every walk over it too.
-const MAX_SPELLED_PARTS: u32 = 250_000;
+pub(crate) const MAX_SPELLED_PARTS: u32 = 250_000;
 /// What a type costs apart from its name, in the units of [`limit::spend`].
-const TYPE_COST: u64 = 128;
+pub(crate) const TYPE_COST: u64 = 128;
 
 const SHARDS: usize = 64;
-static TABLE: [Mutex<hashbrown::HashTable<Type>>; SHARDS] = [const { Mutex::new(hashbrown::HashTable::new()) }; SHARDS];
+
+/// A set of types that threads share.
+pub(crate) struct TypeTable([Mutex<hashbrown::HashTable<Type>>; SHARDS]);
+
+impl TypeTable {
+    pub const fn new() -> TypeTable {
+        TypeTable([const { Mutex::new(hashbrown::HashTable::new()) }; SHARDS])
+    }
+
+    pub fn find_or_add(
+        &self,
+        hash: u64,
+        is_same: impl Fn(&Type) -> bool,
+        hash_of: impl Fn(&Type) -> u64,
+        create: impl FnOnce() -> TypeData,
+    ) -> Type {
+        let mut shard = self.0[(hash >> 32) as usize % SHARDS].lock();
+        *shard.entry(hash, is_same, hash_of).or_insert_with(|| Type(Box::leak(Box::new(create())))).get()
+    }
+}
+
+static PLAIN_TYPES: TypeTable = TypeTable::new();
 
 pub(crate) fn intern(kind: KindOf<'_>) -> Type {
     let hash = FxBuildHasher.hash_one(kind);
-    let mut shard = TABLE[(hash >> 32) as usize % SHARDS].lock();
-    let entry = shard.entry(hash, |known| known.0.hash == hash && known.0.kind == kind, |known| known.0.hash);
-    *entry.or_insert_with(|| allocate(kind.leak(), hash)).get()
+    let is_same = |known: &Type| known.0.hash == hash && known.0.kind == kind;
+    let plain =
+        PLAIN_TYPES.find_or_add(hash, is_same, |known| known.0.hash, || plain_data(kind.leak(Type::plain), hash));
+    let mut has_spelling = false;
+    kind.for_each_part(|part| has_spelling |= part.0.variant.is_some());
+    if has_spelling { intern_variant(plain, kind, None) } else { plain }
 }
 
-fn allocate(kind: Kind, hash: u64) -> Type {
+fn plain_data(kind: Kind, hash: u64) -> TypeData {
     let mut has_params = matches!(kind, Kind::TypeParam(_));
     let mut has_invalid = matches!(kind, Kind::Basic(Basic::Invalid));
     let mut spelled_parts = 1u32;
@@ -370,31 +410,46 @@ fn allocate(kind: Kind, hash: u64) -> Type {
         limit::exceed(format!("type is too complex: written out, it has more than {MAX_SPELLED_PARTS} parts"));
     }
     limit::spend(TYPE_COST + u64::from(spelled_parts));
-    Type(Box::leak(Box::new(TypeData {
-        kind,
-        hash,
-        spelled_parts,
-        has_params,
-        has_invalid,
-        pointer: OnceLock::new(),
-        underlying: OnceLock::new(),
-        layout: OnceLock::new(),
-        ptrdata: OnceLock::new(),
-        field_table: OnceLock::new(),
-        method_set: OnceLock::new(),
-        link_string: OnceLock::new(),
-    })))
+    TypeData { spelled_parts, has_params, spells_params: has_params, has_invalid, ..TypeData::new(kind, hash) }
+}
+
+impl TypeData {
+    fn new(kind: Kind, hash: u64) -> TypeData {
+        TypeData {
+            kind,
+            hash,
+            spelled_parts: 1,
+            has_params: false,
+            spells_params: false,
+            has_invalid: false,
+            variant: None,
+            pointer: OnceLock::new(),
+            underlying: OnceLock::new(),
+            layout: OnceLock::new(),
+            ptrdata: OnceLock::new(),
+            field_table: OnceLock::new(),
+            method_set: OnceLock::new(),
+            link_string: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn variant_of(kind: Kind, spells_params: bool, variant: Variant) -> TypeData {
+        let &TypeData { hash, spelled_parts, has_params, has_invalid, .. } = variant.plain.0;
+        let variant = Some(&*Box::leak(Box::new(variant)));
+        TypeData { spelled_parts, has_params, spells_params, has_invalid, variant, ..TypeData::new(kind, hash) }
+    }
 }
 
 impl PartialEq for Type {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+        std::ptr::eq(self.0, other.0) || self.0.hash == other.0.hash && std::ptr::eq(self.plain().0, other.plain().0)
     }
 }
 
 impl Eq for Type {}
 
-/// The hash follows the spelling, not the address, so it is the same in every process.
+/// The hash follows the structure, not the address, so it is the same in every process.
 impl Hash for Type {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.hash);

@@ -87,7 +87,11 @@ impl Type {
 
     /// The type itself, unless it is untyped.
     pub fn default_type(self) -> Type {
-        if let Kind::Basic(basic) = self.kind() { basic.default_type().ty() } else { self }
+        match self.kind() {
+            Kind::Basic(Basic::UntypedRune) => Type::rune(),
+            Kind::Basic(basic) if basic.is_untyped() => basic.default_type().ty(),
+            _ => self,
+        }
     }
 
     /// Whether `nil` is one of its values. For a type parameter, of every type in its set.

@@ -4,12 +4,18 @@ use std::fmt::{self, Write};
 
 use gantry_base::{Symbol, link_prefix};
 
-use crate::{Basic, ChanDir, Field, Func, Interface, Kind, Name, Named, Package, Signature, Term, Type, Var, quote};
+use crate::spelling::{NamesOf, Spelling};
+use crate::{
+    Basic, ChanDir, Field, Func, FuncAttributes, Interface, InterfaceMethod, Kind, Name, Named, Package, Signature,
+    Term, Type, Var, quote,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
-    /// Source syntax. Packages other than this one appear by name, or all by path if there is none.
+    /// As the source wrote it. Packages other than this one appear by name, or all by path if there is none.
     Diagnostic(Option<Package>),
+    /// Source syntax, but the same for all spellings of a type.
+    Dump,
     /// What `reflect.Type.String` returns.
     Reflect,
     /// How reflection shows a type argument: with import paths, and with numbers on local types.
@@ -18,26 +24,19 @@ enum Style {
     Link,
 }
 
-/// Which name a diagnostic uses for the predeclared types that have two. Types themselves do not remember.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Synonyms {
-    /// For `uint8`. A slice of them is `[]byte` regardless.
-    pub byte: bool,
-    /// For `int32`.
-    pub rune: bool,
-    /// `interface{}` for `any`.
-    pub empty_interface: bool,
-}
-
 struct Printer<'a> {
     out: &'a mut dyn Write,
     style: Style,
-    synonyms: Synonyms,
+    shows_param_names: bool,
 }
 
-impl Printer<'_> {
-    fn is_diagnostic(&self) -> bool {
-        matches!(self.style, Style::Diagnostic(_))
+impl<'a> Printer<'a> {
+    fn new(out: &'a mut dyn Write, style: Style) -> Printer<'a> {
+        Printer { out, style, shows_param_names: matches!(style, Style::Diagnostic(_)) }
+    }
+
+    fn is_source_syntax(&self) -> bool {
+        matches!(self.style, Style::Diagnostic(_) | Style::Dump)
     }
 
     fn has_paths(&self) -> bool {
@@ -77,12 +76,40 @@ impl Printer<'_> {
     }
 
     fn ty(&mut self, ty: Type) -> fmt::Result {
+        match (self.style, ty.spelling()) {
+            (Style::Diagnostic(_), Some((spelling, inner))) => self.spelled(spelling, inner),
+            _ => self.structure(ty),
+        }
+    }
+
+    fn spelled(&mut self, spelling: Spelling, inner: Type) -> fmt::Result {
+        match (spelling, inner.kind()) {
+            (Spelling::Alias(alias, args), _) => {
+                self.qualifier(alias.path, alias.package)?;
+                self.instance(alias.name, args)
+            }
+            (Spelling::Synonym(name), _) => self.text(&name),
+            (Spelling::Names(names), Kind::Func(signature)) => {
+                self.text("func")?;
+                self.signature(signature, names)
+            }
+            (Spelling::Names(names), Kind::Tuple(members)) => self.variables(members, names.results, false),
+            (Spelling::Elements(own, embedded), Kind::Interface(interface)) => {
+                self.braces("interface", false, |printer| {
+                    printer.methods(interface.methods.iter().filter(|method| own.contains(&method.name)))?;
+                    printer.text(if own.is_empty() { "" } else { "; " })?;
+                    printer.types(embedded, "; ")
+                })
+            }
+            _ => self.ty(inner),
+        }
+    }
+
+    fn structure(&mut self, ty: Type) -> fmt::Result {
         match ty.kind() {
-            Kind::Basic(Basic::Uint8) if self.synonyms.byte => self.text("byte"),
-            Kind::Basic(Basic::Int32) if self.synonyms.rune => self.text("rune"),
             Kind::Basic(basic) => self.text(basic.name()),
             Kind::Pointer(elem) => self.prefixed("*", elem),
-            Kind::Slice(elem) if self.is_diagnostic() && elem.kind() == Kind::Basic(Basic::Uint8) => {
+            Kind::Slice(elem) if self.style == Style::Dump && elem.kind() == Kind::Basic(Basic::Uint8) => {
                 self.text("[]byte")
             }
             Kind::Slice(elem) => self.prefixed("[]", elem),
@@ -91,9 +118,7 @@ impl Printer<'_> {
                 self.prefixed("map[", key)?;
                 self.prefixed("]", elem)
             }
-            Kind::Chan(ChanDir::Both, elem) if matches!(elem.kind(), Kind::Chan(ChanDir::Recv, _)) => {
-                self.enclosed("chan (", &[elem], ")")
-            }
+            Kind::Chan(ChanDir::Both, elem) if self.starts_with_arrow(elem) => self.enclosed("chan (", &[elem], ")"),
             Kind::Chan(ChanDir::Both, elem) => self.prefixed("chan ", elem),
             Kind::Chan(ChanDir::Send, elem) => self.prefixed("chan<- ", elem),
             Kind::Chan(ChanDir::Recv, elem) => self.prefixed("<-chan ", elem),
@@ -102,11 +127,9 @@ impl Printer<'_> {
             }
             Kind::Func(signature) => {
                 self.text("func")?;
-                self.signature(signature, &[], &[])
+                self.signature(signature, NamesOf::default())
             }
-            Kind::Interface(interface) if self.is_diagnostic() && interface.is_empty() => {
-                self.text(if self.synonyms.empty_interface { "interface{}" } else { "any" })
-            }
+            Kind::Interface(interface) if self.style == Style::Dump && interface.is_empty() => self.text("any"),
             Kind::Interface(interface) => self.interface(interface),
             Kind::Tuple(members) => self.enclosed("(", members, ")"),
             Kind::Named(named) => self.named(named),
@@ -116,8 +139,13 @@ impl Printer<'_> {
         }
     }
 
+    fn starts_with_arrow(&self, ty: Type) -> bool {
+        let shows_alias = matches!(self.style, Style::Diagnostic(_)) && ty.is_alias();
+        matches!(ty.kind(), Kind::Chan(ChanDir::Recv, _)) && !shows_alias
+    }
+
     fn braces(&mut self, keyword: &str, is_empty: bool, content: impl FnOnce(&mut Self) -> fmt::Result) -> fmt::Result {
-        let (open, close) = match (self.is_diagnostic(), is_empty) {
+        let (open, close) = match (self.is_source_syntax(), is_empty) {
             (true, _) => ("{", "}"),
             (false, true) => (" {", "}"),
             (false, false) => (" { ", " }"),
@@ -144,41 +172,47 @@ impl Printer<'_> {
         if field.tag.is_empty() { Ok(()) } else { write!(self.out, " {}", quote(field.tag)) }
     }
 
-    fn signature(&mut self, signature: Signature, param_names: &[Symbol], result_names: &[Symbol]) -> fmt::Result {
-        let variables = |printer: &mut Self, types: &[Type], names: &[Symbol], variadic: bool| {
-            printer.text("(")?;
-            printer.list(types.iter().enumerate(), ", ", |printer, (index, &ty)| {
-                if let Some(name) = names.get(index).filter(|name| !name.is_empty()) {
-                    write!(printer.out, "{name} ")?;
-                }
-                match ty.kind() {
-                    Kind::Slice(elem) if variadic && index + 1 == types.len() => printer.prefixed("...", elem),
-                    _ => printer.ty(ty),
-                }
-            })?;
-            printer.text(")")
-        };
-        variables(self, signature.params, param_names, signature.variadic)?;
+    fn variables(&mut self, types: &[Type], names: &[Symbol], variadic: bool) -> fmt::Result {
+        self.text("(")?;
+        self.list(types.iter().enumerate(), ", ", |printer, (index, &ty)| {
+            if let Some(name) = names.get(index).filter(|name| !name.is_empty()) {
+                write!(printer.out, "{name} ")?;
+            }
+            match ty.kind() {
+                Kind::Slice(elem) if variadic && index + 1 == types.len() => printer.prefixed("...", elem),
+                _ => printer.ty(ty),
+            }
+        })?;
+        self.text(")")
+    }
+
+    fn signature(&mut self, signature: Signature, names: NamesOf) -> fmt::Result {
+        let names = if self.shows_param_names { names } else { NamesOf::default() };
+        self.variables(signature.params, names.params, signature.variadic)?;
         match signature.results {
             [] => Ok(()),
-            [only] if result_names.iter().all(|name| name.is_empty()) => self.prefixed(" ", *only),
-            results => self.text(" ").and_then(|()| variables(self, results, result_names, false)),
+            [only] if names.results.iter().all(|name| name.is_empty()) => self.prefixed(" ", *only),
+            results => self.text(" ").and_then(|()| self.variables(results, names.results, false)),
         }
     }
 
     fn method_type(&mut self, ty: Type) -> fmt::Result {
-        ty.as_signature().map_or(Ok(()), |signature| self.signature(signature, &[], &[]))
+        ty.as_signature().map_or(Ok(()), |signature| self.signature(signature, ty.names()))
+    }
+
+    fn methods<'m>(&mut self, methods: impl IntoIterator<Item = &'m InterfaceMethod>) -> fmt::Result {
+        self.list(methods, "; ", |printer, method| {
+            if let (Style::Reflect, Some(path)) = (printer.style, method.name.package) {
+                write!(printer.out, "{}.", Package::name_of(path))?;
+            }
+            printer.member_name(method.name)?;
+            printer.method_type(method.ty)
+        })
     }
 
     fn interface(&mut self, interface: Interface) -> fmt::Result {
         self.braces("interface", interface.is_empty(), |printer| {
-            printer.list(interface.methods, "; ", |printer, method| {
-                if let (Style::Reflect, Some(path)) = (printer.style, method.name.package) {
-                    write!(printer.out, "{}.", Package::name_of(path))?;
-                }
-                printer.member_name(method.name)?;
-                printer.method_type(method.ty)
-            })?;
+            printer.methods(interface.methods)?;
             let mut separator = if interface.methods.is_empty() { "" } else { "; " };
             if interface.comparable {
                 write!(printer.out, "{}comparable", std::mem::replace(&mut separator, "; "))?;
@@ -194,24 +228,33 @@ impl Printer<'_> {
         self.list(terms, " | ", |printer, term| printer.prefixed(if term.tilde { "~" } else { "" }, term.ty))
     }
 
+    fn qualifier(&mut self, path: Symbol, name: Symbol) -> fmt::Result {
+        match self.style {
+            _ if path.is_empty() => Ok(()),
+            Style::Diagnostic(Some(from)) if from.path() == path => Ok(()),
+            Style::Diagnostic(from) if from.is_none_or(|from| has_namesake(path, name, from)) => {
+                write!(self.out, "{path:?}.")
+            }
+            Style::Diagnostic(_) | Style::Dump | Style::Reflect => write!(self.out, "{name}."),
+            Style::ReflectArgument | Style::Link => write!(self.out, "{}.", link_prefix(&path)),
+        }
+    }
+
+    fn instance(&mut self, name: Symbol, args: &[Type]) -> fmt::Result {
+        self.text(&name)?;
+        if args.is_empty() { Ok(()) } else { self.enclosed("[", args, "]") }
+    }
+
     fn named(&mut self, named: Named) -> fmt::Result {
         let package = named.origin.package();
-        match self.style {
-            _ if package.path().is_empty() => {}
-            Style::Diagnostic(Some(from)) if from == package => {}
-            Style::Diagnostic(from) if from.is_none_or(|from| has_namesake(package, from)) => {
-                write!(self.out, "{:?}.", package.path())?
-            }
-            Style::Diagnostic(_) | Style::Reflect => write!(self.out, "{}.", package.name())?,
-            Style::ReflectArgument | Style::Link => write!(self.out, "{}.", link_prefix(&package.path()))?,
+        self.qualifier(package.path(), package.name())?;
+        if self.is_source_syntax() {
+            return self.instance(named.origin.name(), named.own_args());
         }
         self.text(&named.origin.name())?;
-        if self.is_diagnostic() {
-            return if named.own_args().is_empty() { Ok(()) } else { self.enclosed("[", named.own_args(), "]") };
-        }
         if !named.args.is_empty() {
             let style = if self.style == Style::Link { Style::Link } else { Style::ReflectArgument };
-            let mut inner = Printer { out: self.out, style, synonyms: self.synonyms };
+            let mut inner = Printer::new(self.out, style);
             let (outer, own) = named.args.split_at(named.origin.outer_params().len());
             inner.text("[")?;
             inner.list([outer, own].into_iter().filter(|args| !args.is_empty()), ";", |inner, args| {
@@ -228,8 +271,8 @@ impl Printer<'_> {
 }
 
 /// Whether `from` imports another package of the same name.
-fn has_namesake(package: Package, from: Package) -> bool {
-    from.imports().iter().any(|&other| other != package && other.name() == package.name())
+fn has_namesake(path: Symbol, name: Symbol, from: Package) -> bool {
+    from.imports().iter().any(|other| other.path() != path && other.name() == name)
 }
 
 /// Whether the type alone tells the name of an embedded field.
@@ -243,14 +286,17 @@ fn is_named_after_type(field: &Field) -> bool {
 
 fn spell(style: Style, print: impl FnOnce(&mut Printer) -> fmt::Result) -> String {
     let mut out = String::new();
-    print(&mut Printer { out: &mut out, style, synonyms: Synonyms::default() })
-        .expect("writing to a string cannot fail");
+    print(&mut Printer::new(&mut out, style)).expect("writing to a string cannot fail");
     out
 }
 
 /// `M(int) string`. Without `from`, packages appear by path.
 pub(crate) fn display_method(name: Symbol, ty: Type, from: Option<Package>) -> String {
-    spell(Style::Diagnostic(from), |printer| printer.text(&name).and_then(|()| printer.method_type(ty)))
+    spell(Style::Diagnostic(from), |printer| {
+        printer.shows_param_names = false;
+        printer.text(&name)?;
+        printer.method_type(ty)
+    })
 }
 
 pub(crate) fn display_terms(terms: &[Term], from: Package) -> String {
@@ -260,16 +306,12 @@ pub(crate) fn display_terms(terms: &[Term], from: Package) -> String {
 impl Type {
     /// The spelling for a diagnostic in the package `from`.
     pub fn display(self, from: Package) -> impl fmt::Display + Copy {
-        self.display_with(from, Synonyms::default())
-    }
-
-    pub fn display_with(self, from: Package, synonyms: Synonyms) -> impl fmt::Display + Copy {
-        Displayed(self, Some(from), synonyms)
+        Displayed(self, Style::Diagnostic(Some(from)))
     }
 
     /// The spelling for a diagnostic that has to tell two packages of one name apart.
     pub fn display_with_paths(self) -> impl fmt::Display + Copy {
-        Displayed(self, None, Synonyms::default())
+        Displayed(self, Style::Diagnostic(None))
     }
 
     /// What `reflect.Type.String` returns.
@@ -285,22 +327,22 @@ impl Type {
 
     /// A spelling that no other type of the program has, and that is the same in every process.
     pub fn link_string(self) -> Symbol {
-        *self.0.link_string.get_or_init(|| spell(Style::Link, |printer| printer.ty(self)).into())
+        *self.plain().0.link_string.get_or_init(|| spell(Style::Link, |printer| printer.ty(self)).into())
     }
 }
 
 #[derive(Clone, Copy)]
-struct Displayed(Type, Option<Package>, Synonyms);
+struct Displayed(Type, Style);
 
 impl fmt::Display for Displayed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer { out: f, style: Style::Diagnostic(self.1), synonyms: self.2 }.ty(self.0)
+        Printer::new(f, self.1).ty(self.0)
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.display(Package::universe()).fmt(f)
+        Displayed(*self, Style::Dump).fmt(f)
     }
 }
 
@@ -327,7 +369,8 @@ impl Func {
                 printer.text("]")?;
             }
             let Some(signature) = self.ty().as_signature() else { return Ok(()) };
-            printer.signature(signature, &self.attributes().param_names, &self.attributes().result_names)
+            let FuncAttributes { param_names, result_names, .. } = self.attributes();
+            printer.signature(signature, NamesOf { params: param_names, results: result_names, ..NamesOf::default() })
         })
     }
 

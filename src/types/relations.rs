@@ -199,7 +199,7 @@ fn untyped_assignable(value: Basic, target: Type) -> bool {
 /// What to add to the message when [`assignable`] fails. It may be empty.
 pub fn assignment_cause(value: Type, target: Type, from: Package) -> String {
     if target.is_interface() || is_pointer_to_interface(target) && !target.pointee().is_some_and(Type::is_type_param) {
-        return why_not_implements(value.default_type(), target, from).unwrap_or_default();
+        return why_not_implements(value.default_type().unaliased(), target.unaliased(), from).unwrap_or_default();
     }
     if value.is_interface() && implements(target, value) {
         return "need type assertion".into();

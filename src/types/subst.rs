@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::model::{InterfaceOf, KindOf, intern};
+use crate::spelling::Spelling;
 use crate::typeset::add_term;
 use crate::{Field, InterfaceMethod, Kind, Term, Type};
 
@@ -24,7 +25,7 @@ impl<'a> Substitution<'a> {
 
     #[inline]
     pub fn apply(self, ty: Type) -> Type {
-        if ty.has_params() && !self.is_empty() { self.rebuild(ty) } else { ty }
+        if ty.spells_params() && !self.is_empty() { self.rebuild(ty) } else { ty }
     }
 
     pub fn apply_all(self, types: &[Type]) -> Vec<Type> {
@@ -32,6 +33,17 @@ impl<'a> Substitution<'a> {
     }
 
     fn rebuild(self, ty: Type) -> Type {
+        match ty.spelling() {
+            // An argument replaces a type parameter under any name.
+            None | Some((Spelling::Synonym(_), _)) => self.rebuild_parts(ty),
+            Some((spelling, inner)) => {
+                let types = spelling.map_types(|ty| self.apply(ty));
+                self.apply(inner).with_spelling(spelling.with_types(&types))
+            }
+        }
+    }
+
+    fn rebuild_parts(self, ty: Type) -> Type {
         let list = |types: &[Type]| types.iter().map(|&ty| self.apply(ty)).collect::<SmallVec<[Type; 8]>>();
         let term = |term: &Term| Term { ty: self.apply(term.ty), ..*term };
         match ty.kind() {

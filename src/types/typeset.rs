@@ -136,13 +136,8 @@ impl Type {
         comparable(self, true, &mut Set::default())
     }
 
-    /// Why an incomparable struct, array or type parameter is so.
-    pub fn incomparable_cause(self) -> Option<String> {
-        self.incomparable_cause_from(Package::universe())
-    }
-
-    /// As [`Type::incomparable_cause`], with the names of `from` unqualified.
-    pub fn incomparable_cause_from(self, from: Package) -> Option<String> {
+    /// Why an incomparable struct, array or type parameter is so, with the names of `from` unqualified.
+    pub fn incomparable_cause(self, from: Package) -> Option<String> {
         match self.under() {
             _ if self.is_comparable() => None,
             Kind::Struct(fields) => {

@@ -42,6 +42,8 @@ struct Universe {
     package: Package,
     unsafe_package: Package,
     any: Type,
+    byte: Type,
+    rune: Type,
     error: Type,
     comparable: Type,
     void: Type,
@@ -71,7 +73,11 @@ static UNIVERSE: LazyLock<Universe> = LazyLock::new(|| {
         Builtin::ALL.iter().copied().filter(move |builtin| builtin.is_unsafe() == is_unsafe).map(Object::Builtin)
     };
 
-    let any = interface(&[], false);
+    let any_name = TypeName::new(package, sym!("any"), Position::default());
+    let any = interface(&[], false).with_alias(any_name);
+    any_name.set_alias(any);
+    let byte = Type::uint8().with_synonym(sym!("byte"));
+    let rune = Type::int32().with_synonym(sym!("rune"));
     let error_name = Name { symbol: sym!("Error"), package: None };
     let error_methods = [InterfaceMethod { name: error_name, ty: Type::func(&[], &[Type::string()], false) }];
     let error = defined("error", interface(&error_methods, false));
@@ -79,9 +85,9 @@ static UNIVERSE: LazyLock<Universe> = LazyLock::new(|| {
     let iota = constant("iota", Type::untyped_int(), Const::Int(0));
     let basics = Basic::ALL.iter().filter(|basic| (Basic::Bool..=Basic::String).contains(basic));
     package.set_scope(basics.map(|basic| alias(package, basic.name(), basic.ty())).chain(builtins(false)).chain([
-        alias(package, "byte", Type::uint8()),
-        alias(package, "rune", Type::int32()),
-        alias(package, "any", any),
+        alias(package, "byte", byte),
+        alias(package, "rune", rune),
+        Object::TypeName(any_name),
         Object::TypeName(error),
         Object::TypeName(comparable),
         Object::Const(constant("true", Type::untyped_bool(), Const::Bool(true))),
@@ -91,7 +97,7 @@ static UNIVERSE: LazyLock<Universe> = LazyLock::new(|| {
     ]));
     unsafe_package.set_scope(builtins(true).chain([alias(unsafe_package, "Pointer", Type::unsafe_pointer())]));
     let void = Type::tuple(&[]);
-    Universe { package, unsafe_package, any, error: error.ty(), comparable: comparable.ty(), void, iota }
+    Universe { package, unsafe_package, any, byte, rune, error: error.ty(), comparable: comparable.ty(), void, iota }
 });
 
 impl Package {
@@ -131,10 +137,10 @@ impl Type {
     }
 
     pub fn byte() -> Type {
-        Type::uint8()
+        UNIVERSE.byte
     }
 
     pub fn rune() -> Type {
-        Type::int32()
+        UNIVERSE.rune
     }
 }

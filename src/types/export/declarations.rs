@@ -32,13 +32,13 @@ impl Writer {
         match object {
             Object::Const(constant) => {
                 let start = self.header(DeclarationTag::Const, object);
-                self.ty(constant.ty());
+                self.spelled(constant.ty());
                 self.constant(constant.value());
                 start
             }
             Object::Var(var) => {
                 let start = self.header(DeclarationTag::Var, object);
-                self.ty(var.ty());
+                self.spelled(var.ty());
                 self.option(var.link_name(), Writer::symbol);
                 start
             }

@@ -44,7 +44,8 @@ macro_rules! tags {
     };
 }
 
-tags!(TypeTag: Basic Pointer Slice Array Map Chan SendChan RecvChan Struct Func Interface Tuple Named TypeParam Union);
+tags!(TypeTag: Basic Pointer Slice Array Map Chan SendChan RecvChan Struct Func Interface Tuple Named TypeParam Union
+    Alias Synonym Names Elements);
 tags!(ObjectTag: Declared Method Local Builtin Nil PkgName);
 tags!(ConstTag: Unknown Bool Str Int BigInt Float Complex);
 tags!(DeclarationTag: Const Var Func Type Alias);

@@ -8,6 +8,7 @@ use num_rational::BigRational;
 
 use super::{ConstTag, ObjectTag, Record, TABLE_COUNT, Table, TypeTag};
 use crate::model::{InterfaceOf, KindOf, intern};
+use crate::spelling::{AliasName, NamesOf, SpellingOf};
 use crate::{
     Basic, Builtin, ChanDir, Const, Field, Func, InterfaceMethod, LocalScope, Name, Object, Package, Real, Term, Type,
     TypeName, Var,
@@ -232,6 +233,18 @@ impl Reader {
                 other => panic!("{other:?} has no type parameters"),
             },
             TypeTag::Union => Type::union(&self.terms()),
+            TypeTag::Alias => {
+                let target = self.ty();
+                let name = AliasName { path: self.symbol(), package: self.symbol(), name: self.symbol() };
+                target.with_spelling(SpellingOf::Alias(name, &self.types()))
+            }
+            TypeTag::Synonym => self.ty().with_synonym(self.symbol()),
+            TypeTag::Names => self.ty().with_names(NamesOf {
+                receiver: self.symbol(),
+                params: &self.symbols(),
+                results: &self.symbols(),
+            }),
+            TypeTag::Elements => self.ty().with_elements(&self.list(Reader::name), &self.types()),
         }
     }
 

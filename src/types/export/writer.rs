@@ -4,6 +4,7 @@ use gantry_base::{Map, Position, Symbol};
 use num_bigint::BigInt;
 
 use super::{ConstTag, ObjectTag, TABLE_COUNT, Table, TypeTag};
+use crate::spelling::Spelling;
 use crate::{ChanDir, Const, Func, Kind, Name, Object, Package, Real, Term, Type, TypeName, Var};
 
 /// The same sequence of calls gives the same bytes.
@@ -14,7 +15,8 @@ pub struct Writer {
     offsets: [Vec<u32>; TABLE_COUNT],
     strings: Map<Symbol, u32>,
     packages: Map<Symbol, u32>,
-    types: Map<Type, u32>,
+    /// By the address of each form.
+    types: Map<usize, u32>,
     locals: Map<TypeName, u32>,
     /// Local declarations by index. Their entries are written last, because they may mention themselves.
     local_order: Vec<TypeName>,
@@ -122,23 +124,61 @@ impl Writer {
         self.uint(index.into());
     }
 
+    /// Writes the plain form, so that code does not depend on how its types were spelled.
     pub fn ty(&mut self, ty: Type) {
-        let index = self.types.get(&ty).copied().unwrap_or_else(|| {
-            let index = self.entry(Table::Types, |writer| writer.type_entry(ty));
-            self.types.insert(ty, index);
-            index
-        });
-        self.uint(index.into());
+        self.spelled(ty.plain());
     }
 
     pub fn types(&mut self, types: &[Type]) {
         self.list(types.iter().copied(), Writer::ty);
     }
 
+    /// Writes a type of a declaration, which an importer's messages may show. [`super::Reader::ty`] reads it.
+    pub(super) fn spelled(&mut self, ty: Type) {
+        let index = self.types.get(&ty.address()).copied().unwrap_or_else(|| {
+            let index = self.entry(Table::Types, |writer| match ty.spelling() {
+                Some((spelling, inner)) => writer.spelling_entry(spelling, inner),
+                None => writer.type_entry(ty),
+            });
+            self.types.insert(ty.address(), index);
+            index
+        });
+        self.uint(index.into());
+    }
+
+    fn all_spelled(&mut self, types: &[Type]) {
+        self.list(types.iter().copied(), Writer::spelled);
+    }
+
+    fn spelling_entry(&mut self, spelling: Spelling, inner: Type) {
+        match spelling {
+            Spelling::Alias(alias, args) => {
+                self.tagged(TypeTag::Alias).spelled(inner);
+                [alias.path, alias.package, alias.name].into_iter().for_each(|name| self.symbol(name));
+                self.all_spelled(args);
+            }
+            Spelling::Synonym(name) => {
+                self.tagged(TypeTag::Synonym).spelled(inner);
+                self.symbol(name);
+            }
+            Spelling::Names(names) => {
+                self.tagged(TypeTag::Names).spelled(inner);
+                self.symbol(names.receiver);
+                self.symbols(names.params);
+                self.symbols(names.results);
+            }
+            Spelling::Elements(methods, embedded) => {
+                self.tagged(TypeTag::Elements).spelled(inner);
+                self.list(methods.iter().copied(), Writer::name);
+                self.all_spelled(embedded);
+            }
+        }
+    }
+
     fn terms(&mut self, terms: &[Term]) {
         self.list(terms, |writer, term| {
             writer.bool(term.tilde);
-            writer.ty(term.ty);
+            writer.spelled(term.ty);
         });
     }
 
@@ -150,43 +190,43 @@ impl Writer {
     fn type_entry(&mut self, ty: Type) {
         match ty.kind() {
             Kind::Basic(basic) => self.tagged(TypeTag::Basic).uint(basic as u64),
-            Kind::Pointer(elem) => self.tagged(TypeTag::Pointer).ty(elem),
-            Kind::Slice(elem) => self.tagged(TypeTag::Slice).ty(elem),
+            Kind::Pointer(elem) => self.tagged(TypeTag::Pointer).spelled(elem),
+            Kind::Slice(elem) => self.tagged(TypeTag::Slice).spelled(elem),
             Kind::Array(elem, len) => {
-                self.tagged(TypeTag::Array).ty(elem);
+                self.tagged(TypeTag::Array).spelled(elem);
                 self.uint(len);
             }
             Kind::Map(key, elem) => {
-                self.tagged(TypeTag::Map).ty(key);
-                self.ty(elem);
+                self.tagged(TypeTag::Map).spelled(key);
+                self.spelled(elem);
             }
-            Kind::Chan(ChanDir::Both, elem) => self.tagged(TypeTag::Chan).ty(elem),
-            Kind::Chan(ChanDir::Send, elem) => self.tagged(TypeTag::SendChan).ty(elem),
-            Kind::Chan(ChanDir::Recv, elem) => self.tagged(TypeTag::RecvChan).ty(elem),
+            Kind::Chan(ChanDir::Both, elem) => self.tagged(TypeTag::Chan).spelled(elem),
+            Kind::Chan(ChanDir::Send, elem) => self.tagged(TypeTag::SendChan).spelled(elem),
+            Kind::Chan(ChanDir::Recv, elem) => self.tagged(TypeTag::RecvChan).spelled(elem),
             Kind::Struct(fields) => self.tagged(TypeTag::Struct).list(fields, |writer, field| {
                 writer.name(field.name);
-                writer.ty(field.ty);
+                writer.spelled(field.ty);
                 writer.bool(field.embedded);
                 writer.bytes(field.tag);
             }),
             Kind::Func(signature) => {
-                self.tagged(TypeTag::Func).types(signature.params);
-                self.types(signature.results);
+                self.tagged(TypeTag::Func).all_spelled(signature.params);
+                self.all_spelled(signature.results);
                 self.bool(signature.variadic);
             }
             Kind::Interface(interface) => {
                 self.tagged(TypeTag::Interface).list(interface.methods, |writer, method| {
                     writer.name(method.name);
-                    writer.ty(method.ty);
+                    writer.spelled(method.ty);
                     writer.option(method.name.package.map(Package::name_of), Writer::symbol);
                 });
                 self.option(interface.terms, Writer::terms);
                 self.bool(interface.comparable);
             }
-            Kind::Tuple(members) => self.tagged(TypeTag::Tuple).types(members),
+            Kind::Tuple(members) => self.tagged(TypeTag::Tuple).all_spelled(members),
             Kind::Named(named) => {
                 self.tagged(TypeTag::Named).object(Object::TypeName(named.origin));
-                self.types(named.args);
+                self.all_spelled(named.args);
             }
             Kind::TypeParam(param) => {
                 self.tagged(TypeTag::TypeParam).object(param.owner());
@@ -275,8 +315,10 @@ impl Writer {
 
     /// Begins the record of a function or type: its signature or definition, then the constraints of `params`.
     pub(super) fn record_start(&mut self, ty: Type, params: &[Type]) {
-        self.ty(ty);
-        self.list(params, |writer, param| writer.ty(param.as_type_param().map_or(*param, |param| param.constraint())));
+        self.spelled(ty);
+        self.list(params, |writer, param| {
+            writer.spelled(param.as_type_param().map_or(*param, |param| param.constraint()))
+        });
     }
 
     fn local_entry(&mut self, name: TypeName) {
