@@ -39,7 +39,7 @@ func init() {
 	if cache := os.Getenv("GOCACHE"); strings.HasPrefix(cache, os.Getenv("WORK")+"/") {
 		os.Setenv("GANTRY_CACHE", filepath.Join(cache, "gantry"))
 	}
-	log.Fatal(syscall.Exec(gantry, append([]string{gantry}, os.Args[1:]...), os.Environ()))
+	log.Fatal(syscall.Exec(gantry, os.Args, os.Environ()))
 }
 
 var errSkip = errors.New("the script skips itself")
