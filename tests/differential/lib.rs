@@ -1,13 +1,16 @@
 //! Differential testing: generated programs must print the same under gc and under each of gantry's backends.
 
+mod batch;
 mod generate;
+mod operands;
+mod packages;
 mod plant;
 
 use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use generate::write_batch;
+pub use batch::Family;
 pub use plant::{MISCOMPILES, Miscompile};
 
 /// Ends a miscompiled program that loops.
@@ -61,7 +64,7 @@ impl Compiler {
 #[derive(Debug)]
 pub struct Difference {
     pub case: usize,
-    /// The first line that differs when the case runs alone. It names the `See` or `Trace` call by its number.
+    /// The first line that differs when the case runs alone. It names a statement, an initialiser, or a call by its number.
     pub expected: String,
     pub actual: String,
 }
@@ -99,4 +102,10 @@ pub fn compare(reference: &Path, candidate: &Path) -> Result<Vec<Difference>> {
         }
     }
     Ok(differences)
+}
+
+/// The cases whose results depend on whether gc optimises. No program can rely on those.
+pub fn unsettled_cases(module: &Path) -> Result<Vec<usize>> {
+    let differences = compare(&Compiler::gc().build(module)?, &Compiler::plain_gc().build(module)?)?;
+    Ok(differences.into_iter().map(|difference| difference.case).collect())
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use gantry_differential::{Compiler, compare, write_batch};
+use gantry_differential::{Compiler, Family, compare, unsettled_cases};
 
-const USAGE: &str = "usage: differential GANTRY DIRECTORY SEEDS CASES COMPILER...
+const USAGE: &str =
+    "usage: differential [--family=functions|operands|packages] GANTRY DIRECTORY SEEDS CASES COMPILER...
 
 Builds the CASES (such as 0..500) of each batch in SEEDS (such as 1..41) with each COMPILER: gc, plain-gc, debug or
 release. The first is the reference. A batch that differs stays in DIRECTORY.";
@@ -27,6 +28,10 @@ fn main() -> ExitCode {
 
 /// Gives the number of batches that failed, or `None` if the arguments are wrong.
 fn run(arguments: &[String]) -> Option<usize> {
+    let (family, arguments) = match arguments.first()?.strip_prefix("--family=") {
+        Some(name) => (Family::named(name)?, &arguments[1..]),
+        None => (Family::Functions, arguments),
+    };
     let [gantry, directory, seeds, cases, compilers @ ..] = arguments else { return None };
     let (gantry, directory) = (std::path::absolute(gantry).ok()?, std::path::absolute(directory).ok()?);
     let (seeds, cases) = (parse_range(seeds)?, parse_range(cases)?);
@@ -38,8 +43,8 @@ fn run(arguments: &[String]) -> Option<usize> {
     let (reference, candidates) = compilers.split_first()?;
     let mut failures = 0;
     for seed in seeds {
-        match batch_agrees(&directory.join(seed.to_string()), seed, cases.clone(), reference, candidates) {
-            Ok(true) => println!("batch {seed}: {} cases agree", cases.len()),
+        match batch_agrees(&directory.join(seed.to_string()), family, seed, cases.clone(), reference, candidates) {
+            Ok(true) => {}
             Ok(false) => failures += 1,
             Err(error) => {
                 println!("batch {seed}: {error}");
@@ -57,22 +62,29 @@ fn parse_range(text: &str) -> Option<Range<usize>> {
 
 fn batch_agrees(
     module: &Path,
+    family: Family,
     seed: usize,
     cases: Range<usize>,
     reference: &Compiler,
     candidates: &[Compiler],
 ) -> Result<bool> {
-    write_batch(module, seed as u64, cases)?;
+    family.write_batch(module, seed as u64, cases.clone())?;
     let expected = reference.build(module)?;
+    let unsettled = if family == Family::Operands { unsettled_cases(module)? } else { Vec::new() };
+    if !unsettled.is_empty() {
+        println!("batch {seed}: cases {unsettled:?} are left out, since gc's optimiser changes their results");
+    }
     let mut agrees = true;
     for candidate in candidates {
-        for difference in compare(&expected, &candidate.build(module)?)? {
+        let differences = compare(&expected, &candidate.build(module)?)?;
+        for difference in differences.iter().filter(|difference| !unsettled.contains(&difference.case)) {
             println!("batch {seed}, case {}:", difference.case);
             println!("  {}: {}\n  {}: {}", reference.name, difference.expected, candidate.name, difference.actual);
             agrees = false;
         }
     }
     if agrees {
+        println!("batch {seed}: {} cases agree", cases.len() - unsettled.len());
         fs::remove_dir_all(module)?;
     }
     Ok(agrees)

@@ -12,9 +12,8 @@ mod statements;
 mod types;
 
 use std::ops::Range;
-use std::path::Path;
-use std::{fs, io};
 
+use crate::batch::{Files, case_list, random_for};
 use functions::Function;
 use types::Type;
 
@@ -65,21 +64,9 @@ struct Generator {
     last_number: usize,
 }
 
-/// Writes the module that holds these cases of the batch `seed`.
-pub fn write_batch(directory: &Path, seed: u64, cases: Range<usize>) -> io::Result<()> {
+pub fn files(seed: u64, cases: Range<usize>) -> Files {
     let mut generator = Generator { random: fastrand::Rng::with_seed(seed), ..Generator::default() };
-    let files = [
-        ("go.mod", "module batch\n\ngo 1.26\n".to_owned()),
-        ("support/support.go", include_str!("../support/support.go").to_owned()),
-        ("world/world.go", generator.world()),
-        ("main.go", generator.cases(seed, cases)),
-    ];
-    for (name, text) in files {
-        let path = directory.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(directory))?;
-        fs::write(path, text)?;
-    }
-    Ok(())
+    vec![("world/world.go".into(), generator.world()), ("main.go".into(), generator.cases(seed, cases))]
 }
 
 impl Generator {
@@ -104,14 +91,13 @@ impl Generator {
         self.line(format!("package main\nimport . \"batch/world\"\n{IMPORTS}"));
         let first_number = self.last_number;
         for case in cases.clone() {
-            self.random.seed(seed.rotate_left(32) ^ (case as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            self.random = random_for(seed, case);
             self.last_number = first_number;
             self.line(format!("func case{case}() {{"));
             self.scoped(Self::case_body);
             self.line("}");
         }
-        let list: String = cases.map(|case| format!("{{\"{case}\", case{case}}},\n")).collect();
-        self.line(format!("func main() {{\nMain([]Pair[string, func()]{{\n{list}}})\n}}"));
+        self.line(case_list("", cases));
         std::mem::take(&mut self.text)
     }
 

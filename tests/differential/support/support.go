@@ -49,6 +49,16 @@ func See(site int, value uint64) {
 	}
 }
 
+// Say records a text.
+func Say(text string) {
+	for i := range len(text) {
+		digest = Mix(digest, uint64(text[i]))
+	}
+	if verbose {
+		println(text)
+	}
+}
+
 // Trace makes the order of evaluation visible.
 func Trace[T any](site int, value T) T {
 	See(site, 0)

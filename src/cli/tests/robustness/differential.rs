@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gantry_differential::{Compiler, MISCOMPILES, compare, write_batch};
+use gantry_differential::{Compiler, Family, MISCOMPILES, compare};
 use tempfile::TempDir;
 
 use crate::project::GANTRY;
@@ -10,7 +10,7 @@ use crate::project::GANTRY;
 /// Builds a batch with gc and with `compiler`.
 fn build(seed: u64, cases: usize, compiler: fn(&Path) -> Compiler) -> (TempDir, PathBuf, PathBuf) {
     let module = tempfile::tempdir().unwrap();
-    write_batch(module.path(), seed, 0..cases).unwrap();
+    Family::Functions.write_batch(module.path(), seed, 0..cases).unwrap();
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
     let compiler = Compiler { cache: Some(cache), ..compiler(Path::new(GANTRY)) };
     let [reference, candidate] =
