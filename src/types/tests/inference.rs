@@ -70,7 +70,7 @@ fn arguments_and_constraints_determine_type_arguments() {
         ("Clone", &["Ints"], "Ints, int"),
         ("Clone", &["L"], "L, bool"),
         ("Clone", &["int"], "S (type int) does not satisfy ~[]E"),
-        ("Apply", &["Identity", "untyped rune"], "int32, int32, int32"),
+        ("Apply", &["Identity", "untyped rune"], "rune, rune, rune"),
         ("Same", &["Identity", "func(bool) bool"], "func(bool) bool, bool"),
         ("Parse", &["Cell"], "Cell, *Cell"),
         ("ByInterface", &["Cell"], "int"),

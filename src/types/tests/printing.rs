@@ -1,6 +1,6 @@
 //! The spellings of types and functions.
 
-use gantry_types::{Substitution, Type};
+use gantry_types::{Substitution, Type, Writer};
 
 use crate::declare::{Scope, declare_as};
 
@@ -57,4 +57,28 @@ fn functions() {
     assert_eq!(scope.func("G").link_symbol(&[scope.ty("*ast.File")]), "main.G[*go/ast.File]");
     assert_eq!(scope.type_name("L").methods()[0].link_symbol(&[Type::int()]), "main.(*L[int]).M");
     assert_eq!(gantry_base::link_prefix("gopkg.in/yaml.v3"), "gopkg.in/yaml%2ev3");
+}
+
+#[test]
+fn only_messages_show_a_spelling() {
+    let scope = scope();
+    let spelled = Type::map(scope.ty("E").with_alias(scope.type_name("A")), Type::slice(Type::byte()));
+    let plain = Type::map(scope.ty("E"), Type::slice(Type::uint8()));
+    assert_eq!(spelled.display(scope.package).to_string(), "map[A][]byte");
+    assert_eq!(plain.display(scope.package).to_string(), "map[E][]uint8");
+    assert_eq!(spelled, plain);
+    let all_else = |ty: Type| {
+        let mut writer = Writer::new();
+        writer.ty(ty);
+        (ty.link_string(), ty.reflect_string(), ty.to_string(), writer.finish())
+    };
+    assert_eq!(all_else(spelled), all_else(plain));
+}
+
+#[test]
+fn a_spelling_that_outgrows_its_type_is_forgotten() {
+    let reader = scope().ty("interface{ Read() }");
+    let doubled = (0..100).fold(reader, |ty, _| reader.with_elements(&[], &[ty, ty]));
+    assert_eq!(doubled, reader);
+    assert!(doubled.display(scope().package).to_string().len() < 1 << 23);
 }
