@@ -339,6 +339,9 @@ impl Assembler<'_, '_> {
             ("MOVQ", [Operand::Immediate(0 | 0x8000_0000..=0xffff_ffff), Operand::Register(Reg::General(_))]) => {
                 name = sym!("MOVL")
             }
+            // Between registers these have the encodings of the others.
+            ("MOVHPS", [Operand::Register(_), Operand::Register(_)]) => name = sym!("MOVLHPS"),
+            ("MOVLPS", [Operand::Register(_), Operand::Register(_)]) => name = sym!("MOVHLPS"),
             ("MOVSD" | "MOVSS", &[Operand::Float(zero), to @ Operand::Register(_)]) if zero.to_bits() == 0 => {
                 (name, operands[0]) = (sym!("XORPS"), to);
             }

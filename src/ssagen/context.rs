@@ -131,19 +131,23 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn has_call_or_receive(self, expr: &'a Expr) -> bool {
+    /// Whether the test holds of the expression or a part of it. Constants and the bodies of functions do not count.
+    pub fn any_within(self, expr: &'a Expr, test: impl Fn(&'a Expr) -> bool) -> bool {
         let mut found = false;
         inspect_expr(expr, |expr| {
             let is_constant = self.constant(expr).is_some();
-            found |= !is_constant
-                && match &expr.kind {
-                    ExprKind::Call { .. } => self.conversion(expr).is_none(),
-                    ExprKind::Unary { op, .. } => *op == UnaryOp::Recv,
-                    _ => false,
-                };
+            found |= !is_constant && test(expr);
             !found && !is_constant && !matches!(expr.kind, ExprKind::FuncLit(_))
         });
         found
+    }
+
+    pub fn has_call_or_receive(self, expr: &'a Expr) -> bool {
+        self.any_within(expr, |expr| match &expr.kind {
+            ExprKind::Call { .. } => self.conversion(expr).is_none(),
+            ExprKind::Unary { op, .. } => *op == UnaryOp::Recv,
+            _ => false,
+        })
     }
 
     /// Whether both are one variable, or the same field of one.

@@ -2,8 +2,7 @@
 
 use gantry_base::Symbol;
 use gantry_ssa::{Attributes, DebugLevel, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
-use gantry_syntax::ast::{Block, Expr, FuncLit, Param, Pos, Signature, Stmt, StmtKind};
-use gantry_syntax::walk::inspect_expr;
+use gantry_syntax::ast::{Block, Expr, FuncLit, Group, Param, Pos, Signature, Stmt, StmtKind};
 use gantry_types::{Builtin, CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
 
 use crate::Built;
@@ -37,20 +36,32 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, d
         true => builder.declare_contiguous(decl.receiver.as_ref(), &decl.signature),
         false => builder.declare_signature(decl.receiver.as_ref(), &decl.signature, &body),
     }
+    if func.name() == "init" && func.receiver().is_none() && !is_idle(cx, &block.stmts) {
+        builder.count_as_work();
+    }
     builder.function_body(&body, block);
     builder.finish()
 }
 
-/// Whether the body only returns one expression, which has no `new`.
+/// Whether nothing is left of the statements without the branches that constants rule out.
+fn is_idle(cx: Context, stmts: &[Stmt]) -> bool {
+    stmts.iter().all(|stmt| match &stmt.kind {
+        StmtKind::Empty | StmtKind::Decl(Group::Const(_) | Group::Type(_)) => true,
+        StmtKind::Block(block) => is_idle(cx, &block.stmts),
+        StmtKind::If(branch) if branch.init.is_none() => match cx.known_outcome(&branch.cond) {
+            Some(true) => is_idle(cx, &branch.then.stmts),
+            Some(false) => branch.otherwise.iter().all(|stmt| is_idle(cx, std::slice::from_ref(stmt))),
+            None => false,
+        },
+        _ => false,
+    })
+}
+
+/// Whether the body only returns one expression, which has no `new` and selects no field.
 fn is_formula<'a>(cx: Context<'a>, block: &'a Block) -> bool {
     let [Stmt { kind: StmtKind::Return(values), .. }] = &block.stmts[..] else { return false };
     let [value] = &values[..] else { return false };
-    let mut has_new = false;
-    inspect_expr(value, |expr| {
-        has_new |= cx.builtin_call(expr, Builtin::New).is_some();
-        !has_new
-    });
-    !has_new
+    !cx.any_within(value, |expr| cx.builtin_call(expr, Builtin::New).is_some() || cx.field(expr).is_some())
 }
 
 impl<'a> Builder<'a> {

@@ -1,9 +1,8 @@
 //! Package-level variables: their static contents, and the function that computes the rest.
 
 use gantry_base::{Map, Set, limit};
-use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Values};
+use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Op, Values};
 use gantry_syntax::ast::{Element, Expr, ExprKind};
-use gantry_syntax::walk::inspect_expr;
 use gantry_types::{Builtin, Func, Kind, Package, Substitution, Var, VarInit};
 
 use crate::builder::Builder;
@@ -80,6 +79,12 @@ fn context<'a>(init: &'a VarInit<'a>) -> Context<'a> {
 }
 
 impl<'a> Builder<'a> {
+    /// Marks what gc does when the program starts, even if we do it sooner. The package then waits for its turn.
+    pub fn count_as_work(&mut self) {
+        let nothing = self.code.int(0);
+        self.code.effect(Op::KeepAlive, &[nothing]);
+    }
+
     fn is_static_map(&self, value: &'a Expr) -> bool {
         let (ExprKind::Composite(literal), Kind::Map(key, elem)) = (&value.kind, self.cx.ty(value).under()) else {
             return false;
@@ -139,6 +144,9 @@ impl<'a> Builder<'a> {
         }
         for part in rest {
             self.at(part.value.pos);
+            if self.cx.any_within(part.value, |expr| self.cx.field(expr).is_some()) {
+                self.count_as_work();
+            }
             self.prepare(part.value);
             let base = self.code.global(self.data.global(part.slot.unwrap_or(slot)));
             self.compute_part(base, part);
@@ -146,16 +154,12 @@ impl<'a> Builder<'a> {
     }
 
     fn may_change_variables(&self, value: &'a Expr) -> bool {
-        let mut found = false;
-        inspect_expr(value, |expr| {
-            if let ExprKind::Call { func, .. } = &expr.kind {
-                found |= match self.cx.builtin(func) {
-                    Some(builtin) => matches!(builtin, Builtin::Append | Builtin::Copy),
-                    None => self.cx.conversion(expr).is_none(),
-                };
-            }
-            !found && !matches!(expr.kind, ExprKind::FuncLit(_))
-        });
-        found
+        self.cx.any_within(value, |expr| match &expr.kind {
+            ExprKind::Call { func, .. } => match self.cx.builtin(func) {
+                Some(builtin) => matches!(builtin, Builtin::Append | Builtin::Copy),
+                None => self.cx.conversion(expr).is_none(),
+            },
+            _ => false,
+        })
     }
 }

@@ -74,6 +74,13 @@ impl<'a> Builder<'a> {
                     false => self.assign_variable(local, operand),
                 }
             }
+        } else if matches!(cx.ty(&range.subject).under(), Kind::Func(_)) {
+            // In the body of a function, gc assigns one target and only then looks at the next.
+            for (target, operand) in pairs {
+                self.prepare_target(target);
+                let value = self.code.load(operand);
+                self.assign_all(std::slice::from_ref(target), &[Arg::Value(value)]);
+            }
         } else if pairs.count() > 0 {
             range.targets.iter().for_each(|target| self.prepare_target(target));
             let mut load = |operand: &Option<Operand>| match *operand {

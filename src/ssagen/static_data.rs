@@ -279,9 +279,7 @@ impl<'a> Builder<'a> {
             Form::WholeArray(global, offset, array) => {
                 self.data.put(slot, Piece::Address(global, offset));
                 self.data.put_lengths(slot, array);
-                // gc slices when the program starts. So the package has something to do, and waits for its turn.
-                let address = self.code.global(global);
-                self.code.effect(Op::KeepAlive, &[address]);
+                self.count_as_work();
             }
             Form::Aggregate(literal, ty) => self.lay_out_parts(slot, literal, ty, lifetime, rest),
             Form::Pointer(literal, pointee) => {

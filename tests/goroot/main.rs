@@ -71,6 +71,8 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
         let names = std::fs::read_to_string(file)?;
         tests.retain(|test| names.lines().any(|name| name == test.name));
     }
+    let elsewhere = tests.extract_if(.., |test| !test.applies).count();
+    println!("{elsewhere} tests are for other targets or settings, and gc does not run them here either");
     let (first, step) = options.slice.unwrap_or((1, 1));
 
     let queue = Mutex::new(tests.iter().skip(first - 1).step_by(step));

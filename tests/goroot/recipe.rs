@@ -30,6 +30,8 @@ pub struct Test {
     /// Those of gc, of which few have a meaning for gantry.
     pub flags: Vec<String>,
     pub args: Vec<String>,
+    /// Whether gc runs it on this target, with its default settings.
+    pub applies: bool,
 }
 
 /// The flags whose value may be the next word.
@@ -45,7 +47,7 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found == extension)
 }
 
-/// The tests that apply to the target, sorted by name.
+/// The tests, sorted by name.
 pub fn find(root: &Path) -> Result<Vec<Test>> {
     let (mut tests, mut directories) = (Vec::new(), vec![root.to_path_buf()]);
     while let Some(directory) = directories.pop() {
@@ -83,8 +85,12 @@ impl Test {
             let value = words.next_if(|_| FLAGS_WITH_VALUES.contains(&flag.as_str()));
             flags.push(value.map(|value| format!("{flag}={value}")).unwrap_or(flag));
         }
-        let applies = scan(text.as_bytes()).is_active(&Tags::default()) != Ok(false);
-        applies.then(|| Test { name: name.into(), action, flags, args: words.collect() })
+        // gc has cgo by default, so the tests that need it count.
+        let holds = |tags: &[&str]| {
+            scan(text.as_bytes()).is_active(&Tags(tags.iter().map(|&tag| tag.into()).collect())) != Ok(false)
+        };
+        let applies = holds(&[]) || holds(&["cgo"]);
+        Some(Test { name: name.into(), action, flags, args: words.collect(), applies })
     }
 
     /// What follows `prefix` in a flag.
@@ -113,6 +119,7 @@ mod tests {
     #[test]
     fn leaves_out_other_actions_and_other_targets() {
         assert_eq!(Test::read("a.go", "// errorcheck\n\npackage p\n"), None);
-        assert_eq!(Test::read("a.go", "// run\n\n//go:build wasm\n\npackage main\n"), None);
+        assert!(!Test::read("a.go", "// run\n\n//go:build wasm\n\npackage main\n").unwrap().applies);
+        assert!(Test::read("a.go", "// run\n\n//go:build cgo\n\npackage main\n").unwrap().applies);
     }
 }
