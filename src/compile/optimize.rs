@@ -89,7 +89,8 @@ impl<'a> Optimized<'a> {
         for func in [init].into_iter().chain(initializers.iter().copied().filter(|&func| func != init)) {
             let unit = this.optimize(func);
             // A package that gc gives something to do waits for its turn, and so do its importers.
-            let is_idle = |function: &Function| gantry_opt::does_nothing(function) && (func != init || is_static_for_gc);
+            let is_idle =
+                |function: &Function| gantry_opt::does_nothing(function) && (func != init || is_static_for_gc);
             match unit.functions.first().filter(|(function, _)| function.id == func) {
                 Some((function, _)) if is_idle(function) => this.drop_latest_function(),
                 Some(_) => with_effects.extend([func]),

@@ -36,7 +36,7 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, d
         true => builder.declare_contiguous(decl.receiver.as_ref(), &decl.signature),
         false => builder.declare_signature(decl.receiver.as_ref(), &decl.signature, &body),
     }
-    if func.name() == "init" && func.receiver().is_none() && !is_idle(cx, &block.stmts) {
+    if decl.name.name == "init" && decl.receiver.is_none() && !is_idle(cx, &block.stmts) {
         builder.count_as_work();
     }
     builder.function_body(&body, block);
