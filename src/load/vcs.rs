@@ -71,7 +71,11 @@ pub fn stamped_repository(
         return Err(failure(problem));
     }
     match checkout.program {
-        missing if !is_installed => Err(failure(format_args!("exec: {missing:?}: executable file not found in $PATH"))),
+        missing if !is_installed => {
+            let name = if missing == "git" { "Git" } else { missing };
+            gantry_base::say(format_args!("missing {name} command. See https://golang.org/s/gogetcmd"));
+            Err(failure(format_args!("exec: {missing:?}: executable file not found in $PATH")))
+        }
         "git" => Ok(Some(checkout.root.to_path_buf())),
         other => Err(Error::NeedsGo(format!("only go stamps a program from a checkout of {other}"))),
     }

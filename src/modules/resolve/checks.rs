@@ -20,19 +20,19 @@ impl Modules {
     pub fn check_standard(&self, import_path: &str, directory: &Path) -> Result<(), String> {
         let in_main = self.mains.iter().find_map(|main| self.package_in(main, import_path));
         let Some(own) = in_main.or_else(|| self.vendored(import_path)) else { return Ok(()) };
-        let (module, own, standard) = (&own.module.path, own.directory.display(), directory.display());
-        let places = match self.vendor {
-            Some(_) => format!("directories:\n\t{standard}\n\t{own}"),
-            None => format!("modules:\n\t{module} ({own})\n\t ({standard})"),
-        };
-        Err(format!("ambiguous import: found package {import_path} in multiple {places}"))
+        let mut places = vec![(own.module.path.clone(), own.directory.as_path()), (String::new(), directory)];
+        if self.vendor.is_some() {
+            places.reverse();
+        }
+        Err(self.explain_ambiguity(import_path, places))
     }
 
     /// Checks that the main modules require `module` as directly as the import of `import_path` calls for.
     pub fn check_required(&mut self, import_path: &str, module: &Module, importer: Importer) -> Result<(), String> {
         let is_direct = importer == Importer::MainModule;
-        // Without a graph, only what `go.mod` names has been found.
-        if module.is_main || module.path.is_empty() || self.graph.is_none() && self.vendor.is_none() {
+        // Only the graph, or a vendor tree from before go 1.17, can offer a module that `go.mod` does not name.
+        let may_be_unlisted = self.graph.is_some() || self.vendor.is_some() && !self.workspace.lists_all_needs();
+        if module.is_main || module.path.is_empty() || !may_be_unlisted {
             return Ok(());
         }
         let is_listed = || self.workspace.requirements().any(|required| required.path == module.path);

@@ -1,4 +1,4 @@
-//! Says why an import path or a directory belongs to no module of the build, and what to do about it.
+//! Says why an import path or a directory does not belong to one module of the build, and what to do about it.
 
 use std::path::Path;
 
@@ -38,6 +38,17 @@ impl Modules {
         };
         let mut unselected = self.workspace.replaced().filter(|old| !self.selection.contains_key(&old.path));
         unselected.find(|old| directory_in(old).is_some_and(|directory| self.has_go_files(&directory)))
+    }
+
+    /// `places` holds the name of each module that has the package, and the package's directory there.
+    pub(super) fn explain_ambiguity(&self, import_path: &str, places: Vec<(String, &Path)>) -> String {
+        let kind = if self.vendor.is_some() { "directories" } else { "modules" };
+        let line = |(module, directory): (String, &Path)| match self.vendor {
+            Some(_) => format!("\n\t{}", directory.display()),
+            None => format!("\n\t{module} ({})", directory.display()),
+        };
+        let lines: String = places.into_iter().map(line).collect();
+        format!("ambiguous import: found package {import_path} in multiple {kind}:{lines}")
     }
 
     /// Says why a directory has no import path.

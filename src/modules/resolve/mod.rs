@@ -181,15 +181,16 @@ impl Modules {
             self.mains.iter().filter_map(|main| self.package_in(main, import_path)).collect();
         if self.vendor.is_some() {
             found.extend(self.vendored(import_path));
-            return only(import_path, found);
+            return self.only(import_path, found);
         }
         if self.origin == Origin::Workspace && !found.is_empty() {
-            return only(import_path, found);
+            return self.only(import_path, found);
         }
         self.select_unless_listed(import_path)?;
         for prefix in path::prefixes(import_path) {
             found.extend(self.package_in_dependency(prefix, import_path)?);
         }
+        found.sort_by_key(|found| found.module.path.len());
         if found.is_empty() && self.graph.is_none() {
             self.select(import_path)?;
             return self.find_provider(import_path);
@@ -199,7 +200,7 @@ impl Modules {
             let reason = format!("only go looks up a module for {import_path}, which no required one provides");
             return Err(Error::NeedsGo(reason).into());
         }
-        only(import_path, found)
+        self.only(import_path, found)
     }
 
     /// The dependencies whose paths `wanted` accepts, unpacked.
@@ -323,16 +324,13 @@ impl Modules {
         (self.selection, self.graph) = (graph.selection, Some(graph.files.into_keys().collect()));
         Ok(self.check_sources_differ()?)
     }
-}
 
-fn only(import_path: &str, mut found: Vec<Provided>) -> Result<Option<Provided>, Fault> {
-    if found.len() < 2 {
-        return Ok(found.pop());
+    fn only(&self, import_path: &str, mut found: Vec<Provided>) -> Result<Option<Provided>, Fault> {
+        if found.len() < 2 {
+            return Ok(found.pop());
+        }
+        let name = |module: &Module| format!("{} {}", module.path, module.version).trim_end().to_string();
+        let places = found.iter().map(|found| (name(&found.module), found.directory.as_path())).collect();
+        Err(self.explain_ambiguity(import_path, places).into())
     }
-    found.sort_by_key(|found| found.module.path.len());
-    let place = |Provided { module, directory }: &Provided| {
-        format!("\n\t{} ({})", format!("{} {}", module.path, module.version).trim_end(), directory.display())
-    };
-    let places: String = found.iter().map(place).collect();
-    Err(format!("ambiguous import: found package {import_path} in multiple modules:{places}").into())
 }
