@@ -69,7 +69,7 @@ pub fn check_target(env: &GoEnv) -> Result<(), NeedsGo> {
     check("GOARCH", &|value| value == target::GOARCH, ONE_TARGET)?;
     check(target::LEVEL.0, &|value| target::LEVELS.contains(&value), "the levels are v1 to v4")?;
     check("GOEXPERIMENT", &is_on_anyway, "gantry has only the experiments that are on by default")?;
-    check("GOFIPS140", &|value| value == "off", "gantry's executables are not FIPS modules")?;
+    check("GOFIPS140", &|value| value == "off", NO_FIPS)?;
     check("GOROOT", &|root| !holds_other_go(Path::new(root)), "it does not hold the Go that gantry compiles")?;
     check("GO111MODULE", &|value| matches!(value, "on" | "auto"), NO_GOPATH_MODE)
 }
@@ -81,6 +81,7 @@ fn holds_other_go(root: &Path) -> bool {
     root != Path::new(embedded::GOROOT) && root.is_dir() && pack::supported_release(&version()).is_err()
 }
 
+pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
 pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
 
 /// Whether `go` would enable cgo: by default it does if it may have a C compiler.

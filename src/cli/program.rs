@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gantry_base::sym;
+use gantry_base::{NeedsGo, sym};
 use gantry_build::{Mode, Program};
 use gantry_header::target;
 use gantry_load::{Loader, PackageId, Stamp};
@@ -10,9 +10,21 @@ use gantry_modules::Error;
 use gantry_stdmod::{File, absolute};
 
 use crate::Outcome;
+use crate::environment::NO_FIPS;
 use crate::session::Session;
 
 impl Session<'_> {
+    /// Finds a program that would start in FIPS mode, which only gc's executables have. `files` may hold `//go:debug`
+    /// lines. The environment counts for a program that `is_run` here.
+    pub fn check_fips(&self, files: &[File], is_run: bool) -> Result<(), NeedsGo> {
+        let variable = if is_run { std::env::var("GODEBUG").unwrap_or_default() } else { String::new() };
+        let of_variable = variable.rsplit(',').find_map(|setting| setting.strip_prefix("fips140="));
+        match of_variable.or_else(|| self.loader.fips_mode(files)) {
+            None | Some("off") => Ok(()),
+            Some(mode) => Err(NeedsGo::Setting { name: "fips140", value: mode.to_string(), why: NO_FIPS }),
+        }
+    }
+
     fn stamped_repository(&self, main: PackageId, stamped: bool) -> Result<Option<PathBuf>, Error> {
         let Loader { graph, context, .. } = &self.loader;
         let is_required = self.arguments.is_on("buildvcs");

@@ -61,8 +61,8 @@ impl Loader {
         Ok(key)
     }
 
-    /// The value of `runtime.godebugDefault` for a program whose main package, or whose tests, are `files`.
-    pub fn default_godebug(&self, files: &[File]) -> Result<String, String> {
+    /// The settings that the module and `files` spell out.
+    fn chosen_godebug(&self, files: &[File]) -> Result<BTreeMap<&str, &str>, String> {
         let governing = self.modules.workspace.governing_file();
         let mut chosen: BTreeMap<&str, &str> = BTreeMap::new();
         chosen
@@ -74,6 +74,18 @@ impl Loader {
                 chosen.insert(key, value);
             }
         }
+        Ok(chosen)
+    }
+
+    /// The value of `fips140` that a program has by default, if it turns that mode on.
+    pub fn fips_mode(&self, files: &[File]) -> Option<&str> {
+        self.chosen_godebug(files).ok()?.remove("fips140").filter(|&mode| mode != "off")
+    }
+
+    /// The value of `runtime.godebugDefault` for a program whose main package, or whose tests, are `files`.
+    pub fn default_godebug(&self, files: &[File]) -> Result<String, String> {
+        let governing = self.modules.workspace.governing_file();
+        let mut chosen = self.chosen_godebug(files)?;
         let minor = match chosen.remove("default") {
             Some(value) => default_minor(value)?,
             None => governing.map_or(GO_MINOR, |file| file.go_version().minor),

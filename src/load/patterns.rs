@@ -64,7 +64,11 @@ impl Loader {
         }
         let (mut roots, mut seen) = (Vec::new(), Set::default());
         for pattern in patterns.iter().map(String::as_str).chain(patterns.is_empty().then_some(".")) {
-            let pattern = if pattern.len() > 1 { pattern.trim_end_matches('/') } else { pattern };
+            let pattern = match pattern {
+                "" => ".",
+                "/" => pattern,
+                _ => pattern.trim_end_matches('/'),
+            };
             let is_literal = !pattern.contains("...") && !matches!(pattern, "std" | "cmd" | "all" | "work" | "tool");
             let is_directory = path::is_relative(pattern) || pattern.starts_with('/');
             if self.modules.mains.is_empty() && (is_directory || matches!(pattern, "all" | "work" | "tool")) {
@@ -256,12 +260,12 @@ impl Loader {
             if !name.ends_with(".go") {
                 return Err(format!("named files must be .go files: {name}"));
             }
+            let file = self.context.files.file(path).ok_or(format!("stat {name}: no such file or directory"))?;
             if path.parent() != Some(directory) {
                 let written = |name: &str| name.rsplit_once('/').map_or(".", |(directory, _)| directory).to_string();
                 let (first, other) = (written(&names[0]), written(name));
                 return Err(format!("named files must all be in one directory; have {first} and {other}"));
             }
-            let file = self.context.files.file(path).ok_or(format!("stat {name}: no such file or directory"))?;
             file.header()?;
             self.context.note_cgo_use(file, &mut package);
             if paths.iter().filter(|other| *other == path).count() > 1 {

@@ -132,6 +132,9 @@ pub fn programs_among_roots(session: &mut Session) -> Outcome<Vec<PackageId>> {
 /// Compiles the roots and writes the outputs. A program without one is linked only for the linker's errors.
 fn build_outputs(session: &mut Session, roots: &[PackageId], outputs: &[(PackageId, Option<PathBuf>)]) -> Outcome {
     session.prepare(roots)?;
+    for package in outputs.iter().map(|(id, _)| &session.loader.graph[*id]).filter(|package| package.is_program()) {
+        session.check_fips(&package.go_files, false)?;
+    }
     session.check_stampable(outputs.iter().filter(|(_, output)| output.is_some()).map(|&(id, _)| id), true)?;
     let session = &*session;
     let build = std::thread::scope(|scope| {

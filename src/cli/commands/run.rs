@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use gantry_gotest::process;
-use gantry_stdmod::describe;
+use gantry_load::Context;
+use gantry_stdmod::{absolute, describe};
 
 use super::Invocation;
 use super::build::{link_privately, programs_among_roots};
@@ -35,6 +36,11 @@ pub fn run(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         return Err(format!("cannot run *_test.go files ({test})").into());
     }
     let mut session = Session::open(arguments, env, patterns, Purpose::Use)?;
+    // Other commands would take the name of a missing file for an import path.
+    let Context { files, working_directory, .. } = &session.loader.context;
+    if patterns[0].ends_with(".go") && files.file(&absolute(working_directory, &patterns[0])).is_none() {
+        return Err(plain_error(format!("stat {}: no such file or directory", patterns[0])));
+    }
     let roots = programs_among_roots(&mut session)?;
     let main = match roots[..] {
         [] => return Err(format!("no packages loaded from {}", patterns[0]).into()),
@@ -45,6 +51,7 @@ pub fn run(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         }
     };
     session.prepare(&roots)?;
+    session.check_fips(&session.loader.graph[main].go_files, true)?;
     let build = session.compile(&roots)?;
     session.report(&build, &roots)?;
     if session.options.only_prints() {

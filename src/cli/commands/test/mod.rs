@@ -6,7 +6,9 @@ mod run;
 mod settings;
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -47,6 +49,9 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         roots.retain(|&id| !session.loader.graph[id].go_files.is_empty());
     }
     session.prepare(&roots)?;
+    for binary in targets.iter().filter_map(|target| target.binary.as_ref()) {
+        session.check_fips(&binary.directive_files(&session.loader.graph), !arguments.is_on("c"))?;
+    }
     let build = session.compile(&roots)?;
     let runner = Runner { session: &session, build: &build, settings: &settings };
     // As in go, the packages that could not be set up are reported before any other.
@@ -75,13 +80,16 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
             });
         }
     }
+    // One that cannot be written is an error before any test has run.
+    let profile = settings.cover_profile.as_deref().map(create_profile).transpose()?;
     super::run::outlive_interrupts();
     let jobs = if arguments.given("bench").is_some() { 1 } else { session.options.jobs.min(targets.len()) };
     let reports = run_all(&runner, &targets, jobs);
-    if let Some((path, mode)) = settings.cover_profile.as_ref().zip(settings.cover) {
-        let profile = format!("mode: {}\n", mode.name())
-            + &reports.iter().map(|report| report.profile.as_str()).collect::<String>();
-        std::fs::write(path, profile).map_err(|cause| format!("open {}: {}", path.display(), describe(&cause)))?;
+    if let Some((mut file, mode)) = profile.zip(settings.cover) {
+        let lines: String = reports.iter().map(|report| report.profile.as_str()).collect();
+        let text = format!("mode: {}\n{lines}", mode.name());
+        file.write_all(text.as_bytes())
+            .map_err(|cause| format!("writing the coverage profile: {}", describe(&cause)))?;
     }
     if unplanned.is_empty() && reports.len() == targets.len() && reports.iter().all(|report| report.passed) {
         return Ok(());
@@ -90,6 +98,10 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         println!("FAIL");
     }
     Err(Failure::Reported)
+}
+
+fn create_profile(path: &Path) -> Result<File, String> {
+    File::create(path).map_err(|cause| format!("open {}: {}", path.display(), describe(&cause)))
 }
 
 /// Prints each report as soon as those before it are printed.

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use gantry_base::{Diagnostic, Position};
 use gantry_gotest::cover::{self, Covered};
 use gantry_gotest::{Suite, main_file};
-use gantry_load::{PackageId, TestPackages};
+use gantry_load::{Graph, PackageId, TestPackages};
+use gantry_stdmod::File;
 
 use super::Settings;
 use crate::Outcome;
@@ -44,6 +45,15 @@ pub(super) struct Binary {
     pub packages: TestPackages,
     /// Where the user wants it.
     pub output: Option<PathBuf>,
+}
+
+impl Binary {
+    /// The files whose `//go:debug` lines count.
+    pub fn directive_files(&self, graph: &Graph) -> Vec<File> {
+        let tested = &graph[self.packages.tested];
+        let of_program = if tested.is_program() { &tested.go_files[..] } else { &[] };
+        [of_program, &self.packages.internal_files, &self.packages.external_files].concat()
+    }
 }
 
 struct Planner<'a, 'b> {

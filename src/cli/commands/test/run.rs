@@ -77,7 +77,8 @@ impl Runner<'_> {
         let Transcript { events, output, profile, .. } = transcript;
         let mut text = Vec::new();
         let is_unfinished = !settings.passes_through && output.last().is_some_and(|&last| last != b'\n');
-        let is_unbuilt = target.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
+        let is_unbuilt =
+            target.binary.is_some() && target.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
         if let Some(mut events) = events {
             if is_unfinished {
                 events.write(b"\n");
@@ -92,9 +93,7 @@ impl Runner<'_> {
     }
 
     fn program(&self, binary: &Binary) -> Result<Program, String> {
-        let (packages, graph) = (&binary.packages, &self.session.loader.graph);
-        let of_program = if graph[packages.tested].is_program() { &graph[packages.tested].go_files[..] } else { &[] };
-        let files = [of_program, &packages.internal_files, &packages.external_files].concat();
+        let files = binary.directive_files(&self.session.loader.graph);
         let mut program = self.session.program(binary.main, &files, false)?;
         program.strings.push((sym!("testing.testBinary"), b"1".to_vec()));
         Ok(program)
@@ -183,9 +182,10 @@ impl Runner<'_> {
         let started = SystemTime::now();
         // Then the binary can tell that it writes to a terminal.
         let writes_directly = settings.passes_through && !settings.json;
+        let started_path = Path::new(command.get_program()).display().to_string();
         let mut receive = |bytes: &[u8]| transcript.write(bytes);
         let ending = process::run(command, settings.limits, if writes_directly { None } else { Some(&mut receive) });
-        let ending = ending.map_err(|cause| format!("fork/exec {}: {}", executable.display(), describe(&cause)))?;
+        let ending = ending.map_err(|cause| format!("fork/exec {started_path}: {}", describe(&cause)))?;
 
         let text = profile.and_then(|profile| std::fs::read_to_string(profile).ok()).unwrap_or_default();
         transcript.profile = text.split_once('\n').map_or("", |(_mode, lines)| lines).to_string();
