@@ -91,10 +91,13 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
     paths.dedup();
     let mut outcome = Ok(());
     for path in &paths {
-        let id = session.loader.import(path.as_str().into())?;
-        let package = &session.loader.graph[id];
         // gantry's patch of another module can be checked only where that module is required.
-        if trees.len() > 1 && !package.standard && package.go_files.is_empty() {
+        let is_optional = trees.len() > 1 && !gantry_modules::path::looks_standard(path);
+        let package = match session.loader.import(path.as_str().into()) {
+            Err(_) if is_optional => continue,
+            id => &session.loader.graph[id?],
+        };
+        if is_optional && package.go_files.is_empty() {
             continue;
         }
         let is_in_trees = |file: &File| trees.iter().any(|tree| tree.holds(*file));

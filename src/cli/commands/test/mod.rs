@@ -34,7 +34,7 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     if session.roots.is_empty() {
         return Err("no packages to test".to_string().into());
     }
-    session.errors_as_json &= !env.get("GODEBUG").split(',').any(|setting| setting == "gotestjsonbuildtext=1");
+    session.errors_as_json &= !gantry_modules::is_debug_setting_on("gotestjsonbuildtext");
     let settings = Settings::read(&session)?;
     let mut targets = plan::plan(&mut session, &settings)?;
     let loaded: Vec<PackageId> = targets.iter().map(|target| target.root.unwrap_or(target.tested)).collect();
