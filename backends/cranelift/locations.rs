@@ -95,7 +95,8 @@ impl Homes {
         for (value, base) in x86::parameter_homes(function) {
             values.push(Home { value: value.as_u32(), code: prologue.clone(), base });
         }
-        values.sort_unstable_by_key(|home| (home.value, home.code.start, home.code.end));
+        // The labels come in random order, and a value may have two homes at once. Stable, so that the same one wins.
+        values.sort_by_key(|home| (home.value, home.code.start, home.code.end));
 
         let layout = code.buffer.frame_layout();
         let offset = |slot| {

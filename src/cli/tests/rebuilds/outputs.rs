@@ -105,10 +105,21 @@ fn memory_is_profiled_only_while_the_profile_can_be_read() {
     }
 }
 
+/// Adds a copy of `regexp/syntax` from the installed Go: code of real size, whose variables DWARF describes.
+fn with_real_code(mut files: Files) -> Files {
+    let goroot = String::from_utf8(Command::new("go").args(["env", "GOROOT"]).output().unwrap().stdout).unwrap();
+    for entry in fs::read_dir(format!("{}/src/regexp/syntax", goroot.trim())).unwrap().map(Result::unwrap) {
+        files.insert(format!("syntax/{}", entry.file_name().display()), fs::read_to_string(entry.path()).unwrap());
+    }
+    let uses = "func init() { re, _ := syntax.Parse(\"a\", 0); syntax.Compile(re.Simplify()) }";
+    files.insert("real.go".into(), format!("package main\nimport \"example.com/m/syntax\"\n{uses}\n"));
+    files
+}
+
 #[test]
 fn reproducible_outputs_depend_only_on_the_source() {
     let mut module = Module::default();
-    let mut checkout = Checkout::new(module.files());
+    let mut checkout = Checkout::new(with_real_code(module.files()));
     let succeed = |command: &mut Command| {
         let output = command.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -118,7 +129,7 @@ fn reproducible_outputs_depend_only_on_the_source() {
     {
         checkout.build(&[]);
         module.settings[package][setting as usize] = 1;
-        checkout.update(module.files());
+        checkout.update(with_real_code(module.files()));
         checkout.build(&[]);
         succeed(checkout.gantry("install").env("GOBIN", checkout.root()));
         succeed(checkout.gantry("build").args(["-trimpath", "-o", "trimmed"]));
@@ -126,7 +137,7 @@ fn reproducible_outputs_depend_only_on_the_source() {
     let cache = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     succeed(checkout.gantry("build").args(["-a", "-o", "app"]).env("GANTRY_CACHE", cache.path()));
     assert!(checkout.read("app") == checkout.read("m"));
-    let elsewhere = Checkout::new(module.files());
+    let elsewhere = Checkout::new(with_real_code(module.files()));
     succeed(elsewhere.gantry("build").args(["-trimpath", "-o", "app"]).env("GANTRY_CACHE", cache.path()));
     assert!(elsewhere.read("app") == checkout.read("trimmed"));
 }
