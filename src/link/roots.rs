@@ -37,3 +37,30 @@ impl Roots {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gantry_base::Symbol;
+    use gantry_object::{Atom, AtomKind, Linkage, Packed, pack};
+
+    use super::*;
+
+    /// The symbol that the link misses in a program with only an entry and these init tasks.
+    fn missing(init_tasks: &InitTasks<Symbol>) -> Symbol {
+        let (bytes, relocs, kind) = (vec![0xc3], Vec::new(), AtomKind::Code(Box::default()));
+        let object =
+            pack(&[Atom { name: ENTRY.into(), linkage: Linkage::Unique, align: 1, size: 1, bytes, relocs, kind }]);
+        let (objects, directory) = (&vec![Packed::new(&object).unwrap()], tempfile::tempdir().unwrap());
+        match crate::link(&Program { objects, init_tasks, ..Program::default() }, &directory.path().join("program")) {
+            Err(Error::Undefined(symbols)) => symbols[0].0,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn what_the_link_expects_must_be_defined() {
+        let task = Symbol::new("example.com/kit%2ev3..inittask");
+        assert_eq!(missing(&InitTasks { all: vec![task], runtime: Vec::new() }), task);
+        assert_eq!(missing(&InitTasks { all: vec![task], runtime: vec![task] }), RUNTIME_VARIABLES[0].0);
+    }
+}
