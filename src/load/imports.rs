@@ -161,6 +161,9 @@ impl Loader {
         if origin == Origin::SourcePatch && self.graph[from].standard && !self.is_standard(&import_path) {
             return Err(here(format!("a patch of std may import only std, not {spelling}")));
         }
+        if !self.graph[from].standard && spelling.starts_with("cmd/vendor/") {
+            return Err(here(format!("use of vendored package {spelling} not allowed")));
+        }
         let id = self.import(import_path).map_err(|cause| {
             self.graph[from].unresolved.push((at, import_path));
             here(cause)

@@ -49,6 +49,7 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         roots.retain(|&id| !session.loader.graph[id].go_files.is_empty());
     }
     session.prepare(&roots)?;
+    session.check_stampable(targets.iter().map(|target| target.tested), false)?;
     for binary in targets.iter().filter_map(|target| target.binary.as_ref()) {
         session.check_fips(&binary.directive_files(&session.loader.graph), !arguments.is_on("c"))?;
     }
