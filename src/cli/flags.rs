@@ -86,6 +86,7 @@ fn checked_value(flag: &Flag, value: &str) -> Result<String, String> {
         ("", _, "1" | "t" | "T" | "true" | "TRUE" | "True") => return Ok("true".to_string()),
         ("", _, "0" | "f" | "F" | "false" | "FALSE" | "False") => return Ok("false".to_string()),
         ("", "buildvcs", "auto" | "") | ("", "v", "test2json") => return Ok(value.to_string()),
+        ("", "buildvcs", _) => "value is neither 'auto' nor a valid bool".to_string(),
         ("", ..) => "it must be true or false".to_string(),
         ("n", ..) if !is_number => "it must be a number".to_string(),
         (_, "timeout", _) => return parse_duration(value).map(format_duration).ok_or("it must be a duration".into()),
@@ -211,7 +212,10 @@ impl Arguments {
 
     /// Returns the flag that was meant.
     fn add(&mut self, flag: &'static Flag, value: &str) -> Result<&'static Flag, String> {
-        let invalid = |cause| format!("invalid value {value:?} for flag -{}: {cause}", flag.name);
+        let invalid = |cause| match flag.value {
+            "" => format!("invalid boolean value {value:?} for -{}: {cause}", flag.name),
+            _ => format!("invalid value {value:?} for flag -{}: {cause}", flag.name),
+        };
         let flag = if (flag.name, value) == ("cpu", "native") { &NATIVE_CPU } else { flag };
         self.flags.push((flag, checked_value(flag, value).map_err(invalid)?));
         Ok(flag)
