@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use clap::Parser;
-use gantry_suite::{Expected, Gantry, Tally, exit_code, parse_slice, require_isolation};
+use gantry_suite::{Expected, Gantry, Tally, exit_code, parse_slice};
 use run::{Ending, Runner};
 use select::Script;
 
@@ -86,7 +86,6 @@ fn run_suite(options: &Options) -> Result<bool> {
     if !options.gantry.flags().is_empty() {
         return Err(Error::other("scripts have their own command lines, so this suite takes no flags for gantry"));
     }
-    require_isolation()?;
     let runner = Runner::new(options.gantry.program()?, options.timeout)?;
     let mut scripts = select::find(&runner.scripts())?;
     if let Some(unknown) = options.names.iter().find(|&name| scripts.iter().all(|script| script.name != *name)) {

@@ -5,7 +5,7 @@ use std::io::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gantry_suite::isolated;
+use gantry_suite::{confined, prepare_confinement};
 
 use crate::select::Script;
 
@@ -57,6 +57,7 @@ fn go_env(name: &str) -> Result<String> {
 
 impl Runner {
     pub fn new(gantry: PathBuf, timeout: u64) -> Result<Runner> {
+        prepare_confinement(&gantry)?;
         let state = std::env::current_exe()?.with_file_name("script-state").join(go_env("GOVERSION")?);
         let gantry_cache = std::env::var_os("GANTRY_CACHE").map_or(Ok(state.join("cache")), std::path::absolute)?;
         for directory in [&gantry_cache, &state.join("gc"), &state.join("gantry")] {
@@ -98,10 +99,12 @@ impl Runner {
     }
 
     fn run(&self, script: &Script, gantry: Option<&Path>, log: &Path) -> Result<Outcome> {
-        let mut command = isolated();
-        command.args(["unshare", "--mount", "--pid", "--fork", "--mount-proc"]).arg(Path::new(HERE).join("confine"));
-        command.args([&self.goroot, &self.state, &self.gantry_cache]);
+        let mut command = confined(&[&self.state, &self.gantry_cache]);
+        // Scripts about permissions need a user without privileges.
+        command.args(["unshare", "--map-user=1", "--map-group=1"]);
         command.arg(self.state.join("go.test")).arg("-test.run=^TestOneScript$");
+        // The proxy finds its modules from here.
+        command.current_dir(self.goroot.join("src/cmd/go"));
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("CGO_ENABLED", "0").env("GOCACHE", self.state.join("go-cache"));
         command.env("GANTRY_HANDOVER", "off").env("GANTRY_CACHE", &self.gantry_cache);

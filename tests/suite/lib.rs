@@ -20,7 +20,6 @@ pub use expected::{Expected, Tally};
 use oracle::Oracle;
 pub use packages::{Package, list};
 use run::{Compiler, Run, Settings, Verdict};
-pub use run::{isolated, require_isolation};
 
 /// The compiler under test.
 #[derive(clap::Args)]

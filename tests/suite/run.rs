@@ -65,18 +65,6 @@ pub struct Run {
     pub log: String,
 }
 
-/// A command in a network namespace of its own, where only loopback is up.
-pub fn isolated() -> Command {
-    let mut command = Command::new("unshare");
-    command.args(["-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
-    command
-}
-
-pub fn require_isolation() -> Result<()> {
-    let works = isolated().arg("true").status()?.success();
-    works.then_some(()).ok_or_else(|| Error::other("cannot make a network namespace with `unshare -rn` and `ip`"))
-}
-
 /// Both streams of the command, through a file, so that a process that it leaves behind holds nothing up.
 fn output_of(command: &mut Command, scratch: &Path) -> Result<String> {
     let path = scratch.join("output");
