@@ -1,6 +1,7 @@
 //! The tests in `GOROOT/test`, whose first comment says what gc must do with them.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use gantry_check::Config;
 use regex_lite::{Captures, Regex};
@@ -13,7 +14,11 @@ use crate::tally::{Outcome, Tally};
 const DEFAULT_ERROR_LIMIT: usize = 10;
 
 pub fn run_errorcheck(goroot: &'static Goroot, tally: &mut Tally) {
-    run(goroot, tally, &["errorcheck", "errorcheckdir"]);
+    run(
+        goroot,
+        tally,
+        &["errorcheck", "errorcheckdir", "errorcheckandrundir", "errorcheckoutput", "errorcheckwithauto"],
+    );
 }
 
 /// The tests that gc compiles, which must have no errors.
@@ -37,15 +42,30 @@ fn run(goroot: &'static Goroot, tally: &mut Tally, actions: &[&str]) {
             {
                 let name = file.strip_prefix(&root).expect("the test is under the root");
                 let siblings = flags.iter().filter(|word| word.ends_with(".go")).map(|word| directory.join(word));
-                let packages = match action.ends_with("dir") {
-                    true => packages_in(&file.with_extension("dir"), flags.contains(&"-s")),
-                    false => vec![("p".to_string(), std::iter::once(file.clone()).chain(siblings).collect())],
-                };
+                let files: Vec<_> = std::iter::once(file.clone()).chain(siblings).collect();
                 let is_marked = action.starts_with("errorcheck");
-                tally.run(&name.to_string_lossy(), || run_one(goroot, &packages, flags, is_marked));
+                tally.run(&name.to_string_lossy(), || match *action {
+                    "errorcheckoutput" => check_output(goroot, &files),
+                    _ if action.ends_with("dir") => run_one(
+                        goroot,
+                        &packages_in(&file.with_extension("dir"), flags.contains(&"-s")),
+                        flags,
+                        is_marked,
+                    ),
+                    _ => run_one(goroot, &[("p".to_string(), files)], flags, is_marked),
+                });
             }
         }
     }
+}
+
+/// The files are a program that prints the test.
+fn check_output(goroot: &'static Goroot, files: &[PathBuf]) -> Outcome {
+    let output = Command::new("go").arg("run").args(files).output().expect("go is installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let test = tempfile::Builder::new().suffix(".go").tempfile().expect("a temporary file can be made");
+    std::fs::write(&test, output.stdout).expect("a temporary file can be written");
+    run_one(goroot, &[("p".to_string(), vec![test.path().into()])], &[], true)
 }
 
 fn read_lossy(file: &Path) -> String {
