@@ -37,7 +37,10 @@ impl Modules {
         for (module, hash) in &plan.hashes {
             supply.sums()?.record(module, Part::Zip, hash)?;
         }
-        let file = ModFile::in_cache(files, &supply.store.directory(&plan.root))?;
+        // `go` has just checked this file. The zip's own go.mod may differ or be missing, and does not count.
+        let go_mod = supply.store.read(&plan.root, "mod");
+        let go_mod = go_mod.ok_or_else(|| format!("{}: go.mod is not in the module cache", plan.root))?;
+        let file = ModFile::parse("go.mod", &go_mod, Kind::Dependency)?;
         let others = plan.hashes.into_keys().filter(|module| *module != plan.root);
         let selection = others.map(|module| (module.path, module.version)).collect();
         Ok((Modules::of_download(files, supply, plan.root, file, Some(selection))?, plan.programs))
