@@ -2,20 +2,58 @@
 
 use std::path::{Path, PathBuf};
 
-use gantry_differential::{Compiler, Family, MISCOMPILES, compare};
+use gantry_differential::{Compiler, Difference, Family, MISCOMPILES, compare, unsettled_cases};
 use tempfile::TempDir;
 
 use crate::project::GANTRY;
 
-/// Builds a batch with gc and with `compiler`.
-fn build(seed: u64, cases: usize, compiler: fn(&Path) -> Compiler) -> (TempDir, PathBuf, PathBuf) {
-    let module = tempfile::tempdir().unwrap();
-    Family::Functions.write_batch(module.path(), seed, 0..cases).unwrap();
+/// gantry, with the tests' cache.
+fn gantry(compiler: fn(&Path) -> Compiler) -> Compiler {
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
-    let compiler = Compiler { cache: Some(cache), ..compiler(Path::new(GANTRY)) };
+    Compiler { cache: Some(cache), ..compiler(Path::new(GANTRY)) }
+}
+
+fn write(family: Family, seed: u64, cases: usize) -> TempDir {
+    let module = tempfile::tempdir().unwrap();
+    family.write_batch(module.path(), seed, 0..cases).unwrap();
+    module
+}
+
+/// Builds a batch of functions with gc and with `compiler`.
+fn build(seed: u64, cases: usize, compiler: fn(&Path) -> Compiler) -> (TempDir, PathBuf, PathBuf) {
+    let module = write(Family::Functions, seed, cases);
     let [reference, candidate] =
-        [Compiler::plain_gc(), compiler].map(|compiler| compiler.build(module.path()).unwrap());
+        [Compiler::plain_gc(), gantry(compiler)].map(|compiler| compiler.build(module.path()).unwrap());
     (module, reference, candidate)
+}
+
+fn differences_from_gc(module: &Path, compiler: fn(&Path) -> Compiler) -> Vec<Difference> {
+    let [reference, candidate] = [Compiler::gc(), gantry(compiler)].map(|compiler| compiler.build(module).unwrap());
+    compare(&reference, &candidate).unwrap()
+}
+
+#[test]
+fn operands_are_read_when_gc_reads_them() {
+    let module = write(Family::Operands, 1, 604);
+    let unsettled = unsettled_cases(module.path()).unwrap();
+    assert!(unsettled.len() < 20, "too many cases are left out: {unsettled:?}");
+    let mut differences = differences_from_gc(module.path(), Compiler::debug);
+    differences.retain(|difference| !unsettled.contains(&difference.case));
+    assert!(differences.is_empty(), "{differences:#?}");
+}
+
+#[test]
+fn packages_start_in_the_order_of_gc() {
+    // gc folds `int64(variable)` and `[]rune("constant")`, and gantry does not yet, so an importer waits.
+    const KNOWN_GAPS: [usize; 2] = [11, 33];
+    let module = write(Family::Packages, 1, 40);
+    let check = |compiler: fn(&Path) -> Compiler| {
+        let differences = differences_from_gc(module.path(), compiler);
+        assert!(differences.iter().map(|difference| difference.case).eq(KNOWN_GAPS), "{differences:#?}");
+    };
+    check(Compiler::debug);
+    #[cfg(feature = "llvm")]
+    check(Compiler::release);
 }
 
 #[test]
