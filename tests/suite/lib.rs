@@ -61,6 +61,9 @@ pub struct Options {
     /// Stop a package's tests after this many seconds, and count as failed the unfinished ones that gc passes in that time
     #[arg(long, value_name = "SECONDS")]
     cap: Option<u64>,
+    /// Do not ask gc, which takes most of the time: every test that does not pass counts as failed
+    #[arg(long)]
+    without_gc: bool,
     /// Build each package's tests without running them, and count packages
     #[arg(long)]
     build_only: bool,
@@ -108,7 +111,7 @@ impl Suite<'_> {
                 flags: options.gantry.flags(),
                 as_go: options.as_go,
             },
-            oracle: Oracle::new()?,
+            oracle: (!options.without_gc).then(Oracle::new).transpose()?,
             expected: Expected::parse(self.expected).map_err(Error::other)?,
             settings: Settings {
                 module: self.module,
@@ -150,7 +153,7 @@ impl Suite<'_> {
 
 struct Comparison<'a> {
     gantry: Compiler,
-    oracle: Oracle,
+    oracle: Option<Oracle>,
     expected: Expected,
     settings: Settings<'a>,
     logs: Option<&'a Path>,
@@ -179,19 +182,11 @@ impl Comparison<'_> {
 
     /// Returns a line for each surprise.
     fn count_tests(&self, package: &Package, run: &Run, tally: &mut Tally) -> Result<String> {
-        let names = |wanted: &dyn Fn(Verdict) -> bool| -> Vec<String> {
-            run.verdicts.iter().filter(|(_, verdict)| wanted(**verdict)).map(|(name, _)| name.clone()).collect()
-        };
-        let mut gc_verdicts = match names(&|verdict| verdict == Verdict::Unfinished).is_empty() {
-            true => BTreeMap::new(),
-            false => self.oracle.within_cap(package, &self.settings)?,
-        };
-        let doubtful = names(&|verdict| !matches!(verdict, Verdict::Passed | Verdict::Unfinished));
-        gc_verdicts.extend(self.oracle.verdicts(package, &doubtful, &self.settings)?);
+        let gc_verdicts = self.oracle.as_ref().map(|oracle| oracle.judge(package, run, &self.settings)).transpose()?;
         let mut report = String::new();
         for (name, &verdict) in &run.verdicts {
             let passed = verdict == Verdict::Passed;
-            match gc_verdicts.get(name) {
+            match gc_verdicts.as_ref().map_or(Some(&Verdict::Passed), |verdicts| verdicts.get(name)) {
                 _ if passed => {}
                 Some(Verdict::Passed) => {}
                 Some(Verdict::Unfinished) => {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::packages::Package;
-use crate::run::{Compiler, Settings, Verdict};
+use crate::run::{Compiler, Run, Settings, Verdict};
 
 const GC: &str = "go";
 
@@ -27,8 +27,17 @@ impl Oracle {
         Ok(Oracle { memory })
     }
 
-    /// gc's verdict on each of `tests`.
-    pub fn verdicts(&self, package: &Package, tests: &[String], settings: &Settings) -> Result<Verdicts> {
+    /// gc's verdicts on the tests that did not pass.
+    pub fn judge(&self, package: &Package, run: &Run, settings: &Settings) -> Result<Verdicts> {
+        let was_cut_off = run.verdicts.values().any(|&verdict| verdict == Verdict::Unfinished);
+        let mut verdicts = if was_cut_off { self.within_cap(package, settings)? } else { Verdicts::new() };
+        let doubtful = run.verdicts.iter().filter(|(_, it)| !matches!(it, Verdict::Passed | Verdict::Unfinished));
+        let doubtful: Vec<String> = doubtful.map(|(name, _)| name.clone()).collect();
+        verdicts.extend(self.verdicts(package, &doubtful, settings)?);
+        Ok(verdicts)
+    }
+
+    fn verdicts(&self, package: &Package, tests: &[String], settings: &Settings) -> Result<Verdicts> {
         let file = self.file("", package, settings);
         let mut known = decode(&std::fs::read_to_string(&file).unwrap_or_default());
         let unknown: Vec<String> = tests.iter().filter(|test| !known.contains_key(*test)).cloned().collect();
@@ -41,7 +50,7 @@ impl Oracle {
     }
 
     /// gc's verdicts when it runs all the tests in the same time.
-    pub fn within_cap(&self, package: &Package, settings: &Settings) -> Result<Verdicts> {
+    fn within_cap(&self, package: &Package, settings: &Settings) -> Result<Verdicts> {
         let file = self.file("all-", package, settings);
         if let Ok(known) = std::fs::read_to_string(&file) {
             return Ok(decode(&known));
