@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
         }
         match init.vars[..] {
             [var] if let Some(&slot) = slots.get(&var) => self.initialize_var(var, slot, init.value),
-            [blank] if self.is_static(init.value, blank.ty(), Lifetime::Once) => {}
+            [blank] if self.is_static(init.value, blank.ty(), Lifetime::Once) || self.is_static_map(init.value) => {}
             _ => {
                 let types: TargetTypes = init.vars.iter().map(|var| Some(var.ty())).collect();
                 let args = self.prepare_list(std::slice::from_ref(init.value), &types);

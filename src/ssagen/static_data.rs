@@ -146,6 +146,7 @@ enum Form<'a> {
     Pointer(&'a Expr, Type),
     Slice(&'a Expr, Type),
     Bytes(&'a [u8]),
+    Runes(&'a str),
     /// An interface that holds this value.
     Interface(&'a Expr),
     /// The contents of another variable.
@@ -209,13 +210,20 @@ impl<'a> Builder<'a> {
     fn conversion_form(&self, operand: &'a Expr, to: Type, ty: Type, lifetime: Lifetime) -> Option<Form<'a>> {
         let from = self.cx.ty(operand);
         let is_address = |ty: Type| ty.is_pointer() || ty.is_unsafe_pointer();
+        let has_same_bits = [from, to].iter().all(|ty| ty.is_integer())
+            && (from.size(), from.is_unsigned()) == (to.size(), to.is_unsigned());
         if to.is_interface() || self.cx.is_nil(operand) {
             self.form(operand, ty, lifetime)
-        } else if from.underlying() == to.underlying() || is_address(from) && is_address(to) {
+        } else if from.underlying() == to.underlying() || is_address(from) && is_address(to) || has_same_bits {
             self.form(operand, from, lifetime)
         } else {
             let text = self.cx.constant(operand)?.as_bytes()?;
-            (is_byte_slice(to) && lifetime == Lifetime::Once).then_some(Form::Bytes(text))
+            match to.under() {
+                _ if lifetime == Lifetime::Repeated => None,
+                Kind::Slice(_) if is_byte_slice(to) => Some(Form::Bytes(text)),
+                Kind::Slice(_) => std::str::from_utf8(text).ok().map(Form::Runes),
+                _ => None,
+            }
         }
     }
 
@@ -293,6 +301,11 @@ impl<'a> Builder<'a> {
                 self.lay_out_parts(target, literal, array, lifetime, rest);
             }
             Form::Bytes(bytes) => self.data.put_byte_slice(slot, bytes),
+            Form::Runes(text) => {
+                let bytes: Vec<u8> = text.chars().flat_map(|rune| u32::from(rune).to_le_bytes()).collect();
+                let array = self.data.put_slice(slot, Type::array(Type::rune(), text.chars().count() as u64));
+                self.data.put_bytes(array, &bytes);
+            }
             Form::Interface(held) => {
                 let concrete = self.cx.ty(held);
                 self.data.put(slot, Piece::InterfaceTab { concrete, interface: ty });

@@ -44,12 +44,10 @@ fn operands_are_read_when_gc_reads_them() {
 
 #[test]
 fn packages_start_in_the_order_of_gc() {
-    // gc folds `int64(variable)` and `[]rune("constant")`, and gantry does not yet, so an importer waits.
-    const KNOWN_GAPS: [usize; 2] = [11, 33];
     let module = write(Family::Packages, 1, 40);
     let check = |compiler: fn(&Path) -> Compiler| {
         let differences = differences_from_gc(module.path(), compiler);
-        assert!(differences.iter().map(|difference| difference.case).eq(KNOWN_GAPS), "{differences:#?}");
+        assert!(differences.is_empty(), "{differences:#?}");
     };
     check(Compiler::debug);
     #[cfg(feature = "llvm")]
