@@ -1,6 +1,6 @@
-//! Blocks, their parameters and exits, and preemption polls.
+//! Blocks, their parameters and exits.
 
-use gantry_lir::{self as lir, Compare, Scalar};
+use gantry_lir as lir;
 use gantry_ssa::{self as ssa, Block, Edge, Exit, Op, Value};
 use gantry_types::Type;
 
@@ -39,10 +39,10 @@ impl Lowering<'_> {
             self.fresh = None;
             self.loaded_headers.clear();
         }
-        if !self.source.attributes.no_polls && self.flow.needs_poll(self.source, block) {
+        if !self.source.attributes.no_polls && self.flow.is_header(block) {
             let first = data.insts.iter().map(|&value| self.inst(value)).find(|inst| !matches!(inst.op, Op::Note(_)));
             self.set_site(first.map_or(data.exit_site, |first| first.site));
-            self.poll();
+            self.make_preemptible(block);
         }
         let fused = self.fused_condition(data);
         data.insts.iter().filter(|&&value| Some(value) != fused).for_each(|&value| self.lower_inst(value));
@@ -59,12 +59,6 @@ impl Lowering<'_> {
             Exit::Unreachable => self.b.exit(lir::Exit::Unreachable),
         }
         self.release_scratch();
-    }
-
-    fn poll(&mut self) {
-        let limit = self.b.value(lir::Op::StackLimit, &[], Scalar::I64);
-        let requested = self.b.compare_with(Compare::Eq, limit, u64::MAX);
-        self.b.rarely(requested, |b| drop(b.call(runtime!("preemptPoll"), &[], &[])));
     }
 
     /// A comparison of several steps that only the block's branch uses, so that each step can branch by itself.
@@ -97,7 +91,7 @@ impl Lowering<'_> {
         entry
     }
 
-    fn block_param(&mut self, block: lir::Block, ty: Type) -> Lowered {
+    pub(super) fn block_param(&mut self, block: lir::Block, ty: Type) -> Lowered {
         if is_tuple(ty) {
             return Lowered::tuple(ty.members().iter().map(|&member| self.block_param(block, member)));
         }

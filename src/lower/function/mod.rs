@@ -13,6 +13,7 @@ mod intrinsics;
 mod maps;
 mod memory;
 mod notes;
+mod polls;
 mod priority;
 mod reslice;
 mod slices;

@@ -1,0 +1,186 @@
+//! Lets the scheduler stop a loop.
+//!
+//! A poll is a call, which keeps a loop from being vectorised and its loads from being hoisted. So an innermost loop
+//! that has a counter and makes no call runs in strips, and polls only between them.
+
+use gantry_base::Set;
+use gantry_lir::{self as lir, Scalar};
+use gantry_ssa::{Binary, Block, Compare, Exit, Function, Inst, Op, Value, is_flat};
+use gantry_types::Type;
+
+use super::Lowering;
+use super::flow::Flow;
+use crate::emit::{Builder, Operands};
+
+/// So many rounds without a call end well within the scheduler's time slice.
+const STRIP: u64 = 1 << 14;
+/// A loop of so few rounds needs no poll if the loops within it have none within them.
+const FEW_ROUNDS: u64 = 16;
+/// A strip of such steps still fits in 32 bits.
+const LONGEST_STEP: u64 = 1 << 16;
+/// A loop with more blocks polls in each round, which keeps the search for its body short.
+const MOST_BLOCKS: usize = 256;
+/// Copying or comparing more bytes is no quick operation.
+const QUICK_BYTES: u64 = 256;
+
+/// A parameter of a loop's header that changes by the same amount in each round.
+#[derive(Clone, Copy)]
+struct Counter {
+    param: Value,
+    step: i64,
+}
+
+struct Loop<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    header: Block,
+    body: Set<Block>,
+}
+
+impl<'a> Loop<'a> {
+    /// Nothing if it is large, or can be entered in the middle.
+    fn new(function: &'a Function, flow: &'a Flow, header: Block) -> Option<Loop<'a>> {
+        let mut body = Set::from_iter([header]);
+        let mut pending: Vec<Block> = flow.latches(header).collect();
+        while let Some(block) = pending.pop() {
+            if body.insert(block) {
+                if body.len() > MOST_BLOCKS || !flow.dominates(header, block) {
+                    return None;
+                }
+                pending.extend(flow.predecessors(block));
+            }
+        }
+        Some(Loop { function, flow, header, body })
+    }
+
+    fn inner_headers(&self) -> impl Iterator<Item = Block> {
+        self.body.iter().copied().filter(|&block| block != self.header && self.flow.is_header(block))
+    }
+
+    fn is_innermost(&self) -> bool {
+        self.inner_headers().next().is_none()
+    }
+
+    fn holds_only_innermost(&self) -> bool {
+        self.inner_headers()
+            .all(|header| Loop::new(self.function, self.flow, header).is_some_and(|it| it.is_innermost()))
+    }
+
+    fn is_quick(&self) -> bool {
+        let mut insts = self.body.iter().flat_map(|&block| &self.function.blocks[block].insts);
+        self.is_innermost() && insts.all(|&value| is_quick(self.function, &self.function.values[value]))
+    }
+
+    /// What the edges from inside the loop, or else those from outside, pass for a parameter, if they agree.
+    fn passed(&self, index: usize, from_inside: bool) -> Option<Value> {
+        let sources = self.flow.predecessors(self.header).iter().filter(|from| self.body.contains(from) == from_inside);
+        let edges = sources.flat_map(|&from| self.function.blocks[from].exit.edges());
+        let mut values = edges.filter(|edge| edge.to == self.header).map(|edge| edge.args[index]);
+        let first = values.next()?;
+        values.all(|other| other == first).then_some(first)
+    }
+
+    fn counter(&self, index: usize) -> Option<Counter> {
+        let param = self.function.blocks[self.header].params[index];
+        let Inst { op, args, ty, .. } = &self.function.values[self.passed(index, true)?];
+        let sign = match op {
+            Op::Binary(Binary::Add) => 1,
+            Op::Binary(Binary::Sub) => -1,
+            _ => return None,
+        };
+        let Op::Int(amount @ 1..=LONGEST_STEP) = self.function.values[args[1]].op else { return None };
+        (args[0] == param && ty.size() >= 4).then_some(Counter { param, step: sign * amount as i64 })
+    }
+
+    /// An upper bound, if the header leaves the loop when a counter has gone from one constant to another.
+    fn rounds(&self) -> Option<u64> {
+        let data = &self.function.blocks[self.header];
+        let Exit::Branch(condition, _, out) = &data.exit else { return None };
+        let test = &self.function.values[*condition];
+        let (Op::Compare(Compare::Lt | Compare::Le), &[tested, limit]) = (&test.op, &test.args[..]) else {
+            return None;
+        };
+        let index = data.params.iter().position(|&param| param == tested)?;
+        let small = |value: Value| match self.function.values[value].op {
+            Op::Int(bits @ 0..=STRIP) => Some(bits),
+            _ => None,
+        };
+        let rises = self.counter(index)?.step > 0 && !self.body.contains(&out.to);
+        rises.then_some(small(limit)?.saturating_sub(small(self.passed(index, false)?)?))
+    }
+
+    fn ends_soon(&self) -> bool {
+        self.rounds().is_some_and(|rounds| self.is_quick() || rounds <= FEW_ROUNDS && self.holds_only_innermost())
+    }
+
+    fn strip_counter(&self) -> Option<Counter> {
+        let params = &self.function.blocks[self.header].params;
+        let are_scalars = params.iter().all(|&param| is_flat(self.function.values[param].ty));
+        if are_scalars && self.is_quick() { (0..params.len()).find_map(|index| self.counter(index)) } else { None }
+    }
+}
+
+fn is_quick(function: &Function, inst: &Inst) -> bool {
+    use Op::*;
+    let first = || function.values[inst.args[0]].ty;
+    let is_small = |ty: Type| ty.size() <= QUICK_BYTES;
+    match inst.op {
+        Int(_) | Float(_) | String(_) | Zero | Global(_) | Unary(_) | Convert | Retype | Note(_) => true,
+        Compose | Field(_) | WithField(_) | FieldAddr(_) | IndexAddr | PtrAdd => true,
+        NilCheck | BoundsCheck(_) | Len | Cap | Data | Header | Slice => true,
+        Load | Store | Copy | Clear => first().pointee().is_some_and(is_small),
+        // Strings and interfaces can be of any length.
+        Binary(_) | Compare(_) => {
+            let is_constant = |&arg: &Value| matches!(function.values[arg].op, String(_) | Zero);
+            is_small(first())
+                && (!first().has_pointers() || first().is_direct_interface() || inst.args.iter().any(is_constant))
+        }
+        Intrinsic(intrinsic) => intrinsic.is_pure(),
+        _ => false,
+    }
+}
+
+fn poll(b: &mut Builder) {
+    let limit = b.value(lir::Op::StackLimit, &[], Scalar::I64);
+    let requested = b.compare_with(lir::Compare::Eq, limit, u64::MAX);
+    b.rarely(requested, |b| drop(b.call(runtime!("preemptPoll"), &[], &[])));
+}
+
+impl Lowering<'_> {
+    /// Comes first in the header of a loop.
+    pub(super) fn make_preemptible(&mut self, header: Block) {
+        let found = Loop::new(self.source, self.flow, header);
+        if found.as_ref().is_some_and(Loop::ends_soon) {
+            return;
+        }
+        match found.as_ref().and_then(Loop::strip_counter) {
+            Some(counter) => self.start_strip(header, counter),
+            None => poll(&mut self.b),
+        }
+    }
+
+    /// The header's block starts each strip. The rounds go to a second one, which is left when the strip is over.
+    fn start_strip(&mut self, header: Block, counter: Counter) {
+        let params = &self.source.blocks[header].params;
+        let scalars = |this: &Self| -> Operands { params.iter().flat_map(|&param| this.scalars(param)).collect() };
+        let (strip, round, pause) = (self.b.current(), self.b.block(), self.b.cold_block());
+        let distance = (counter.step * STRIP as i64) as u64;
+        let end = self.b.with(lir::Binary::Add, self.scalar(counter.param), distance);
+        let initial = scalars(self);
+        for &param in params {
+            self.values[param] = self.block_param(round, self.type_of(param));
+        }
+        self.b.function.blocks[round].failing = self.failing.contains(header);
+        self.b.jump((round, &initial));
+        self.entries[header] = Some(round);
+
+        let current = scalars(self);
+        self.b.within(pause, |b| {
+            poll(b);
+            b.jump((strip, &current));
+        });
+        self.b.switch_to(round);
+        let goes_on = self.b.compare(lir::Compare::Ne, self.scalar(counter.param), end);
+        self.b.continue_if(goes_on, (pause, &[]));
+    }
+}
