@@ -152,7 +152,11 @@ impl Lowering<'_> {
             let ty = record(types.iter().copied());
             (if types.iter().any(|&ty| is_block(ty)) { self.slot(ty) } else { self.scratch(ty) }, ty)
         });
-        operands.extend(memory.map(|(address, _)| address));
+        if let Some((address, ty)) = memory {
+            // The callee may block for long before it writes over what an earlier call left there.
+            self.forget_pointers(address, ty);
+            operands.push(address);
+        }
         if let Callee::Method { receiver, .. } = callee {
             operands.push(receiver);
         }
@@ -182,22 +186,6 @@ impl Lowering<'_> {
                 }))
             }
         };
-        if let Some((address, record)) = memory {
-            self.forget_flat_results(address, types, record);
-        }
         lowered
-    }
-
-    /// The next call that shares the slot makes it live again, and must not bring back what these results point to.
-    /// Where the backend overlays slots, each call has one of its own.
-    fn forget_flat_results(&mut self, address: Operand, types: &[Type], record: Type) {
-        if self.statics.overlays_slots {
-            return;
-        }
-        for (&ty, &offset) in types.iter().zip(record.field_offsets()) {
-            for part in flatten(ty).iter().flat_map(|parts| parts.iter()).filter(|part| part.traced) {
-                self.b.store(address, offset + u64::from(part.offset), Operand::NIL);
-            }
-        }
     }
 }

@@ -14,6 +14,11 @@ use crate::statics::{SMALL_OBJECT, slot_of};
 /// With more zero scalars than this, a block in the frame is cleared first and the rest is stored over it.
 const FEW_ZEROS: usize = 4;
 
+/// From this size on a copy may be a call, which a frame map takes for a use of what the target held.
+const LONG_COPY: u64 = 129;
+/// A store for each pointer would cost too much code beyond this.
+const MOST_FORGOTTEN_BYTES: u64 = 1024;
+
 /// The latest variable, of which the bytes from `untouched` on are still zero.
 #[derive(Clone, Copy)]
 pub struct Fresh {
@@ -98,6 +103,17 @@ impl Lowering<'_> {
         }
     }
 
+    /// Clears what a slot held, in a way that the backend sees to be the end of its earlier life.
+    pub(super) fn forget_pointers(&mut self, slot: Operand, ty: Type) {
+        let mut offsets = SmallVec::<[u64; 8]>::new();
+        if !self.statics.overlays_slots && ty.ptrdata() <= MOST_FORGOTTEN_BYTES {
+            ty.for_each_pointer(|offset| offsets.push(offset));
+            offsets.into_iter().for_each(|offset| self.b.store(slot, offset, Operand::NIL));
+        } else if ty.has_pointers() {
+            self.zero_out(slot, ty);
+        }
+    }
+
     /// Copies a value to a new slot.
     pub(super) fn spill(&mut self, value: &Lowered, ty: Type) -> Operand {
         let slot = self.slot(ty);
@@ -108,6 +124,9 @@ impl Lowering<'_> {
     /// Copies a value to a scratch slot.
     pub(super) fn stage(&mut self, value: &Lowered, ty: Type) -> Operand {
         let slot = self.scratch(ty);
+        if !self.statics.overlays_slots && (LONG_COPY..=MOST_FORGOTTEN_BYTES).contains(&ty.size()) {
+            self.forget_pointers(slot, ty);
+        }
         self.initialize(slot, value, ty);
         slot
     }

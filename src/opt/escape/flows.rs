@@ -218,7 +218,10 @@ impl Flows<'_> {
                 let elem_size = ty.elem().map_or(0, Type::size);
                 let size = constant(function, args[1]).map_or(0, |cap| cap.saturating_mul(elem_size));
                 let memory = self.allocate(block, value, placement, size > MAX_BACKING_ARRAY);
-                self.memory.insert(value, memory);
+                // An array of unknown size may be on the heap after all, from where nothing may point into a stack.
+                if constant(function, args[1]).is_some() {
+                    self.memory.insert(value, memory);
+                }
             }
             Op::Concat(placement) | Op::ConvertString(placement) | Op::MakeMap(placement) => {
                 let memory = self.allocate(block, value, placement, false);

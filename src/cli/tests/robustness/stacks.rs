@@ -25,7 +25,6 @@ fn debug_frames_are_scanned_precisely() {
 #[test]
 #[cfg(feature = "llvm")]
 fn optimised_frames_are_scanned_precisely() {
-    // These flags share the optimised standard library with the test programs.
     let mixed = ["-release", "-lto=off", "-deadcode=false", "-bisect=main"];
     for flags in [&mixed[..1], &mixed[..3], &mixed] {
         assert_eq!(complaints(flags), [""; 0], "{flags:?}");
