@@ -1,6 +1,6 @@
 //! Which functions do without a stack check.
 //!
-//! The runtime keeps 16 KiB below the stack limit. A small leaf fits there, and so does a short chain of the runtime's
+//! The runtime keeps 1,536 bytes below the stack limit. A small leaf fits there, and so does a short chain of the runtime's
 //! own functions if none of them recurses or calls through a pointer.
 
 use gantry_base::{Map, Set, Symbol};
@@ -11,7 +11,7 @@ const LEAF_SLOT_BYTES: u64 = 128;
 /// A leaf with more instructions could spill more than there is room for.
 const LEAF_INSTRUCTIONS: usize = 200;
 /// The most that a chain within one package may take. Two packages of the runtime can be on a stack at once.
-const CHAIN_BYTES: u64 = 4096;
+const CHAIN_BYTES: u64 = 768;
 /// The return address, the saved registers, and room for arguments and a few spills.
 const FRAME_OVERHEAD: u64 = 128;
 

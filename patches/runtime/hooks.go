@@ -12,12 +12,12 @@ func entersyscall()
 //go:nosplit
 func entersyscallblock()
 
-// A goroutine gives up its stack segment before it is recycled.
+// A goroutine gives up its further stack segments before it is recycled.
 //gantry:rename gdestroy gdestroyAtHome
 
 func gdestroy(gp *g) {
 	gp.registers = calleeSaved{}
-	releaseSegment(gp)
+	releaseSegments(gp)
 	gdestroyAtHome(gp)
 }
 

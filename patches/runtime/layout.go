@@ -8,14 +8,9 @@ type g struct {
 	registers        calleeSaved
 	syscallRegisters calleeSaved
 
-	// A goroutine that outgrows its first stack, home, continues on segment. The field stack is the one in use.
-	home, segment stack
-	// Where the mapping starts; segment.lo is as far as debug.SetMaxStack allows.
-	segmentBase uintptr
-	// The stack pointer in home while the goroutine is on its segment, and 0 otherwise.
-	homeSP uintptr
-	// Whether it has entered the segment since the last collection.
-	segmentUsed bool
+	// The segment in use, or 0 if the goroutine has never outgrown its first stack. The field stack is a copy of its.
+	segment      segmentPtr
+	firstSegment stackSegment
 }
 
 // calleeSaved holds rbx and r12 to r15.
@@ -26,11 +21,3 @@ const tlsSlots = 16
 
 // Loop polls compare the limit with -1.
 const stackPreempt = uintptrMask
-
-// No linker bounds the depth of nosplit calls, and our frames are larger than gc's. Untouched pages cost nothing.
-const stackGuard = 16 << 10
-
-// Every goroutine starts on a stack of one size.
-var startingStackSize uint32 = homeStackSize
-
-const homeStackSize = 256 << 10

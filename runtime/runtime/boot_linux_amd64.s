@@ -33,7 +33,7 @@ TEXT runtime·rt0_go<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
 	MOVQ R13, m_g0(R12)
 	MOVQ R12, g_m(R13)
 	MOVQ SP, (g_stack+stack_hi)(R13)
-	LEAQ -const_homeStackSize(SP), AX
+	LEAQ -const_firstThreadStackSize(SP), AX
 	MOVQ AX, (g_stack+stack_lo)(R13)
 	ADDQ $const_stackGuard, AX
 	MOVQ AX, g_stackguard0(R13)

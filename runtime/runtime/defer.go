@@ -123,14 +123,6 @@ func endPanics(gp *g, frame *deferFrame) *deferFrame {
 	return frame
 }
 
-// isDeeper reports whether the stack address a belongs to a later frame than b.
-func isDeeper(gp *g, a, b uintptr) bool {
-	if onSegment := gp.segment.contains(a); onSegment != gp.segment.contains(b) {
-		return onSegment
-	}
-	return a < b
-}
-
 //go:noinline
 func Goexit() {
 	var loop deferFrame

@@ -39,9 +39,6 @@ func (v *varints) next() (number uintptr) {
 // nextSize reads a number of words, and returns it in bytes.
 func (v *varints) nextSize() uintptr { return v.next() * goarch.PtrSize }
 
-// hasFrameMaps reports whether any function has a map, which the linker notes in the table's unused first byte.
-func hasFrameMaps() bool { return firstmoduledata.pctab[0] != 0 }
-
 // find loads the map of the call that returns to pc, if there is one. It takes the place of gc's stack-pointer deltas.
 func (m *frameMap) find(pc uintptr) bool {
 	fn := findfunc(pc)

@@ -19,9 +19,7 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 		dumpgstatus(gp)
 		throw("scanstack: the goroutine is not suspended")
 	}
-	if isShrinkStackSafe(gp) {
-		shrinkstack(gp)
-	}
+	shrinkstack(gp)
 
 	s := frameScan{gcw: gcw, pc: gp.sched.pc, sp: gp.sched.sp, fp: gp.sched.bp}
 	if gp.syscallsp != 0 {
@@ -29,27 +27,26 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 	} else if s.pc != abi.FuncPCABI0(systemstack_switch)+1 {
 		s.registers = gp.registers
 	}
-	// A goroutine in a system call may be crossing to its segment, so go by where sp is.
-	switch {
-	case gp.segment.contains(s.sp):
-		s.inner, s.outer = stack{s.sp, gp.segment.hi}, stack{gp.homeSP, gp.home.hi}
-	case gp.home.contains(s.sp):
-		s.inner = stack{s.sp, gp.home.hi}
-	default:
-		s.inner = stack{s.sp, gp.stack.hi}
+	s.current = stackSegment{stack: gp.stack, base: gp.stack.lo}
+	if gp.segment != 0 {
+		s.current = *gp.segment.ptr()
 	}
+	s.current.sp = s.sp
 
 	// These two are written without barriers.
 	scanWords(uintptr(unsafe.Pointer(&gp.sched.ctxt)), goarch.PtrSize, gcw)
 	scanWords(uintptr(unsafe.Pointer(&gp._defer)), goarch.PtrSize, gcw)
-	if hasFrameMaps() {
-		s.scan(gp)
-	} else {
-		scanWords(uintptr(unsafe.Pointer(&s.registers)), unsafe.Sizeof(s.registers), gcw)
-		scanWords(s.inner.lo, s.inner.size(), gcw)
-		scanWords(s.outer.lo, s.outer.size(), gcw)
+	var size uintptr
+	for segment := &s.current; segment != nil; segment = segment.outer.ptr() {
+		checkStackCanary(segment.base)
+		size += segment.used().size()
 	}
-	return int64(s.inner.size() + s.outer.size())
+	s.scan(gp)
+	if pp := getg().m.p.ptr(); pp != nil {
+		pp.scannedStackSize += uint64(size)
+		pp.scannedStacks++
+	}
+	return int64(size)
 }
 
 // scanWords treats each word as a possible pointer.

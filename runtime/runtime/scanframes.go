@@ -10,8 +10,8 @@ import (
 // and all the words of any other. A variable whose address is taken is also scanned if a scanned word points into it.
 type frameScan struct {
 	gcw *gcWork
-	// The stack in use, and the home stack if that is not the same. Positions count on from one to the other.
-	inner, outer stack
+	// A copy of the segment in use, with the stack pointer. Positions count on from each segment to the one before.
+	current stackSegment
 	// The variables and the pointers into the stack, both by position.
 	variables stackScanState
 
@@ -32,32 +32,39 @@ func isCallFromPrologue(pc uintptr) bool {
 	return fn.valid() && fn.entry() == abi.FuncPCABI0(callFromPrologue)
 }
 
+func (s *stackSegment) used() stack { return stack{s.sp, s.stack.hi} }
+
 // position returns 0 for an address outside the stack.
 func (s *frameScan) position(address uintptr) uintptr {
-	switch {
-	case s.inner.contains(address):
-		return goarch.PtrSize + address - s.inner.lo
-	case s.outer.contains(address):
-		return goarch.PtrSize + s.inner.size() + address - s.outer.lo
+	position := uintptr(goarch.PtrSize)
+	for segment := &s.current; segment != nil; segment = segment.outer.ptr() {
+		if segment.used().contains(address) {
+			return position + address - segment.sp
+		}
+		position += segment.used().size()
 	}
 	return 0
 }
 
 func (s *frameScan) address(position uintptr) uintptr {
-	if position -= goarch.PtrSize; position < s.inner.size() {
-		return s.inner.lo + position
+	segment := &s.current
+	for position -= goarch.PtrSize; position >= segment.used().size(); segment = segment.outer.ptr() {
+		position -= segment.used().size()
 	}
-	return s.outer.lo + position - s.inner.size()
+	return segment.sp + position
 }
 
 func (s *frameScan) words(start, size uintptr) {
-	// The heap lies above the executable, since no arena fits below.
+	// The heap, and with it every stack, lies above the executable, since no arena fits below.
 	mayReachHeap := false
 	for at := start; at < start+size; at += goarch.PtrSize {
 		word := *(*uintptr)(unsafe.Pointer(at))
+		if word < firstmoduledata.enoptrbss {
+			continue
+		}
 		if position := s.position(word); position != 0 {
 			s.variables.putPtr(position, false)
-		} else if word >= firstmoduledata.enoptrbss {
+		} else {
 			mayReachHeap = true
 		}
 	}
@@ -90,23 +97,23 @@ func (s *frameScan) scan(gp *g) {
 		s.leaveFrame()
 	}
 
-	crossed := s.frames(s.inner) && s.outer.size() != 0 && s.fp == s.outer.lo+goarch.PtrSize
-	if crossed {
-		// The stack arguments were copied to the segment.
+	segment := &s.current
+	for s.frames(segment.used()) && segment.outer != 0 && s.fp == segment.outer.ptr().sp+goarch.PtrSize {
+		// The stack arguments were copied to the inner segment.
 		if s.argumentsLive {
-			s.words(s.sp, s.inner.hi-s.sp)
+			s.words(s.sp, segment.stack.hi-s.sp)
 		}
 		s.leaveFrame()
-		s.frames(s.outer)
-		s.unknownFrames(s.outer.hi)
-	} else {
-		s.unknownFrames(s.inner.hi)
-		s.words(s.outer.lo, s.outer.size())
+		segment = segment.outer.ptr()
+	}
+	s.unknownFrames(segment.stack.hi)
+	for segment = segment.outer.ptr(); segment != nil; segment = segment.outer.ptr() {
+		s.words(segment.sp, segment.used().size())
 	}
 	s.reachedVariables()
 }
 
-// frames scans as long as the frame pointers lead up this stack, and reports whether they then cross to the other.
+// frames scans as long as the frame pointers lead up this segment, and reports whether they then cross to another.
 func (s *frameScan) frames(in stack) bool {
 	var m frameMap
 	var mapPC uintptr

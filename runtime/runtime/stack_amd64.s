@@ -1,4 +1,4 @@
-// The slow path of the stack check, and the jumps that may cross between a goroutine's two stacks.
+// The slow path of the stack check, and the jumps that may cross between the segments of a goroutine's stack.
 
 #include "go_asm.h"
 #include "textflag.h"
@@ -16,29 +16,38 @@ check:
 	LEAQ const_stackGuard(AX)(R10*1), AX
 	CMPQ SP, AX
 	JHI interrupted
+
+	// In a system call, or in the child of a fork, only what gc leaves unchecked runs. The guard has room for that.
 	MOVQ CURRENT_G, AX
-	CMPQ g_homeSP(AX), $0
-	JNE grow
-	MOVQ (g_segment+stack_lo)(AX), AX
+	CMPB g_throwsplit(AX), $0
+	JNE resume
+	CMPQ g_stackguard0(AX), $const_stackFork
+	JEQ resume
+
+	MOVQ g_segment(AX), AX
 	TESTQ AX, AX
 	JEQ grow
-	LEAQ (2*const_stackGuard)(AX)(R10*1), AX
-	PUSHQ BX
-	MOVQ CURRENT_G, BX
-	CMPQ AX, (g_segment+stack_hi)(BX)
-	POPQ BX
-	JHI grow
+	MOVQ stackSegment_inner(AX), AX
+	TESTQ AX, AX
+	JEQ grow
+	MOVQ stackSegment_room(AX), AX
+	SUBQ R11, AX
+	CMPQ AX, R10
+	JLT grow
 
-	// Make a frame that returns straight to the function's caller, and run the body on the segment.
+	// Make a frame that returns straight to the function's caller, and run the body on the next segment.
 	POPQ AX
 	PUSHQ BP
 	MOVQ SP, BP
 	PUSHQ AX
 	MOVQ CURRENT_G, R10
-	MOVQ SP, g_homeSP(R10)
-	MOVB $1, g_segmentUsed(R10)
-	USE_STACK(g_segment, R10, AX)
-	MOVQ (g_segment+stack_hi)(R10), AX
+	MOVQ g_segment(R10), AX
+	MOVQ SP, stackSegment_sp(AX)
+	MOVQ stackSegment_inner(AX), AX
+	MOVB $1, stackSegment_entered(AX)
+	MOVQ AX, g_segment(R10)
+	USE_SEGMENT(R10, AX)
+	MOVQ (g_stack+stack_hi)(R10), AX
 	SUBQ R11, AX
 	ANDQ $-16, AX
 	MOVQ AX, SP
@@ -63,11 +72,12 @@ grow:
 interrupted:
 	LEAQ runtime·preemptPoll(SB), AX
 	CALL runtime·callFromPrologue(SB)
-	INCQ 0(SP)
-	RET
+	JMP resume
 
 unchecked:
 	MOVQ $0, STACK_LIMIT
+
+resume:
 	INCQ 0(SP)
 	RET
 
@@ -80,14 +90,13 @@ TEXT runtime·onSegment<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	CALL AX
 	MOVQ CURRENT_G, R10
 	LEAQ -8(BP), SP
-	USE_STACK(g_home, R10, R11)
-	MOVQ $0, g_homeSP(R10)
+	LEAVE_SEGMENT(R10, R11)
 	POPQ R10
 	POPQ BP
 	PUSHQ R10
 	RET
 
-// Calls AX with R10 as its argument, and keeps the arguments of the function whose prologue this is.
+// Calls AX with R10 and R11 as its arguments, and keeps the arguments of the function whose prologue this is.
 TEXT runtime·callFromPrologue<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	// The stack holds three return addresses. Link two frames, so that the function and its caller both show.
 	SUBQ $168, SP
@@ -115,6 +124,7 @@ TEXT runtime·callFromPrologue<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	MOVQ CX, 136(SP)
 	LEAQ 136(SP), BP
 	MOVQ R10, DI
+	MOVQ R11, SI
 	CALL AX
 	MOVQ 176(SP), BP
 	MOVQ 144(SP), CX
@@ -163,14 +173,16 @@ TEXT runtime·resumeFrame<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ deferFrame_sp(DI), SP
 	MOVQ deferFrame_bp(DI), BP
 	MOVQ CURRENT_G, CX
+
+search:
 	CMPQ SP, (g_stack+stack_lo)(CX)
-	JCS home
+	JCS outwards
 	CMPQ SP, (g_stack+stack_hi)(CX)
 	JCS resume
 
-home:
-	USE_STACK(g_home, CX, AX)
-	MOVQ $0, g_homeSP(CX)
+outwards:
+	LEAVE_SEGMENT(CX, AX)
+	JMP search
 
 resume:
 	LOAD_REGISTERS(deferFrame_registers, DI)

@@ -23,14 +23,23 @@
 	MOVQ (offset+24)(base), R14; \
 	MOVQ (offset+32)(base), R15
 
-// Makes the stack at this offset in gp the one in use, and keeps a request to preempt.
-#define USE_STACK(offset, gp, scratch) \
-	MOVQ (offset+stack_hi)(gp), scratch; \
+// Makes gp's segment the stack in use, and keeps a request to preempt.
+#define USE_SEGMENT(gp, scratch) \
+	MOVQ g_segment(gp), scratch; \
+	MOVQ (stackSegment_stack+stack_hi)(scratch), scratch; \
 	MOVQ scratch, (g_stack+stack_hi)(gp); \
-	MOVQ (offset+stack_lo)(gp), scratch; \
+	MOVQ g_segment(gp), scratch; \
+	MOVQ (stackSegment_stack+stack_lo)(scratch), scratch; \
 	MOVQ scratch, (g_stack+stack_lo)(gp); \
 	ADDQ $const_stackGuard, scratch; \
 	CMPQ g_stackguard0(gp), $-1; \
 	CMOVQEQ g_stackguard0(gp), scratch; \
 	MOVQ scratch, g_stackguard0(gp); \
 	MOVQ scratch, STACK_LIMIT
+
+// Goes back to the segment before gp's.
+#define LEAVE_SEGMENT(gp, scratch) \
+	MOVQ g_segment(gp), scratch; \
+	MOVQ stackSegment_outer(scratch), scratch; \
+	MOVQ scratch, g_segment(gp); \
+	USE_SEGMENT(gp, scratch)

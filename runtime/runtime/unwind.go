@@ -13,7 +13,7 @@ type frameLink struct {
 	callerFP, returnPC uintptr
 }
 
-// onSegment is where a function that was entered on the goroutine's segment returns to, after a call of two bytes.
+// onSegment is where a function that was entered on a further segment returns to, after a call of two bytes.
 func onSegment()
 
 // linkToCaller returns the address of the link to the real caller of the frame at fp.
@@ -119,7 +119,7 @@ func (u *unwinder) enter(pc, sp, fp uintptr) {
 }
 
 func holdsLink(gp *g, fp uintptr) bool {
-	return fp%goarch.PtrSize == 0 && (gp.stack.contains(fp) || gp.home.contains(fp) || gp.segment.contains(fp))
+	return fp%goarch.PtrSize == 0 && isOnStack(gp, fp)
 }
 
 func (u *unwinder) next() {

@@ -158,7 +158,9 @@ pub fn entry_adapter(
 
     let mut writer = start(encoder);
     let depth = (locals + pushed + 16 + effects.stack).min(i32::MAX.into());
-    if !flags.has(Flags::NOSPLIT) && (effects.escapes || depth >= SMALL_FRAME) {
+    // The runtime's guard is sized for its own unchecked code.
+    let is_deep = depth >= SMALL_FRAME && (!flags.has(Flags::NOSPLIT) || text.header.scope.package != "runtime");
+    if is_deep || effects.escapes && !flags.has(Flags::NOSPLIT) {
         let context = if needs_context && matches!(native.context, Slot::Stack(_)) { 8 } else { 0 };
         check_stack(&mut writer, depth, native.stack_bytes + context);
     }

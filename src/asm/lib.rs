@@ -16,6 +16,7 @@ mod mnemonic;
 mod name;
 mod operand;
 mod preprocess;
+mod recursion;
 mod reference;
 mod register;
 mod shuffle;
@@ -75,8 +76,16 @@ pub trait Environment {
 pub struct Assembled {
     /// The function bodies, their adapters and the data.
     pub atoms: Vec<Atom>,
+    pub hazard: Option<(Hazard, Position)>,
+}
+
+/// What may run wrongly here, although it can be assembled.
+#[derive(Clone, Copy)]
+pub enum Hazard {
     /// A branch to an address that comes from elsewhere. If that is Go code, it would be called by gc's convention.
-    pub unknown_branch: Option<Position>,
+    UnknownBranch,
+    /// A function that calls itself, and has no Go declaration from which to make the adapter that checks the stack.
+    UncheckedRecursion,
 }
 
 pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Assembled, Vec<Diagnostic>> {
@@ -93,7 +102,7 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     let mut references = References::new(&declarations, environment);
     let mut atoms = data::assemble_data(&declarations, &mut references, environment, &mut errors);
     if errors.is_empty() && declarations.texts.is_empty() && references.missing.is_empty() {
-        return Ok(Assembled { atoms, unknown_branch: None });
+        return Ok(Assembled { atoms, hazard: None });
     }
     let mut encoder = Encoder::new();
     let mut bodies = Vec::new();
@@ -113,10 +122,20 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
         return Err(errors);
     }
     atoms.extend(adapters(&mut encoder, &declarations.texts, &bodies, references.missing, environment));
-    let unknown_branch = bodies.iter().find_map(|body| body.unknown_branch);
+    let mut hazard = bodies.iter().find_map(|body| Some((Hazard::UnknownBranch, body.unknown_branch?)));
+    for text in recursion::redirect(&mut bodies).into_iter().map(|index| &declarations.texts[index]) {
+        let function = text.header.name.link;
+        match environment.signature(function).filter(fits_in_frame) {
+            Some(signature) => {
+                let adapter = reverse_adapter(&mut encoder, function, text.abi(), &signature);
+                atoms.push(Atom { name: recursion::checked_entry(text.entry()), ..adapter });
+            }
+            None => hazard = Some((Hazard::UncheckedRecursion, text.header.position)),
+        }
+    }
     atoms.extend(bodies.into_iter().map(|body| body.atom));
     atoms.extend(references.constants);
-    Ok(Assembled { atoms, unknown_branch })
+    Ok(Assembled { atoms, hazard })
 }
 
 /// A leaf that reads its caller must not see the adapter. The runtime's own assembly is patched to suit it.

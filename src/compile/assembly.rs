@@ -22,7 +22,7 @@ pub fn assemble(
     let mut atoms: Vec<Atom> = plain_funcs.clone().filter(|_| input.standard).filter_map(adapter_for_others).collect();
     let sources = &input.sources;
     if sources.assembly.is_empty() && sources.alt_assembly.is_empty() {
-        return Ok(Assembled { atoms, unknown_branch: None });
+        return Ok(Assembled { atoms, hazard: None });
     }
 
     let prefix = gantry_base::link_prefix(&input.path);
@@ -45,7 +45,7 @@ pub fn assemble(
         files.push(SourceFile { name: source.name, text, patch });
     }
     let package = gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped };
-    let Assembled { atoms: mut assembled, unknown_branch } = gantry_asm::assemble(&package, &surroundings)?;
+    let Assembled { atoms: mut assembled, hazard } = gantry_asm::assemble(&package, &surroundings)?;
     for &(old, new) in &changes.renamed {
         let (old, new) = (qualified(old), qualified(new));
         assembled.iter_mut().filter(|atom| atom.name == old).for_each(|atom| atom.name = new);
@@ -57,7 +57,7 @@ pub fn assemble(
     let defined: Set<Symbol> = assembled.iter().map(|atom| atom.name).collect();
     atoms.retain(|atom| !defined.contains(&atom.name));
     atoms.append(&mut assembled);
-    Ok(Assembled { atoms, unknown_branch })
+    Ok(Assembled { atoms, hazard })
 }
 
 /// Assembly outside the standard library calls these without importing their packages.

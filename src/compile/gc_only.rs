@@ -1,5 +1,6 @@
 //! Finds third-party code that counts on gc's registers or tables, and so would run wrongly here.
 
+use gantry_asm::Hazard;
 use gantry_base::{Position, Set};
 use gantry_patch::Patched;
 
@@ -72,9 +73,12 @@ fn lines_with<'a>(source: &'a Source, text: &'a str) -> impl Iterator<Item = &'a
     lines.filter(|line| !line.starts_with("//") || line.starts_with("//go:"))
 }
 
-pub fn in_assembly(input: &Input, unknown_branch: Option<Position>) -> Option<String> {
-    let Position { file, line, .. } = unknown_branch?;
-    is_suspect(input).then(|| format!("calls through a pointer at {file}:{line}, which may expect gc's registers"))
+pub fn in_assembly(input: &Input, hazard: Option<(Hazard, Position)>) -> Option<String> {
+    let (hazard, Position { file, line, .. }) = hazard?;
+    is_suspect(input).then(|| match hazard {
+        Hazard::UnknownBranch => format!("calls through a pointer at {file}:{line}, which may expect gc's registers"),
+        Hazard::UncheckedRecursion => format!("has recursive assembly without a Go declaration at {file}:{line}"),
+    })
 }
 
 /// A patch that gantry ships for another module applies only to the texts that its record lists.

@@ -89,9 +89,9 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
-    let gantry_asm::Assembled { atoms: mut assembly, unknown_branch } =
+    let gantry_asm::Assembled { atoms: mut assembly, hazard } =
         assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
-    if let needs_gc @ Some(_) = gc_only::in_assembly(input, unknown_branch) {
+    if let needs_gc @ Some(_) = gc_only::in_assembly(input, hazard) {
         return Ok(Artifact { needs_gc, ..Artifact::default() });
     }
     phases.end("assemble");

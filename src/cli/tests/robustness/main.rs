@@ -2,6 +2,7 @@
 
 mod differential;
 mod faults;
+mod guard;
 mod limits;
 mod project;
 mod saved_files;

@@ -1,0 +1,178 @@
+package runtime
+
+import "unsafe"
+
+// A goroutine's stack is a chain of segments, which never move. A function that finds no room runs on the next
+// segment, and returns to the one before. That segment stays in the chain, so that the next such call is cheap.
+
+// A stackSegment lies at the top of the memory that it describes. That of the first segment is in the g.
+type stackSegment struct {
+	// The part that may be used. It starts above base where debug.SetMaxStack allows no more.
+	stack stack
+	base  uintptr
+	// How many bytes of frame and arguments a function may have, to be entered here.
+	room uintptr
+
+	outer, inner segmentPtr
+	// The stack pointer here, while the goroutine runs on an inner segment.
+	sp uintptr
+	// Whether the goroutine has entered it since the last collection.
+	entered bool
+}
+
+// A segmentPtr needs no write barrier.
+type segmentPtr uintptr
+
+//go:nosplit
+func (p segmentPtr) ptr() *stackSegment { return (*stackSegment)(unsafe.Pointer(p)) }
+
+const (
+	segmentHeader = (unsafe.Sizeof(stackSegment{}) + 15) &^ 15
+	// The guard, the alignment of the arguments, and the return address.
+	segmentOverhead = stackGuard + 32
+)
+
+//go:nosplit
+func (s stack) size() uintptr { return s.hi - s.lo }
+
+//go:nosplit
+func (s stack) contains(address uintptr) bool { return s.lo <= address && address < s.hi }
+
+// isOnStack reports whether the address is in a segment that the goroutine has frames on. A signal may come while
+// the goroutine crosses, so the next one counts too.
+func isOnStack(gp *g, address uintptr) bool {
+	if gp.segment == 0 {
+		return gp.stack.contains(address)
+	}
+	segment := gp.segment
+	if inner := segment.ptr().inner; inner != 0 {
+		segment = inner
+	}
+	for segment != 0 && !segment.ptr().stack.contains(address) {
+		segment = segment.ptr().outer
+	}
+	return segment != 0
+}
+
+// isDeeper reports whether the stack address a belongs to a later frame than b.
+func isDeeper(gp *g, a, b uintptr) bool {
+	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
+		if hasA, hasB := segment.ptr().stack.contains(a), segment.ptr().stack.contains(b); hasA != hasB {
+			return hasA
+		}
+	}
+	return a < b
+}
+
+// currentSegment starts the chain if the goroutine has none yet.
+func currentSegment(gp *g) *stackSegment {
+	if gp.segment == 0 {
+		gp.firstSegment = stackSegment{stack: gp.stack, base: gp.stack.lo}
+		gp.segment = segmentPtr(unsafe.Pointer(&gp.firstSegment))
+	}
+	return gp.segment.ptr()
+}
+
+// growStack is called from a prologue that has no room for its frame. It gives the goroutine a next segment that has.
+//
+//go:nosplit
+func growStack(frameSize, argumentsSize uintptr) {
+	gp := getg()
+	if gp != gp.m.curg {
+		gp.m.tls[limitSlot] = 0
+		throw("system stack overflow")
+	}
+	systemstack(func() { addSegment(gp, frameSize+argumentsSize) })
+}
+
+func addSegment(gp *g, needed uintptr) {
+	current := currentSegment(gp)
+	current.freeInner()
+	current.sp = gp.sched.sp
+	var used, held uintptr
+	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
+		used += segment.ptr().stack.hi - segment.ptr().sp
+		held += segment.ptr().stack.hi - segment.ptr().base + segmentHeader
+	}
+	limit := min(maxstacksize, maxstackceiling)
+	if used+needed > limit {
+		print("runtime: goroutine stack exceeds ", limit, "-byte limit\n")
+		print("runtime: sp=", hex(gp.sched.sp), " stack=[", hex(gp.stack.lo), ", ", hex(gp.stack.hi), "]\n")
+		throw("stack overflow")
+	}
+	const extra = segmentOverhead + segmentHeader
+	allowed := limit - used
+	size := min(max(segmentSizeAfter(held), powerOfTwoAbove(needed+extra)), powerOfTwoAbove(allowed+extra))
+	memory := stackalloc(uint32(size))
+
+	top := memory.hi - segmentHeader
+	next := segmentPtr(top)
+	*next.ptr() = stackSegment{stack: stack{memory.lo, top}, base: memory.lo, outer: gp.segment}
+	next.ptr().allow(allowed)
+	current.inner = next
+}
+
+// allow narrows the segment to so many bytes of frames.
+func (s *stackSegment) allow(bytes uintptr) {
+	s.room = min(bytes, s.stack.size()-segmentOverhead)
+	s.stack.lo = s.stack.hi - s.room - segmentOverhead
+}
+
+// freeInner frees the segments after this one, which hold no frame.
+func (s *stackSegment) freeInner() {
+	next := s.inner
+	s.inner = 0
+	for next != 0 {
+		memory := stack{next.ptr().base, uintptr(next) + segmentHeader}
+		next = next.ptr().inner
+		stackfree(memory)
+	}
+}
+
+// releaseSegments leaves a goroutine that has ended with only its first stack.
+func releaseSegments(gp *g) {
+	if gp.segment == 0 {
+		return
+	}
+	first := &gp.firstSegment
+	gp.segment, gp.stack = 0, stack{first.base, first.stack.hi}
+	gp.stackguard0 = gp.stack.lo + stackGuard
+	first.freeInner()
+}
+
+//gantry:rename setMaxStack setMaxStackForGrowth
+
+// A roomy segment could hold more than the new limit without ever growing, so each is narrowed.
+//
+//go:linkname setMaxStack runtime/debug.setMaxStack
+func setMaxStack(limit int) int {
+	world := stopTheWorld(stwUnknown)
+	old := setMaxStackForGrowth(limit)
+	systemstack(func() {
+		startingStackSize = chooseStartingStackSize()
+		forEachG(narrowStack)
+	})
+	startTheWorld(world)
+	return old
+}
+
+func narrowStack(gp *g) {
+	if status := readgstatus(gp); status == _Gdead || status == _Gdeadextra || status == _Gidle {
+		return
+	}
+	current := currentSegment(gp)
+	current.freeInner()
+	current.sp = gp.sched.sp
+	if gp.syscallsp != 0 {
+		current.sp = gp.syscallsp
+	}
+	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
+		if s := segment.ptr(); s.stack.contains(s.sp) {
+			s.allow(max(maxstacksize, s.stack.hi-s.sp))
+		}
+	}
+	gp.stack = current.stack
+	if gp.stackguard0 != stackPreempt {
+		gp.stackguard0 = gp.stack.lo + stackGuard
+	}
+}
