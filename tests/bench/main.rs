@@ -30,6 +30,8 @@ struct Options {
     /// Keep both compilers' caches here, so that a later run need not build the programs that it times.
     #[arg(long, value_name = "DIRECTORY")]
     caches: Option<PathBuf>,
+    #[arg(long, default_value_t = 600)]
+    soak_seconds: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,6 +54,10 @@ enum Measure {
     Primitives,
     /// A release build of a JSON service under load.
     Service,
+    /// The same service under bursts of a thousand connections, for ten minutes.
+    Soak,
+    /// The time and the memory of many goroutines, in release builds.
+    Goroutines,
     /// Release builds of Go's compiler and of esbuild at work.
     Applications,
     /// The size and the build time under each kind of release link.
@@ -166,6 +172,8 @@ impl Bench<'_> {
             Measure::Library => self.library(),
             Measure::Primitives => self.primitives(),
             Measure::Service => self.service(),
+            Measure::Soak => self.soak(),
+            Measure::Goroutines => self.goroutines(),
             Measure::Applications => self.applications(),
             Measure::Links => self.links(),
         }

@@ -119,6 +119,42 @@ impl Bench<'_> {
         Ok(())
     }
 
+    pub fn soak(&self) -> Result<()> {
+        let executables = self.executables(&self.workload("load")?, &["build"], ".")?;
+        let length = format!("{}s", self.options.soak_seconds);
+        let output = run(Command::new(&executables[0]).args(["soak", &length]).args(&executables))?.1;
+        let measures = [
+            ("Resident memory at rest, MB", 1024.0),
+            ("Peak memory, MB", 1024.0),
+            ("99.9th percentile, ms", 1e3),
+            ("Longest pause, ms", 1e3),
+        ];
+        let mut samples = Samples::default();
+        for (side, line) in output.lines().enumerate() {
+            for ((name, unit), figure) in measures.into_iter().zip(line.split(' ')) {
+                samples.add(name, side, figure.parse::<f64>()? / unit);
+            }
+        }
+        samples.print("JSON service in bursts", "", false);
+        Ok(())
+    }
+
+    /// Many goroutines: their time, and their memory with the page tables.
+    pub fn goroutines(&self) -> Result<()> {
+        let executables = self.executables(&self.workload("goroutines")?, &["build"], ".")?;
+        let mut samples = Samples::default();
+        for scenario in ["parked", "waiting", "waves", "idle", "stall"] {
+            for (side, executable) in self.alternate(&executables) {
+                for line in run(Command::new(executable).arg(scenario))?.1.lines() {
+                    let (name, figure) = line.rsplit_once(": ").ok_or("a figure without a name")?;
+                    samples.add(name, side, figure.parse()?);
+                }
+            }
+        }
+        samples.print("Goroutines", "", false);
+        Ok(())
+    }
+
     /// gc's build is the client of both servers.
     pub fn service(&self) -> Result<()> {
         let executables = self.executables(&self.workload("load")?, &["build"], ".")?;
