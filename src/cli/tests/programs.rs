@@ -47,5 +47,5 @@ fn debug_builds_print_what_gc_prints() {
 #[test]
 #[cfg(feature = "llvm")]
 fn release_builds_print_what_gc_prints() {
-    check_all(&["--release", "-lto=off", "-deadcode=false"]);
+    check_all(&["--release"]);
 }
