@@ -57,10 +57,10 @@ fn float_bits<'a>(function: &Function, insts: impl Iterator<Item = &'a Inst>) ->
             Op::Store { offset, .. } if function.values[inst.args[1]] == Scalar::F32 => {
                 floats.extend(slots[inst.args[0]].map(|slot| (slot, offset)));
             }
-            Op::Load { offset, .. } if gives_half() => {
-                if slots[inst.args[0]].is_some_and(|slot| floats.contains(&(slot, offset))) {
-                    bits.insert(inst.results[0]);
-                }
+            Op::Load { offset, .. }
+                if gives_half() && slots[inst.args[0]].is_some_and(|slot| floats.contains(&(slot, offset))) =>
+            {
+                bits.insert(inst.results[0]);
             }
             Op::Convert(Convert::Bitcast) if gives_half() => drop(bits.insert(inst.results[0])),
             _ => {}

@@ -65,12 +65,10 @@ pub fn signal(process: u32, signal: i32) {
     unsafe { libc::kill(process as libc::pid_t, signal) };
 }
 
+type Receiver<'a> = &'a mut dyn FnMut(&[u8]);
+
 /// Runs `command`, with its standard output and error as one stream. Without `receive` that is our own standard output.
-pub fn run(
-    mut command: Command,
-    limits: Option<Limits>,
-    mut receive: Option<&mut dyn FnMut(&[u8])>,
-) -> io::Result<Ending> {
+pub fn run(mut command: Command, limits: Option<Limits>, mut receive: Option<Receiver<'_>>) -> io::Result<Ending> {
     let (sender, events) = mpsc::sync_channel(16);
     let mut is_open = receive.is_some();
     let output = if is_open { capture(sender.clone())?.into() } else { io::stdout().as_fd().try_clone_to_owned()? };
