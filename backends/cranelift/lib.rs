@@ -89,6 +89,10 @@ impl Cranelift {
 }
 
 impl Backend for Cranelift {
+    fn shows_slots(&self) -> bool {
+        true
+    }
+
     fn generate(&self, module: Module) -> Result<Code, String> {
         let functions = gantry_base::parallel_map(&module.functions, |function| {
             if self.isa.flags().enable_verifier() {

@@ -21,7 +21,7 @@ struct Shape {
     no_split: bool,
     results: Vec<Scalar>,
     values: Vec<Scalar>,
-    slots: Vec<(u64, u32, PointerMask)>,
+    slots: Vec<(u64, u32, PointerMask, Vec<u8>)>,
     /// The number of each block in the order, and whether it is cold.
     blocks: Vec<(u32, bool)>,
     steps: Vec<Step>,
@@ -89,7 +89,11 @@ pub fn outline(function: &Function) -> Atom {
         no_split: function.attributes.no_split,
         results: function.results.to_vec(),
         values: function.values.values().copied().collect(),
-        slots: function.slots.values().map(|slot| (slot.size, slot.align, slot.pointers.clone())).collect(),
+        slots: function
+            .slots
+            .values()
+            .map(|slot| (slot.size, slot.align, slot.pointers.clone(), slot.shown.clone()))
+            .collect(),
         blocks: function.order.iter().map(|&block| (block.as_u32(), function.blocks[block].cold)).collect(),
         steps: Vec::with_capacity(2 * function.values.len()),
         operands: Vec::with_capacity(8 * function.values.len()),
@@ -206,7 +210,7 @@ pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> 
         slots: shape
             .slots
             .into_iter()
-            .map(|(size, align, pointers)| SlotData { size, align, pointers, shared: None })
+            .map(|(size, align, pointers, shown)| SlotData { size, align, pointers, shared: None, shown })
             .collect(),
         frames: Vec::new(),
         debug: Default::default(),

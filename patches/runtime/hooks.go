@@ -12,6 +12,9 @@ func entersyscall()
 //go:nosplit
 func entersyscallblock()
 
+// Ours takes the frame whose calls it runs, and keeps the name for programs that walk the stack.
+//gantry:skip deferreturn
+
 // A goroutine gives up its further stack segments before it is recycled.
 //gantry:rename gdestroy gdestroyAtHome
 

@@ -1,6 +1,9 @@
 package runtime
 
-import "unsafe"
+import (
+	"internal/runtime/sys"
+	"unsafe"
+)
 
 // A goroutine's stack is a chain of segments, which never move. A function that finds no room runs on the next
 // segment, and returns to the one before. That segment stays in the chain, so that the next such call is cheap.
@@ -80,7 +83,8 @@ func growStack(frameSize, argumentsSize uintptr) {
 	gp := getg()
 	if gp != gp.m.curg {
 		gp.m.tls[limitSlot] = 0
-		throw("system stack overflow")
+		gp.sched.pc, gp.sched.sp, gp.sched.bp = sys.GetCallerPC(), sys.GetCallerSP(), getcallerfp()
+		badmorestackg0()
 	}
 	systemstack(func() { addSegment(gp, frameSize+argumentsSize) })
 }

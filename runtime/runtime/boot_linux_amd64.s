@@ -60,14 +60,19 @@ TEXT runtime·goexit<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
 
 // The handler runs without stack checks, since it starts out on another stack than the current goroutine's.
 TEXT runtime·sigtramp<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
+	PUSHQ BP
+	MOVQ SP, BP
 	MOVQ STACK_LIMIT, AX
+	PUSHQ AX
 	PUSHQ AX
 	INCQ SIGNAL_DEPTH
 	MOVQ $0, STACK_LIMIT
 	CALL runtime·sigtrampgo(SB)
 	POPQ AX
+	POPQ AX
 	MOVQ AX, STACK_LIMIT
 	DECQ SIGNAL_DEPTH
+	POPQ BP
 	RET
 
 // Debuggers recognise a signal frame by exactly these instructions.

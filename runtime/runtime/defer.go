@@ -75,7 +75,7 @@ func takeDeferred(gp *g) (fn func(), isCall bool) {
 }
 
 //go:noinline
-func deferRun(frame *deferFrame) {
+func deferreturn(frame *deferFrame) {
 	for gp := getg(); gp._defer != nil && gp._defer.sp == uintptr(unsafe.Pointer(frame)); {
 		if fn, isCall := takeDeferred(gp); isCall {
 			fn()

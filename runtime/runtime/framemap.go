@@ -39,6 +39,12 @@ func (v *varints) next() (number uintptr) {
 // nextSize reads a number of words, and returns it in bytes.
 func (v *varints) nextSize() uintptr { return v.next() * goarch.PtrSize }
 
+func (v *varints) skipRuns() {
+	for v.next() != 0 {
+		v.next()
+	}
+}
+
 // find loads the map of the call that returns to pc, if there is one. It takes the place of gc's stack-pointer deltas.
 func (m *frameMap) find(pc uintptr) bool {
 	fn := findfunc(pc)
@@ -63,6 +69,22 @@ func (m *frameMap) find(pc uintptr) bool {
 		}
 	}
 	return false
+}
+
+// shownSlot returns how to print the function's arguments, and where in the frame they are.
+func (m *frameMap) shownSlot() (form varints, offset uintptr) {
+	rest := m.objects
+	for rest.next() != 0 {
+		rest.next()
+		rest.skipRuns()
+	}
+	form = rest
+	for rest.next() != 0 {
+	}
+	if rest == form+1 {
+		return form, 0
+	}
+	return form, rest.nextSize()
 }
 
 // assemblyDepth returns how far the return address is above the stack pointer, in assembly that may keep data in the

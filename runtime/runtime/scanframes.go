@@ -176,9 +176,7 @@ func (s *frameScan) mappedFrame(m *frameMap) {
 		// In place of a record, each variable has the runs of its pointers until it is scanned.
 		added := s.variables.tail
 		added.obj[added.nobj-1].setRecord((*stackObjectRecord)(unsafe.Pointer(objects)))
-		for objects.next() != 0 {
-			objects.next()
-		}
+		objects.skipRuns()
 	}
 }
 

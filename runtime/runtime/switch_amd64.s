@@ -52,6 +52,21 @@ TEXT runtime·mcall<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
 misuse:
 	JMP runtime·badmcall(SB)
 
+// func switchToCrashStack0(fn func())
+// For the report that g0 has run out of stack. The spare g takes its place, and checks no limit.
+TEXT runtime·switchToCrashStack0<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
+	LEAQ runtime·gcrash(SB), AX
+	MOVQ (g_stack+stack_hi)(AX), SP
+	XORL BP, BP
+	MOVQ CURRENT_G, CX
+	MOVQ AX, CURRENT_G
+	MOVQ $0, STACK_LIMIT
+	MOVQ g_m(CX), CX
+	MOVQ AX, m_g0(CX)
+	MOVQ CX, g_m(AX)
+	CALL 0(DI)
+	UD2
+
 // What a goroutine appears to be running while its thread is on the system stack.
 TEXT runtime·systemstack_switch<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	BYTE $0x90

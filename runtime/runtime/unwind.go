@@ -115,7 +115,6 @@ func (u *unwinder) enter(pc, sp, fp uintptr) {
 	}
 	u.frame.varp = linkToCaller(fp)
 	u.frame.lr, u.frame.fp = callerPC(fp), callerSP(fp)
-	u.frame.argp = u.frame.fp
 }
 
 func holdsLink(gp *g, fp uintptr) bool {

@@ -19,7 +19,7 @@ use crate::reuse::Reuse;
 
 /// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
 const WRAPPERS: &[&str] = &[
-    "runtime.deferRun",
+    "runtime.deferreturn",
     "reflect.call",
     "reflect.callInArea",
     "reflect.callMethod",

@@ -29,6 +29,8 @@ static LEAVE: LazyLock<Finder> = LazyLock::new(|| Finder::new(&[0x5d, 0xc3]));
 const OVERFLOW_LENGTH: usize = 23;
 /// It runs a function on the goroutine's second stack, in a frame that `__morestack` made on the first.
 const CROSSING: &[u8] = b"runtime.onSegment";
+/// The runtime's tracebacks end here, but a debugger can go on to the code that the signal interrupted.
+const SIGNAL_HANDLER: &[u8] = b"runtime.sigtramp";
 /// `pop %rbp; push %r10; ret`
 const LEAVE_CROSSING: [u8; 4] = [0x5d, 0x41, 0x52, 0xc3];
 
@@ -64,16 +66,20 @@ pub fn is_stack_check(function: &Function<'_>) -> bool {
 }
 
 pub fn write_frame_entry(function: &Function<'_>, out: &mut Buffer) {
-    let (code, length) = (function.code, out.begin_length());
+    let name = function.object.name_bytes(function.tables.header.name);
+    // The handler returns to the start of the next function. gdb takes that for a signal frame only if the byte before
+    // it has no entry.
+    let code = &function.code[..function.code.len() - usize::from(name == SIGNAL_HANDLER)];
+    let length = out.begin_length();
     out.u32(0).u64(function.address).u64(code.len() as u64);
     let enter = code.windows(ENTER.len()).take(LONGEST_CHECK).position(|bytes| bytes == ENTER);
-    if function.tables.is_top_frame() {
+    if function.tables.is_top_frame() && name != SIGNAL_HANDLER {
         out.raw(&[DW_CFA_undefined.0, RETURN_ADDRESS]);
     } else if is_stack_check(function) {
         // It goes on one byte past its return address, and that is where a debugger must wait for it.
         let resumption = [DW_OP_lit8.0, DW_OP_minus.0, DW_OP_deref.0, DW_OP_plus_uconst.0, 1];
         out.raw(&[DW_CFA_val_expression.0, RETURN_ADDRESS, resumption.len() as u8]).raw(&resumption);
-    } else if function.object.name_bytes(function.tables.header.name) == CROSSING {
+    } else if name == CROSSING {
         write_crossing_rules(code, &mut Rules { out, offset: 0 });
     } else if let Some(enter) = enter {
         write_rules(code, enter, &mut Rules { out, offset: 0 });

@@ -94,6 +94,8 @@ pub struct SlotData {
     pub pointers: PointerMask,
     /// Slots with the same number have the same size and are never in use at once, so they may share memory.
     pub shared: Option<u32>,
+    /// If not empty, a traceback prints the slot in this [form](gantry_object::frame_map::shown). One slot at most.
+    pub shown: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -40,4 +40,9 @@ pub trait Backend: Sync {
     fn overlays_slots(&self) -> bool {
         false
     }
+
+    /// Whether its frame maps name the slot that is `shown`.
+    fn shows_slots(&self) -> bool {
+        false
+    }
 }

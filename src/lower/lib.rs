@@ -34,6 +34,7 @@ impl Lowerer {
         let mut statics = Statics::new(package);
         statics.is_standard = is_standard;
         statics.overlays_slots = backend.overlays_slots();
+        statics.shows_slots = backend.shows_slots();
         Lowerer { statics }
     }
 

@@ -4,11 +4,12 @@
 //! *object* is a part of the frame that the collector also scans if a live word points into it.
 //!
 //! ```text
-//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects
+//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects shown
 //! calls   = { distance from the previous return address, offset in sets }
 //! sets    = { live-registers runs }       bit 5 of live-registers: the incoming stack arguments
 //! objects = { words position runs } 0     these runs count from the object's position
 //! runs    = { words, gap before them } 0
+//! shown   = 0 | form 0 position           the slot that a traceback prints
 //! ```
 //!
 //! Registers have one bit each, in the order `%rbx`, `%r12` to `%r15`.
@@ -16,6 +17,14 @@
 use std::ops::Range;
 
 use crate::pcdata::write_varint;
+
+/// A *form* has these codes, and for each word of the slot how many of its bytes are a number.
+pub mod shown {
+    pub const OPEN: u8 = b'{';
+    pub const CLOSE: u8 = b'}';
+    /// The rest of a list is left out.
+    pub const MORE: u8 = b'.';
+}
 
 /// What holds at every call of a function.
 #[derive(Clone, Copy, Default)]
@@ -35,11 +44,12 @@ pub struct FrameMap {
     calls: Vec<(u32, u32)>,
     sets: Vec<u8>,
     objects: Vec<u8>,
+    shown: Vec<u8>,
 }
 
 impl FrameMap {
     pub fn new(shape: FrameShape) -> FrameMap {
-        FrameMap { shape, calls: Vec::new(), sets: Vec::new(), objects: Vec::new() }
+        FrameMap { shape, calls: Vec::new(), sets: Vec::new(), objects: Vec::new(), shown: vec![0] }
     }
 
     /// The words rise and do not overlap. Returns what [`FrameMap::add_call`] takes.
@@ -65,6 +75,11 @@ impl FrameMap {
         write_runs(words.start, pointers, &mut self.objects);
     }
 
+    pub fn show(&mut self, position: u32, form: &[u8]) {
+        self.shown = [form, &[0]].concat();
+        write_varint(position, &mut self.shown);
+    }
+
     /// Return addresses count from `body` bytes into the function.
     pub fn encode(&self, body: u32) -> Vec<u8> {
         let (mut calls, mut previous) = (Vec::with_capacity(3 * self.calls.len()), 0);
@@ -77,7 +92,7 @@ impl FrameMap {
         for number in [words, argument_words, saved_registers, saved_at, calls.len() as u32, self.sets.len() as u32] {
             write_varint(number, &mut header);
         }
-        [&header[..], &calls, &self.sets, &self.objects, &[0]].concat()
+        [&header[..], &calls, &self.sets, &self.objects, &[0], &self.shown].concat()
     }
 }
 

@@ -41,7 +41,7 @@ const FLAG_ASSEMBLY: u8 = 4;
 
 fn func_id(frame: &Frame) -> u8 {
     let name = frame.function.strip_prefix("runtime.");
-    if frame.wrapper || name == Some("deferreturn") {
+    if frame.wrapper {
         return FUNC_ID_WRAPPER;
     }
     let special = name.and_then(|name| SPECIAL_FUNCTIONS.iter().position(|&special| special == name));

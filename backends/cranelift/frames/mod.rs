@@ -77,6 +77,10 @@ pub fn map(function: &Function, translation: &Translation, code: &CompiledCode) 
     for slot in layout.slots.iter().filter(|slot| slot.is_object) {
         map.add_object(slot.words.clone(), slot.places.clone().map(|place| layout.piece(place)));
     }
+    for (slot, data) in function.slots.iter().filter(|(_, data)| !data.shown.is_empty()) {
+        let placed = translation.slots[slot].ok_or("the shown slot has no place")?;
+        map.show(frame.stackslots[placed].offset / WORD, &data.shown);
+    }
     Ok(Some(map))
 }
 

@@ -171,7 +171,7 @@ impl Lowering<'_> {
             operands.push(closure);
         }
         let returned = self.b.inst(op, &operands, in_registers.as_deref().unwrap_or_default());
-        let lowered = match (memory, types) {
+        match (memory, types) {
             (None, [] | [_]) => Lowered::Flat(returned),
             (None, _) => {
                 let mut rest = returned.into_iter();
@@ -185,7 +185,6 @@ impl Lowering<'_> {
                     self.view(address, ty)
                 }))
             }
-        };
-        lowered
+        }
     }
 }

@@ -57,8 +57,13 @@ impl Lowering<'_> {
         let (frame, func) = (self.frame(), self.scalar(func));
         if placement == Placement::Stack {
             // The collector finds the record's pointers through the goroutine's list.
-            let data =
-                SlotData { size: RECORD_BYTES, align: WORD as u32, pointers: PointerMask::default(), shared: None };
+            let data = SlotData {
+                size: RECORD_BYTES,
+                align: WORD as u32,
+                pointers: PointerMask::default(),
+                shared: None,
+                shown: Vec::new(),
+            };
             let record = self.b.slot(data);
             self.call_for_effect(runtime!("deferStack"), &[frame, record, func]);
         } else {
@@ -71,7 +76,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn run_defers(&mut self) {
-        self.call_for_effect(runtime!("deferRun"), &[self.frame()]);
+        self.call_for_effect(runtime!("deferreturn"), &[self.frame()]);
     }
 
     pub(super) fn recover(&mut self) -> Lowered {

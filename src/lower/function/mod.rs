@@ -16,6 +16,7 @@ mod notes;
 mod polls;
 mod priority;
 mod reslice;
+mod shown;
 mod slices;
 mod uses;
 mod value;
@@ -100,6 +101,10 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         defer_frame: None,
     };
     lowering.receive_parameters();
+    // The room for frames without a stack check is scarce, and all programs wait for the runtime.
+    if lowering.statics.shows_slots && !source.attributes.no_split && !is_in_runtime(source, lowering.statics.package) {
+        lowering.show_arguments();
+    }
     lowering.offer_first_arrays();
     flow.order.iter().for_each(|&block| lowering.lower_block(block));
     lowering.b.finish()

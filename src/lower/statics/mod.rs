@@ -23,6 +23,8 @@ pub struct Statics {
     pub meta: Option<MetaBuilder>,
     /// The answer of [`gantry_lir::Backend::overlays_slots`].
     pub overlays_slots: bool,
+    /// The answer of [`gantry_lir::Backend::shows_slots`].
+    pub shows_slots: bool,
     pub is_standard: bool,
     pub package: Symbol,
     atoms: Vec<Atom>,
@@ -126,6 +128,7 @@ impl Statics {
         Statics {
             meta: None,
             overlays_slots: false,
+            shows_slots: false,
             is_standard: false,
             package,
             atoms: Vec::new(),

@@ -123,6 +123,11 @@ fn gdb_reads_release_builds() {
 }
 
 #[test]
+fn gdb_finds_the_panic_behind_a_crash() {
+    passes("crash/debug.txt");
+}
+
+#[test]
 fn pprof_reads_profiles() {
     passes("profiles/debug.txt");
 }
