@@ -84,6 +84,8 @@ func growStack(frameSize, argumentsSize uintptr) {
 	if gp != gp.m.curg {
 		gp.m.tls[limitSlot] = 0
 		gp.sched.pc, gp.sched.sp, gp.sched.bp = sys.GetCallerPC(), sys.GetCallerSP(), getcallerfp()
+		// The traceback stays within the bounds, which for g0 may be a guess.
+		gp.stack.lo = min(gp.stack.lo, gp.sched.sp)
 		badmorestackg0()
 	}
 	systemstack(func() { addSegment(gp, frameSize+argumentsSize) })
