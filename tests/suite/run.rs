@@ -110,7 +110,7 @@ impl Compiler {
             if pending.is_empty() {
                 break;
             }
-            let only = format!("-test.run=^({})$", pending.join("|"));
+            let only = pattern_for_first(&pending);
             let limit = format!("-test.timeout={}s", settings.timeout);
             let short = format!("-test.short={}", settings.short);
             let before = pending.len();
@@ -139,6 +139,17 @@ impl Compiler {
             ("SUITE_GANTRY", self.program.clone().into()),
         ])
     }
+}
+
+/// The flag that selects as many of the tests as fit in one argument. The rest wait for another run.
+fn pattern_for_first(tests: &[&str]) -> String {
+    const LONGEST_ARGUMENT: usize = 100_000;
+    let mut length = 0;
+    let fitting = tests.iter().take_while(|name| {
+        length += name.len() + 1;
+        length < LONGEST_ARGUMENT
+    });
+    format!("-test.run=^({})$", tests[..fitting.count()].join("|"))
 }
 
 impl Run {

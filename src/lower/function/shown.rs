@@ -3,6 +3,7 @@
 use gantry_lir::SlotData;
 use gantry_object::PointerMask;
 use gantry_object::frame_map::shown::{CLOSE, MORE, OPEN};
+use gantry_ssa::Op;
 use gantry_types::{Basic, Kind, Type};
 
 use super::Lowering;
@@ -79,11 +80,18 @@ impl Lowering<'_> {
         if params.is_empty() {
             return;
         }
+        // A debugger must find the parameters while they are copied.
+        for &value in &self.source.blocks[self.block].insts {
+            let Op::Note(index) = self.inst(value).op else { break };
+            self.note(index);
+        }
         let mut excerpt = Excerpt::default();
         excerpt.add_list(params.iter().enumerate().map(|(index, &param)| (index, 0, self.type_of(param))), 0);
         let size = WORD * excerpt.scalars.len().max(1) as u64;
         let pointers = PointerMask::default();
         let slot = self.b.slot(SlotData { size, align: WORD as u32, pointers, shared: None, shown: excerpt.form });
+        // Without a line the copies are part of the prologue, which a debugger steps over.
+        let site = std::mem::take(&mut self.b.site);
         if excerpt.scalars.is_empty() {
             // A slot that nothing mentions is dropped.
             self.b.store(slot, 0, Operand::word(0));
@@ -99,5 +107,6 @@ impl Lowering<'_> {
             };
             self.b.store(slot, index * WORD, value);
         }
+        self.b.site = site;
     }
 }

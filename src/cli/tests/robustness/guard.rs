@@ -77,7 +77,8 @@ fn assert_fits(flags: &[&str]) {
     build.current_dir(checkout.join("tests/programs/runtime-services"));
     succeed(build.arg("build").args(flags).arg("-o").arg(&program).arg("main.go"));
 
-    let listing = succeed(Command::new("objdump").args(["-d", "--no-show-raw-insn"]).arg(program));
+    let listing = Command::new("objdump").args(["-d", "--no-show-raw-insn"]).arg(program).output().unwrap().stdout;
+    let listing = String::from_utf8(listing).unwrap();
     let functions = disassemble(&listing);
     let mut depths = Depths { functions: &functions, known: HashMap::new() };
     // The adapter of an assembly function checks for its body.
