@@ -62,6 +62,11 @@ fn marks(image: &Image) -> (Vec<Entry>, Vec<u8>) {
     (entries, names)
 }
 
+/// gdb follows a backtrace to a lower address only from a frame whose symbol has the name that gcc gives a crossing.
+fn listed_name(name: &[u8]) -> &[u8] {
+    if name == b"runtime.onSegment" { b"__morestack" } else { name }
+}
+
 impl SymbolTable {
     /// Tables at the end of the image, with nothing written yet, in which these symbols fit.
     pub fn place(image: &mut Image, symbols: &[Named], share: Share) -> SymbolTable {
@@ -84,7 +89,7 @@ impl SymbolTable {
         draft.write(self.names.offset, &names)?;
         let mut names = Vec::new();
         let entry = |symbol: &Named| Entry {
-            name: self.names.base as u32 + append_string(&mut names, symbol.name),
+            name: self.names.base as u32 + append_string(&mut names, listed_name(symbol.name)),
             info: elf::STB_GLOBAL << 4 | if symbol.section == Section::Text { elf::STT_FUNC } else { elf::STT_OBJECT },
             other: 0,
             section: index_of(symbol.section),
