@@ -25,7 +25,7 @@ pub fn parse(sources: &Sources) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagno
     };
     let (go, source_patches) = (parse_all(&sources.go), parse_all(&sources.source_patches));
     let alt_patches = parse_all(&sources.alt_patches);
-    if errors.iter().any(gantry_syntax::is_syntax_error) {
+    if [&go, &source_patches, &alt_patches].into_iter().flatten().any(|file| file.syntax_error.is_some()) {
         return or_errors(Default::default(), errors);
     }
     let mut patched = gantry_patch::apply(go, source_patches, alt_patches);

@@ -32,8 +32,8 @@ pub struct Suite {
 
 pub(crate) fn parse(file: File) -> Result<ast::File, Diagnostic> {
     let contents = file.contents().map_err(|cause| Diagnostic::new(Position::default(), cause))?;
-    let (tree, errors) = gantry_syntax::parse_file(file.path(), contents.to_vec());
-    errors.into_iter().find(gantry_syntax::is_syntax_error).map_or(Ok(tree), Err)
+    let (mut tree, _) = gantry_syntax::parse_file(file.path(), contents.to_vec());
+    tree.syntax_error.take().map_or(Ok(tree), Err)
 }
 
 impl Suite {

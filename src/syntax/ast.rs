@@ -1,6 +1,6 @@
 //! The syntax tree. Types are expressions, because the parser cannot always tell the two apart.
 
-use gantry_base::Symbol;
+use gantry_base::{Diagnostic, Symbol};
 
 pub use crate::operator::{BinaryOp, UnaryOp};
 use crate::source::SourceFile;
@@ -28,6 +28,8 @@ pub struct Span {
 #[derive(Clone, Debug)]
 pub struct File {
     pub source: SourceFile,
+    /// The first of the errors that leave a tree not worth checking. After any other error, checking goes on.
+    pub syntax_error: Option<Diagnostic>,
     /// The `package` keyword.
     pub package_pos: Pos,
     /// Empty if the package clause is malformed.

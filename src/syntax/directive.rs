@@ -122,10 +122,6 @@ impl Directives {
         self.misplaced.sort_by_key(|pragma| pragma.pos);
         std::mem::take(&mut self.misplaced)
     }
-
-    pub fn unclaimed(&self) -> &[Pragma] {
-        &self.unclaimed
-    }
 }
 
 impl Pragma {

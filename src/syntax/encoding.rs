@@ -5,11 +5,6 @@ use crate::errors::Errors;
 
 pub(crate) const BOM: &str = "\u{feff}";
 
-/// The bytes as text, if they hold nothing that [`repair`] would report.
-pub(crate) fn as_clean_text(bytes: &[u8]) -> Option<&str> {
-    std::str::from_utf8(bytes).ok().filter(|text| is_clean(text))
-}
-
 pub(crate) fn decode(bytes: Vec<u8>, errors: &mut Errors) -> String {
     match String::from_utf8(bytes) {
         Ok(text) if is_clean(&text) => text,
@@ -27,7 +22,7 @@ fn is_clean(text: &str) -> bool {
 
 /// Reports each byte that may not be in a source file and puts a space in its place, so that offsets hold.
 /// Gives no text at all for a file that cannot be Go.
-pub(crate) fn repair(bytes: &[u8], errors: &mut Errors) -> String {
+fn repair(bytes: &[u8], errors: &mut Errors) -> String {
     if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
         errors.report(0, "invalid UTF-8 encoding (got UTF-16)");
         return String::new();

@@ -8,7 +8,6 @@ mod directive;
 mod encoding;
 mod errors;
 mod go_version;
-mod header;
 mod literal;
 mod number;
 mod operator;
@@ -23,7 +22,6 @@ use gantry_base::{Diagnostic, Position, Symbol};
 
 use directive::Directives;
 use errors::Errors;
-pub use header::{Header, parse_header};
 use parser::Parser;
 use scanner::Scanner;
 pub use scanner::is_identifier;
@@ -38,9 +36,13 @@ pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) 
     let mut preamble = parser.preamble();
     let decls = parser.top_level_decls(&mut preamble.imports);
     let Scanner { errors, mut directives, .. } = parser.scanner;
+    let misplaced_pragmas = directives.take_misplaced();
+    let source = SourceFile::new(path, text, directives.lines);
+    let errors = errors.into_diagnostics(&source);
     let file = ast::File {
-        misplaced_pragmas: directives.take_misplaced(),
-        source: SourceFile::new(path, text, directives.lines),
+        misplaced_pragmas,
+        source,
+        syntax_error: errors.first_syntax_error,
         package_pos: preamble.package_pos,
         package_name: preamble.package_name,
         package_name_pos: preamble.package_name_pos,
@@ -52,13 +54,7 @@ pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) 
         file_pragmas: directives.file_pragmas,
         directives: directives.gantry,
     };
-    let diagnostics = errors.into_diagnostics(&file.source);
-    (file, diagnostics)
-}
-
-/// Whether the error leaves a tree that is not worth checking. After any other error of the parser, checking goes on.
-pub fn is_syntax_error(error: &Diagnostic) -> bool {
-    error.message.starts_with("syntax error")
+    (file, errors.all)
 }
 
 /// Parses the text of one declaration's [`span`](ast::Decl::span), which began at `start`. The nodes get the ids
@@ -69,7 +65,7 @@ pub fn parse_decl(text: &str, start: Position) -> Result<(SourceFile, ast::Decl)
     let mut parser = Parser::new(Scanner::new(text, text.len(), Errors::default(), directives));
     let decls = parser.top_level_decls(&mut Vec::new());
     let source = SourceFile::new(start.file, text.into(), parser.scanner.directives.lines);
-    if let Some(error) = parser.scanner.errors.into_diagnostics(&source).into_iter().next() {
+    if let Some(error) = parser.scanner.errors.into_diagnostics(&source).all.into_iter().next() {
         return Err(error);
     }
     let [decl] = decls.try_into().map_err(|_| Diagnostic::new(start, "syntax error: expected one declaration"))?;

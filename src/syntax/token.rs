@@ -100,13 +100,6 @@ impl Token {
             || matches!(self, Break | Continue | Fallthrough | Return)
     }
 
-    /// Whether the token is a keyword that can only begin a statement.
-    pub fn begins_statement(self) -> bool {
-        use Token::*;
-        matches!(self, Break | Const | Continue | Defer | Fallthrough | For | Go | Goto | If | Return)
-            || matches!(self, Select | Switch | Type | Var)
-    }
-
     /// How a message names punctuation that is missing.
     pub fn wanted(self) -> &'static str {
         match self {

@@ -75,26 +75,12 @@ impl Unifier {
     }
 
     fn bind(&mut self, slot: usize, ty: Type, matching: Matching) -> bool {
-        let Some(known) = self.solutions[slot] else {
-            self.solutions[slot] = Some(ty);
-            return true;
-        };
-        if !self.unify(known, ty, matching) {
-            return false;
-        }
-        // Of two candidates, the choice must not depend on which came first.
-        let (known_is_defined, is_defined) = (known.as_named().is_some(), ty.as_named().is_some());
-        match (known.as_interface(), ty.as_interface()) {
-            (Some(_), Some(_)) if known_is_defined && is_defined => return known == ty,
-            (Some(a), Some(b)) if a.methods.len() != b.methods.len() => return false,
-            (Some(_), None) | (None, Some(_)) => return false,
-            _ => {}
-        }
-        let is_directed = matches!(ty.kind(), Kind::Chan(ChanDir::Send | ChanDir::Recv, _));
-        if matching != Matching::Exact && !known_is_defined && (is_defined || is_directed) {
+        let known = *self.solutions[slot].get_or_insert(ty);
+        let fits = self.unify(known, ty, matching) && can_stand_for_each_other(known, ty);
+        if fits && matching != Matching::Exact && Strictness::of(ty) > Strictness::of(known) {
             self.solutions[slot] = Some(ty);
         }
-        true
+        fits
     }
 
     fn unify_unbound(&mut self, x: Type, y: Type, matching: Matching) -> bool {
@@ -164,6 +150,32 @@ impl Unifier {
             _ => false,
         }
     }
+}
+
+/// Among types that unify loosely, a value of a laxer one can be assigned to a stricter one. So the strictest candidate
+/// serves for all, in whichever order they come.
+#[derive(PartialEq, PartialOrd)]
+enum Strictness {
+    Literal,
+    OneWayChannel,
+    Defined,
+}
+
+impl Strictness {
+    fn of(ty: Type) -> Strictness {
+        match ty.kind() {
+            Kind::Named(_) => Strictness::Defined,
+            Kind::Chan(ChanDir::Send | ChanDir::Recv, _) => Strictness::OneWayChannel,
+            _ => Strictness::Literal,
+        }
+    }
+}
+
+/// An interface unifies loosely with whatever has its methods, but a type argument has to be one type.
+fn can_stand_for_each_other(x: Type, y: Type) -> bool {
+    let method_count = |ty: Type| ty.as_interface().map(|set| set.methods.len());
+    let are_defined_interfaces = [x, y].iter().all(|ty| ty.as_named().is_some() && ty.as_interface().is_some());
+    x == y || method_count(x) == method_count(y) && !are_defined_interfaces
 }
 
 fn same_restrictions(a: Interface, b: Interface) -> bool {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use gantry_base::{Diagnostic, Map, Symbol};
 use gantry_check::{Config, LATEST_LANGUAGE, check_declarations, check_package};
 use gantry_syntax::ast::File;
-use gantry_syntax::{is_syntax_error, parse_file};
+use gantry_syntax::parse_file;
 use gantry_types::{Package, export_package, import_package};
 
 pub struct Goroot {
@@ -123,7 +123,7 @@ impl Goroot {
     /// the configuration asks for the language only.
     pub fn check_files(&'static self, paths: &[PathBuf], config: Config, earlier: &[Package]) -> Checked {
         let (files, mut errors) = parse(paths);
-        if errors.iter().any(is_syntax_error) && !config.language_only {
+        if files.iter().any(|file| file.syntax_error.is_some()) && !config.language_only {
             return Checked { package: None, errors };
         }
         let importer = |path: Symbol| match path.strip_prefix("./").or_else(|| path.strip_prefix("test/")) {

@@ -10,7 +10,7 @@ use gantry_modules::modfile::{Kind, ModFile};
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue, PointerMask};
 use gantry_ssa::{DebugLevel, FuncRef};
 use gantry_syntax::ast::File;
-use gantry_syntax::{is_syntax_error, parse_decl, parse_file, parse_header};
+use gantry_syntax::{parse_decl, parse_file};
 
 pub type Target = fn(&[u8]);
 
@@ -39,12 +39,12 @@ fn file_name() -> Symbol {
 /// The loader's quick scanner must read a valid header as the compiler's scanner does.
 pub fn scanner(bytes: &[u8]) {
     let quick = gantry_header::scan(bytes);
-    let (header, errors) = parse_header(file_name(), bytes);
-    if errors.is_empty() && parse_file(file_name(), bytes.to_vec()).1.is_empty() {
-        assert_eq!(quick.package, header.package_name.as_str());
+    let (file, errors) = parse_file(file_name(), bytes.to_vec());
+    if errors.is_empty() {
+        assert_eq!(quick.package, file.package_name.as_str());
         // It stops at a path that is not UTF-8, which the checker refuses.
-        let readable = header.imports.iter().take_while(|(path, _)| !path.contains(char::REPLACEMENT_CHARACTER));
-        assert!((readable.count()..=header.imports.len()).contains(&quick.imports.len()));
+        let readable = file.imports.iter().take_while(|import| !import.path.contains(char::REPLACEMENT_CHARACTER));
+        assert!((readable.count()..=file.imports.len()).contains(&quick.imports.len()));
     }
     // In this place the first token decides little, so the bytes reach the scanning of literals.
     parse_file(file_name(), [b"package p; var _ = ", bytes].concat());
@@ -62,8 +62,8 @@ pub fn parser(bytes: &[u8]) {
 
 /// A package that checks must give valid SSA, and after optimisation valid low-level IR.
 pub fn checker(bytes: &[u8]) {
-    let (file, errors) = parse_file(file_name(), bytes.to_vec());
-    if errors.iter().any(is_syntax_error) {
+    let (file, _) = parse_file(file_name(), bytes.to_vec());
+    if file.syntax_error.is_some() {
         return;
     }
     let (files, config) = ([file], Config::new(Symbol::new("p"), LATEST_LANGUAGE));
@@ -125,8 +125,8 @@ pub fn patcher(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let mut files: [Vec<File>; 3] = Default::default();
     for ((part, name), files) in text.split("\n--\n").zip(["upstream.go", "source.go", "alt.go"]).zip(&mut files) {
-        let (file, errors) = parse_file(Symbol::new(name), part.into());
-        if !errors.iter().any(is_syntax_error) {
+        let (file, _) = parse_file(Symbol::new(name), part.into());
+        if file.syntax_error.is_none() {
             files.push(file);
         }
     }

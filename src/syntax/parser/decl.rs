@@ -5,11 +5,13 @@ use gantry_base::{Symbol, sym};
 use super::params::ParamKind;
 use super::{Parser, name_expr};
 use crate::ast::*;
-use crate::directive::Subject;
-use crate::token::Token;
+use crate::directive::{Directives, Subject};
+use crate::errors::Errors;
+use crate::scanner::Scanner;
+use crate::token::{BAR, STAR, Token};
 use crate::{branches, literal};
 
-const DECLARATION_KEYWORDS: [Token; 5] = [Token::Import, Token::Const, Token::Type, Token::Var, Token::Func];
+const AFTER_DECLARATION: &str = " after top level declaration";
 
 /// What a file begins with.
 #[derive(Default)]
@@ -28,22 +30,23 @@ impl Parser<'_> {
         let build_constraint = pragmas.into_iter().find(|pragma| pragma.name == "go:build").map(|pragma| pragma.args);
         let mut preamble = Preamble { package_pos: self.pos(), build_constraint, ..Preamble::default() };
         if !self.eat(Token::Package) {
-            self.syntax_error(self.pos(), "package statement must be first");
+            self.give_up("package statement must be first");
+            return preamble;
+        }
+        let name = self.ident();
+        self.expect(Token::Semicolon);
+        if self.obstacle.take().is_some() {
             self.scanner.skip_to_end();
             return preamble;
         }
-        let (is_named, name) = (self.at(Token::Name), self.ident());
-        if !is_named || !self.at(Token::Semicolon) {
-            self.expected(Token::Semicolon.wanted());
-            self.scanner.skip_to_end();
-            return preamble;
-        }
-        self.bump();
         (preamble.package_name, preamble.package_name_pos) = (name.name, name.pos);
-        while self.at(Token::Import) {
-            preamble.imports.extend(self.specs(Subject::Other, Self::import_spec));
-            self.end_top_level();
-        }
+        self.sequence(
+            |token| token != Token::Import,
+            AFTER_DECLARATION,
+            |parser| {
+                preamble.imports.extend(parser.specs(Subject::Other, Self::import_spec));
+            },
+        );
         preamble
     }
 
@@ -51,48 +54,31 @@ impl Parser<'_> {
     pub fn top_level_decls(&mut self, imports: &mut Vec<Import>) -> Vec<Decl> {
         let mut decls: Vec<Decl> = Vec::new();
         let mut follows_import = true;
-        while !self.at(Token::Eof) {
-            self.next_id = 0;
-            let start = self.pos();
-            let followed_import = std::mem::replace(&mut follows_import, self.at(Token::Import));
-            let kind = match self.token() {
-                Token::Func => DeclKind::Func(self.func_decl()),
-                Token::Const | Token::Var | Token::Type => DeclKind::Group(self.group()),
-                Token::Import => {
-                    if !followed_import {
-                        self.syntax_error(start, "imports must appear before other declarations");
+        self.sequence(
+            |_| false,
+            AFTER_DECLARATION,
+            |parser| {
+                parser.next_id = 0;
+                let start = parser.pos();
+                let followed_import = std::mem::replace(&mut follows_import, parser.at(Token::Import));
+                let kind = match parser.token() {
+                    Token::Func => DeclKind::Func(parser.func_decl()),
+                    Token::Const | Token::Var | Token::Type => DeclKind::Group(parser.group()),
+                    Token::Import => {
+                        if !followed_import {
+                            parser.syntax_error(start, "imports must appear before other declarations");
+                        }
+                        return imports.extend(parser.specs(Subject::Other, Self::import_spec));
                     }
-                    imports.extend(self.specs(Subject::Other, Self::import_spec));
-                    self.end_top_level();
-                    continue;
-                }
-                _ => {
-                    self.stray_top_level(decls.last());
-                    continue;
-                }
-            };
-            decls.push(Decl { span: self.span_from(start), node_count: self.next_id, kind });
-            self.end_top_level();
-        }
+                    Token::LBrace if decls.last().is_some_and(lacks_body) => {
+                        return parser.halt("unexpected semicolon or newline before {");
+                    }
+                    _ => return parser.halt("non-declaration statement outside function body"),
+                };
+                decls.push(Decl { span: parser.span_from(start), node_count: parser.next_id, kind });
+            },
+        );
         decls
-    }
-
-    fn stray_top_level(&mut self, previous: Option<&Decl>) {
-        let lacks_body = matches!(previous, Some(Decl { kind: DeclKind::Func(func), .. }) if func.body.is_none());
-        let message = if self.at(Token::LBrace) && lacks_body {
-            "unexpected semicolon or newline before {"
-        } else {
-            "non-declaration statement outside function body"
-        };
-        self.syntax_error(self.pos(), message);
-        self.skip_to(&DECLARATION_KEYWORDS);
-    }
-
-    fn end_top_level(&mut self) {
-        if !self.at(Token::Eof) && !self.eat(Token::Semicolon) {
-            self.unexpected(" after top level declaration");
-            self.skip_to(&DECLARATION_KEYWORDS);
-        }
     }
 
     fn span_from(&self, start: Pos) -> Span {
@@ -116,11 +102,16 @@ impl Parser<'_> {
             return vec![spec(self, pragmas)];
         }
         let mut specs = Vec::new();
-        self.list("grouped declaration", Token::Semicolon, Token::RParen, |parser| {
-            let pragmas = parser.scanner.directives.claim(parser.scanner.previous_end, subject);
-            specs.push(spec(parser, pragmas));
-            true
-        });
+        let place = " in grouped declaration; possibly missing semicolon or newline or )";
+        self.sequence(
+            |token| token == Token::RParen,
+            place,
+            |parser| {
+                let pragmas = parser.scanner.directives.claim(parser.scanner.previous_end, subject);
+                specs.push(spec(parser, pragmas));
+            },
+        );
+        self.expect(Token::RParen);
         specs
     }
 
@@ -140,8 +131,7 @@ impl Parser<'_> {
             Token::Literal(_) => self.syntax_error(self.pos(), "import path must be a string"),
             Token::BadLiteral => {}
             _ => {
-                self.syntax_error(self.pos(), "missing import path");
-                self.skip_to(&[Token::Semicolon, Token::RParen]);
+                self.halt("missing import path");
                 return import;
             }
         }
@@ -149,12 +139,11 @@ impl Parser<'_> {
         import
     }
 
-    /// Accepts `:=` after an error, because it is a common slip.
     fn eat_assign(&mut self) -> bool {
         if self.at(Token::Define) {
             self.expected("=");
         }
-        self.eat(Token::Assign) || self.eat(Token::Define)
+        self.eat(Token::Assign)
     }
 
     fn const_spec(&mut self, pragmas: Vec<Pragma>) -> ValueSpec {
@@ -181,32 +170,50 @@ impl Parser<'_> {
         let is_alias = ty.is_none() && self.eat_assign();
         let ty = ty.or_else(|| self.type_if_any()).unwrap_or_else(|| {
             self.unexpected(" in type declaration");
-            self.skip_to(&[Token::Semicolon, Token::RParen]);
             self.bad_expr()
         });
         TypeSpec { span: self.span_from(name.pos), pragmas, name, type_params, is_alias, ty }
     }
 
-    /// After `type T`, `[` opens type parameters or an array or slice type. What can be a length is one.
+    /// After `type T`, `[` opens type parameters or an array or slice type.
     fn type_params_or_array(&mut self) -> (Vec<Param>, Option<Expr>) {
         let bracket = self.bump();
         if !self.at(Token::Name) {
             return (Vec::new(), Some(self.array_or_slice_type(bracket)));
         }
         let name = self.ident();
-        let mut constraint = None;
-        if !self.at(Token::LBracket) {
-            let length = self.bracketed(|parser| parser.expr_from(name_expr(name)));
-            let is_parameter = match length.kind {
-                ExprKind::Name(_) => !self.at(Token::RBracket),
-                _ => reads_as_type_param(&length, self.at(Token::Comma)),
-            };
-            if !is_parameter {
-                return (Vec::new(), Some(self.array_type(bracket, Some(length))));
-            }
-            constraint = without_leading_name(length);
+        if self.follows_type_param() {
+            return (self.params(ParamKind::Type, Some(name)), None);
         }
-        (self.params(ParamKind::Type, Some((name, constraint))), None)
+        let length = self.bracketed(|parser| parser.expr_from(name_expr(name)));
+        (Vec::new(), Some(self.array_type(bracket, Some(length))))
+    }
+
+    /// After `type T[P`. The spec reads the brackets as an array's length whenever they hold a valid expression.
+    fn follows_type_param(&self) -> bool {
+        match self.token() {
+            STAR | Token::LParen => self.is_at_constraint_only(),
+            Token::RBracket | Token::Dot | Token::LBrace | Token::Binary(_) => false,
+            _ => true,
+        }
+    }
+
+    /// Both a constraint and the rest of an expression can begin so. A second parser tries the first reading.
+    fn is_at_constraint_only(&self) -> bool {
+        // Trials within trials would take exponential time. They need a type declared within a constraint.
+        if self.is_trial {
+            return false;
+        }
+        let rest = &self.scanner.text[self.pos() as usize..];
+        let scanner = Scanner::new(rest, 0, Errors::default(), Directives::new(Symbol::default()));
+        let mut trial = Parser { is_trial: true, depth: self.depth, ..Parser::new(scanner) };
+        let mut has_literal = false;
+        loop {
+            has_literal |= !is_built_from_a_name(&trial.union_term());
+            if !trial.eat(BAR) {
+                return trial.at(Token::Comma) || trial.at(Token::RBracket) && has_literal;
+            }
+        }
     }
 
     fn func_decl(&mut self) -> Box<FuncDecl> {
@@ -222,7 +229,6 @@ impl Parser<'_> {
         } else {
             let blank = Ident { id: self.new_id(), pos: self.pos(), name: sym!("_") };
             self.expected(if is_method { "name" } else { "name or (" });
-            self.skip_to(&[Token::LBrace, Token::Semicolon]);
             (blank, Vec::new(), Signature::default())
         };
         let body = self.at(Token::LBrace).then(|| self.func_body());
@@ -257,45 +263,14 @@ impl Parser<'_> {
     }
 }
 
-/// Whether the expression is `P *C` or `P (C)`, perhaps with `| D`, and cannot be an array length.
-fn reads_as_type_param(mut expr: &Expr, mut certain: bool) -> bool {
-    loop {
-        let (name, constraint) = match &expr.kind {
-            ExprKind::Binary { op: BinaryOp::Or, left, right } => {
-                certain |= is_certainly_type(right);
-                expr = left;
-                continue;
-            }
-            ExprKind::Binary { op: BinaryOp::Mul, left, right } => (left, &**right),
-            ExprKind::Call { func, args, spread: false } if args.len() == 1 => (func, &args[0]),
-            _ => return false,
-        };
-        return name.as_name().is_some() && (certain || is_certainly_type(constraint));
-    }
+fn lacks_body(decl: &Decl) -> bool {
+    matches!(&decl.kind, DeclKind::Func(func) if func.body.is_none())
 }
 
-fn is_certainly_type(expr: &Expr) -> bool {
-    use ExprKind::*;
-    match &expr.kind {
-        ArrayType { .. } | SliceType(_) | StructType(_) | InterfaceType(_) => true,
-        FuncType(_) | MapType { .. } | ChanType { .. } | Unary { op: UnaryOp::Tilde, .. } => true,
-        Paren(inner) | Star(inner) | Unary { operand: inner, .. } => is_certainly_type(inner),
-        Binary { left, right, .. } => is_certainly_type(left) || is_certainly_type(right),
-        _ => false,
+/// Such a type is spelled like an expression too.
+fn is_built_from_a_name(mut ty: &Expr) -> bool {
+    while let ExprKind::Star(inner) | ExprKind::Paren(inner) = &ty.kind {
+        ty = inner;
     }
-}
-
-/// The constraint in an expression for which [`reads_as_type_param`] holds.
-fn without_leading_name(expr: Expr) -> Option<Expr> {
-    let Expr { id, pos, kind, .. } = expr;
-    let (start, kind) = match kind {
-        ExprKind::Binary { op: BinaryOp::Or, left, right } => {
-            let left = Box::new(without_leading_name(*left)?);
-            (left.start, ExprKind::Binary { op: BinaryOp::Or, left, right })
-        }
-        ExprKind::Binary { right, .. } => (pos, ExprKind::Star(right)),
-        ExprKind::Call { mut args, .. } => (pos, ExprKind::Paren(Box::new(args.pop()?))),
-        _ => return None,
-    };
-    Some(Expr { id, start, pos, kind })
+    matches!(ty.kind, ExprKind::Name(_) | ExprKind::Selector { .. } | ExprKind::Index { .. })
 }

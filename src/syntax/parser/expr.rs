@@ -130,7 +130,6 @@ impl Parser<'_> {
             Token::LBracket | Token::Chan | Token::Map | Token::Struct | Token::Interface => return self.ty(),
             _ => {
                 self.expected("expression");
-                self.skip_to(&[Token::RParen, Token::RBracket, Token::RBrace]);
                 ExprKind::Bad
             }
         };
@@ -191,7 +190,6 @@ impl Parser<'_> {
             })
         } else {
             self.expected("name or (");
-            self.skip_to(&[Token::Semicolon, Token::RParen]);
             base
         }
     }
@@ -215,7 +213,6 @@ impl Parser<'_> {
         }
         if !self.eat(Token::Colon) {
             self.expected("comma, : or ]");
-            self.skip_to(&[Token::Comma, Token::Colon, Token::RBracket]);
         }
         let mut high = (!matches!(self.token(), Token::Colon | Token::RBracket)).then(|| Box::new(self.expr()));
         let mut max = None;
@@ -236,7 +233,7 @@ impl Parser<'_> {
     fn call(&mut self, func: Expr) -> Expr {
         let pos = self.bump();
         let (mut args, mut spread) = (Vec::new(), false);
-        self.list("argument list", Token::Comma, Token::RParen, |parser| {
+        self.comma_list("argument list", Token::RParen, |parser| {
             let arg = parser.expr();
             // Most calls have one or two arguments, and a first push would make room for four.
             if args.is_empty() {
@@ -254,7 +251,7 @@ impl Parser<'_> {
         let pos = self.bump();
         let mut elements = Vec::new();
         let rbrace = self.bracketed(|parser| {
-            parser.list("composite literal", Token::Comma, Token::RBrace, |parser| {
+            parser.comma_list("composite literal", Token::RBrace, |parser| {
                 let first = parser.element_part();
                 elements.push(match parser.eat(Token::Colon) {
                     true => Element { key: Some(first), value: parser.element_part() },

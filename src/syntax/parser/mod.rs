@@ -1,13 +1,15 @@
-//! A recursive-descent parser. This file holds what all productions share: tokens, errors, recovery and depth.
+//! A recursive-descent parser. This file holds what all productions share: tokens, errors and depth.
 
 mod decl;
 mod expr;
 mod params;
+mod recovery;
 mod stmt;
 mod types;
 
 use gantry_base::sym;
 
+use self::recovery::OpenBrackets;
 use crate::ast::{Expr, ExprKind, Ident, NodeId, Pos};
 use crate::scanner::Scanner;
 use crate::token::Token;
@@ -20,6 +22,11 @@ const NESTING_HEIGHT: u32 = 5;
 pub(crate) struct Parser<'a> {
     pub scanner: Scanner<'a>,
     next_id: u32,
+    brackets: OpenBrackets,
+    /// The token at which the parser has halted.
+    obstacle: Option<Token>,
+    /// Whether this parser only tries a reading of the text for another.
+    is_trial: bool,
     /// Set in the header of an `if`, `for` or `switch`, where `T {` is not a composite literal.
     in_header: bool,
     in_function: bool,
@@ -39,6 +46,9 @@ impl<'a> Parser<'a> {
         Parser {
             scanner,
             next_id: 0,
+            brackets: OpenBrackets::default(),
+            obstacle: None,
+            is_trial: false,
             in_header: false,
             in_function: false,
             has_labels: false,
@@ -56,6 +66,10 @@ impl<'a> Parser<'a> {
         self.scanner.token == token
     }
 
+    fn at_newline(&self) -> bool {
+        self.at(Token::Semicolon) && self.scanner.token_text().is_empty()
+    }
+
     fn pos(&self) -> Pos {
         self.scanner.start
     }
@@ -63,7 +77,10 @@ impl<'a> Parser<'a> {
     /// Moves on, and gives the position of the token that was passed.
     fn bump(&mut self) -> Pos {
         let pos = self.pos();
-        self.scanner.advance();
+        if self.obstacle.is_none() {
+            self.brackets.pass(self.token());
+            self.scanner.advance();
+        }
         pos
     }
 
@@ -75,7 +92,6 @@ impl<'a> Parser<'a> {
         found
     }
 
-    /// Takes a wrong token for the wanted one.
     fn expect(&mut self, token: Token) -> Pos {
         if !self.at(token) {
             self.expected(token.wanted());
@@ -117,17 +133,15 @@ impl<'a> Parser<'a> {
         names
     }
 
-    /// Parses items up to and with `close`, whose position it gives. `item` may end the list by returning false.
-    fn list(&mut self, what: &str, separator: Token, close: Token, mut item: impl FnMut(&mut Self) -> bool) -> Pos {
-        let mut goes_on = true;
-        while goes_on && !self.at(close) && !self.at(Token::Eof) {
-            goes_on = item(self);
-            if !self.eat(separator) && !self.at(close) {
-                self.unexpected(&format!(" in {what}; possibly missing {} or {}", separator.wanted(), close.wanted()));
-                self.skip_to(&[Token::RParen, Token::RBracket, Token::RBrace]);
-                if !self.at(close) {
-                    return self.pos();
-                }
+    /// Parses `[ item { "," item } [ "," ] ]`, then `close`, whose position it gives. `item` says whether more may come.
+    fn comma_list(&mut self, what: &str, close: Token, mut item: impl FnMut(&mut Self) -> bool) -> Pos {
+        while !self.at(close) && !self.at(Token::Eof) {
+            let is_last = !item(self);
+            if !self.at(close) && !self.eat(Token::Comma) {
+                self.unexpected(&format!(" in {what}; possibly missing comma or {}", close.wanted()));
+            }
+            if is_last {
+                break;
             }
         }
         self.expect(close)
@@ -165,27 +179,28 @@ impl<'a> Parser<'a> {
     fn reach(&mut self, height: u32) {
         self.peak = self.peak.max(height);
         if height > MAX_HEIGHT {
-            self.syntax_error(self.pos(), "exceeded max nesting depth");
-            self.scanner.skip_to_end();
+            self.give_up("exceeded max nesting depth");
         }
     }
 
     /// An error after which the tree is still worth checking.
     fn error(&mut self, pos: Pos, message: impl Into<String>) {
-        self.scanner.errors.report(pos, message);
+        if self.obstacle.is_none() {
+            self.scanner.errors.report(pos, message);
+        }
     }
 
     #[cold]
     fn syntax_error(&mut self, pos: Pos, message: &str) {
-        // Recovery that ran into the end of the file leaves every open construct unfinished.
+        // At a halt, or where skipping ran into the end of the file, every open construct is unfinished.
         if !self.at(Token::Eof) || self.scanner.errors.count() == 0 {
-            self.error(pos, format!("syntax error: {message}"));
+            self.scanner.errors.report_syntax(pos, message);
         }
     }
 
     #[cold]
     fn unexpected(&mut self, context: &str) {
-        self.syntax_error(self.pos(), &format!("unexpected {}{context}", self.describe_token()));
+        self.halt(&format!("unexpected {}{context}", self.describe_token()));
     }
 
     #[cold]
@@ -204,16 +219,6 @@ impl<'a> Parser<'a> {
             Token::Semicolon => "newline".into(),
             _ if Token::of_word(text) != Token::Name => format!("keyword {text}"),
             _ => text.into(),
-        }
-    }
-
-    /// Recovers at one of the tokens, or in a function at the next statement.
-    fn skip_to(&mut self, stops: &[Token]) {
-        while !(self.at(Token::Eof)
-            || stops.contains(&self.token())
-            || self.in_function && self.token().begins_statement())
-        {
-            self.bump();
         }
     }
 }

@@ -55,23 +55,12 @@ impl Parser<'_> {
         Param { id: self.new_id(), names, ty }
     }
 
-    /// Parses a list after its opening bracket. `first` is what the caller has read of the first entry.
-    pub(super) fn params(&mut self, kind: ParamKind, first: Option<(Ident, Option<Expr>)>) -> Vec<Param> {
+    /// Parses a list after its opening bracket, and after the first name if the caller has read that.
+    pub(super) fn params(&mut self, kind: ParamKind, mut first_name: Option<Ident>) -> Vec<Param> {
         let close = if kind == ParamKind::Type { Token::RBracket } else { Token::RParen };
         let mut entries = Vec::new();
-        let mut first_name = None;
-        match first {
-            Some((name, Some(ty))) => {
-                entries.push(Entry::Named(name, ty));
-                if !self.eat(Token::Comma) && !self.at(close) {
-                    self.unexpected(" in parameter list; possibly missing comma or ]");
-                }
-            }
-            Some((name, None)) => first_name = Some(name),
-            None => {}
-        }
         let end = self.bracketed(|parser| {
-            parser.list("parameter list", Token::Comma, close, |parser| {
+            parser.comma_list("parameter list", close, |parser| {
                 entries.extend(parser.entry(kind, close, first_name.take()));
                 true
             })
@@ -95,7 +84,6 @@ impl Parser<'_> {
                 None if name.is_some() => return name.map(Entry::Lone),
                 None => {
                     self.expected(close.wanted());
-                    self.skip_to(&[Token::Comma, close]);
                     return None;
                 }
             },

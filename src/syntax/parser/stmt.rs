@@ -5,6 +5,8 @@ use crate::ast::*;
 use crate::print::SimpleStmt;
 use crate::token::Token;
 
+const AFTER_CLAUSE: &str = "case or default or }";
+
 /// `targets = range subject`
 struct RangeClause {
     pos: Pos,
@@ -21,34 +23,24 @@ enum Simple {
 impl Parser<'_> {
     /// `owner` names what the block belongs to, in case its brace is missing.
     pub(super) fn block(&mut self, owner: &str) -> Block {
-        let lbrace = self.pos();
-        if !self.eat(Token::LBrace) {
+        if !self.at(Token::LBrace) {
             self.expected(&format!("{{ after {owner}"));
-            self.skip_to(&[Token::Name, Token::RBrace]);
-            if self.at(Token::RBrace) {
-                return Block { lbrace, stmts: Vec::new(), rbrace: self.bump() };
-            }
         }
-        let stmts = self.stmts();
-        Block { lbrace, stmts, rbrace: self.expect(Token::RBrace) }
+        Block { lbrace: self.bump(), stmts: self.stmts("}"), rbrace: self.expect(Token::RBrace) }
     }
 
-    fn stmts(&mut self) -> Vec<Stmt> {
+    /// The statements of a block or of a clause. `follower` names what may come after them.
+    fn stmts(&mut self, follower: &str) -> Vec<Stmt> {
         let mut stmts = Vec::new();
-        while let Some(stmt) = self.stmt_if_any() {
-            if !matches!(stmt.kind, StmtKind::Empty) {
+        self.sequence(ends_statements, " at end of statement", |parser| match parser.stmt_if_any() {
+            Some(Stmt { kind: StmtKind::Empty, .. }) => {}
+            Some(stmt) => {
                 // Many blocks have one statement, and a first push would make room for four.
-                if stmts.is_empty() {
-                    stmts.reserve_exact(1);
-                }
+                stmts.reserve_exact(usize::from(stmts.is_empty()));
                 stmts.push(stmt);
             }
-            if !self.eat(Token::Semicolon) && !self.at(Token::RBrace) {
-                self.unexpected(" at end of statement");
-                self.skip_to(&[Token::Semicolon, Token::RBrace, Token::Case, Token::Default]);
-                self.eat(Token::Semicolon);
-            }
-        }
+            None => parser.expected(follower),
+        });
         stmts
     }
 
@@ -95,7 +87,7 @@ impl Parser<'_> {
         self.has_labels = true;
         let empty = self.at(Token::RBrace).then(|| Stmt { start: self.pos(), pos: self.pos(), kind: StmtKind::Empty });
         let Some(stmt) = empty.or_else(|| self.stmt_if_any()) else {
-            self.syntax_error(pos, "missing statement after label");
+            self.halt_with_error_at(pos, "missing statement after label");
             return None;
         };
         Some(Stmt { start: label.pos, pos, kind: StmtKind::Labeled { label, stmt: Box::new(stmt) } })
@@ -164,7 +156,6 @@ impl Parser<'_> {
             if define { StmtKind::Define { targets, values } } else { StmtKind::Assign { targets, values } }
         } else {
             self.expected(":= or = or comma");
-            self.skip_to(&[Token::Semicolon, Token::RBrace]);
             StmtKind::Expr(targets.swap_remove(0))
         };
         Simple::Stmt(Stmt { start, pos, kind })
@@ -200,7 +191,7 @@ impl Parser<'_> {
             }
         }
         let end_of_init = self.pos();
-        let is_implied = self.at(Token::Semicolon) && self.scanner.token_text().is_empty();
+        let is_implied = self.at_newline();
         self.end_init();
         let last = (!self.at(Token::LBrace)).then(|| self.simple_stmt());
         if last.is_none() && keyword == "if" {
@@ -216,7 +207,6 @@ impl Parser<'_> {
     fn end_init(&mut self) {
         if !self.eat(Token::Semicolon) && !self.at(Token::LBrace) {
             self.expected("{");
-            self.skip_to(&[Token::LBrace, Token::RBrace]);
         }
     }
 
@@ -242,8 +232,7 @@ impl Parser<'_> {
         } else if matches!(self.token(), Token::If | Token::LBrace) {
             self.stmt_if_any()
         } else {
-            self.syntax_error(self.pos(), "else must be followed by if or statement block");
-            self.skip_to(&[Token::Name, Token::RBrace]);
+            self.halt("else must be followed by if or statement block");
             None
         };
         StmtKind::If(Box::new(If { init, cond, then, otherwise }))
@@ -316,7 +305,7 @@ impl Parser<'_> {
         let (clauses, rbrace) = self.clauses("switch", |parser| {
             let id = parser.new_id();
             let (pos, cases, colon) = parser.clause_head(Self::expr_list);
-            CaseClause { id, pos, cases: cases.unwrap_or_default(), colon, body: parser.stmts() }
+            CaseClause { id, pos, cases: cases.unwrap_or_default(), colon, body: parser.stmts(AFTER_CLAUSE) }
         });
         match tag {
             Some(Expr { kind: ExprKind::TypeGuard(subject), .. }) => {
@@ -333,15 +322,14 @@ impl Parser<'_> {
         let (clauses, rbrace) = self.clauses("select", |parser| {
             let id = parser.new_id();
             let (pos, comm, colon) = parser.clause_head(Self::simple_stmt);
-            CommClause { id, pos, comm, colon, body: parser.stmts() }
+            CommClause { id, pos, comm, colon, body: parser.stmts(AFTER_CLAUSE) }
         });
         StmtKind::Select(Box::new(Select { id, clauses, rbrace }))
     }
 
     fn clauses<T>(&mut self, keyword: &str, clause: fn(&mut Self) -> T) -> (Vec<T>, Pos) {
         if !self.eat(Token::LBrace) {
-            self.syntax_error(self.pos(), &format!("missing {{ after {keyword} clause"));
-            self.skip_to(&[Token::Case, Token::Default, Token::RBrace]);
+            self.halt(&format!("missing {{ after {keyword} clause"));
         }
         let mut clauses = Vec::new();
         while !matches!(self.token(), Token::RBrace | Token::Eof) {
@@ -352,14 +340,20 @@ impl Parser<'_> {
 
     /// Gives the position of the keyword, what follows `case`, and the position of the colon.
     fn clause_head<T>(&mut self, case: fn(&mut Self) -> T) -> (Pos, Option<T>, Pos) {
-        let pos = self.pos();
+        let (pos, depth) = (self.pos(), self.brackets.depth());
         let parsed = self.eat(Token::Case).then(|| case(self));
         if parsed.is_none() && !self.eat(Token::Default) {
-            self.expected("case or default or }");
-            self.skip_to(&[Token::Colon, Token::Case, Token::Default, Token::RBrace]);
+            self.expected(AFTER_CLAUSE);
         }
-        (pos, parsed, self.expect(Token::Colon))
+        let colon = self.expect(Token::Colon);
+        // The lines that follow are this clause's statements, whatever is wrong with its head.
+        self.resume(depth, ends_statements);
+        (pos, parsed, colon)
     }
+}
+
+fn ends_statements(token: Token) -> bool {
+    matches!(token, Token::RBrace | Token::Case | Token::Default)
 }
 
 fn begins_expression(token: Token) -> bool {

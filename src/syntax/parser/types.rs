@@ -11,8 +11,6 @@ impl Parser<'_> {
         self.type_if_any().unwrap_or_else(|| {
             let bad = self.bad_expr();
             self.expected("type");
-            use Token::*;
-            self.skip_to(&[Comma, Colon, Semicolon, RParen, RBracket, RBrace]);
             bad
         })
     }
@@ -94,7 +92,6 @@ impl Parser<'_> {
     pub(super) fn array_type(&mut self, bracket: Pos, len: Option<Expr>) -> Expr {
         if self.at(Token::Comma) {
             self.unexpected("; expected ]");
-            self.bump();
         }
         self.expect(Token::RBracket);
         let elem = Box::new(self.ty());
@@ -158,13 +155,16 @@ impl Parser<'_> {
     }
 
     fn struct_type(&mut self) -> ExprKind {
+        let place = " in struct type; possibly missing semicolon or newline or }";
+        ExprKind::StructType(self.members(place, Self::field))
+    }
+
+    fn members<T>(&mut self, place: &str, member: fn(&mut Self) -> Option<T>) -> Vec<T> {
+        let mut members = Vec::new();
         self.expect(Token::LBrace);
-        let mut fields = Vec::new();
-        self.list("struct type", Token::Semicolon, Token::RBrace, |parser| {
-            fields.extend(parser.field());
-            true
-        });
-        ExprKind::StructType(fields)
+        self.sequence(|token| token == Token::RBrace, place, |parser| members.extend(member(parser)));
+        self.expect(Token::RBrace);
+        members
     }
 
     fn field(&mut self) -> Option<Field> {
@@ -185,7 +185,6 @@ impl Parser<'_> {
             STAR | Token::LParen => (Vec::new(), self.embedded_type()),
             _ => {
                 self.expected("field name or embedded type");
-                self.skip_to(&[Token::Semicolon, Token::RBrace]);
                 return None;
             }
         };
@@ -237,13 +236,8 @@ impl Parser<'_> {
     }
 
     fn interface_type(&mut self) -> ExprKind {
-        self.expect(Token::LBrace);
-        let mut elems = Vec::new();
-        self.list("interface type", Token::Semicolon, Token::RBrace, |parser| {
-            elems.push(parser.interface_elem());
-            true
-        });
-        ExprKind::InterfaceType(elems)
+        let place = " in interface type; possibly missing semicolon or newline or }";
+        ExprKind::InterfaceType(self.members(place, |parser| Some(parser.interface_elem())))
     }
 
     fn interface_elem(&mut self) -> InterfaceElem {
@@ -278,7 +272,7 @@ impl Parser<'_> {
         }
         let mut indices = Vec::new();
         let mut first_constrained = None;
-        self.list("parameter list", Token::Comma, Token::RBracket, |parser| {
+        self.comma_list("parameter list", Token::RBracket, |parser| {
             let (name, ty) = parser.bracketed(Self::type_arg_or_type_param);
             first_constrained = first_constrained.or(name);
             indices.push(ty);
@@ -327,7 +321,6 @@ impl Parser<'_> {
         self.type_if_any().unwrap_or_else(|| {
             let bad = self.bad_expr();
             self.expected("~ term or type");
-            self.skip_to(&[BAR, Token::Semicolon, Token::RParen, Token::RBracket, Token::RBrace]);
             bad
         })
     }

@@ -7,7 +7,7 @@ use std::process::Command;
 use gantry_base::{Diagnostic, Position};
 use gantry_syntax::ast::{Decl, File, Ident, NodeId};
 use gantry_syntax::walk::{Visitor, walk_decl, walk_expr};
-use gantry_syntax::{SourceFile, ast, is_syntax_error, parse_decl, parse_file, parse_header};
+use gantry_syntax::{SourceFile, ast, parse_decl, parse_file};
 
 fn go_files(directory: &str) -> Vec<PathBuf> {
     let output = Command::new("go").args(["env", "GOROOT"]).output().expect("go is installed");
@@ -31,12 +31,7 @@ fn parse(path: &Path) -> (File, Vec<Diagnostic>) {
 #[test]
 fn the_standard_library_parses() {
     for path in go_files("src") {
-        let (file, errors) = parse(&path);
-        assert_eq!(errors, []);
-        let (header, errors) = parse_header(file.source.path, file.source.text.as_bytes());
-        assert_eq!(errors, []);
-        assert_eq!(header.package_name, file.package_name);
-        assert!(header.imports.iter().map(|import| import.0).eq(file.imports.iter().map(|import| import.path)));
+        assert_eq!(parse(&path).1, []);
     }
 }
 
@@ -55,7 +50,7 @@ fn syntax_errors_are_on_the_marked_lines() {
             continue;
         }
         let reported: BTreeSet<u32> = errors.iter().map(|error| error.position.line).collect();
-        if errors.iter().any(is_syntax_error) {
+        if file.syntax_error.is_some() {
             assert_eq!(reported, marked_lines(&file), "{path:?}: {errors:#?}");
             tested += 1;
         } else {

@@ -1,7 +1,7 @@
 //! Errors, positions, directives, literals and printing.
 
 use gantry_syntax::ast::*;
-use gantry_syntax::{parse_file, parse_header};
+use gantry_syntax::parse_file;
 
 fn errors_of(text: impl Into<Vec<u8>>) -> Vec<String> {
     parse_file("f".into(), text.into()).1.iter().map(ToString::to_string).collect()
@@ -76,7 +76,6 @@ fn every_prefix_and_deletion_of_a_file_parses_without_a_panic() {
     for at in 0..text.len() {
         errors_of(&text.as_bytes()[..at]);
         let deleted = [&text.as_bytes()[..at], &text.as_bytes()[at + 1..]].concat();
-        parse_header("f".into(), &deleted);
         errors_of(deleted);
     }
 }
@@ -173,15 +172,6 @@ fn the_version_that_a_build_constraint_implies() {
     ] {
         assert_eq!(parse(&format!("//go:build {constraint}\n\npackage p")).go_version, version, "{constraint}");
     }
-}
-
-#[test]
-fn a_header_has_embed_patterns_and_ignores_later_errors() {
-    let text = "//go:debug a=1\npackage p\nimport _ \"embed\"\nvar s = `\n//go:embed no\n`\n//go:embed a \"b c\" `d`\nvar t ? \0";
-    let (header, errors) = parse_header("f".into(), text.as_bytes());
-    assert_eq!(errors, []);
-    assert!(header.embed_patterns.iter().map(|(pattern, _)| pattern).eq(["a", "b c", "d"]));
-    assert_eq!(header.debug_settings[0].0, "a=1");
 }
 
 #[test]
