@@ -20,7 +20,10 @@ pub fn pack_with(atoms: &[Atom], carried: Option<(Packed, &[u32])>) -> Vec<u8> {
     let mut encoder =
         Encoder { names: Numbering::starting_with(atoms.iter().map(|atom| atom.name)), ..Encoder::default() };
     let carried = carried.map(|(earlier, indices)| Carried::new(earlier, indices, &mut encoder));
-    let mut heap = Vec::with_capacity(atoms.iter().map(|atom| atom.bytes.len() + 128).sum());
+    // Room that stays untouched costs nothing, but growing touches every page again.
+    let carried_bytes = carried.as_ref().map_or(0, |carried| carried.earlier.heap_size());
+    let mut heap =
+        Vec::with_capacity(2 * (carried_bytes + atoms.iter().map(|atom| atom.bytes.len() + 256).sum::<usize>()));
     let mut relocs = Vec::with_capacity(atoms.iter().map(|atom| atom.relocs.len()).sum());
     let mut records = Vec::with_capacity(atoms.len());
     for atom in &atoms {
@@ -72,7 +75,7 @@ pub fn pack_with(atoms: &[Atom], carried: Option<(Packed, &[u32])>) -> Vec<u8> {
         heap: heap.len() as u32,
     };
     let (keys, names, files) = (cast_slice(&keys), cast_slice(&names), cast_slice(&files));
-    let mut packed = [bytes_of(&header), keys, names, cast_slice(&records), cast_slice(&relocs), files, &heap].concat();
+    let mut packed = prepend(&[bytes_of(&header), keys, names, cast_slice(&records), cast_slice(&relocs), files], heap);
     let (front, body) = packed.split_at_mut(size_of::<Header>());
     header.digest = xxhash_rust::xxh3::xxh3_128(body).to_le_bytes();
     front.copy_from_slice(bytes_of(&header));
@@ -114,7 +117,6 @@ impl<'a> Carried<'a> {
         let mut renumber =
             |symbol: u32| *numbers[symbol as usize].get_or_insert_with(|| names.number(earlier.name(symbol)));
         let atoms = atoms.iter().map(|&index| &earlier.atoms()[index as usize]);
-        heap.reserve(atoms.clone().map(|atom| earlier.bytes(atom).len() + earlier.detail(atom).len() + 128).sum());
         for atom in atoms {
             let start = relocs.len() as u32;
             relocs.extend(
@@ -135,6 +137,14 @@ pub(crate) fn rename_functions(copy: &mut [u8], tables: FunctionTables, mut renu
     bytemuck::from_bytes_mut::<FunctionHeader>(header).name = renumber(tables.header.name);
     let calls: &mut [InlinedCall] = bytemuck::cast_slice_mut(&mut rest[..size_of_val(tables.inlined_calls)]);
     calls.iter_mut().for_each(|call| call.name = renumber(call.name));
+}
+
+/// Within the capacity of `rest`, if that suffices.
+fn prepend(parts: &[&[u8]], mut rest: Vec<u8>) -> Vec<u8> {
+    let added = parts.iter().map(|part| part.len()).sum();
+    parts.iter().for_each(|part| rest.extend_from_slice(part));
+    rest.rotate_right(added);
+    rest
 }
 
 fn append(heap: &mut Vec<u8>, bytes: &[u8]) -> Span {

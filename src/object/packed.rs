@@ -143,6 +143,10 @@ impl<'a> Packed<'a> {
         self.digest
     }
 
+    pub(crate) fn heap_size(&self) -> usize {
+        self.heap.len()
+    }
+
     /// One for each symbol.
     pub fn keys(&self) -> &'a [NameKey] {
         self.keys
