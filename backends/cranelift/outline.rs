@@ -21,7 +21,7 @@ struct Shape {
     no_split: bool,
     results: Vec<Scalar>,
     values: Vec<Scalar>,
-    slots: Vec<(u64, u32, PointerMask, Vec<u8>)>,
+    slots: Vec<(u64, u32, PointerMask, Vec<u8>, bool)>,
     /// The number of each block in the order, and whether it is cold.
     blocks: Vec<(u32, bool)>,
     steps: Vec<Step>,
@@ -92,7 +92,7 @@ pub fn outline(function: &Function) -> Atom {
         slots: function
             .slots
             .values()
-            .map(|slot| (slot.size, slot.align, slot.pointers.clone(), slot.shown.clone()))
+            .map(|slot| (slot.size, slot.align, slot.pointers.clone(), slot.shown.clone(), slot.has_reset_word))
             .collect(),
         blocks: function.order.iter().map(|&block| (block.as_u32(), function.blocks[block].cold)).collect(),
         steps: Vec::with_capacity(2 * function.values.len()),
@@ -210,7 +210,14 @@ pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> 
         slots: shape
             .slots
             .into_iter()
-            .map(|(size, align, pointers, shown)| SlotData { size, align, pointers, shared: None, shown })
+            .map(|(size, align, pointers, shown, has_reset_word)| SlotData {
+                size,
+                align,
+                pointers,
+                shared: None,
+                shown,
+                has_reset_word,
+            })
             .collect(),
         frames: Vec::new(),
         debug: Default::default(),

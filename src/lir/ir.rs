@@ -87,7 +87,7 @@ pub enum Priority {
 }
 
 /// Memory in the frame. It is not zeroed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SlotData {
     pub size: u64,
     pub align: u32,
@@ -96,6 +96,8 @@ pub struct SlotData {
     pub shared: Option<u32>,
     /// If not empty, a traceback prints the slot in this [form](gantry_object::frame_map::shown). One slot at most.
     pub shown: Vec<u8>,
+    /// The last word holds nothing. A store to it says that what the rest holds will not be read again.
+    pub has_reset_word: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -9,6 +9,8 @@ pub enum Effect {
     Read(Range<u32>),
     /// Replaces all that they hold.
     Overwrite(Range<u32>),
+    /// What they hold is dead, though it is still there.
+    Discard(Range<u32>),
     /// Writes a part of them.
     Fill(Range<u32>),
     /// They may be read and written from here on.
@@ -111,7 +113,7 @@ impl<'a> Flow<'a> {
                 for effect in self.effects(block).iter().rev() {
                     match effect {
                         Effect::Read(places) | Effect::Expose(places) => insert(&mut live, places.clone()),
-                        Effect::Overwrite(places) => remove(&mut live, places.clone()),
+                        Effect::Overwrite(places) | Effect::Discard(places) => remove(&mut live, places.clone()),
                         Effect::Fill(_) => {}
                         &Effect::Call(call) => _ = unite(at_calls.get_mut(call), &live),
                     }
@@ -137,6 +139,7 @@ impl<'a> Flow<'a> {
                         Effect::Overwrite(places) | Effect::Fill(places) | Effect::Expose(places) => {
                             insert(&mut written, places.clone());
                         }
+                        Effect::Discard(places) => remove(&mut written, places.clone()),
                         Effect::Read(_) => {}
                         &Effect::Call(call) => _ = unite(at_calls.get_mut(call), &written),
                     }

@@ -33,6 +33,7 @@ struct Slot {
     places: Range<u32>,
     is_pinned: bool,
     is_object: bool,
+    has_reset_word: bool,
 }
 
 /// The words that may hold a pointer, in pieces whose liveness is followed as one.
@@ -127,7 +128,13 @@ impl Layout {
                 _ => layout.pieces.extend(pointers.into_iter().map(singly)),
             }
             let (places, is_pinned) = (first..layout.next_place(), translation.pinned.contains(&slot));
-            layout.slots.push(Slot { words: start..next, places, is_pinned, is_object: false });
+            layout.slots.push(Slot {
+                words: start..next,
+                places,
+                is_pinned,
+                is_object: false,
+                has_reset_word: data.has_reset_word,
+            });
         }
         layout.pieces.extend((next..words.end).map(singly));
         Ok(layout)
@@ -141,11 +148,20 @@ impl Layout {
         self.pieces[(place - FIRST_PIECE) as usize].clone()
     }
 
+    fn reset_by(&self, written: &Range<u32>) -> Option<&Slot> {
+        let slot = self.slots.get(self.slots.partition_point(|slot| slot.words.end * WORD <= written.start))?;
+        let last_word = (slot.words.end - 1) * WORD..slot.words.end * WORD;
+        (slot.has_reset_word && *written == last_word).then_some(slot)
+    }
+
     fn effect(&mut self, event: &Event, returns: &mut Vec<u32>) -> Result<Effect, String> {
         Ok(match *event {
             Event::Register(index, Access::Write) => Effect::Overwrite(index..index + 1),
             Event::Register(index, _) => Effect::Read(index..index + 1),
             Event::Arguments => Effect::Read(ARGUMENTS..ARGUMENTS + 1),
+            Event::Frame(ref bytes, Access::Write) if let Some(slot) = self.reset_by(bytes) => {
+                Effect::Discard(slot.places.clone())
+            }
             Event::Frame(ref bytes, access) => {
                 let first = self.pieces.partition_point(|piece| piece.end * WORD <= bytes.start);
                 let touched = self.pieces[first..].iter().take_while(|piece| piece.start * WORD < bytes.end);

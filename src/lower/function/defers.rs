@@ -1,7 +1,6 @@
 //! `defer` and `recover`.
 
 use gantry_lir::{self as lir, Access, CallKind, Scalar, SlotData};
-use gantry_object::PointerMask;
 use gantry_ssa::{Placement, Value};
 use gantry_types::Type;
 
@@ -57,14 +56,7 @@ impl Lowering<'_> {
         let (frame, func) = (self.frame(), self.scalar(func));
         if placement == Placement::Stack {
             // The collector finds the record's pointers through the goroutine's list.
-            let data = SlotData {
-                size: RECORD_BYTES,
-                align: WORD as u32,
-                pointers: PointerMask::default(),
-                shared: None,
-                shown: Vec::new(),
-            };
-            let record = self.b.slot(data);
+            let record = self.b.slot(SlotData { size: RECORD_BYTES, align: WORD as u32, ..SlotData::default() });
             self.call_for_effect(runtime!("deferStack"), &[frame, record, func]);
         } else {
             self.call_for_effect(runtime!("deferHeap"), &[frame, func]);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::value::{Lowered, member};
-use crate::abi::flatten;
+use crate::abi::{WORD, flatten};
 use crate::emit::{Builder, Operand};
 use crate::statics::{SMALL_OBJECT, slot_of};
 
@@ -16,8 +16,6 @@ const FEW_ZEROS: usize = 4;
 
 /// From this size on a copy may be a call, which a frame map takes for a use of what the target held.
 const LONG_COPY: u64 = 129;
-/// A store for each pointer would cost too much code beyond this.
-const MOST_FORGOTTEN_BYTES: u64 = 1024;
 
 /// The latest variable, of which the bytes from `untouched` on are still zero.
 #[derive(Clone, Copy)]
@@ -103,13 +101,28 @@ impl Lowering<'_> {
         }
     }
 
+    /// Tells the frame map that what a slot held is dead. It sees that for itself when a short one is overwritten.
+    fn reset(&mut self, address: Operand, ty: Type) {
+        if let Operand::Slot(slot, _) = address
+            && ty.size() >= LONG_COPY
+            && ty.has_pointers()
+            && !self.statics.overlays_slots
+        {
+            let reset_word = ty.size().next_multiple_of(WORD);
+            let data = &mut self.b.function.slots[slot];
+            (data.size, data.has_reset_word) = (reset_word + WORD, true);
+            self.b.store(address, reset_word, Operand::word(0));
+        }
+    }
+
     /// Clears what a slot held, in a way that the backend sees to be the end of its earlier life.
     pub(super) fn forget_pointers(&mut self, slot: Operand, ty: Type) {
         let mut offsets = SmallVec::<[u64; 8]>::new();
-        if !self.statics.overlays_slots && ty.ptrdata() <= MOST_FORGOTTEN_BYTES {
+        if !self.statics.overlays_slots && ty.size() < LONG_COPY {
             ty.for_each_pointer(|offset| offsets.push(offset));
             offsets.into_iter().for_each(|offset| self.b.store(slot, offset, Operand::NIL));
         } else if ty.has_pointers() {
+            self.reset(slot, ty);
             self.zero_out(slot, ty);
         }
     }
@@ -117,6 +130,7 @@ impl Lowering<'_> {
     /// Copies a value to a new slot.
     pub(super) fn spill(&mut self, value: &Lowered, ty: Type) -> Operand {
         let slot = self.slot(ty);
+        self.reset(slot, ty);
         self.initialize(slot, value, ty);
         slot
     }
@@ -124,9 +138,7 @@ impl Lowering<'_> {
     /// Copies a value to a scratch slot.
     pub(super) fn stage(&mut self, value: &Lowered, ty: Type) -> Operand {
         let slot = self.scratch(ty);
-        if !self.statics.overlays_slots && (LONG_COPY..=MOST_FORGOTTEN_BYTES).contains(&ty.size()) {
-            self.forget_pointers(slot, ty);
-        }
+        self.reset(slot, ty);
         self.initialize(slot, value, ty);
         slot
     }
@@ -164,6 +176,7 @@ impl Lowering<'_> {
             return self.new_object(ty);
         }
         let slot = self.slot(ty);
+        self.reset(slot, ty);
         if !self.uses.is_overwritten(value) {
             self.zero_out(slot, ty);
             self.fresh = Some(Fresh { base: slot, untouched: 0 });

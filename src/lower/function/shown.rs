@@ -1,7 +1,6 @@
 //! A copy of a function's first arguments, which tracebacks print. The collector does not scan it.
 
 use gantry_lir::SlotData;
-use gantry_object::PointerMask;
 use gantry_object::frame_map::shown::{CLOSE, MORE, OPEN};
 use gantry_ssa::Op;
 use gantry_types::{Basic, Kind, Type};
@@ -88,8 +87,7 @@ impl Lowering<'_> {
         let mut excerpt = Excerpt::default();
         excerpt.add_list(params.iter().enumerate().map(|(index, &param)| (index, 0, self.type_of(param))), 0);
         let size = WORD * excerpt.scalars.len().max(1) as u64;
-        let pointers = PointerMask::default();
-        let slot = self.b.slot(SlotData { size, align: WORD as u32, pointers, shared: None, shown: excerpt.form });
+        let slot = self.b.slot(SlotData { size, align: WORD as u32, shown: excerpt.form, ..SlotData::default() });
         // Without a line the copies are part of the prologue, which a debugger steps over.
         let site = std::mem::take(&mut self.b.site);
         if excerpt.scalars.is_empty() {

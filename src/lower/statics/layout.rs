@@ -47,7 +47,7 @@ pub fn limit_frame(size: u64) {
 
 pub fn slot_of(ty: Type) -> SlotData {
     limit_frame(ty.size());
-    SlotData { size: ty.size(), align: ty.align() as u32, pointers: pointer_mask(ty), shared: None, shown: Vec::new() }
+    SlotData { size: ty.size(), align: ty.align() as u32, pointers: pointer_mask(ty), ..SlotData::default() }
 }
 
 fn mask_name(mask: &PointerMask) -> String {

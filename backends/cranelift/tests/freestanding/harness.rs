@@ -59,13 +59,7 @@ impl Builder {
 
     /// Prints the value's bits.
     pub fn report(&mut self, value: Value) {
-        let word = self.function.slots.push(SlotData {
-            size: 8,
-            align: 8,
-            pointers: PointerMask::default(),
-            shared: None,
-            shown: Vec::new(),
-        });
+        let word = self.function.slots.push(SlotData { size: 8, align: 8, ..SlotData::default() });
         let address = self.op(Op::SlotAddress(word), &[], Scalar::Ptr);
         self.emit(Op::Clear { size: 8, pointers: false }, &[address], &[]);
         self.emit(Op::Store { offset: 0, access: Access::Normal }, &[address, value], &[]);

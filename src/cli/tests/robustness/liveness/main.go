@@ -305,6 +305,35 @@ func inResultSlot() {
 	}
 }
 
+type large struct{ objects [200]*object }
+
+//go:noinline
+func freshLarge() (made large) {
+	made.objects[100] = fresh()
+	return made
+}
+
+//go:noinline
+func useLarge(l large) { use(l.objects[100]) }
+
+// A long slot is filled by a call, which looks like a use of what the last round left there.
+//
+//go:noinline
+func inLargeSlots() {
+	for range 2 {
+		result := freshLarge()
+		needed()
+		useLarge(result)
+		useLarge(result)
+		dead()
+		var variable large
+		variable.objects[number()%1+100] = fresh()
+		needed()
+		use(variable.objects[100])
+		dead()
+	}
+}
+
 // The load is needed on one path only, so an optimiser would like to move it below the call.
 //
 //go:noinline
@@ -425,6 +454,7 @@ func main() {
 		{"other stack segment", func() { descend(100_000, &holder{fresh()}) }},
 		{"blocked send", inBlockedSend},
 		{"result slot", inResultSlot},
+		{"large slots", inLargeSlots},
 		{"reflection", throughReflection},
 		{"early load", loadedBeforeCall},
 		{"integer", heldAsInteger},
