@@ -19,7 +19,7 @@ pub use confine::{confined, prepare_confinement};
 pub use expected::{Expected, Tally};
 use oracle::Oracle;
 pub use packages::{Package, list};
-use run::{Compiler, Run, Settings, Verdict};
+use run::{Compiler, Run, Settings, Verdict, Verdicts};
 
 /// The compiler under test.
 #[derive(clap::Args)]
@@ -161,7 +161,12 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn package(&self, package: &Package) -> Result<Tally> {
-        let run = self.gantry.test(package, None, &self.settings)?;
+        let mut run = self.gantry.test(package, None, &self.settings)?;
+        let oracle = self.oracle.as_ref().filter(|_| !self.settings.build_only);
+        let gc_verdicts = oracle.map(|oracle| oracle.judge(package, &run, &self.settings)).transpose()?;
+        if let Some(gc_verdicts) = &gc_verdicts {
+            self.finish_what_gc_finished(package, &mut run, gc_verdicts)?;
+        }
         if let Some(directory) = self.logs {
             std::fs::create_dir_all(directory)?;
             std::fs::write(directory.join(package.path.replace('/', "_") + ".log"), &run.log)?;
@@ -171,7 +176,7 @@ impl Comparison<'_> {
             tally.count(run.built, None);
             String::new()
         } else {
-            self.count_tests(package, &run, &mut tally)?
+            self.count_tests(package, &run, gc_verdicts.as_ref(), &mut tally)
         };
         if !run.built && (self.settings.build_only || !report.is_empty()) {
             report = format!("FAIL {} does not build:\n{}", package.path, run.log);
@@ -180,13 +185,29 @@ impl Comparison<'_> {
         Ok(tally)
     }
 
+    /// A test that the cap left little or no time gets all of it, if gc passed the test within the cap.
+    fn finish_what_gc_finished(&self, package: &Package, run: &mut Run, gc_verdicts: &Verdicts) -> Result<()> {
+        let mut left = usize::MAX;
+        loop {
+            let unfinished = run.verdicts.iter().filter(|(_, verdict)| **verdict == Verdict::Unfinished);
+            let owed = unfinished.map(|(name, _)| name).filter(|name| gc_verdicts.get(*name) == Some(&Verdict::Passed));
+            let owed: Vec<String> = owed.cloned().collect();
+            if owed.is_empty() || owed.len() == left {
+                return Ok(());
+            }
+            left = owed.len();
+            let again = self.gantry.test(package, Some(&owed), &self.settings)?;
+            run.verdicts.extend(again.verdicts);
+            run.log += &again.log;
+        }
+    }
+
     /// Returns a line for each surprise.
-    fn count_tests(&self, package: &Package, run: &Run, tally: &mut Tally) -> Result<String> {
-        let gc_verdicts = self.oracle.as_ref().map(|oracle| oracle.judge(package, run, &self.settings)).transpose()?;
+    fn count_tests(&self, package: &Package, run: &Run, gc_verdicts: Option<&Verdicts>, tally: &mut Tally) -> String {
         let mut report = String::new();
         for (name, &verdict) in &run.verdicts {
             let passed = verdict == Verdict::Passed;
-            match gc_verdicts.as_ref().map_or(Some(&Verdict::Passed), |verdicts| verdicts.get(name)) {
+            match gc_verdicts.map_or(Some(&Verdict::Passed), |verdicts| verdicts.get(name)) {
                 _ if passed => {}
                 Some(Verdict::Passed) => {}
                 Some(Verdict::Unfinished) => {
@@ -203,6 +224,6 @@ impl Comparison<'_> {
                 report += &format!("FAIL {name}: {}\n", if passed { surprise } else { verdict.text() });
             }
         }
-        Ok(report)
+        report
     }
 }

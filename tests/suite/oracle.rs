@@ -1,16 +1,13 @@
 //! Says which tests gc passes, and remembers the answers between runs.
 
-use std::collections::BTreeMap;
 use std::io::Result;
 use std::path::PathBuf;
 use std::process::Command;
 
 use crate::packages::Package;
-use crate::run::{Compiler, Run, Settings, Verdict};
+use crate::run::{Compiler, Run, Settings, Verdict, Verdicts};
 
 const GC: &str = "go";
-
-type Verdicts = BTreeMap<String, Verdict>;
 
 pub struct Oracle {
     /// Holds a file for each package's directory, whose name includes the version of a module.
@@ -32,7 +29,8 @@ impl Oracle {
         let was_cut_off = run.verdicts.values().any(|&verdict| verdict == Verdict::Unfinished);
         let mut verdicts = if was_cut_off { self.within_cap(package, settings)? } else { Verdicts::new() };
         let doubtful = run.verdicts.iter().filter(|(_, it)| !matches!(it, Verdict::Passed | Verdict::Unfinished));
-        let doubtful: Vec<String> = doubtful.map(|(name, _)| name.clone()).collect();
+        let is_unknown = |name: &&String| matches!(verdicts.get(*name), None | Some(Verdict::Unfinished));
+        let doubtful: Vec<String> = doubtful.map(|(name, _)| name).filter(is_unknown).cloned().collect();
         verdicts.extend(self.verdicts(package, &doubtful, settings)?);
         Ok(verdicts)
     }
@@ -68,7 +66,8 @@ impl Oracle {
 }
 
 fn gc() -> Compiler {
-    Compiler { program: GC.into(), flags: vec!["-vet=off".into()], as_go: false }
+    // `go test` leaves DWARF out too, unless it is asked for the executable.
+    Compiler { program: GC.into(), flags: vec!["-vet=off".into(), "-ldflags=-w".into()], as_go: false }
 }
 
 /// What is remembered of a verdict. Any other counts as the last.
@@ -91,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_torn_line_is_forgotten() {
-        let verdicts = BTreeMap::from([("TestA".to_string(), Verdict::Passed), ("TestB".to_string(), Verdict::Failed)]);
+        let verdicts = Verdicts::from([("TestA".to_string(), Verdict::Passed), ("TestB".to_string(), Verdict::Failed)]);
         assert_eq!(decode(&(encode(&verdicts) + "TestC pass")), verdicts);
     }
 }

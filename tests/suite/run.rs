@@ -40,6 +40,8 @@ impl Verdict {
     }
 }
 
+pub type Verdicts = BTreeMap<String, Verdict>;
+
 pub struct Compiler {
     pub program: PathBuf,
     pub flags: Vec<String>,
@@ -61,7 +63,7 @@ pub struct Settings<'a> {
 
 pub struct Run {
     pub built: bool,
-    pub verdicts: BTreeMap<String, Verdict>,
+    pub verdicts: Verdicts,
     pub log: String,
 }
 
