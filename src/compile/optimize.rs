@@ -6,7 +6,7 @@ use gantry_opt::{Host, Optimizer, Summary, SummaryTable};
 use gantry_patch::Patched;
 use gantry_plan::{METHOD_BY_INDEX, METHOD_BY_NAME};
 use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
-use gantry_ssagen::{Built, Embed, PackageInit};
+use gantry_ssagen::{Built, Embed, Initialization, PackageInit};
 use gantry_types::{Fingerprint, Func, Package, Var};
 
 use crate::Input;
@@ -74,7 +74,8 @@ impl<'a> Optimized<'a> {
             shared_globals: Vec::new(),
         };
         let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
-        let (Built { functions, mut globals }, initializers) = build_initialization(input, &checked.package, patched)?;
+        let Initialization { built: Built { functions, mut globals }, order: initializers, copyable } =
+            build_initialization(input, &checked.package, patched)?;
         let mut this =
             Optimized { optimizer, digests, units: Vec::new(), finished: Set::default(), initializers: Vec::new() };
         if let Some(reuse) = reuse {
@@ -83,7 +84,7 @@ impl<'a> Optimized<'a> {
 
         let init = FuncRef::new(FuncKind::Init(declarations.package));
         this.optimizer.add(functions);
-        let is_static_for_gc = this.optimizer.fold_initializer(init, &mut globals);
+        let is_static_for_gc = this.optimizer.fold_initializer(init, &mut globals, &copyable);
         this.optimizer.host.globals.insert(init, globals);
         let mut with_effects = Set::default();
         for func in [init].into_iter().chain(initializers.iter().copied().filter(|&func| func != init)) {
@@ -220,7 +221,7 @@ fn build_initialization(
     input: &Input<'_>,
     checked: &CheckedPackage<'_>,
     patched: &Patched,
-) -> Result<(Built, Vec<FuncRef>), Vec<Diagnostic>> {
+) -> Result<Initialization, Vec<Diagnostic>> {
     let declarations = &checked.declarations;
     let is_defined = |var: &Var| !patched.undefined_vars.contains(&var.name());
     let vars = declarations.vars.iter().map(|declared| declared.var);

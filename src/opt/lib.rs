@@ -19,7 +19,7 @@ mod summary;
 use std::collections::VecDeque;
 
 pub use codec::{SummaryTable, encode_summaries, read_func_ref, write_func_ref};
-use gantry_base::{Map, limit};
+use gantry_base::{Map, Set, Symbol, limit};
 use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
 pub use static_init::does_nothing;
 pub use summary::Summary;
@@ -81,7 +81,7 @@ impl<H: Host> Optimizer<H> {
 
     /// Optimises the function that initialises these variables, and moves its constant stores into them. Returns
     /// whether gc would have moved as much.
-    pub fn fold_initializer(&mut self, func: FuncRef, globals: &mut Vec<GlobalDef>) -> bool {
+    pub fn fold_initializer(&mut self, func: FuncRef, globals: &mut Vec<GlobalDef>, copyable: &Set<Symbol>) -> bool {
         let calls = self.nodes.get(&func).and_then(|node| node.function.as_ref()).map(static_init::calls);
         self.visit(func);
         let is_formula = |callee| {
@@ -91,7 +91,7 @@ impl<H: Host> Optimizer<H> {
         let dynamic = calls.into_iter().flatten().filter(|call| !call.is_plain || !is_formula(call.callee));
         let dynamic: Vec<_> = dynamic.collect();
         if let Some(function) = self.nodes.get_mut(&func).and_then(|node| node.function.as_mut()) {
-            static_init::fold(function, globals, &dynamic);
+            static_init::fold(function, globals, copyable, &dynamic);
         }
         dynamic.is_empty()
     }

@@ -2,7 +2,7 @@
 //!
 //! The program then starts sooner, and the linker can drop the variables that it does not use. A static object is never
 //! freed, and keeps alive all that it comes to point to. So an object is static only where it is with gc too: in the
-//! result of a formula whose arguments are constant.
+//! result of a formula whose arguments are constants or variables.
 
 use cranelift_entity::SecondaryMap;
 use gantry_base::{Map, Set, Site, Symbol};
@@ -45,13 +45,17 @@ struct Folder<'a> {
     folded: Set<Value>,
     /// By frame: whether what it allocates may be static.
     static_frames: Vec<bool>,
+    /// The variables whose contents are known, as long as nothing that stays in the function can have changed them.
+    copyable: Option<&'a Set<Symbol>>,
+    /// The definition that each load of such a variable reads.
+    copies: Map<Value, usize>,
 }
 
 /// A call in an initialiser, before inlining.
 pub struct Call {
     pub callee: FuncRef,
     site: Site,
-    /// Its arguments are constant, and its result goes to no other call.
+    /// Its arguments are constants or variables, and its result goes to no other call.
     pub is_plain: bool,
 }
 
@@ -63,7 +67,7 @@ pub fn calls(function: &Function) -> Vec<Call> {
     for (value, inst) in insts() {
         use Op::*;
         let is_data = matches!(inst.op, Int(_) | Float(_) | String(_) | Zero | Global(_) | Closure(..));
-        let is_wrapping = matches!(inst.op, Retype | Compose | MakeInterface(_));
+        let is_wrapping = matches!(inst.op, Retype | Compose | MakeInterface(_) | Load);
         is_constant[value] = (is_data || is_wrapping) && inst.args.iter().all(|&arg| is_constant[arg]);
     }
     for (value, inst) in insts().rev() {
@@ -93,14 +97,22 @@ fn static_frames(function: &Function, dynamic: &[Call]) -> Vec<bool> {
 }
 
 /// `globals` are the package's variables, which `function` initialises. What the `dynamic` calls make stays on the heap.
-pub fn fold(function: &mut Function, globals: &mut Vec<GlobalDef>, dynamic: &[Call]) {
+pub fn fold(function: &mut Function, globals: &mut Vec<GlobalDef>, copyable: &Set<Symbol>, dynamic: &[Call]) {
     let order = function.reverse_postorder();
     let runs_once = blocks_that_run_once(function, &order);
     let variables = globals.iter().enumerate().filter(|(_, definition)| definition.kind == GlobalKind::Variable);
     let definitions = variables.map(|(index, definition)| (definition.global.symbol, index)).collect();
     let static_frames = static_frames(function, dynamic);
-    let mut folder =
-        Folder { function, globals, definitions, objects: Map::default(), folded: Set::default(), static_frames };
+    let mut folder = Folder {
+        function,
+        globals,
+        definitions,
+        objects: Map::default(),
+        folded: Set::default(),
+        static_frames,
+        copyable: Some(copyable),
+        copies: Map::default(),
+    };
     for &block in &order {
         for value in folder.function.blocks[block].insts.clone() {
             folder.visit(value, runs_once[block]);
@@ -123,6 +135,12 @@ pub fn does_nothing(function: &Function) -> bool {
     blocks().flat_map(|block| &block.insts).all(|&value| matches!(function.values[value].op, Op::Note(_)))
         && blocks().all(|block| matches!(block.exit, Exit::Jump(_) | Exit::Return(_)))
         && blocks().any(|block| matches!(block.exit, Exit::Return(_)))
+}
+
+fn only_makes_a_value(op: &Op) -> bool {
+    use Op::*;
+    let is_constant = matches!(op, Int(_) | Float(_) | String(_) | Zero | Global(_) | Closure(..) | Note(_));
+    is_constant || matches!(op, Compose | Header | MakeInterface(_) | Concat(_) | Alloc(_) | Load)
 }
 
 /// Those on every path to the return, that no edge leads back across.
@@ -155,12 +173,48 @@ impl Folder<'_> {
                 self.reveal(args[1]);
                 if !runs_once || self.fold_store(value, args[0], args[1]).is_none() {
                     self.reveal(args[0]);
+                    self.copyable = None;
                 }
+            }
+            Op::Load if let Some(definition) = self.copyable_definition(args[0], ty) => {
+                self.copies.insert(value, definition);
+            }
+            Op::Copy
+                if let Some(ty) = self.function.values[args[1]].ty.pointee()
+                    && let Some(source) = self.copyable_definition(args[1], ty)
+                    && let (base, offset) = self.locate(args[0])
+                    && let Some(target) = self.initialized_by(value, base).filter(|_| runs_once) =>
+            {
+                self.write(target, self.contents(source, offset));
+                self.folded.insert(value);
             }
             Op::NilCheck => {}
             _ if self.step(value).is_some() => {}
-            _ => args.into_iter().for_each(|arg| self.reveal(arg)),
+            _ => {
+                args.into_iter().for_each(|arg| self.reveal(arg));
+                if !only_makes_a_value(&op) {
+                    self.copyable = None;
+                }
+            }
         }
+    }
+
+    fn copyable_definition(&self, address: Value, ty: Type) -> Option<usize> {
+        let Op::Global(global) = self.function.values[address].op else { return None };
+        let is_known = self.copyable?.contains(&global.symbol) && global.ty == ty;
+        is_known.then(|| self.definitions[&global.symbol])
+    }
+
+    fn contents(&self, definition: usize, offset: u64) -> Image {
+        let pieces = self.globals[definition].contents.iter();
+        Image(pieces.map(|(at, piece)| (offset + at, Part::Piece(piece.clone()))).collect())
+    }
+
+    /// The definition of the variable at `base`. Outside inlined code, a store to one is its only initialisation.
+    fn initialized_by(&self, store: Value, base: Value) -> Option<usize> {
+        let Op::Global(global) = self.function.values[base].op else { return None };
+        let is_inlined = self.function.values[store].site.frame != 0;
+        if is_inlined { None } else { self.definitions.get(&global.symbol).copied() }
     }
 
     /// The address that this one is a constant distance from.
@@ -197,10 +251,8 @@ impl Folder<'_> {
         let range = offset..offset + self.function.values[value].ty.size();
         let mut image = Image::default();
         self.describe(value, offset, &mut image)?;
-        if let Op::Global(global) = self.function.values[base].op {
-            // Outside inlined code, a store to a variable is its initialisation, and there is only one.
-            let is_initialization = self.function.values[store].site.frame == 0;
-            let definition = *self.definitions.get(&global.symbol).filter(|_| is_initialization)?;
+        if let Op::Global(_) = self.function.values[base].op {
+            let definition = self.initialized_by(store, base)?;
             self.write(definition, image);
             self.folded.insert(store);
             return Some(());
@@ -223,6 +275,10 @@ impl Folder<'_> {
         let piece = match *op {
             Op::Zero => return Some(()),
             Op::Retype => return self.describe(args[0], offset, image),
+            Op::Load => {
+                image.0.extend(self.contents(*self.copies.get(&value)?, offset).0);
+                return Some(());
+            }
             Op::Int(bits) => bytes(bits),
             Op::Float(bits) if ty.size() == 4 => bytes((f64::from_bits(bits) as f32).to_bits().into()),
             Op::Float(bits) => bytes(bits),

@@ -18,7 +18,7 @@ fn listing(name: &str, text: Vec<u8>) -> String {
     let vars: Vec<_> = package.declarations.vars.iter().map(|variable| variable.var).collect();
     let (package_handle, initializers) = (package.declarations.package, &package.initializers[..]);
     let init = PackageInit { package: package_handle, vars: &vars, initializers, embeds: &[], init_funcs: &[] };
-    let mut units = vec![build_package_init(&init, Default::default()).0];
+    let mut units = vec![build_package_init(&init, Default::default()).built];
     let bodies = package.bodies.iter().map(|body| &body.checked);
     let plain = bodies.filter(|body| body.func.has_body() && !body.func.is_generic());
     units.extend(plain.map(|body| build(FuncRef::declared(body.func, &[]), Some(body), Default::default())));

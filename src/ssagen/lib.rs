@@ -45,7 +45,7 @@ use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
 use gantry_types::CheckedFunc;
 
 pub use embed::Embed;
-pub use package_init::{PackageInit, build_package_init};
+pub use package_init::{Initialization, PackageInit, build_package_init};
 
 #[derive(Debug, Default)]
 pub struct Built {

@@ -1,6 +1,6 @@
 //! Package-level variables: their static contents, and the function that computes the rest.
 
-use gantry_base::{Map, Set, limit};
+use gantry_base::{Map, Set, Symbol, limit};
 use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Global, GlobalKind, Op, Values};
 use gantry_syntax::ast::{Element, Expr, ExprKind};
 use gantry_types::{Builtin, Func, Kind, Package, Substitution, Var, VarInit};
@@ -25,11 +25,17 @@ pub struct PackageInit<'a> {
     pub init_funcs: &'a [Func],
 }
 
-/// Defines the package's variables. Also gives the functions that initialise the package, in the order to call them.
-///
-/// First come those of maps with static entries, then `pkg.init` unless all other variables are static. These are built
-/// here, and the `init` functions are not.
-pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel) -> (Built, Vec<FuncRef>) {
+pub struct Initialization {
+    /// The package's variables, and the functions that compute them.
+    pub built: Built,
+    /// The functions to call. First come those of maps with static entries, then `pkg.init` unless all other variables
+    /// are static, then the `init` functions, which are not built here.
+    pub order: Vec<FuncRef>,
+    /// The variables whose static contents are complete, and may stand for them until code has run.
+    pub copyable: Set<Symbol>,
+}
+
+pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel) -> Initialization {
     let id = FuncRef::new(FuncKind::Init(input.package));
     let mut data = StaticData::new(id);
     let initialized = input.initializers.iter().flat_map(|init| &init.vars);
@@ -44,7 +50,8 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
     }
     let mut order: Vec<FuncRef> = input.init_funcs.iter().map(|&func| FuncRef::declared(func, &[])).collect();
     let Some(first) = input.initializers.first() else {
-        return (Built { functions: Vec::new(), globals: data.finish() }, order);
+        let built = Built { functions: Vec::new(), globals: data.finish() };
+        return Initialization { built, order, copyable: Set::default() };
     };
 
     let code = Emitter::new(id, generated_position(), Attributes { no_inline: true, ..Attributes::default() }, false);
@@ -64,6 +71,7 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
     }
     let is_static = builder.code.is_empty();
     builder.code.exit(Exit::Return(Values::new()));
+    let copyable = std::mem::take(&mut builder.data.copyable);
     let mut built = builder.finish();
     if is_static {
         built.functions.remove(0);
@@ -71,7 +79,7 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
         order.insert(0, id);
     }
     maps.append(&mut order);
-    (built, maps)
+    Initialization { built, order: maps, copyable }
 }
 
 fn context<'a>(init: &'a VarInit<'a>) -> Context<'a> {
@@ -141,6 +149,9 @@ impl<'a> Builder<'a> {
         // The linker may set a string, and another package may set what is linked to it.
         if rest.is_empty() && !var.ty().is_string() && var.link_name().is_none() {
             self.data.unchanged.insert(var, slot);
+            if self.is_copyable(value, var.ty()) {
+                self.data.copyable.insert(Global::of(var).symbol);
+            }
         }
         for part in rest {
             self.at(part.value.pos);

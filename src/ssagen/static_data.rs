@@ -1,6 +1,6 @@
 //! Values that are laid out at compile time: the initial contents of variables, and tables for large literals.
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_ssa::{FuncKind, FuncRef, Global, GlobalDef, GlobalKind, Op, Piece, Value};
 use gantry_syntax::ast::{Expr, ExprKind, FuncLit, UnaryOp};
 use gantry_types::{Const, Kind, MAX_SYMBOL_BYTES, POINTER_SIZE, Type, Var};
@@ -45,11 +45,13 @@ pub struct StaticData {
     definitions: Vec<GlobalDef>,
     /// The variables that are known to hold exactly their static contents still.
     pub unchanged: Map<Var, Slot>,
+    /// The variables that gc copies at compile time, as long as no code has run.
+    pub copyable: Set<Symbol>,
 }
 
 impl StaticData {
     pub fn new(owner: FuncRef) -> StaticData {
-        StaticData { owner, definitions: Vec::new(), unchanged: Map::default() }
+        StaticData { owner, definitions: Vec::new(), unchanged: Map::default(), copyable: Set::default() }
     }
 
     pub fn finish(mut self) -> Vec<GlobalDef> {
@@ -256,6 +258,23 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Whether a variable with this static value is [copyable](StaticData::copyable).
+    pub fn is_copyable(&self, value: &'a Expr, ty: Type) -> bool {
+        match self.form(value, ty, Lifetime::Once) {
+            Some(Form::Aggregate(literal, ty)) => self.cx.parts(literal, ty).all(|part| {
+                let form = self.form(part.value, part.ty, Lifetime::Once);
+                !matches!(form, Some(Form::Address(..) | Form::Pointer(..) | Form::Slice(..)))
+                    && self.is_copyable(part.value, part.ty)
+            }),
+            Some(Form::Address(..)) => {
+                matches!(&value.unparen().kind, ExprKind::Unary { operand, .. } if self.cx.var(operand.unparen()).is_some())
+            }
+            Some(Form::Copy(source)) => self.data.copyable.contains(&self.data.global(source).symbol),
+            Some(Form::Zero | Form::Constant(..) | Form::Func(_) | Form::Pointer(..) | Form::Slice(..)) => true,
+            _ => false,
+        }
+    }
+
     /// Counts the stores that a table would save a struct or array literal.
     pub fn constant_parts(&self, literal: &'a Expr, ty: Type) -> u64 {
         let count = |part: Part<'a>| match self.form(part.value, part.ty, Lifetime::Repeated) {
@@ -321,6 +340,9 @@ impl<'a> Builder<'a> {
             Form::Copy(source) => {
                 for (offset, piece) in self.data.definitions[source.definition].contents.clone() {
                     self.data.put(slot.plus(offset), piece);
+                }
+                if !self.data.copyable.contains(&self.data.global(source).symbol) {
+                    self.count_as_work();
                 }
             }
         }

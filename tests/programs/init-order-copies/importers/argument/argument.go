@@ -1,0 +1,5 @@
+package argument
+
+import _ "example.com/m/values/argument"
+
+func init() { println("argument") }

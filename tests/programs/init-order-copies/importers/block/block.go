@@ -1,0 +1,5 @@
+package block
+
+import _ "example.com/m/values/block"
+
+func init() { println("block") }

@@ -1,0 +1,5 @@
+package closure
+
+import _ "example.com/m/values/closure"
+
+func init() { println("closure") }

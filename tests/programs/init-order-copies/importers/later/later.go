@@ -1,0 +1,5 @@
+package later
+
+import _ "example.com/m/values/later"
+
+func init() { println("later") }

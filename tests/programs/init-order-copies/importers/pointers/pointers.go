@@ -1,0 +1,5 @@
+package pointers
+
+import _ "example.com/m/values/pointers"
+
+func init() { println("pointers") }

@@ -1,0 +1,5 @@
+package text
+
+import _ "example.com/m/values/text"
+
+func init() { println("text") }

@@ -1,0 +1,5 @@
+package unset
+
+import _ "example.com/m/values/unset"
+
+func init() { println("unset") }

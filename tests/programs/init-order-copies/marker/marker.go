@@ -1,0 +1,3 @@
+package marker
+
+func init() { println("marker") }

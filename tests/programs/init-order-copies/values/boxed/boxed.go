@@ -1,0 +1,4 @@
+package boxed
+
+var I any = 1
+var V = I

@@ -1,0 +1,4 @@
+package closure
+
+var F = func() {}
+var V = F

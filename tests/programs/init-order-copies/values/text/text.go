@@ -1,0 +1,6 @@
+package text
+
+func same(s string) string { return s }
+
+var S = "s"
+var V = same(S)
