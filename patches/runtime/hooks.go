@@ -1,6 +1,9 @@
 package runtime
 
-import "internal/runtime/sys"
+import (
+	"internal/runtime/sys"
+	"unsafe"
+)
 
 // These run after an assembly stub has saved the callee-saved registers for the collector.
 //gantry:rename entersyscall entersyscallSaved
@@ -27,8 +30,20 @@ func gdestroy(gp *g) {
 // Only here is a finalizer's type known, which says how its results come back.
 //gantry:rename SetFinalizer setPlainFinalizer
 
+//go:noinline
 func SetFinalizer(obj any, finalizer any) {
 	setPlainFinalizer(obj, withoutResultPointer(finalizer))
+}
+
+// GODEBUG=checkfinalizers=1 says where a finalizer was set, which is not in the function above.
+//gantry:rename setFinalizerContext noteFinalizer
+
+func setFinalizerContext(object unsafe.Pointer, objectType *_type, inSetFinalizer, finalizerPC uintptr) {
+	var frames unwinder
+	for frames.init(getg().m.curg, 0); frames.valid() && frames.frame.pc != inSetFinalizer; {
+		frames.next()
+	}
+	noteFinalizer(object, objectType, frames.frame.lr, finalizerPC)
 }
 
 // Our hashes of short keys have secrets of their own.

@@ -88,10 +88,11 @@ func growStack(frameSize, argumentsSize uintptr) {
 		gp.stack.lo = min(gp.stack.lo, gp.sched.sp)
 		badmorestackg0()
 	}
-	systemstack(func() { addSegment(gp, frameSize+argumentsSize) })
+	systemstack(func() { newstack(gp, frameSize+argumentsSize) })
 }
 
-func addSegment(gp *g, needed uintptr) {
+// newstack has the name under which readers of a profile know the cost of growing a stack.
+func newstack(gp *g, needed uintptr) {
 	current := currentSegment(gp)
 	current.freeInner()
 	current.sp = gp.sched.sp
@@ -108,7 +109,7 @@ func addSegment(gp *g, needed uintptr) {
 	}
 	const extra = segmentOverhead + segmentHeader
 	allowed := limit - used
-	size := min(max(segmentSizeAfter(held), powerOfTwoAbove(needed+extra)), powerOfTwoAbove(allowed+extra))
+	size := min(max(segmentSizeAfter(held), stackSizeFor(needed+extra)), stackSizeFor(allowed+extra))
 	memory := stackalloc(uint32(size))
 
 	top := memory.hi - segmentHeader
@@ -133,6 +134,16 @@ func (s *stackSegment) freeInner() {
 		next = next.ptr().inner
 		stackfree(memory)
 	}
+}
+
+//gantry:rename park_m parkWithSegments
+
+// Where stacks take much memory, a goroutine that waits leaves its spare segments to those that run.
+func park_m(gp *g) {
+	if gp.segment != 0 && gp.segment.ptr().inner != 0 && affordableStackSize() == smallestStack {
+		gp.segment.ptr().freeInner()
+	}
+	parkWithSegments(gp)
 }
 
 // releaseSegments leaves a goroutine that has ended with only its first stack.

@@ -3,11 +3,8 @@ package runtime
 import (
 	"internal/runtime/atomic"
 	"internal/runtime/sys"
-	"unsafe"
 )
 
-// Stacks come from upstream's allocator, so they count as they do with gc and go back to the system in the same way.
-//
 // A call across the end of a segment costs a few nanoseconds, so stacks are roomy while they take little memory in
 // all. A program with many goroutines gets small ones.
 
@@ -15,7 +12,8 @@ const (
 	// The room below the limit, for the functions that do not check it and for the check's slow path.
 	stackGuard = 1536
 
-	smallestStack = 4 << 10
+	// Eleven share a span. The room above the guard is a little more than in gc's smallest stack.
+	smallestStack = stackSpanSize / 11 &^ 15
 	roomiestStack = 128 << 10
 	// For g0, and for signal handlers.
 	threadStackSize = 64 << 10
@@ -33,61 +31,42 @@ var averageStackSize uint32 = smallestStack
 // stackBytes counts all stacks and segments that are allocated.
 var stackBytes atomic.Int64
 
+// stackSizeFor rounds up to a size that the allocator has.
+func stackSizeFor(bytes uintptr) uintptr {
+	if bytes <= smallestStack {
+		return smallestStack
+	}
+	return powerOfTwoAbove(bytes)
+}
+
 // affordableStackSize falls to a quarter each time that stacks have taken another allowance.
 func affordableStackSize() uintptr {
 	allowance := min(2<<20+int64(gomaxprocs)<<19, gcController.memoryLimit.Load()/64+1)
-	return max(uintptr(roomiestStack)>>(2*min(stackBytes.Load()/allowance, 3)), smallestStack)
+	return stackSizeFor(roomiestStack >> (2 * min(stackBytes.Load()/allowance, 3)))
 }
 
 func chooseStartingStackSize() uint32 {
 	size := max(affordableStackSize(), uintptr(averageStackSize))
-	return uint32(min(size, max(powerOfTwoBelow(min(maxstacksize, roomiestStack)+stackGuard), smallestStack)))
+	return uint32(min(size, stackSizeFor(powerOfTwoBelow(min(maxstacksize, roomiestStack)+stackGuard))))
 }
 
 // segmentSizeAfter at most doubles the memory that a chain holds, unless there is enough for roomy stacks.
 func segmentSizeAfter(held uintptr) uintptr {
-	return min(max(2*affordableStackSize(), powerOfTwoBelow(held)), largestSegment)
+	return min(max(stackSizeFor(2*affordableStackSize()), powerOfTwoBelow(held)), largestSegment)
 }
 
 func powerOfTwoBelow(n uintptr) uintptr { return 1 << (sys.Len64(uint64(n)) - 1) }
 func powerOfTwoAbove(n uintptr) uintptr { return 1 << sys.Len64(uint64(n-1)) }
 
 // Only a collection raises the size. A change frees the stacks that ended goroutines keep, so it must not swing.
-//gantry:rename gcComputeStartingStackSize startWithAverageStackSize
-
 func gcComputeStartingStackSize() {
-	startingStackSize = smallestStack
-	startWithAverageStackSize()
-	averageStackSize = min(startingStackSize, roomiestStack)
+	var bytes, stacks uint64
+	for _, pp := range allp {
+		bytes, stacks = bytes+pp.scannedStackSize, stacks+pp.scannedStacks
+		pp.scannedStackSize, pp.scannedStacks = 0, 0
+	}
+	if stacks != 0 && debug.adaptivestackstart != 0 {
+		averageStackSize = uint32(stackSizeFor(min(uintptr(bytes/stacks)+stackGuard, roomiestStack)))
+	}
 	startingStackSize = chooseStartingStackSize()
-}
-
-// The lowest word of each stack holds this, so that a function that went past the guard does not go unnoticed.
-const stackCanary = 0x5afe57ac6a9d2e11
-
-func checkStackCanary(base uintptr) {
-	if *(*uintptr)(unsafe.Pointer(base)) != stackCanary {
-		throw("nosplit stack overflow")
-	}
-}
-
-//gantry:rename stackalloc allocateStack
-//gantry:rename stackfree freeStack
-
-//go:systemstack
-func stackalloc(size uint32) stack {
-	memory := allocateStack(size)
-	*(*uintptr)(unsafe.Pointer(memory.lo)) = stackCanary
-	stackBytes.Add(int64(memory.size()))
-	if startingStackSize > averageStackSize {
-		startingStackSize = min(startingStackSize, chooseStartingStackSize())
-	}
-	return memory
-}
-
-//go:systemstack
-func stackfree(memory stack) {
-	checkStackCanary(memory.lo)
-	stackBytes.Add(-int64(memory.size()))
-	freeStack(memory)
 }

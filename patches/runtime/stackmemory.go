@@ -1,0 +1,72 @@
+package runtime
+
+import "unsafe"
+
+// Stacks come from upstream's allocator, so they count as they do with gc and go back to the system in the same way.
+// Its first size class would be all guard, so that class holds stacks of smallestStack bytes instead.
+
+const stackSpanSize = _StackCacheSize
+
+// The lowest word of each stack holds this, so that a function that went past the guard does not go unnoticed.
+const stackCanary = 0x5afe57ac6a9d2e11
+
+func checkStackCanary(base uintptr) {
+	if *(*uintptr)(unsafe.Pointer(base)) != stackCanary {
+		throw("nosplit stack overflow")
+	}
+}
+
+//gantry:rename stackalloc allocateStack
+//gantry:rename stackfree freeStack
+
+//go:systemstack
+func stackalloc(size uint32) stack {
+	var memory stack
+	if size != smallestStack {
+		memory = allocateStack(size)
+	} else if memory = allocateStack(fixedStack); memory.size() == fixedStack {
+		// Under GODEBUG=efence it is a whole page.
+		memory.hi = memory.lo + smallestStack
+	}
+	*(*uintptr)(unsafe.Pointer(memory.lo)) = stackCanary
+	stackBytes.Add(int64(memory.size()))
+	if startingStackSize > averageStackSize {
+		startingStackSize = min(startingStackSize, chooseStartingStackSize())
+	}
+	return memory
+}
+
+//go:systemstack
+func stackfree(memory stack) {
+	checkStackCanary(memory.lo)
+	stackBytes.Add(-int64(memory.size()))
+	if memory.size() == smallestStack {
+		memory.hi = memory.lo + fixedStack
+	}
+	freeStack(memory)
+}
+
+//gantry:rename stackpoolalloc takeFromPool
+
+func stackpoolalloc(class uint8) gclinkptr {
+	if spans := &stackpool[0].item.span; class == 0 && spans.isEmpty() {
+		spans.insert(spanOfSmallestStacks())
+	}
+	return takeFromPool(class)
+}
+
+func spanOfSmallestStacks() *mspan {
+	span := mheap_.allocManual(stackSpanSize/pageSize, spanAllocStack)
+	if span == nil {
+		throw("out of memory")
+	}
+	// Every page is about to be written, and one call costs less than a fault for each. Old kernels refuse it.
+	const populateForWriting = 23
+	madvise(unsafe.Pointer(span.base()), stackSpanSize, populateForWriting)
+	span.elemsize = smallestStack
+	for index := range uintptr(stackSpanSize / smallestStack) {
+		free := gclinkptr(span.base() + index*smallestStack)
+		free.ptr().next, span.manualFreeList = span.manualFreeList, free
+	}
+	return span
+}
