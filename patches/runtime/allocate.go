@@ -7,5 +7,6 @@ package runtime
 
 func (c *mcache) refill(class spanClass) {
 	c.refillDirty(class)
+	touchFreshPages(c.alloc[class])
 	zeroFreeObjects(c.alloc[class])
 }

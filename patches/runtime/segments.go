@@ -174,7 +174,7 @@ func setMaxStack(limit int) int {
 }
 
 func narrowStack(gp *g) {
-	if status := readgstatus(gp); status == _Gdead || status == _Gdeadextra || status == _Gidle {
+	if status := readgstatus(gp); status == _Gdead || status == _Gdeadextra || status == _Gidle || lacksStack(gp) {
 		return
 	}
 	current := currentSegment(gp)

@@ -50,9 +50,12 @@ func chooseStartingStackSize() uint32 {
 	return uint32(min(size, stackSizeFor(powerOfTwoBelow(min(maxstacksize, roomiestStack)+stackGuard))))
 }
 
-// segmentSizeAfter at most doubles the memory that a chain holds, unless there is enough for roomy stacks.
+// segmentSizeAfter at most doubles a short chain, and adds at most half to a long one, unless there is enough memory
+// for roomy stacks.
 func segmentSizeAfter(held uintptr) uintptr {
-	return min(max(stackSizeFor(2*affordableStackSize()), powerOfTwoBelow(held)), largestSegment)
+	const shortChain = 16 << 10
+	step := powerOfTwoBelow(max(min(held, shortChain), held/2))
+	return min(max(stackSizeFor(2*affordableStackSize()), step), largestSegment)
 }
 
 func powerOfTwoBelow(n uintptr) uintptr { return 1 << (sys.Len64(uint64(n)) - 1) }

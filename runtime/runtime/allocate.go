@@ -192,3 +192,14 @@ func zeroFreeObjects(span *mspan) {
 		first = end + 1
 	}
 }
+
+// touchFreshPages writes to a new span before a write barrier reads it. A read would map the system's page of zeros,
+// and replacing that interrupts every processor.
+func touchFreshPages(span *mspan) {
+	if span.needzero != 0 || span.allocCount != 0 || span.spanclass.noscan() || span.npages > 2 {
+		return
+	}
+	for page := span.base(); page < span.limit; page += physPageSize {
+		*(*uintptr)(unsafe.Pointer(page)) = 0
+	}
+}

@@ -42,7 +42,8 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 		size += segment.used().size()
 	}
 	s.scan(gp)
-	if pp := getg().m.p.ptr(); pp != nil {
+	// One that has not started says nothing of what goroutines need.
+	if pp := getg().m.p.ptr(); pp != nil && gp.sched.pc != gp.startpc {
 		pp.scannedStackSize += uint64(size)
 		pp.scannedStacks++
 	}

@@ -5,14 +5,12 @@ import "unsafe"
 // malg makes a goroutine, or the g of a thread's system stack or signal stack.
 func malg(size int32) *g {
 	gp := new(g)
-	if size >= 0 {
-		systemstack(func() {
-			if size == stackMin {
-				gp.stack = stackalloc(startingStackSize)
-			} else {
-				gp.stack = stackalloc(threadStackSize)
-			}
-		})
+	switch {
+	case size == stackMin:
+		gp.stack = placeholderStack(gp)
+		*(*uintptr)(unsafe.Pointer(gp.stack.lo)) = stackCanary
+	case size >= 0:
+		systemstack(func() { gp.stack = stackalloc(threadStackSize) })
 		gp.stackguard0 = gp.stack.lo + stackGuard
 	}
 	return gp
