@@ -60,7 +60,7 @@ impl Cursor<'_> {
         })
     }
 
-    /// Reads an integer expression. Operators bind as in Go, and wrap at 64 bits.
+    /// Reads an integer expression. Operators bind nearly as in Go, and wrap at 64 bits.
     pub fn expression(&mut self) -> Fallible<i64> {
         self.sum(0)
     }
@@ -91,7 +91,9 @@ impl Cursor<'_> {
             self.rest
         {
             self.advance(1);
-            let right = self.factor(nesting)? as u64;
+            // Go's assembler takes all the rest of the product for the count of a right shift.
+            let right =
+                if operator == Token::ShiftRight { self.product(nesting + 1) } else { self.factor(nesting) }? as u64;
             left = match operator {
                 Token::Mark('*') => left.wrapping_mul(right),
                 Token::Mark('&') => left & right,

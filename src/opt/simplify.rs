@@ -118,6 +118,11 @@ fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
         (Op::NilCheck, source) if is_never_nil(source) => (Op::Compose, smallvec![]),
         (Op::Len, Op::String(bytes)) => (Op::Int(bytes.len() as u64), smallvec![]),
         (Op::ConvertString(placement), Op::Concat(_)) if source.ty.is_string() && is_bytes(inst.ty) => {
+            // A term may be a view of bytes, which the instructions in between can change.
+            let is_view = |&term: &Value| function.values[origin(function, term)].op == Op::Header;
+            if source.args.iter().any(is_view) && origin(function, first).as_u32() + 1 != value.as_u32() {
+                return;
+            }
             (Op::Concat(*placement), source.args.clone())
         }
         (Op::Len, Op::Header) => (Op::Retype, smallvec![source.args[1]]),

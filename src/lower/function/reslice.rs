@@ -14,7 +14,7 @@ use crate::emit::Operand;
 const REMEMBERED_LOADS: usize = 8;
 
 impl Lowering<'_> {
-    /// Keeps the list of loaded slices and strings that memory still holds. An append writes no header that is in use.
+    /// Keeps the list of loaded slices and strings that memory still holds.
     pub(super) fn track_headers(&mut self, value: Value) {
         let inst = self.inst(value);
         match inst.op {
@@ -24,7 +24,8 @@ impl Lowering<'_> {
                 }
                 self.loaded_headers.push(value);
             }
-            Op::Append(_) | Op::AppendSlice => {}
+            // It may write over any header in the spare capacity. As with gc, its own is taken to lie elsewhere.
+            Op::Append(_) | Op::AppendSlice => self.loaded_headers.retain(|&header| header == inst.args[0]),
             ref op if writes_memory(op) => self.loaded_headers.clear(),
             _ => {}
         }
