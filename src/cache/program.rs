@@ -134,7 +134,8 @@ impl Program {
         if let Err(cause) = &outcome
             && !self.has_failed.swap(true, Ordering::Relaxed)
         {
-            eprintln!("gantry: warning: going on without GOCACHEPROG `{}`: {cause}", self.command.join(" "));
+            // Its arguments may hold a secret.
+            eprintln!("gantry: warning: going on without GOCACHEPROG `{}`: {cause}", self.command[0]);
         }
         outcome.ok()
     }

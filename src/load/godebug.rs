@@ -98,8 +98,7 @@ impl Loader {
             return Err(format!("unknown godebug setting {unknown:?}"));
         }
         for setting in table {
-            // Defaults go back no further than Go 1.20.
-            if let Some((_, old)) = setting.change.filter(|&(changed, _)| minor.max(20) < changed) {
+            if let Some((_, old)) = setting.change.filter(|&(changed, _)| minor < changed) {
                 chosen.entry(setting.name).or_insert(old);
             }
         }

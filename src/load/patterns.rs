@@ -250,7 +250,7 @@ impl Loader {
         })
     }
 
-    /// Makes a package of the named files, whatever their build constraints.
+    /// Makes a package of the named files, whatever their build constraints. Hidden files do not count.
     fn load_files(&mut self, names: &[String]) -> Result<PackageId, String> {
         let paths: Vec<PathBuf> = names.iter().map(|name| absolute(&self.context.working_directory, name)).collect();
         let directory = paths[0].parent().unwrap_or(Path::new("/"));
@@ -266,6 +266,9 @@ impl Loader {
                 let (first, other) = (written(&names[0]), written(name));
                 return Err(format!("named files must all be in one directory; have {first} and {other}"));
             }
+            if path.file_name().is_some_and(|name| matches!(name.as_encoded_bytes(), [b'_' | b'.', ..])) {
+                continue;
+            }
             file.header()?;
             self.context.note_cgo_use(file, &mut package);
             if paths.iter().filter(|other| *other == path).count() > 1 {
@@ -279,6 +282,9 @@ impl Loader {
         let is_empty = package.go_files.is_empty() && package.test_candidates.is_empty();
         if is_empty && !package.cgo_files.is_empty() && package.needs_go.is_none() {
             return Err(Absence::Excluded.explain(&package));
+        }
+        if is_empty && package.cgo_files.is_empty() {
+            return Err(format!("package command-line-arguments: no Go files in {}", directory.display()));
         }
         let id = self.graph.add(package);
         self.complete(id);

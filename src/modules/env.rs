@@ -24,10 +24,17 @@ pub fn is_debug_setting_on(name: &str) -> bool {
     settings.rsplit(',').find_map(|setting| setting.strip_prefix(name)?.strip_prefix('=')) == Some("1")
 }
 
+/// A Linux distribution or a company may have changed the defaults in it.
+fn installed_go_env() -> Option<String> {
+    let beside_go = || Some(crate::find_go()?.canonicalize().ok()?.parent()?.parent()?.to_path_buf());
+    std::fs::read_to_string(variable("GOROOT").map(PathBuf::from).or_else(beside_go)?.join("go.env")).ok()
+}
+
 impl GoEnv {
     pub fn read() -> GoEnv {
         let user = GoEnv::user_file().and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-        let lines = gantry_stdmod::embedded::GO_ENV.lines().chain(user.lines());
+        let installed = installed_go_env();
+        let lines = installed.as_deref().unwrap_or(gantry_stdmod::embedded::GO_ENV).lines().chain(user.lines());
         let settings =
             lines.filter(|line| line.starts_with(char::is_uppercase)).filter_map(|line| line.split_once('='));
         GoEnv { from_files: settings.map(|(name, value)| (name.to_string(), value.to_string())).collect() }
@@ -50,6 +57,10 @@ impl GoEnv {
             "GONOPROXY" | "GONOSUMDB" => self.get("GOPRIVATE"),
             _ => String::new(),
         })
+    }
+
+    pub(crate) fn skips_checksum_database(&self, module_path: &str) -> bool {
+        self.get("GOSUMDB") == "off" || crate::path::matches_list(&self.get("GONOSUMDB"), module_path)
     }
 
     /// A directory under the first element of GOPATH, or nothing.

@@ -90,9 +90,11 @@ pub(crate) fn resolve(proxy: &Proxy, module: &str, query: &str) -> Result<String
         None => ModFile::default(),
     };
     listed.retain(|name| range.contains(name) && !latest.retracts(name));
-    let untagged = || named_by("@latest").ok().filter(|name| !latest.retracts(name));
     let chosen = match (choose(proxy, module, &listed, &range)?, &range) {
-        (None, Range::Latest) => untagged(),
+        (None, Range::Latest) => match named_by("@latest") {
+            Err(Failure::Absent(_)) => None,
+            untagged => Some(untagged?).filter(|name| !latest.retracts(name)),
+        },
         (chosen, _) => chosen.map(String::from),
     };
     chosen.ok_or_else(|| Failure::Absent(format!("no matching versions for query {query:?}")))

@@ -27,7 +27,7 @@ pub fn select(setting: &str, env: &GoEnv, directory: &Path, options: &Options) -
     std.map_err(|cause| format!("GANTRY_STD={setting}: {cause}"))
 }
 
-/// The user named this very module, so it must match `go.sum` only if it has a line there.
+/// It must match `go.sum`. Without a line there, the checksum database must vouch for what a server has sent.
 fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, String> {
     if module.to_string() == Std::embedded().name {
         return Ok(Std::embedded());
@@ -47,6 +47,12 @@ fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Opt
     }
     let hash = store.unpacked_hash(module).ok_or_else(|| format!("{module} is not in the module cache"))?;
     sums.verify(module, Part::Zip, &hash)?;
+    let is_local = env.get("GOPROXY").split([',', '|']).all(|entry| entry.trim().starts_with("file://"));
+    if !sums.has(module, Part::Zip) && !is_local && !env.skips_checksum_database(&module.path) {
+        let go = Go::find()
+            .ok_or(format!("no go.sum has the hash of {module}, and only go consults the checksum database"))?;
+        go.download(module, options)?;
+    }
     Std::in_directory(store.directory(module), module.to_string())
 }
 

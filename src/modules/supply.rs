@@ -166,7 +166,7 @@ impl Supply {
 
     /// Checks that `go` would accept a hash that no `go.sum` has without asking the checksum database.
     pub fn check_exempt(&self, module_path: &str) -> Result<(), Error> {
-        if self.env.get("GOSUMDB") == "off" || path::matches_list(&self.env.get("GONOSUMDB"), module_path) {
+        if self.env.skips_checksum_database(module_path) {
             return Ok(());
         }
         Err(Error::NeedsGo(format!(

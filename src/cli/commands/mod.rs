@@ -75,8 +75,9 @@ impl Command {
     }
 
     pub fn flag(&self, name: &str) -> Option<&'static Flag> {
+        let is_of_binary = |flag: &Flag| flag.role == Role::Test || matches!(flag.name, "coverprofile" | "fuzz");
         self.all_flags()
-            .find(|flag| flag.name == name || flag.role == Role::Test && name.strip_prefix("test.") == Some(flag.name))
+            .find(|flag| flag.name == name || is_of_binary(flag) && name.strip_prefix("test.") == Some(flag.name))
     }
 
     fn synopsis(&self) -> String {

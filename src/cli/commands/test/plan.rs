@@ -50,9 +50,8 @@ pub(super) struct Binary {
 impl Binary {
     /// The files whose `//go:debug` lines count.
     pub fn directive_files(&self, graph: &Graph) -> Vec<File> {
-        let tested = &graph[self.packages.tested];
-        let of_program = if tested.is_program() { &tested.go_files[..] } else { &[] };
-        [of_program, &self.packages.internal_files, &self.packages.external_files].concat()
+        [&graph[self.packages.tested].go_files[..], &self.packages.internal_files, &self.packages.external_files]
+            .concat()
     }
 }
 
