@@ -55,6 +55,21 @@ func stackpoolalloc(class uint8) gclinkptr {
 	return takeFromPool(class)
 }
 
+//gantry:rename stackcacherefill refillFromPool
+
+// A new span takes long to fault in, so it is made before the pool is locked. A wrong guess costs only time.
+//
+//go:systemstack
+func stackcacherefill(cache *mcache, class uint8) {
+	if pool := &stackpool[0].item; class == 0 && pool.span.isEmpty() {
+		span := spanOfSmallestStacks()
+		lock(&pool.mu)
+		pool.span.insert(span)
+		unlock(&pool.mu)
+	}
+	refillFromPool(cache, class)
+}
+
 func spanOfSmallestStacks() *mspan {
 	span := mheap_.allocManual(stackSpanSize/pageSize, spanAllocStack)
 	if span == nil {
