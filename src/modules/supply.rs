@@ -15,7 +15,7 @@ use crate::error::Fault;
 use crate::go_command::Go;
 use crate::store::Store;
 use crate::sums::{Part, Sums, hash_go_mod};
-use crate::{Error, GoEnv, GoVersion, ModuleVersion, Options, Workspace, path};
+use crate::{Error, GoEnv, GoVersion, ModuleVersion, Options, Workspace};
 
 /// A file of a module version.
 pub(crate) type Item = (ModuleVersion, Part);
