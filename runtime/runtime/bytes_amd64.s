@@ -3,11 +3,12 @@
 
 #include "textflag.h"
 
-// Jumps if 16 bytes at the address could reach into the next page.
-#define NEAR_PAGE_END(address, label) \
-	LEAL 16(address), AX; \
-	TESTL $0xff0, AX; \
-	JEQ label
+// Jumps if the first and the last of 16 bytes at the address lie in different pages.
+#define SPANS_PAGES(address, label) \
+	LEAL 15(address), AX; \
+	XORL address, AX; \
+	TESTL $4096, AX; \
+	JNE label
 
 // Sets AX to the index of the first byte that differs, or to 16. Older processors take TZCNT for BSF, which gives the
 // same unless the operand is 0, and on some is much slower.
@@ -26,8 +27,8 @@ TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	LEAQ -1(DX), AX
 	CMPQ AX, $16
 	JCC general
-	NEAR_PAGE_END(DI, general)
-	NEAR_PAGE_END(SI, general)
+	SPANS_PAGES(DI, general)
+	SPANS_PAGES(SI, general)
 	FIRST_DIFFERENCE(DI, SI)
 	CMPL AX, DX
 	SETCC AX
@@ -47,8 +48,8 @@ TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	CMOVQLT CX, R8
 	TESTQ R8, R8
 	JEQ lengths
-	NEAR_PAGE_END(DI, general)
-	NEAR_PAGE_END(DX, general)
+	SPANS_PAGES(DI, general)
+	SPANS_PAGES(DX, general)
 	FIRST_DIFFERENCE(DI, DX)
 	CMPQ AX, R8
 	JCC lengths
@@ -85,10 +86,10 @@ TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 TEXT runtime·indexInString<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	TESTQ SI, SI
 	JEQ missing
-	NEAR_PAGE_END(DI, general)
-	MOVD DX, X0
-	PUNPCKLBW X0, X0
-	PUNPCKLBW X0, X0
+	SPANS_PAGES(DI, general)
+	MOVBLZX DX, AX
+	IMUL3L $0x01010101, AX, AX
+	MOVD AX, X0
 	PSHUFL $0, X0, X0
 	FIRST_MATCH((DI), later)
 	CMPQ AX, SI

@@ -176,13 +176,12 @@ impl Assembler<'_, '_> {
     }
 
     fn lower_stack_pointer(&mut self, bytes: i64) -> Fallible<()> {
-        // -128 fits in a byte, and 128 does not.
-        match bytes {
-            0 => Ok(()),
-            _ if bytes == 128 || bytes < 0 && bytes != -128 => {
-                self.emit(sym!("ADDQ"), &[Operand::Immediate(bytes.wrapping_neg()), SP.into()])
-            }
-            _ => self.emit(sym!("SUBQ"), &[Operand::Immediate(bytes), SP.into()]),
+        let forms = [(sym!("SUBQ"), bytes), (sym!("ADDQ"), bytes.wrapping_neg())];
+        // A short immediate comes first, then one that reads naturally.
+        let best = forms.into_iter().min_by_key(|&(_, amount)| (i8::try_from(amount).is_err(), amount < 0));
+        match best {
+            Some((mnemonic, amount)) if amount != 0 => self.emit(mnemonic, &[Operand::Immediate(amount), SP.into()]),
+            _ => Ok(()),
         }
     }
 

@@ -14,15 +14,15 @@ impl Tags {
 
     /// Whether a name such as `poll_linux_amd64_test.go` belongs to the build.
     pub fn allows_file_name(&self, name: &str) -> bool {
-        let stem = name.split('.').next().unwrap_or(name);
-        let Some(start) = stem.find('_') else { return true };
-        let suffixes = &stem[start..];
-        let mut parts = suffixes.strip_suffix("_test").unwrap_or(suffixes).rsplit('_');
-        match (parts.next(), parts.next()) {
-            (Some(arch), Some(os)) if is_architecture(arch) && is_system(os) => self.has(arch) && self.has(os),
-            (Some(last), _) if is_architecture(last) || is_system(last) => self.has(last),
-            _ => true,
-        }
+        let mut words: Vec<&str> = name.split('.').take(1).flat_map(|stem| stem.split('_')).collect();
+        words.pop_if(|word| *word == "test");
+        // The first word is the file's own name, whatever it spells.
+        let tags = match words[..] {
+            [_, .., system, processor] if is_system(system) && is_architecture(processor) => 2,
+            [_, .., last] if is_system(last) || is_architecture(last) => 1,
+            _ => 0,
+        };
+        words.iter().rev().take(tags).all(|tag| self.has(tag))
     }
 }
 

@@ -21,7 +21,7 @@ const MAX_VALUE_SIZE: u64 = 128 << 10;
 const CALL: u32 = 57;
 /// The most by which a body that is inlined may exceed the budget.
 const MAX_REBATE: u32 = BUDGET;
-/// Inlining may reveal which function a parameter holds.
+/// What gc charges in place of a full call, where the callee was passed in or captured.
 const CALL_OF_PARAMETER: u32 = 17;
 
 /// The cost of inlining `function`, if any caller may.

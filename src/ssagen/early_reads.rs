@@ -141,25 +141,16 @@ fn is_aggregate(ty: Type) -> bool {
     matches!(ty.under(), Kind::Struct(_) | Kind::Array(..))
 }
 
-/// The type inside any number of structs of one field and arrays of one element.
-fn unwrapped(ty: Type) -> Type {
-    match ty.under() {
-        Kind::Struct([only]) => unwrapped(only.ty),
-        Kind::Array(elem, 1) => unwrapped(elem),
-        _ => ty,
-    }
-}
-
 /// Whether gc wants a value in memory to put it in an interface. It takes strings, slices and numbers in registers.
 fn is_boxed_from_memory(ty: Type) -> bool {
     let is_number = matches!(ty.size(), 2 | 4 | 8) && ty.align() == ty.size() && !ty.has_pointers();
-    let inner = unwrapped(ty);
+    let inner = ty.innermost();
     !(ty.is_interface() || is_number || inner.is_string() || matches!(inner.under(), Kind::Slice(_)))
 }
 
 /// Whether the map routines take such a key in registers.
 fn is_register_key(ty: Type) -> bool {
-    unwrapped(ty).is_string() || matches!(ty.size(), 4 | POINTER_SIZE) && compares_as_bytes(ty)
+    ty.innermost().is_string() || matches!(ty.size(), 4 | POINTER_SIZE) && compares_as_bytes(ty)
 }
 
 fn compares_as_bytes(ty: Type) -> bool {

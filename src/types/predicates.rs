@@ -20,6 +20,14 @@ impl Type {
         if let Kind::Named(named) = self.kind() { Some(named) } else { None }
     }
 
+    /// The type inside any number of structs of one field and arrays of one element.
+    pub fn innermost(mut self) -> Type {
+        while let Kind::Struct(&[crate::Field { ty: only, .. }]) | Kind::Array(only, 1) = self.under() {
+            self = only;
+        }
+        self
+    }
+
     pub fn as_type_param(self) -> Option<TypeParam> {
         if let Kind::TypeParam(param) = self.kind() { Some(param) } else { None }
     }

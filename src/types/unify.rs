@@ -145,7 +145,7 @@ impl Unifier {
                     && same_restrictions(a, b)
                     && self.first_unmatched_method(a, y).is_none()
             }
-            // Arguments first, so that a message can show what was inferred even if the origins differ.
+            // gc's message for different generic types has the parameters that their arguments solve filled in.
             (Kind::Named(x), Kind::Named(y)) => self.unify_all(x.args, y.args, matching) && x.origin == y.origin,
             _ => false,
         }

@@ -74,7 +74,7 @@ impl Lowering<'_> {
                 return self.b.call_for_pointer(callee, &[layout, address]);
             }
             Lowered::Flat(scalars) => {
-                let sole = sole_component(ty);
+                let sole = ty.innermost();
                 let integer = crate::abi::integer_of_size(ty.size());
                 let fills = scalars.len() == 1 && u64::from(self.b.scalar(scalars[0]).bytes()) == ty.size();
                 if fills {
@@ -174,14 +174,5 @@ impl Lowering<'_> {
         let zero = self.zero_memory(ty);
         let address = self.b.select(ok, data, zero);
         self.read(address, ty)
-    }
-}
-
-/// The type without the structs of one field and the arrays of one element around it.
-fn sole_component(ty: Type) -> Type {
-    match ty.under() {
-        Kind::Struct([only]) => sole_component(only.ty),
-        Kind::Array(elem, 1) => sole_component(elem),
-        _ => ty,
     }
 }

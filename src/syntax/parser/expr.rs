@@ -166,14 +166,13 @@ impl Parser<'_> {
         }
     }
 
+    /// The spec's `LiteralType`. In a header, a brace after a type's name opens the block.
     fn can_be_literal_type(&self, expr: &Expr) -> bool {
         use ExprKind::*;
-        match expr.kind {
-            Name(_) | Selector { .. } => !self.in_header,
-            Index { .. } => !self.in_header && !is_certainly_value(expr),
-            ArrayType { .. } | SliceType(_) | StructType(_) | MapType { .. } => true,
-            _ => false,
-        }
+        let without_arguments = if let Index { base, .. } = &expr.kind { base } else { expr };
+        let is_type_name = matches!(without_arguments.kind, Name(_) | Selector { .. });
+        is_type_name && !self.in_header
+            || matches!(expr.kind, ArrayType { .. } | SliceType(_) | StructType(_) | MapType { .. })
     }
 
     fn selector_or_assertion(&mut self, base: Expr) -> Expr {
@@ -196,38 +195,43 @@ impl Parser<'_> {
 
     fn index_or_slice(&mut self, base: Expr) -> Expr {
         let pos = self.bump();
-        let mut low = None;
-        if !self.at(Token::Colon) {
-            let first = if self.at(Token::RBracket) {
-                self.expected("operand");
-                self.bad_expr()
-            } else {
-                self.expr()
-            };
-            if matches!(self.token(), Token::Comma | Token::RBracket) {
-                let (indices, _) = self.more_type_args(first);
-                self.expect(Token::RBracket);
-                return self.suffixed(base, pos, |base| ExprKind::Index { base, indices });
-            }
-            low = Some(Box::new(first));
-        }
-        if !self.eat(Token::Colon) {
-            self.expected("comma, : or ]");
-        }
-        let mut high = (!matches!(self.token(), Token::Colon | Token::RBracket)).then(|| Box::new(self.expr()));
-        let mut max = None;
+        let first = self.bound();
         if self.at(Token::Colon) {
-            high = high.or_else(|| Some(self.missing_index("middle")));
-            self.bump();
-            max = Some(if self.at(Token::RBracket) { self.missing_index("final") } else { Box::new(self.expr()) });
+            return self.slice(base, pos, first);
         }
+        match (&first, self.token()) {
+            (None, _) => self.expected("operand"),
+            (_, Token::Comma | Token::RBracket) => {}
+            _ => self.expected("comma, : or ]"),
+        }
+        let first = first.unwrap_or_else(|| self.bad_expr());
+        let (indices, _) = self.more_type_args(first);
         self.expect(Token::RBracket);
-        self.suffixed(base, pos, |base| ExprKind::Slice { base, low, high, max })
+        self.suffixed(base, pos, |base| ExprKind::Index { base, indices })
     }
 
-    fn missing_index(&mut self, which: &str) -> Box<Expr> {
-        self.error(self.pos(), format!("{which} index required in 3-index slice"));
-        Box::new(self.bad_expr())
+    /// What stands before the next colon or the closing bracket, if anything does.
+    fn bound(&mut self) -> Option<Expr> {
+        (!matches!(self.token(), Token::Colon | Token::RBracket)).then(|| self.expr())
+    }
+
+    /// At the first colon.
+    fn slice(&mut self, base: Expr, pos: Pos, low: Option<Expr>) -> Expr {
+        // Each further bound, and where it ends.
+        let mut bounds = Vec::new();
+        while bounds.len() < 2 && self.eat(Token::Colon) {
+            bounds.push((self.bound(), self.pos()));
+        }
+        if bounds.len() == 2 {
+            for ((bound, end), which) in bounds.iter_mut().zip(["middle", "final"]).filter(|(it, _)| it.0.is_none()) {
+                self.error(*end, format!("{which} index required in 3-index slice"));
+                *bound = Some(self.node(*end, ExprKind::Bad));
+            }
+        }
+        self.expect(Token::RBracket);
+        let mut bounds = bounds.into_iter().map(|(bound, _)| bound);
+        let [low, high, max] = [low, bounds.next().flatten(), bounds.next().flatten()].map(|it| it.map(Box::new));
+        self.suffixed(base, pos, |base| ExprKind::Slice { base, low, high, max })
     }
 
     fn call(&mut self, func: Expr) -> Expr {
@@ -266,16 +270,5 @@ impl Parser<'_> {
 
     fn element_part(&mut self) -> Expr {
         if self.at(Token::LBrace) { self.nested(|parser| parser.composite(None)) } else { self.expr() }
-    }
-}
-
-fn is_certainly_value(expr: &Expr) -> bool {
-    use ExprKind::*;
-    match &expr.kind {
-        Literal(_) | Composite(_) | FuncLit(_) | Slice { .. } | Assert { .. } | TypeGuard(_) => true,
-        Call { .. } | Unary { .. } | Binary { .. } => true,
-        Paren(inner) | Star(inner) => is_certainly_value(inner),
-        Index { base, indices } => is_certainly_value(base) || matches!(&indices[..], [one] if is_certainly_value(one)),
-        _ => false,
     }
 }

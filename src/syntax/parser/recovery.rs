@@ -48,6 +48,10 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn halt_with_error_at(&mut self, pos: Pos, message: &str) {
         self.syntax_error(pos, message);
+        self.stop();
+    }
+
+    fn stop(&mut self) {
         self.obstacle.get_or_insert(std::mem::replace(&mut self.scanner.token, Token::Eof));
     }
 
@@ -89,11 +93,14 @@ impl Parser<'_> {
             if depth == 0 && self.begins_line_with_declaration() {
                 return self.brackets.0.clear();
             }
+            if self.brackets.depth() > depth && self.at(Token::Func) && self.begins_line_with_declaration() {
+                return self.stop();
+            }
             if self.brackets.depth_after(self.token()) < depth {
                 self.brackets.0.truncate(depth);
+                // If the bracket of this sequence was left open, one around it has to resume.
                 if !self.closes(depth) {
-                    // The bracket of this sequence was left open, which is for the one around it to mend.
-                    self.obstacle = Some(std::mem::replace(&mut self.scanner.token, Token::Eof));
+                    self.stop();
                 }
                 return;
             }

@@ -281,12 +281,13 @@ impl Parser<'_> {
             return (None, None);
         }
         let cond = (!self.at(Token::Semicolon)).then(|| self.simple_stmt());
+        let cond = cond.map(|cond| self.stmt_as_value(cond));
         self.expect(Token::Semicolon);
         let post = (!self.at(Token::LBrace)).then(|| self.simple_stmt());
         if let Some(Stmt { pos, kind: StmtKind::Define { .. }, .. }) = post {
             self.syntax_error(pos, "cannot declare in post statement of for loop");
         }
-        (cond.map(|cond| self.stmt_as_value(cond)), post)
+        (cond, post)
     }
 
     #[inline(never)]

@@ -21,14 +21,18 @@ fn expr(text: &str) -> Expr {
     specs[0].values.remove(0)
 }
 
-/// A file in `errors/` is Go source, then a line `----`, then the errors.
+/// A file in `errors/` is Go source, then a line `----`, then the errors. `GANTRY_BLESS=1` rewrites those.
 #[test]
 fn error_cases() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/errors")).unwrap() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
         let (source, expected) = text.split_once("----\n").unwrap();
-        assert_eq!(errors_of(source), expected.lines().collect::<Vec<_>>(), "{path:?}");
+        if std::env::var_os("GANTRY_BLESS").is_some() {
+            std::fs::write(&path, format!("{source}----\n{}\n", errors_of(source).join("\n"))).unwrap();
+        } else {
+            assert_eq!(errors_of(source), expected.lines().collect::<Vec<_>>(), "{path:?}");
+        }
     }
 }
 

@@ -10,8 +10,8 @@ use super::{Const, Real};
 use crate::Basic;
 
 impl Const {
-    /// The largest count for a constant shift. It is enough to write the smallest `float64`.
-    pub const MAX_SHIFT: u64 = 1023 - 1 + 52;
+    /// The largest count that gc takes for a constant shift.
+    pub const MAX_SHIFT: u64 = 1074;
 
     /// `ty` is the type of the operand. It gives the width for `^x`.
     pub fn unary(op: UnaryOp, x: &Const, ty: Basic) -> Const {
