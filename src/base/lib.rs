@@ -7,7 +7,7 @@ pub mod limit;
 mod link_name;
 mod needs_go;
 mod own_name;
-mod parallel;
+pub mod parallel;
 mod site;
 mod symbol;
 

@@ -1,16 +1,62 @@
-//! Spreads independent items over the cores.
+//! The threads that compute. Between them they keep to the limit that `-p` sets.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::{Builder, Scope, ScopedJoinHandle};
 
-/// Starting a thread costs as much as this many small items.
-const FEWEST_ITEMS_PER_THREAD: usize = 8;
+/// The parser, the checker and LLVM recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
+/// Starting a thread costs as much as this many small items.
+const SMALL_ITEMS_PER_THREAD: usize = 8;
 
-/// Maps the items on as many threads as there are cores, the caller's among them. Results keep the items' order.
+static LIMIT: OnceLock<usize> = OnceLock::new();
+/// The threads that are within [`as_job`].
+static JOBS: AtomicUsize = AtomicUsize::new(0);
+/// The threads that help with some other thread's list.
+static HELPERS: AtomicUsize = AtomicUsize::new(0);
+
+/// Only the first call counts. Until then the limit is the number of cores.
+pub fn limit_threads(count: usize) {
+    let _ = LIMIT.set(count);
+}
+
+fn limit() -> usize {
+    LIMIT.get().copied().unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// Marks one of several things that run side by side, so that lists get helpers only for the cores that are left.
+pub fn as_job<T>(work: impl FnOnce() -> T) -> T {
+    JOBS.fetch_add(1, Ordering::Relaxed);
+    let outcome = work();
+    JOBS.fetch_sub(1, Ordering::Relaxed);
+    outcome
+}
+
+/// Runs `work` on so many new threads with large stacks, and waits for them.
+pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..count).map(|_| spawn(scope, &work).expect("a thread can be started")).collect();
+        threads.into_iter().map(join).collect()
+    })
+}
+
+pub fn on_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    on_threads(1, work).remove(0)
+}
+
+/// Maps small items on the caller's thread and on any that are free. Results keep the items' order.
 pub fn parallel_map<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let wanted = items.len() / FEWEST_ITEMS_PER_THREAD;
-    let threads = if wanted < 2 { 1 } else { std::thread::available_parallelism().map_or(1, usize::from).min(wanted) };
-    if threads == 1 {
+    map_on(items.len() / SMALL_ITEMS_PER_THREAD, items, map)
+}
+
+/// As [`parallel_map`], for items that are each worth a thread. They start in their order.
+pub fn parallel_map_large<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_on(items.len(), items, map)
+}
+
+fn map_on<T: Sync, R: Send>(most_threads: usize, items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let helpers = if most_threads < 2 { 0 } else { hire(most_threads - 1) };
+    if helpers == 0 {
         return items.iter().map(map).collect();
     }
     let next = AtomicUsize::new(0);
@@ -20,14 +66,53 @@ pub fn parallel_map<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync)
     };
     let mut results = std::thread::scope(|scope| {
         // A thread that cannot start leaves its share to the others.
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let threads: Vec<_> = (0..helpers).filter_map(|_| spawn(scope, &work).ok()).collect();
         let mut results = work();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
+        results.extend(threads.into_iter().flat_map(join));
         results
     });
+    HELPERS.fetch_sub(helpers, Ordering::Relaxed);
     results.sort_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Takes as many of the wanted helpers as the limit allows. The caller counts, also where it is no job.
+fn hire(wanted: usize) -> usize {
+    let free = limit().saturating_sub(JOBS.load(Ordering::Relaxed).max(1));
+    let granted = |hired: usize| wanted.min(free.saturating_sub(hired));
+    let (Ok(hired) | Err(hired)) =
+        HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |hired| Some(hired + granted(hired)));
+    granted(hired)
+}
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: &'scope (impl Fn() -> T + Sync),
+) -> std::io::Result<ScopedJoinHandle<'scope, T>> {
+    Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nested_lists_share_the_limit() {
+        limit_threads(3);
+        let (running, most) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let square = |number: &usize| {
+            most.fetch_max(running.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            running.fetch_sub(1, Ordering::SeqCst);
+            number * number
+        };
+        let numbers = [0, 1, 2, 3, 4, 5];
+        let squares = parallel_map_large(&numbers, |_| parallel_map_large(&numbers, square));
+        assert_eq!(squares, [[0, 1, 4, 9, 16, 25]; 6]);
+        assert!(most.into_inner() <= 3);
+    }
 }

@@ -24,7 +24,6 @@ pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
 pub use release::{Level, Lto, Optimized, Processor, Question, ReleaseOptions};
-pub use schedule::STACK_SIZE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {

@@ -5,10 +5,8 @@ use std::collections::BinaryHeap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use gantry_base::parallel;
 use gantry_load::{Graph, PackageId};
-
-/// The compiler recurses as deep as the source nests.
-pub const STACK_SIZE: usize = 256 << 20;
 
 /// Takes a package, and a function that lets its importers start before the task ends.
 type Task<'a> = dyn Fn(PackageId, &dyn Fn()) + Sync + 'a;
@@ -41,7 +39,7 @@ pub(crate) fn run(graph: &Graph, order: &[PackageId], jobs: usize, task: &Task) 
                 let freed = held.take().iter().filter(|id| waiting[id.index()].fetch_sub(1, Ordering::AcqRel) == 1);
                 freed.copied().for_each(offer);
             };
-            task(id, &free_importers);
+            parallel::as_job(|| task(id, &free_importers));
             free_importers();
             if remaining.fetch_sub(1, Ordering::AcqRel) == 1 {
                 (0..workers).for_each(|_| signal.send(false).expect("the receiver outlives the workers"));
@@ -49,12 +47,5 @@ pub(crate) fn run(graph: &Graph, order: &[PackageId], jobs: usize, task: &Task) 
         }
     };
     order.iter().copied().filter(|&id| graph[id].imports.is_empty()).for_each(offer);
-    std::thread::scope(|scope| {
-        for _ in 0..workers {
-            std::thread::Builder::new()
-                .stack_size(STACK_SIZE)
-                .spawn_scoped(scope, work)
-                .expect("a thread can be started");
-        }
-    });
+    parallel::on_threads(workers, work);
 }

@@ -24,6 +24,7 @@ pub fn read(arguments: &Arguments) -> Outcome<Options> {
             .ok_or(Failure::Usage(format!("-p must be a positive integer: {count}")))?,
         None => default_jobs(),
     };
+    gantry_base::parallel::limit_threads(jobs);
     Ok(Options {
         mode: if release.is_some() { Mode::Release } else { Mode::Debug },
         emit,

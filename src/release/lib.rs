@@ -13,9 +13,9 @@ mod provided;
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use gantry_base::parallel::{on_large_stack, parallel_map_large};
 use gantry_base::{Digest, Symbol};
 use gantry_cache::Cache;
 use gantry_link::provided::RUNTIME_VARIABLES;
@@ -23,9 +23,6 @@ use gantry_link::{Error, InitTasks};
 pub use gantry_llvm::Llvm;
 use gantry_object::{Atom, Packed};
 use gantry_plan::{Level, Lto, Meta, Part, Plan, Processor};
-
-/// LLVM's passes recurse over large functions.
-const STACK_BYTES: usize = 256 << 20;
 
 /// What the code generator calls without the IR naming it.
 const IMPLICIT_CALLEES: [&str; 6] =
@@ -164,18 +161,8 @@ fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Resul
     let inputs: Vec<_> = (0..packages.len()).filter(is_needed).map(|index| (&packages[index], part(index))).collect();
     let mut largest_first: Vec<usize> = (0..inputs.len()).collect();
     largest_first.sort_by_key(|&index| Reverse(inputs[index].0.bitcode.len()));
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::from_fn(|| largest_first.get(next.fetch_add(1, Ordering::Relaxed)));
-        indices.map(|&index| (index, prepare(inputs[index].0, &inputs[index].1, options, cache))).collect::<Vec<_>>()
-    };
-    let mut prepared = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let threads = (0..options.jobs.clamp(1, inputs.len().max(1))).map(spawn).collect::<Result<Vec<_>, _>>()?;
-        let results = threads.into_iter().map(|thread| thread.join());
-        let results = results.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        Ok::<Vec<_>, Error>(results.collect())
-    })?;
+    let work = |&index: &usize| (index, prepare(inputs[index].0, &inputs[index].1, options, cache));
+    let mut prepared = on_large_stack(|| parallel_map_large(&largest_first, work));
     prepared.sort_by_key(|&(index, _)| index);
     prepared.into_iter().map(|(_, module)| module).collect()
 }

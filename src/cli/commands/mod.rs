@@ -132,19 +132,6 @@ impl Invocation {
     }
 }
 
-/// Runs `work` on `count` threads whose stacks suit the parser, which recurses as deep as the source nests.
-fn on_threads<T: Send>(count: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(gantry_build::STACK_SIZE).spawn_scoped(scope, work);
-        let threads: Vec<_> = (0..count).map(|index| spawn(index).expect("a thread can be started")).collect();
-        threads.into_iter().map(|thread| thread.join().expect("a panic ends the process")).collect()
-    })
-}
-
-fn on_large_stack(work: impl Fn() -> Outcome + Sync) -> Outcome {
-    on_threads(1, &work).remove(0)
-}
-
 fn change_directory(directory: impl AsRef<Path>) -> Result<(), String> {
     let directory = directory.as_ref();
     std::env::set_current_dir(directory)

@@ -20,7 +20,7 @@ pub fn patch(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let mut merged =
         Arguments::parse(super::Command::find("patch").expect("this is a command"), "", &arguments.raw_operands[1..])?;
     merged.flags.splice(..0, arguments.flags.iter().cloned());
-    super::on_large_stack(|| match (action.as_str(), merged.operands.len()) {
+    gantry_base::parallel::on_large_stack(|| match (action.as_str(), merged.operands.len()) {
         ("show", 1) => show(&merged, env),
         ("check", 0) => check(&merged, env),
         _ => Err(usage()),

@@ -13,6 +13,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use gantry_base::Set;
+use gantry_base::parallel;
 use gantry_load::PackageId;
 use gantry_stdmod::describe;
 pub use own_flags::read_arguments;
@@ -26,7 +27,7 @@ use crate::session::Session;
 use crate::{Failure, Outcome};
 
 pub fn test(invocation: &Invocation) -> Outcome {
-    super::on_large_stack(|| test_packages(invocation))
+    parallel::on_large_stack(|| test_packages(invocation))
 }
 
 fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
@@ -117,7 +118,7 @@ fn run_all(runner: &Runner, targets: &[Target], jobs: usize) -> Vec<Report> {
         while !is_stopped() {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(target) = targets.get(index) else { break };
-            let report = runner.run(target);
+            let report = parallel::as_job(|| runner.run(target));
             has_failed.fetch_or(!report.passed && target.failure.is_none(), Ordering::Relaxed);
             let (printed, waiting) = &mut *reports.lock().expect("a panic ends the process");
             waiting.insert(index, report);
@@ -130,7 +131,7 @@ fn run_all(runner: &Runner, targets: &[Target], jobs: usize) -> Vec<Report> {
     if jobs == 1 {
         work()
     } else {
-        drop(super::on_threads(jobs, &work))
+        drop(parallel::on_threads(jobs, work))
     }
     reports.into_inner().expect("a panic ends the process").0
 }

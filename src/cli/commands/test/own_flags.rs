@@ -8,7 +8,7 @@ use gantry_load::{Package, PackageId};
 use gantry_modules::GoEnv;
 use gantry_stdmod::File;
 
-use crate::commands::{Command, change_directory, on_threads};
+use crate::commands::{Command, change_directory};
 use crate::flags::{Arguments, IsOfTests};
 use crate::loading::{self, Purpose};
 use crate::{Outcome, environment};
@@ -28,7 +28,7 @@ pub fn read_arguments(command: &Command, words: &[OsString], env: &GoEnv) -> Out
         return Ok(as_in_go);
     }
     // What keeps the tests from being loaded is reported when they are loaded again.
-    let sources = on_threads(1, &|| sources_with_flags(&as_in_go, env).unwrap_or_default()).remove(0);
+    let sources = gantry_base::parallel::on_large_stack(|| sources_with_flags(&as_in_go, env).unwrap_or_default());
     let may_be_defined = |name: &str| {
         let literal = format!("\"{name}\"");
         sources.iter().any(|file| String::from_utf8_lossy(file.contents().unwrap_or_default()).contains(&literal))
