@@ -21,6 +21,7 @@ FUNCTION(·macros, 16)
 	EMPTY()
 	TWICE(ADD, (SPACED*8)(AX)(BX*2), CX) /* A comment
 	over two lines. */
+	MOVQ	$(0x12345>>8&0xff), AX
 	MOVQ	$(LEVEL + 2<<3 | 0b11 ^ ~0o7 & 010), AX
 	MOVQ	$(100/7%4 - -1 + 'a' + '\n' + 'é'), AX
 #undef LEVEL

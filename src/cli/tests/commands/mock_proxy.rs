@@ -21,6 +21,7 @@ struct State {
 /// - `good` serves what is published;
 /// - `slow` too, but holds a zip back until a second one is asked for;
 /// - `moved` redirects to `good`;
+/// - `untagged` lists no versions, and fails when it is asked for the latest;
 /// - a number is the status.
 pub struct MockProxy {
     pub url: String,
@@ -89,6 +90,8 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>, changed: &Condvar) {
     }
     let (status, body) = match (manner, state.files.get(file)) {
         ("good" | "slow", Some(contents)) => (200, contents.clone()),
+        ("untagged", _) if file.ends_with("/list") => (200, Vec::new()),
+        ("untagged", _) => (500, Vec::new()),
         ("moved", _) => (302, Vec::new()),
         _ => (manner.parse().unwrap_or(404), b"the reason\n".to_vec()),
     };

@@ -137,6 +137,25 @@ fn a_later_proxy_hears_nothing_of_a_program_that_an_earlier_one_has() {
 }
 
 #[test]
+fn a_later_proxy_hears_nothing_of_a_query_on_which_an_earlier_one_fails() {
+    let (proxy, _) = serve(FILES);
+    for gantry in BOTH {
+        let script = format!("GOPROXY={0}/untagged,{0}/good {gantry} run {MODULE}/hi@latest", proxy.url);
+        let output = Sandbox::new().run(&script);
+        assert!(output.contains("@latest: 500"), "{output}");
+        assert!(proxy.take_requests().iter().all(|path| path.starts_with("/untagged/")));
+    }
+}
+
+#[test]
+fn the_installed_go_env_gives_the_defaults() {
+    let sandbox = Sandbox::new();
+    sandbox.write("goroot/go.env", "GOPRIVATE=corp.test\n");
+    sandbox.write("goroot/bin/go", "#!/bin/sh\nexit 1\n");
+    assert_eq!(sandbox.run("chmod +x goroot/bin/go; PATH=$PWD/goroot/bin $GANTRY env GONOPROXY"), "corp.test\n");
+}
+
+#[test]
 fn downloads_overlap_and_leave_out_what_is_not_imported() {
     for gantry in BOTH {
         let (proxy, sandbox) = (MockProxy::start(), Sandbox::new());
