@@ -1,6 +1,9 @@
 package runtime
 
-import "unsafe"
+import (
+	"internal/abi"
+	"unsafe"
+)
 
 // A new goroutine gets its stack when it first runs. So the thread that starts many does not fault in the pages of all,
 // and the size can follow what the earlier ones of a burst turned out to need. Until then its stack is only the address
@@ -50,4 +53,38 @@ func newproc1(fn *funcval, parent *g, callerPC uintptr, parked bool, reason wait
 		giveFirstStack(gp, _Gwaiting)
 	}
 	return gp
+}
+
+// trimFirstStack frees the lower pages of a first stack of which a waiting goroutine uses under a quarter.
+func trimFirstStack(gp *g) {
+	size := gp.stack.size()
+	kept := max(powerOfTwoAbove(2*(gp.stack.hi-gp.sched.sp+stackGuard)), pageSize)
+	if kept >= size || !hasSpanToItself(gp.stack) {
+		return
+	}
+	kept = max(kept, affordableStackSize())
+	isOnFirst := gp.segment == 0 || gp.segment.ptr().outer == 0
+	if kept >= size || !isOnFirst || !checksBeforeItDescends(gp) {
+		return
+	}
+	gp.stack = keepTop(gp.stack, kept)
+	gp.firstSegment.stack, gp.firstSegment.base = gp.stack, gp.stack.lo
+	if gp.stackguard0 != stackPreempt {
+		gp.stackguard0 = gp.stack.lo + stackGuard
+	}
+	gcController.addScannableStack(getg().m.p.ptr(), -int64(size-kept))
+}
+
+// A goroutine that was preempted in a prologue has passed that check, and assembly checks once for all that it calls.
+func checksBeforeItDescends(gp *g) bool {
+	if readgstatus(gp) != _Gscanwaiting || gp.waitreason == waitReasonPreempted || gp.m != nil {
+		return false
+	}
+	var frames unwinder
+	for frames.init(gp, unwindSilentErrors); frames.valid(); frames.next() {
+		if flags := frames.frame.fn.flag; flags&abi.FuncFlagAsm != 0 {
+			return flags&abi.FuncFlagTopFrame != 0
+		}
+	}
+	return false
 }

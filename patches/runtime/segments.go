@@ -41,20 +41,19 @@ func (s stack) size() uintptr { return s.hi - s.lo }
 //go:nosplit
 func (s stack) contains(address uintptr) bool { return s.lo <= address && address < s.hi }
 
-// isOnStack reports whether the address is in a segment that the goroutine has frames on. A signal may come while
-// the goroutine crosses, so the next one counts too.
+// isOnStack reports whether the address is in a segment that the goroutine has frames on.
 func isOnStack(gp *g, address uintptr) bool {
 	if gp.segment == 0 {
 		return gp.stack.contains(address)
 	}
-	segment := gp.segment
-	if inner := segment.ptr().inner; inner != 0 {
-		segment = inner
+	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
+		if segment.ptr().stack.contains(address) {
+			return true
+		}
 	}
-	for segment != 0 && !segment.ptr().stack.contains(address) {
-		segment = segment.ptr().outer
-	}
-	return segment != 0
+	// A signal may come while the goroutine crosses. Unless it is running, the collector may be freeing its spare.
+	inner := gp.segment.ptr().inner
+	return inner != 0 && readgstatus(gp)&^_Gscan == _Grunning && inner.ptr().stack.contains(address)
 }
 
 // isDeeper reports whether the stack address a belongs to a later frame than b.
@@ -109,7 +108,7 @@ func newstack(gp *g, needed uintptr) {
 	}
 	const extra = segmentOverhead + segmentHeader
 	allowed := limit - used
-	size := min(max(segmentSizeAfter(held), stackSizeFor(needed+extra)), stackSizeFor(allowed+extra))
+	size := min(max(segmentSizeAfter(held, needed), stackSizeFor(needed+extra)), stackSizeFor(allowed+extra))
 	memory := stackalloc(uint32(size))
 
 	top := memory.hi - segmentHeader
@@ -185,7 +184,8 @@ func narrowStack(gp *g) {
 	}
 	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
 		if s := segment.ptr(); s.stack.contains(s.sp) {
-			s.allow(max(maxstacksize, s.stack.hi-s.sp))
+			// As under gc, a goroutine that is past the limit already fails only once it has doubled.
+			s.allow(max(maxstacksize, powerOfTwoAbove(s.stack.hi-s.sp+stackGuard)))
 		}
 	}
 	gp.stack = current.stack

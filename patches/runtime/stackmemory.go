@@ -40,10 +40,52 @@ func stackalloc(size uint32) stack {
 func stackfree(memory stack) {
 	checkStackCanary(memory.lo)
 	stackBytes.Add(-int64(memory.size()))
+	if memory.size() < stackSpanSize && hasSpanToItself(memory) {
+		freeOddSpan(spanOfUnchecked(memory.lo))
+		return
+	}
 	if memory.size() == smallestStack {
 		memory.hi = memory.lo + fixedStack
 	}
 	freeStack(memory)
+}
+
+func hasSpanToItself(memory stack) bool {
+	if memory.size()%pageSize != 0 || debug.efence != 0 {
+		return false
+	}
+	span := spanOfUnchecked(memory.lo)
+	return span.base() == memory.lo && span.npages*pageSize == memory.size()
+}
+
+// keepTop frees all but so many bytes, in whole pages, of a stack that has its span to itself.
+func keepTop(memory stack, bytes uintptr) stack {
+	checkStackCanary(memory.lo)
+	kept, span := stack{memory.hi - bytes, memory.hi}, spanOfUnchecked(memory.lo)
+	lock(&mheap_.lock)
+	rest := mheap_.allocMSpanLocked()
+	rest.init(memory.lo, (kept.lo-memory.lo)/pageSize)
+	rest.limit = kept.lo
+	rest.state.set(mSpanManual)
+	mheap_.setSpans(rest.base(), rest.npages, rest)
+	span.startAddr, span.npages, span.elemsize = kept.lo, bytes/pageSize, bytes
+	unlock(&mheap_.lock)
+	freeOddSpan(rest)
+	*(*uintptr)(unsafe.Pointer(kept.lo)) = stackCanary
+	stackBytes.Add(-int64(kept.lo - memory.lo))
+	return kept
+}
+
+// freeOddSpan frees a span of a size that upstream's lists do not have. While the collector marks, it waits in the
+// list for no pages, from which nothing is allocated.
+func freeOddSpan(span *mspan) {
+	if gcphase == _GCoff {
+		mheap_.freeManual(span, spanAllocStack)
+		return
+	}
+	lock(&stackLarge.lock)
+	stackLarge.free[0].insert(span)
+	unlock(&stackLarge.lock)
 }
 
 //gantry:rename stackpoolalloc takeFromPool

@@ -15,8 +15,6 @@ const (
 	// Eleven share a span. The room above the guard is a little more than in gc's smallest stack.
 	smallestStack = stackSpanSize / 11 &^ 15
 	roomiestStack = 128 << 10
-	// For g0, and for signal handlers.
-	threadStackSize = 64 << 10
 	// How much of the first thread's own stack its g0 may use.
 	firstThreadStackSize = 256 << 10
 	// The largest power of two that the allocator takes.
@@ -51,11 +49,11 @@ func chooseStartingStackSize() uint32 {
 }
 
 // segmentSizeAfter at most doubles a short chain, and adds at most half to a long one, unless there is enough memory
-// for roomy stacks.
-func segmentSizeAfter(held uintptr) uintptr {
+// for roomy stacks. It leaves room for a few more frames like the one that did not fit.
+func segmentSizeAfter(held, frame uintptr) uintptr {
 	const shortChain = 16 << 10
-	step := powerOfTwoBelow(max(min(held, shortChain), held/2))
-	return min(max(stackSizeFor(2*affordableStackSize()), step), largestSegment)
+	step := powerOfTwoBelow(max(min(held, shortChain), held/2, 2*affordableStackSize()))
+	return min(max(step, stackSizeFor(min(4*frame+stackGuard, shortChain))), largestSegment)
 }
 
 func powerOfTwoBelow(n uintptr) uintptr { return 1 << (sys.Len64(uint64(n)) - 1) }

@@ -10,7 +10,8 @@ func malg(size int32) *g {
 		gp.stack = placeholderStack(gp)
 		*(*uintptr)(unsafe.Pointer(gp.stack.lo)) = stackCanary
 	case size >= 0:
-		systemstack(func() { gp.stack = stackalloc(threadStackSize) })
+		// Unoptimised frames are larger than gc's.
+		systemstack(func() { gp.stack = stackalloc(uint32(2 * size)) })
 		gp.stackguard0 = gp.stack.lo + stackGuard
 	}
 	return gp
@@ -26,9 +27,14 @@ func stringDataOnStack(s string) bool {
 	return isOnStack(getg(), uintptr(unsafe.Pointer(unsafe.StringData(s))))
 }
 
-// shrinkstack frees the spare segments that have not been entered for a whole collection cycle.
+// shrinkstack frees most of a first stack that is far too large, and the spare segments that have not been entered
+// for a whole collection cycle.
 func shrinkstack(gp *g) {
-	if gp.segment == 0 || debug.gcshrinkstackoff != 0 {
+	if debug.gcshrinkstackoff != 0 {
+		return
+	}
+	trimFirstStack(gp)
+	if gp.segment == 0 {
 		return
 	}
 	kept := gp.segment.ptr()

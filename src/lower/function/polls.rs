@@ -12,11 +12,13 @@ use super::Lowering;
 use super::flow::Flow;
 use crate::emit::{Builder, Operands};
 
-/// So many rounds without a call end well within the scheduler's time slice.
-const STRIP: u64 = 1 << 14;
+/// So many rounds without a call end within the scheduler's time slice, even if each faults a page in.
+const STRIP: u64 = 1 << 12;
+/// A counter with long steps is likely to do just that, so its strip ends after this distance.
+const LONGEST_STRIP: u64 = 1 << 21;
 /// A loop of so few rounds needs no poll if the loops within it have none within them.
 const FEW_ROUNDS: u64 = 16;
-/// A strip of such steps still fits in 32 bits.
+/// A strip still has a few such steps.
 const LONGEST_STEP: u64 = 1 << 16;
 /// A loop with more blocks polls in each round, which keeps the search for its body short.
 const MOST_BLOCKS: usize = 256;
@@ -164,7 +166,8 @@ impl Lowering<'_> {
         let params = &self.source.blocks[header].params;
         let scalars = |this: &Self| -> Operands { params.iter().flat_map(|&param| this.scalars(param)).collect() };
         let (strip, round, pause) = (self.b.current(), self.b.block(), self.b.cold_block());
-        let distance = (counter.step * STRIP as i64) as u64;
+        let rounds = STRIP.min(LONGEST_STRIP / counter.step.unsigned_abs());
+        let distance = (counter.step * rounds as i64) as u64;
         let end = self.b.with(lir::Binary::Add, self.scalar(counter.param), distance);
         let initial = scalars(self);
         for &param in params {
