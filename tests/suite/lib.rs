@@ -187,19 +187,19 @@ impl Comparison<'_> {
 
     /// A test that the cap left little or no time gets all of it, if gc passed the test within the cap.
     fn finish_what_gc_finished(&self, package: &Package, run: &mut Run, gc_verdicts: &Verdicts) -> Result<()> {
-        let mut left = usize::MAX;
-        loop {
-            let unfinished = run.verdicts.iter().filter(|(_, verdict)| **verdict == Verdict::Unfinished);
-            let owed = unfinished.map(|(name, _)| name).filter(|name| gc_verdicts.get(*name) == Some(&Verdict::Passed));
-            let owed: Vec<String> = owed.cloned().collect();
-            if owed.is_empty() || owed.len() == left {
-                return Ok(());
+        let mut owed = Vec::from_iter(run.with(Verdict::Unfinished).into_iter().map(String::from));
+        owed.retain(|name| gc_verdicts.get(name) == Some(&Verdict::Passed));
+        while !owed.is_empty() {
+            let (again, count) = (self.gantry.test(package, Some(&owed), &self.settings)?, owed.len());
+            owed.retain(|name| again.verdicts[name] == Verdict::Unfinished);
+            if owed.len() == count {
+                // One test took all the time, or else the package's initialisation did.
+                owed.retain(|name| again.cut_off.as_ref().is_some_and(|slow| slow != name));
             }
-            left = owed.len();
-            let again = self.gantry.test(package, Some(&owed), &self.settings)?;
             run.verdicts.extend(again.verdicts);
             run.log += &again.log;
         }
+        Ok(())
     }
 
     /// Returns a line for each surprise.

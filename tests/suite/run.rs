@@ -64,6 +64,8 @@ pub struct Settings<'a> {
 pub struct Run {
     pub built: bool,
     pub verdicts: Verdicts,
+    /// The test that was running when the cap came.
+    pub cut_off: Option<String>,
     pub log: String,
 }
 
@@ -87,7 +89,7 @@ impl Compiler {
         let log = output_of(build.current_dir(settings.module), scratch.path())?;
         let names = selected.unwrap_or(&package.declared_tests).iter();
         let verdicts = names.map(|name| (name.clone(), Verdict::NotRun)).collect();
-        let mut run = Run { built: binary.exists(), verdicts, log };
+        let mut run = Run { built: binary.exists(), verdicts, cut_off: None, log };
         if !run.built || settings.build_only {
             return Ok(run);
         }
@@ -108,7 +110,7 @@ impl Compiler {
             run.verdicts.extend(listing.lines().filter(is_test).map(|name| (name.to_string(), Verdict::NotRun)));
         }
         for _ in 0..=MAX_CRASHES {
-            let pending = run.pending();
+            let pending = run.with(Verdict::NotRun);
             if pending.is_empty() {
                 break;
             }
@@ -119,11 +121,12 @@ impl Compiler {
             let output = execute(&[&short, "-test.v=test2json", "-test.paniconexit0", &limit, &only])?;
             if time_left().is_zero() {
                 run.record(&output, Verdict::Unfinished);
+                run.cut_off = run.with(Verdict::Unfinished).first().map(|name| name.to_string());
                 run.verdicts.values_mut().filter(|it| **it == Verdict::NotRun).for_each(|it| *it = Verdict::Unfinished);
                 break;
             }
             run.record(&output, Verdict::Crashed);
-            if run.pending().len() == before {
+            if run.with(Verdict::NotRun).len() == before {
                 break;
             }
         }
@@ -155,12 +158,8 @@ fn pattern_for_first(tests: &[&str]) -> String {
 }
 
 impl Run {
-    fn pending(&self) -> Vec<&str> {
-        self.verdicts
-            .iter()
-            .filter(|(_, verdict)| **verdict == Verdict::NotRun)
-            .map(|(name, _)| name.as_str())
-            .collect()
+    pub fn with(&self, verdict: Verdict) -> Vec<&str> {
+        self.verdicts.iter().filter(|(_, known)| **known == verdict).map(|(name, _)| name.as_str()).collect()
     }
 
     /// `interrupted` is the verdict for a test that was running when the output ended.
@@ -201,7 +200,7 @@ mod tests {
     fn a_crash_falls_to_the_running_test() {
         let names = ["TestA", "TestB", "TestC", "TestD"];
         let verdicts = names.map(|name| (name.to_string(), Verdict::NotRun)).into();
-        let mut run = Run { built: true, verdicts, log: String::new() };
+        let mut run = Run { built: true, verdicts, cut_off: None, log: String::new() };
         run.record("\x16=== RUN   TestA\nnoise\x16--- PASS: TestA (0.00s)\n", Verdict::Crashed);
         run.record(
             "\x16=== RUN   TestB\n\x16=== PAUSE TestB\n\x16=== RUN   TestC/x\n\x16--- PASS: TestC/x (0s)\nfatal",
