@@ -113,10 +113,9 @@ impl Context {
         let mut pending =
             if can_change { [&package.assembly[..], &package.patches.alt_assembly].concat() } else { Vec::new() };
         while let Some(file) = pending.pop() {
-            for line in String::from_utf8_lossy(file.contents().unwrap_or_default()).lines() {
-                let directive =
-                    line.trim_start().strip_prefix('#').and_then(|rest| rest.trim_start().strip_prefix("include"));
-                let Some(name) = directive.and_then(|rest| rest.split('"').nth(1)) else { continue };
+            // Comments and joined lines may lie anywhere in a directive, and a file too many in the key does no harm.
+            let text = String::from_utf8_lossy(file.contents().unwrap_or_default());
+            for name in text.match_indices("include").filter_map(|(at, _)| text[at..].split('"').nth(1)) {
                 if package.includes.iter().all(|(spelling, _)| spelling != name)
                     && let Some(included) = self.include(package, name)
                 {

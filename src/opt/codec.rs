@@ -219,7 +219,7 @@ code_structs! {
     Notes { scopes, variables, notes }
     Variable { name, ty, scope, line, is_parameter }
     Note { variable, value, indirections }
-    Global { symbol, ty }
+    Global { symbol, ty, instance }
     Leak { input, sink, derefs }
 }
 

@@ -352,7 +352,11 @@ impl Folder<'_> {
 
     fn define(&mut self, ty: Type, image: Image) -> Global {
         let definition = self.globals.len();
-        let global = Global { symbol: Symbol::new(&format!("{}..fold_{definition}", self.function.id.symbol())), ty };
+        let global = Global {
+            symbol: Symbol::new(&format!("{}..fold_{definition}", self.function.id.symbol())),
+            ty,
+            instance: None,
+        };
         self.globals.push(GlobalDef { global, kind: GlobalKind::Variable, contents: Vec::new() });
         self.write(definition, image);
         global

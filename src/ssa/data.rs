@@ -12,6 +12,8 @@ use crate::FuncRef;
 pub struct Global {
     pub symbol: Symbol,
     pub ty: Type,
+    /// The shared function whose table it is. Code that names the table depends on that declaration.
+    pub instance: Option<FuncRef>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,6 @@ pub enum Piece {
 
 impl Global {
     pub fn of(var: Var) -> Global {
-        Global { symbol: var.link_symbol(), ty: var.ty() }
+        Global { symbol: var.link_symbol(), ty: var.ty(), instance: None }
     }
 }

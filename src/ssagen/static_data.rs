@@ -70,7 +70,7 @@ impl StaticData {
 
     pub fn add_anonymous(&mut self, ty: Type, kind: GlobalKind) -> Slot {
         let symbol = Symbol::new(&format!("{}..stmp_{}", self.owner.source_name(), self.definitions.len()));
-        self.add(Global { symbol, ty }, kind)
+        self.add(Global { symbol, ty, instance: self.owner.is_shared().then_some(self.owner) }, kind)
     }
 
     pub fn global(&self, slot: Slot) -> Global {

@@ -218,3 +218,36 @@ fn what_else_the_cache_holds_does_not_change_the_executable() {
     build("", &first);
     assert!(build(wider, &first) == build(wider, &second));
 }
+
+fn assert_edit_shows(files: &[(&str, &str)], (old, new): (&str, &str), want: &str) {
+    let files = |edited: bool| -> Files {
+        let text = |text: &str| if edited { text.replace(old, new) } else { text.into() };
+        let module = ("go.mod".into(), "module m\n\ngo 1.26\n".into());
+        files.iter().map(|(name, contents)| (name.to_string(), text(contents))).chain([module]).collect()
+    };
+    let mut checkout = Checkout::new(files(false));
+    checkout.build(&[]);
+    checkout.update(files(true));
+    checkout.build(&[]);
+    assert_eq!(checkout.run("app"), want);
+}
+
+#[test]
+fn the_table_of_an_inlined_instance_follows_its_declaration() {
+    let main = "package main
+func first[T any]() int { return len(`first`) }
+func table[T any](i int) any { return [...]any{first[T], 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}[i] }
+func entry(i int) any { return table[int](i) }
+var index int
+func main() { println(entry(index).(func() int)()) }
+";
+    assert_edit_shows(&[("main.go", main)], ("first", "renamed"), "7\n");
+}
+
+#[test]
+fn a_header_counts_however_its_include_is_spelled() {
+    let assembly = "/* the value */ #include \"value.h\"\nTEXT ·value(SB), 4, $0-8\n\tMOVQ $VALUE, ret+0(FP)\n\tRET\n";
+    let main = "package main\nfunc value() int\nfunc main() { println(value()) }\n";
+    let files = [("main.go", main), ("value.s", assembly), ("value.h", "#define VALUE 41\n")];
+    assert_edit_shows(&files, ("41", "42"), "42\n");
+}
