@@ -6,7 +6,6 @@ import "unsafe"
 // and upstream's lookups find them when the base is in no module.
 
 //gantry:rename resolveNameOff resolveRuntimeNameOff
-//gantry:rename resolveTypeOff resolveRuntimeTypeOff
 //gantry:rename rtype.textOff runtimeTextOff
 
 func resolveNameOff(_ unsafe.Pointer, off nameOff) name {
@@ -17,10 +16,14 @@ func resolveNameOff(_ unsafe.Pointer, off nameOff) name {
 }
 
 func resolveTypeOff(_ unsafe.Pointer, off typeOff) *_type {
-	if off < 0 {
-		return resolveRuntimeTypeOff(nil, off)
+	if off >= 0 {
+		return (*_type)(unsafe.Pointer(uintptr(off)))
 	}
-	return (*_type)(unsafe.Pointer(uintptr(off)))
+	// reflect.StructOf copies pruned methods too, whose types are nil, and upstream's lookup would refuse those.
+	reflectOffsLock()
+	made := reflectOffs.m[int32(off)]
+	reflectOffsUnlock()
+	return (*_type)(made)
 }
 
 func (rtype) textOff(off textOff) unsafe.Pointer {

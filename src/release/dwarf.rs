@@ -59,8 +59,18 @@ pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> giml
         for (frame, origin) in info.frames.iter_mut().zip(origins) {
             *frame = Frame { caller: frame.caller, file: frame.file, ..names.get(origin).copied().unwrap_or_default() };
         }
+        claim_entry(info);
     }
     Ok(functions)
+}
+
+/// A leaf may begin with inlined code, but `FuncForPC` of a func value must name the function itself.
+fn claim_entry(info: &mut CodeInfo) {
+    let Some(&first) = info.lines.first().filter(|row| row.site.frame != 0) else { return };
+    info.lines[0].site = Site { file: info.frames[0].file, line: info.frames[0].start_line, frame: 0 };
+    if info.lines.get(1).is_none_or(|next| next.offset > first.offset + 1) {
+        info.lines.insert(1, LineRow { offset: first.offset + 1, ..first });
+    }
 }
 
 struct UnitReader<'r, 'a> {
@@ -190,7 +200,11 @@ impl<'a> UnitReader<'_, 'a> {
         let rows = &self.rows[self.rows.partition_point(|row| row.address < code.start)..];
         let rows = &rows[..rows.partition_point(|row| row.address < code.end)];
         let Some(first) = rows.first() else { return function };
-        function.info.frames[0].file = first.file;
+        let mut own = Site { file: first.file, line: first.line, frame: frame_at[0] };
+        while let Some(caller) = function.info.frames[own.frame as usize].caller {
+            own = caller;
+        }
+        function.info.frames[0].file = own.file;
         let mut add = |offset: usize, site| {
             lines.pop_if(|last| last.offset == offset as u32);
             if lines.last().is_none_or(|last| last.site != site) {
@@ -202,7 +216,7 @@ impl<'a> UnitReader<'_, 'a> {
             let end = rows.get(index + 1).map_or(frame_at.len(), |next| (next.address - code.start) as usize);
             if row.line == 0 && end == frame_at.len() {
                 // The slow path of the stack check.
-                add(start, Site { file: first.file, line: first.line, frame: 0 });
+                add(start, own);
             } else if row.line != 0 && (row.is_call || index == 0 || self.detail == Detail::All) {
                 let mut offset = start;
                 for run in frame_at[start..end].chunk_by(|a, b| a == b) {

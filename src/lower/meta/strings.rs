@@ -23,10 +23,19 @@ fn is_container(ty: Type) -> bool {
     is_list(ty) || matches!(ty.under(), Kind::Pointer(elem) if elem.is_string() || is_list(elem))
 }
 
+fn may_be_in_identifier(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii())
+}
+
+/// Joined to another, such a piece may spell anything.
+fn splits_a_letter(bytes: &[u8]) -> bool {
+    may_be_in_identifier(bytes) && std::str::from_utf8(bytes).is_err()
+}
+
 /// `None` if the text can be no part of an identifier.
 fn text(meta: &mut MetaBuilder, bytes: &[u8]) -> Option<Strings> {
-    let fits = bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii());
-    Some(Strings::Text(meta.name(std::str::from_utf8(bytes).ok().filter(|_| fits)?.into())))
+    let text = std::str::from_utf8(bytes).ok()?;
+    may_be_in_identifier(bytes).then(|| Strings::Text(meta.name(text.into())))
 }
 
 pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
@@ -38,6 +47,7 @@ pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
     let mut members = Vec::from_iter(text(meta, b""));
     for (_, piece) in &definition.contents {
         match piece {
+            Piece::String(bytes) if splits_a_letter(bytes) => return,
             Piece::String(bytes) => members.extend(text(meta, bytes)),
             // A slice and its array hold the same strings.
             Piece::Address(array, _) => {
@@ -207,6 +217,7 @@ impl<'f> Flow<'f> {
                     let inst = &self.function.values[value];
                     let parameters = &self.function.blocks[Block::entry()].params;
                     match &inst.op {
+                        Op::String(bytes) if splits_a_letter(bytes) => return None,
                         Op::String(bytes) => members.extend(text(meta, bytes)),
                         Op::Zero => pending.push(Source::Empty),
                         Op::Retype => pending.push(Source::String(inst.args[0])),
