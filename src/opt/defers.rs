@@ -38,9 +38,10 @@ fn pending_at_returns(function: &Function) -> Vec<(Block, Value, Values)> {
     let mut at_start = SecondaryMap::<Block, Option<Pending>>::new();
     at_start[Block::entry()] = Some(Some(Values::new()));
     let mut returns = Vec::new();
-    // A defer in a loop has its record on the heap, so going round a loop never changes what is certain.
+    let mut is_decided = SecondaryMap::<Block, bool>::new();
     for block in function.reverse_postorder() {
-        let mut pending = at_start[block].take().flatten();
+        is_decided[block] = true;
+        let mut pending = at_start[block].clone().flatten();
         for &value in &function.blocks[block].insts {
             let inst = &function.values[value];
             match (&inst.op, &mut pending) {
@@ -53,6 +54,10 @@ fn pending_at_returns(function: &Function) -> Vec<(Block, Value, Values)> {
         }
         for next in function.blocks[block].exit.successors() {
             let agrees = at_start[next].as_ref().is_none_or(|earlier| *earlier == pending);
+            // A defer in a loop has its record on the heap, but a `goto` into a loop can bring other calls along.
+            if is_decided[next] && !agrees && at_start[next] != Some(None) {
+                return Vec::new();
+            }
             at_start[next] = Some(pending.clone().filter(|_| agrees));
         }
     }

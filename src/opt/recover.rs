@@ -24,7 +24,8 @@ pub fn refine(function: &mut Function, summaries: &Summaries<'_>) -> bool {
             Op::Recover => recovers = true,
             Op::Call(callee) => recovers |= only_wrappers() && summaries(callee).is_none_or(|known| known.may_recover),
             Op::CallValue | Op::CallMethod(_) => recovers |= only_wrappers(),
-            Op::DeferToken => is_recovered = true,
+            // The body of the loop may `defer recover()`, which acts for this function.
+            Op::DeferToken => (recovers, is_recovered) = (true, true),
             Op::Defer(_) => {
                 let deferred = summary_of(inst.args[0]);
                 is_recovered |= deferred.is_none_or(|known| known.may_recover);

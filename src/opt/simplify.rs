@@ -61,7 +61,8 @@ fn fold_block(function: &mut Function, block: Block) -> bool {
             let arg = function.values[value].args[index];
             function.values[value].args[index] = resolve(function, arg);
         }
-        fold(function, value, &mut |earlier| added.push((position, earlier)));
+        let previous = position.checked_sub(1).map(|at| insts[at]);
+        fold(function, value, previous, &mut |earlier| added.push((position, earlier)));
     }
     for (position, earlier) in added.into_iter().rev() {
         insts.insert(position, earlier);
@@ -102,8 +103,8 @@ fn basic(ty: Type) -> Option<Basic> {
     if let Kind::Basic(basic) = ty.under() { Some(basic) } else { None }
 }
 
-/// `insert` puts a new instruction before this one.
-fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
+/// `previous` runs just before this instruction, and `insert` puts a new one there.
+fn fold(function: &mut Function, value: Value, previous: Option<Value>, insert: &mut dyn FnMut(Value)) {
     let inst = &function.values[value];
     let Some(&first) = inst.args.first() else { return };
     let source = &function.values[origin(function, first)];
@@ -112,7 +113,7 @@ fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
         (Op::Field(index), Op::WithField(replaced)) if index == replaced => (Op::Retype, smallvec![source.args[1]]),
         (Op::Field(_), Op::WithField(_)) => {
             function.values[value].args[0] = source.args[0];
-            return fold(function, value, insert);
+            return fold(function, value, previous, insert);
         }
         (Op::Field(_), Op::Zero) => (Op::Zero, smallvec![]),
         (Op::NilCheck, source) if is_never_nil(source) => (Op::Compose, smallvec![]),
@@ -120,7 +121,7 @@ fn fold(function: &mut Function, value: Value, insert: &mut dyn FnMut(Value)) {
         (Op::ConvertString(placement), Op::Concat(_)) if source.ty.is_string() && is_bytes(inst.ty) => {
             // A term may be a view of bytes, which the instructions in between can change.
             let is_view = |&term: &Value| function.values[origin(function, term)].op == Op::Header;
-            if source.args.iter().any(is_view) && origin(function, first).as_u32() + 1 != value.as_u32() {
+            if source.args.iter().any(is_view) && previous != Some(origin(function, first)) {
                 return;
             }
             (Op::Concat(*placement), source.args.clone())

@@ -163,8 +163,8 @@ impl<'a> Context<'a> {
     /// Whether both compute the same from the same variables, without an effect.
     pub fn is_same_place(self, a: &'a Expr, b: &'a Expr) -> bool {
         let (a, b) = (a.unparen(), b.unparen());
-        if let (Some(a), Some(b)) = (self.constant(a), self.constant(b)) {
-            return a == b;
+        if let (Some(x), Some(y)) = (self.constant(a), self.constant(b)) {
+            return x == y && self.ty(a) == self.ty(b);
         }
         if let (Some((a, a_path)), Some((b, b_path))) = (self.field(a), self.field(b)) {
             return a_path == b_path && self.is_same_place(a, b);

@@ -96,8 +96,8 @@ impl<'a> Builder<'a> {
         let ty = self.cx.ty(&range.subject);
         let sequence = match (array_len(ty), wants(range, 1)) {
             (Some(_), false) => {
-                // Without one, the length is constant and the array is not evaluated.
-                if self.cx.has_call_or_receive(&range.subject) {
+                // Otherwise the length is constant, and the array is not evaluated.
+                if self.cx.info.ty(range.subject.id).is_type_param() || self.cx.has_call_or_receive(&range.subject) {
                     self.prepare(&range.subject);
                     self.operand(&range.subject);
                 }

@@ -19,6 +19,9 @@ const MAX_VARIABLE_BUFFER: u64 = 32;
 const STRING_BUFFER: u64 = 32;
 const UTF8_MAX: u64 = 4;
 
+/// The runtime's limit on the size of an object.
+const MAX_ALLOCATION: u64 = 1 << 48;
+
 impl Lowering<'_> {
     fn elem_of(&self, value: Value) -> Type {
         self.type_of(value).elem().expect("a type with elements")
@@ -69,6 +72,14 @@ impl Lowering<'_> {
         let (len, cap) = (self.index(args[0]), self.index(args[1]));
         if self.is_extension(value) {
             self.check_length(len);
+            // Only within the call of `append` does gc leave a length that is too large to that.
+            let next = self.source.values.get(Value::from_u32(value.as_u32() + 1));
+            if let Some(most) = MAX_ALLOCATION.checked_div(elem.size())
+                && next.is_none_or(|next| next.op != Op::AppendSlice || next.site != self.inst(value).site)
+            {
+                let fits = self.b.compare_with(Compare::UnsignedLe, len, most);
+                self.b.check(fits, runtime!("panicmakeslicelen"), &[]);
+            }
             return [Operand::NIL, len, cap].into();
         }
         let room = |bytes: u64| bytes.checked_div(elem.size()).filter(|_| placement == Placement::Stack);

@@ -9,6 +9,17 @@ func joinedEarlier(b []byte) []byte {
 }
 
 //go:noinline
+func joinedBeforeLoop(b []byte) {
+	s := "x" + string(b)
+	for {
+		println(string([]byte(s)))
+		if b[0]++; b[0] > 'b' {
+			return
+		}
+	}
+}
+
+//go:noinline
 func overwrittenByAppend(a []string, z string) {
 	y := a[1]
 	_ = append(a[:1], z)
@@ -24,6 +35,7 @@ func appendedAfterAppend(a [][]int, z []int) {
 
 func main() {
 	println(string(joinedEarlier([]byte("a"))))
+	joinedBeforeLoop([]byte("a"))
 
 	texts := []string{"p", "abc"}
 	overwrittenByAppend(texts, "XYZ")
