@@ -1,40 +1,69 @@
 //! What a body does with the frame pointer, the stack pointer and its return address.
 
 use crate::operand::{Memory, Operand};
-use crate::register::{BP, Reg, SP};
+use crate::register::{BP, General, Reg, SP};
 
 #[derive(Default)]
 pub struct Habits {
     /// Its depth in the stack cannot be told from the text.
     pub moves_sp: bool,
-    /// It looks at its return address, or at the frame pointer that it was given.
+    pub reads_return_address: bool,
+    /// It reads that, or looks at the frame pointer that it was given.
     pub reads_caller: bool,
+    /// It leaves by a jump to another function.
+    pub jumps_away: bool,
     has_written_bp: bool,
-    has_address_of_arguments: bool,
+    /// The registers that point into the stack, each with how far above the return address.
+    stack_pointers: Vec<(General, i64)>,
 }
 
 impl Habits {
     /// Takes the instructions in order. The return address is `depth` bytes above the stack pointer.
     pub fn observe(&mut self, name: &str, operands: &[Operand], depth: i64) {
-        let written = operands.last().filter(|_| !name.starts_with("PUSH") && !name.starts_with("CMP"));
-        let writes = |register| written == Some(&Operand::Register(Reg::General(register)));
         for (index, operand) in operands.iter().enumerate() {
-            self.reads_caller |= match *operand {
-                Operand::Memory(Memory { base: Some(base), offset, .. })
-                | Operand::Address(Memory { base: Some(base), offset, .. }) => {
-                    let takes_address = name == "LEAQ" || matches!(operand, Operand::Address(_));
-                    self.has_address_of_arguments |= base == SP && offset == depth + 8 && takes_address;
-                    match base {
-                        SP => offset == depth,
-                        BP => !self.has_written_bp,
-                        _ => offset == -8 && self.has_address_of_arguments,
-                    }
+            match *operand {
+                Operand::Memory(Memory { symbol: Some(_), .. }) => self.jumps_away |= name == "JMP",
+                Operand::Memory(Memory { base: Some(BP), offset, .. }) if !self.has_written_bp => {
+                    self.reads_caller = true;
+                    self.reads_return_address |= offset == 8;
                 }
-                Operand::Register(Reg::General(BP)) => name == "MOVQ" && index == 0 && !self.has_written_bp,
-                _ => false,
-            };
+                Operand::Memory(memory) if name != "LEAQ" && memory.index.is_none() => {
+                    self.reads_return_address |= !self.moves_sp && self.height_of(memory, depth) == Some(0);
+                }
+                // Where such an address goes is not followed far.
+                Operand::Memory(memory) | Operand::Address(memory) => {
+                    self.reads_caller |= self.height_of(memory, depth) == Some(0);
+                }
+                Operand::Register(Reg::General(BP)) => {
+                    self.reads_caller |= name == "MOVQ" && index == 0 && !self.has_written_bp;
+                }
+                _ => {}
+            }
         }
-        self.has_written_bp |= writes(BP);
-        self.moves_sp |= writes(SP) && name != "ADJSP";
+        self.reads_caller |= self.reads_return_address;
+
+        let has_target = !name.starts_with("PUSH") && !name.starts_with("CMP");
+        if has_target && let Some(&Operand::Register(Reg::General(target))) = operands.last() {
+            let height = match (name, operands[0]) {
+                ("MOVQ", Operand::Register(Reg::General(source))) => self.height_of(Memory::at(source, 0), depth),
+                ("MOVQ", Operand::Address(memory)) | ("LEAQ", Operand::Memory(memory)) => self.height_of(memory, depth),
+                ("ADDQ", Operand::Immediate(bytes)) => self.height_of(Memory::at(target, bytes), depth),
+                ("SUBQ", Operand::Immediate(bytes)) => self.height_of(Memory::at(target, bytes.wrapping_neg()), depth),
+                _ => None,
+            };
+            self.stack_pointers.retain(|&(register, _)| register != target);
+            self.stack_pointers.extend(height.map(|height| (target, height)));
+            self.has_written_bp |= target == BP;
+            self.moves_sp |= target == SP && name != "ADJSP";
+        }
+    }
+
+    /// How far above the return address the operand is, if it is known to be in the stack.
+    fn height_of(&self, memory: Memory, depth: i64) -> Option<i64> {
+        let base = match memory.base? {
+            SP => -depth,
+            base => self.stack_pointers.iter().find(|&&(register, _)| register == base)?.1,
+        };
+        Some(base.wrapping_add(memory.offset))
     }
 }

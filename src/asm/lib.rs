@@ -86,6 +86,8 @@ pub enum Hazard {
     UnknownBranch,
     /// A function that calls itself, and has no Go declaration from which to make the adapter that checks the stack.
     UncheckedRecursion,
+    /// A function that would take its adapter for its caller.
+    HiddenCaller,
 }
 
 pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Assembled, Vec<Diagnostic>> {
@@ -123,6 +125,10 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     }
     atoms.extend(adapters(&mut encoder, &declarations.texts, &bodies, references.missing, environment));
     let mut hazard = bodies.iter().find_map(|body| Some((Hazard::UnknownBranch, body.unknown_branch?)));
+    let mut with_texts = declarations.texts.iter().zip(&bodies);
+    if let Some((text, _)) = with_texts.find(|(text, body)| sees_adapter(text, body, &bodies)) {
+        hazard = Some((Hazard::HiddenCaller, text.header.position));
+    }
     for text in recursion::redirect(&mut bodies).into_iter().map(|index| &declarations.texts[index]) {
         let function = text.header.name.link;
         match environment.signature(function).filter(fits_in_frame) {
@@ -138,11 +144,22 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     Ok(Assembled { atoms, hazard })
 }
 
-/// A leaf that reads its caller must not see the adapter. The runtime's own assembly is patched to suit it.
+/// The runtime's own assembly is patched to suit its adapters.
+fn is_adapted(text: &Text) -> bool {
+    text.abi() == Abi::Stack && !text.header.name.is_local() && text.header.scope.package != "runtime"
+}
+
+/// A leaf that reads its caller must not see the adapter.
 fn detour(text: &Text, body: &Body) -> Option<Detour> {
     let is_leaf = !body.effects.escapes && body.effects.callees.is_empty();
-    let is_adapted = text.abi() == Abi::Stack && !text.header.name.is_local() && text.header.scope.package != "runtime";
-    (body.reads_caller && is_leaf && is_adapted).then(|| Detour::of(text))
+    (body.habits.reads_caller && is_leaf && is_adapted(text)).then(|| Detour::of(text))
+}
+
+fn sees_adapter(text: &Text, body: &Body, bodies: &[Body]) -> bool {
+    let is_reading_callee =
+        |other: &Body| other.habits.reads_return_address && body.effects.callees.contains(&other.atom.name);
+    let reads = body.habits.reads_return_address || body.habits.jumps_away && bodies.iter().any(is_reading_callee);
+    reads && is_adapted(text) && detour(text, body).is_none()
 }
 
 /// The mergeable `<function>.abi0`, through which assembly calls a compiled function.

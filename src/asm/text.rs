@@ -23,8 +23,7 @@ pub struct Body {
     pub atom: Atom,
     pub flags: Flags,
     pub effects: Effects,
-    /// See [`Habits`].
-    pub reads_caller: bool,
+    pub habits: Habits,
     /// The first branch to an address that it was given, which is not one from a table.
     pub unknown_branch: Option<Position>,
 }
@@ -161,7 +160,7 @@ pub fn assemble_text(
     };
     let name = detour.map_or(text.entry(), |detour| detour.body);
     let atom = layout.finish(name, flags.linkage(), FUNCTION_ALIGNMENT, frame, flags.has(Flags::TOPFRAME));
-    Ok(Body { atom, flags, effects, reads_caller: habits.reads_caller, unknown_branch })
+    Ok(Body { atom, flags, effects, habits, unknown_branch })
 }
 
 impl Assembler<'_, '_> {
@@ -247,6 +246,8 @@ impl Assembler<'_, '_> {
                 self.layout.align(bytes as u32);
                 Ok(())
             }
+            // It only asks for speed.
+            ("PCALIGNMAX", [Operand::Immediate(_), Operand::Immediate(_)]) => Ok(()),
             ("MOVQ" | "MOVL", [Operand::Label(source), Operand::Register(_)]) if *source == "TLS" => Ok(()),
             (_, []) if let Some(bytes) = mnemonic::fixed_bytes(&name) => {
                 self.layout.bytes(bytes);

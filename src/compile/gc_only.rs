@@ -78,6 +78,7 @@ pub fn in_assembly(input: &Input, hazard: Option<(Hazard, Position)>) -> Option<
     is_suspect(input).then(|| match hazard {
         Hazard::UnknownBranch => format!("calls through a pointer at {file}:{line}, which may expect gc's registers"),
         Hazard::UncheckedRecursion => format!("has recursive assembly without a Go declaration at {file}:{line}"),
+        Hazard::HiddenCaller => format!("has assembly at {file}:{line} that reads its return address and is no leaf"),
     })
 }
 

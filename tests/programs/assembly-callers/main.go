@@ -10,6 +10,8 @@ import (
 func returnAddress() uintptr
 func callersCaller() uintptr
 func beforeArguments(unused int) uintptr
+func throughCopy() uintptr
+func bySubtraction() uintptr
 func walk(steps int) uintptr
 
 func name(pc uintptr) string {
@@ -20,6 +22,7 @@ func name(pc uintptr) string {
 //go:noinline
 func logger() {
 	fmt.Println(name(returnAddress()), name(callersCaller()), name(beforeArguments(0)))
+	fmt.Println(name(throughCopy()), name(bySubtraction()))
 	fmt.Println(name(walk(0)), name(walk(1)), name(walk(2)))
 }
 
