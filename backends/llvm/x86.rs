@@ -24,7 +24,9 @@ pub const STACK_LIMIT_OFFSET: i64 = 0x70;
 pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
-pub const CODE_GENERATOR_OPTIONS: [&str; 12] = [
+pub const CODE_GENERATOR_OPTIONS: [&str; 13] = [
+    // The stack check counts the frame, and not arguments that are pushed below it.
+    "-no-x86-call-frame-opt",
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
