@@ -183,6 +183,7 @@ impl Translator<'_> {
             Some(Definition::SlotAddress(slot)) => {
                 let data = &self.function.slots[slot];
                 let slot = *self.slots[slot].get_or_insert_with(|| new_slot(self.cursor.func, data.size, data.align));
+                // Afresh at each use, so that the frame map sees each use after a slot has been reset.
                 self.cursor.ins().stack_addr(types::I64, slot, 0)
             }
             None => panic!("{}: {value} is used before its definition", self.function.name),

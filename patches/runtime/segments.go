@@ -110,6 +110,8 @@ func newstack(gp *g, needed uintptr) {
 	allowed := limit - used
 	size := min(max(segmentSizeAfter(held, needed), stackSizeFor(needed+extra)), stackSizeFor(allowed+extra))
 	memory := stackalloc(uint32(size))
+	// The pacer must expect to scan it, or it asks for no assists.
+	gcController.addScannableStack(getg().m.p.ptr(), int64(size))
 
 	top := memory.hi - segmentHeader
 	next := segmentPtr(top)
@@ -131,6 +133,7 @@ func (s *stackSegment) freeInner() {
 	for next != 0 {
 		memory := stack{next.ptr().base, uintptr(next) + segmentHeader}
 		next = next.ptr().inner
+		gcController.addScannableStack(getg().m.p.ptr(), -int64(memory.size()))
 		stackfree(memory)
 	}
 }

@@ -37,6 +37,7 @@ impl Lowering<'_> {
         let address = if is_block(elem) { self.slot(elem) } else { self.scratch(elem) };
         // The sender's write barrier reads what it overwrites.
         if elem.has_pointers() {
+            self.reset(address, elem);
             self.zero_out(address, elem);
         }
         Case { channel: self.scalar(channel), address, received: Some(elem) }

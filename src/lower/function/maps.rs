@@ -62,6 +62,7 @@ impl Lowering<'_> {
             if is_small != Operand::FALSE {
                 let (key, elem) = key_and_elem(ty);
                 let group = self.slot(group_of(key, elem));
+                self.reset(group, group_of(key, elem));
                 self.zero_out(group, group_of(key, elem));
                 self.b.store(group, 0, Operand::word(EMPTY_CONTROL_WORD));
                 let directory = self.b.select(is_small, group, Operand::NIL);

@@ -102,7 +102,7 @@ impl Lowering<'_> {
     }
 
     /// Tells the frame map that what a slot held is dead. It sees that for itself when a short one is overwritten.
-    fn reset(&mut self, address: Operand, ty: Type) {
+    pub(super) fn reset(&mut self, address: Operand, ty: Type) {
         if let Operand::Slot(slot, _) = address
             && ty.size() >= LONG_COPY
             && ty.has_pointers()

@@ -320,11 +320,15 @@ func useLarge(l large) { use(l.objects[100]) }
 //
 //go:noinline
 func inLargeSlots() {
+	queue := make(chan large, 1)
 	for range 2 {
 		result := freshLarge()
 		needed()
 		useLarge(result)
 		useLarge(result)
+		dead()
+		queue <- freshLarge()
+		useLarge(<-queue)
 		dead()
 		var variable large
 		variable.objects[number()%1+100] = fresh()
