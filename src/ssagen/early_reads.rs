@@ -86,8 +86,10 @@ impl<'a> Builder<'a> {
     pub fn prepare_callee(&mut self, func: &'a Expr) {
         self.prepare_operands(func);
         if let Some((base, method)) = self.cx.method(func) {
-            // gc takes the value back out of `I(value)`, to call its method directly.
-            let is_unboxed = || self.cx.conversion(base).is_some_and(|value| !self.cx.ty(value).is_direct_interface());
+            // Where gc knows the dynamic type, it takes the value back out to call its method directly.
+            let held = || self.usage.variables.get(&self.cx.local(base.unparen())?)?.only_dynamic_type();
+            let known = || self.cx.conversion(base).map(|value| self.cx.ty(value)).or_else(held);
+            let is_unboxed = || known().is_some_and(|ty| !ty.is_direct_interface());
             let is_dynamic = method.is_abstract() && !self.cx.info.ty(base.id).is_type_param();
             if is_dynamic && (self.cx.has_call_or_receive(base) || is_unboxed()) {
                 let receiver = self.receiver_of(func, base, &method).1;

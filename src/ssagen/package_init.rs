@@ -6,7 +6,7 @@ use gantry_syntax::ast::{Element, Expr, ExprKind};
 use gantry_types::{Builtin, Func, Kind, Package, Substitution, Var, VarInit};
 
 use crate::builder::Builder;
-use crate::context::Context;
+use crate::context::{Context, is_array};
 use crate::emit::Emitter;
 use crate::order::{Arg, TargetTypes};
 use crate::static_data::{Lifetime, Slot, StaticData};
@@ -124,13 +124,30 @@ impl<'a> Builder<'a> {
         match init.vars[..] {
             [var] if let Some(&slot) = slots.get(&var) => self.initialize_var(var, slot, init.value),
             [blank] if self.is_static(init.value, blank.ty(), Lifetime::Once) || self.is_static_map(init.value) => {}
+            [_] if self.is_harmless(init.value) => {}
             _ => {
+                // gc keeps the bounds check of a blank variable's value, even of a constant index.
+                if self.cx.any_within(init.value, |expr| self.is_element(expr)) {
+                    self.count_as_work();
+                }
                 let types: TargetTypes = init.vars.iter().map(|var| Some(var.ty())).collect();
                 let args = self.prepare_list(std::slice::from_ref(init.value), &types);
                 for (var, arg) in init.vars.iter().zip(args) {
                     self.assign_var(*var, slots.contains_key(var), arg);
                 }
             }
+        }
+    }
+
+    fn is_element(&self, expr: &'a Expr) -> bool {
+        matches!(&expr.kind, ExprKind::Index { base, .. } if is_array(self.cx.ty(base)))
+    }
+
+    /// Whether it only makes an empty map or channel, or reads a variable or one of its fields.
+    fn is_harmless(&self, value: &'a Expr) -> bool {
+        match self.cx.builtin_call(value, Builtin::Make) {
+            Some(args) => args.len() == 1,
+            None => self.static_address(value).is_some() && !self.cx.any_within(value, |expr| self.is_element(expr)),
         }
     }
 

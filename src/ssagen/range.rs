@@ -97,7 +97,8 @@ impl<'a> Builder<'a> {
         let sequence = match (array_len(ty), wants(range, 1)) {
             (Some(_), false) => {
                 // Otherwise the length is constant, and the array is not evaluated.
-                if self.cx.info.ty(range.subject.id).is_type_param() || self.cx.has_call_or_receive(&range.subject) {
+                let is_generic = self.cx.info.ty(range.subject.id).is_type_param();
+                if is_generic || range.targets.len() == 2 || self.cx.has_call_or_receive(&range.subject) {
                     self.prepare(&range.subject);
                     self.operand(&range.subject);
                 }

@@ -229,7 +229,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn static_address(&self, expr: &'a Expr) -> Option<(Global, u64)> {
+    pub fn static_address(&self, expr: &'a Expr) -> Option<(Global, u64)> {
         let expr = expr.unparen();
         if let Some((base, path)) = self.cx.field(expr) {
             let (global, start) = self.static_address(base)?;

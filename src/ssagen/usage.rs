@@ -6,7 +6,7 @@ use gantry_syntax::ast::{
     TypeSwitch, UnaryOp,
 };
 use gantry_syntax::walk::{Visitor, walk_block, walk_expr, walk_stmt};
-use gantry_types::{Builtin, LocalId};
+use gantry_types::{Builtin, LocalId, Type};
 
 use crate::context::{Context, inline_field, is_array};
 
@@ -27,9 +27,25 @@ pub struct Variable {
     /// The index of the declaring function among the open ones.
     level: usize,
     loop_depth: u32,
+    held: Held,
+}
+
+/// The dynamic types of all that is assigned to a variable of an interface type.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Held {
+    #[default]
+    Nothing,
+    Only(Type),
+    Anything,
 }
 
 impl Variable {
+    /// The one dynamic type that it can have, if the assignments show it.
+    pub fn only_dynamic_type(self) -> Option<Type> {
+        let Held::Only(ty) = self.held else { return None };
+        (!self.is_parameter && !self.is_address_taken).then_some(ty)
+    }
+
     /// Whether the program or a closure holds its address.
     pub fn is_shared(self) -> bool {
         self.is_address_taken || self.is_captured && self.changes_after_capture
@@ -148,13 +164,26 @@ impl<'a> Analysis<'a> {
     fn assign(&mut self, targets: &'a [Expr], values: &'a [Expr]) {
         let info = self.cx.info;
         targets.iter().filter(|target| !info.defines(target.id)).chain(values).for_each(|expr| self.expr(expr));
-        for target in targets {
-            match self.cx.enclosing_variable(target) {
-                Some(local) if info.defines(target.id) => self.declare(local),
-                Some(local) => self.change(local),
-                None => {}
+        for (index, target) in targets.iter().enumerate() {
+            let Some(local) = self.cx.enclosing_variable(target) else { continue };
+            if info.defines(target.id) {
+                self.declare(local)
+            } else {
+                self.change(local)
             }
+            self.hold(local, if values.len() == targets.len() { Some(&values[index]) } else { None });
         }
+    }
+
+    /// `value` is `None` if no expression of its own gives it.
+    fn hold(&mut self, local: LocalId, value: Option<&'a Expr>) {
+        if !self.cx.local_type(local).is_interface() || value.is_some_and(|value| self.cx.is_nil(value)) {
+            return;
+        }
+        let concrete = value.map(|value| self.cx.ty(self.cx.conversion(value).unwrap_or(value)));
+        let new = concrete.filter(|ty| !ty.is_interface()).map_or(Held::Anything, Held::Only);
+        let held = &mut self.variable(local).held;
+        *held = if [Held::Nothing, new].contains(held) { new } else { Held::Anything };
     }
 
     fn take_address(&mut self, expr: &'a Expr) {
@@ -225,7 +254,10 @@ impl<'a> Analysis<'a> {
         switch.init.iter().for_each(|init| self.stmt(init));
         self.expr(&switch.subject);
         for clause in &switch.clauses {
-            self.cx.info.local_id(clause.id).into_iter().for_each(|local| self.declare(local));
+            if let Some(local) = self.cx.info.local_id(clause.id) {
+                self.declare(local);
+                self.hold(local, None);
+            }
             clause.body.iter().for_each(|stmt| self.stmt(stmt));
         }
     }
@@ -296,7 +328,15 @@ impl<'a> Visitor<'a> for Analysis<'a> {
                 for spec in specs {
                     spec.values.iter().for_each(|value| self.expr(value));
                     let info = self.cx.info;
-                    spec.names.iter().filter_map(|name| info.local_id(name.id)).for_each(|local| self.declare(local));
+                    for (index, name) in spec.names.iter().enumerate() {
+                        let Some(local) = info.local_id(name.id) else { continue };
+                        self.declare(local);
+                        match spec.values.len() {
+                            0 => {}
+                            count if count == spec.names.len() => self.hold(local, Some(&spec.values[index])),
+                            _ => self.hold(local, None),
+                        }
+                    }
                 }
             }
             StmtKind::Decl(_) => {}

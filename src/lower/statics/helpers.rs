@@ -114,7 +114,7 @@ impl Statics {
 
     /// An `abi.TypeAssert`, which all assertions to the interface share.
     pub fn assertion(&mut self, interface: Type, can_fail: bool) -> Operand {
-        let name = [if can_fail { "go:assert.ok." } else { "go:assert." }, &interface.link_string()].concat().into();
+        let name = [if can_fail { "go:assertok." } else { "go:assert." }, &interface.link_string()].concat().into();
         if self.claimed.insert(name) {
             let mut data = Data::default();
             data.push_pointer(runtime!("emptyTypeAssertCache"));

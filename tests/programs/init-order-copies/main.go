@@ -1,8 +1,11 @@
-// Each package in values copies a variable. Its importer comes before the marker if gc does that at compile time.
+// Each package in values copies or drops a value. Its importer comes before the marker if gc does that at compile time.
 package main
 
 import (
 	_ "example.com/m/importers/argument"
+	_ "example.com/m/importers/blankchannel"
+	_ "example.com/m/importers/blankelement"
+	_ "example.com/m/importers/blankfield"
 	_ "example.com/m/importers/block"
 	_ "example.com/m/importers/boxed"
 	_ "example.com/m/importers/closure"

@@ -23,6 +23,8 @@ func countElement[T ~[3]int](s []T) (n int) {
 	return n
 }
 
+func (n a) show(int) { println(n) }
+
 var huge = 1 << 60
 
 func main() {
@@ -30,6 +32,14 @@ func main() {
 	nested[a(0)][1] = append(nested[b(0)][1], 5)
 	println(len(nested[a(0)][1]))
 
+	var shown interface{ show(int) } = a(1)
+	shown.show(func() int { shown = a(2); return 0 }())
+
+	try(func() {
+		var array *[4]int
+		for _, _ = range *array {
+		}
+	})
 	try(func() { countElement[[3]int](nil) })
 	try(func() {
 		zeros := make([]int, huge)

@@ -1,0 +1,5 @@
+package blankfield
+
+import _ "example.com/m/values/blankfield"
+
+func init() { println("blankfield") }

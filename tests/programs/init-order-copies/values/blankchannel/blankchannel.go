@@ -1,0 +1,3 @@
+package blankchannel
+
+var _ = make(chan int)

@@ -1,0 +1,4 @@
+package blankfield
+
+var X struct{ a int }
+var _ = X.a
