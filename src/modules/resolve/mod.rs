@@ -187,8 +187,18 @@ impl Modules {
             return self.only(import_path, found);
         }
         self.select_unless_listed(import_path)?;
-        for prefix in path::prefixes(import_path) {
-            found.extend(self.package_in_dependency(prefix, import_path)?);
+        // A module that go.mod lists hides the rest of the graph, also once another import has needed that.
+        let hides_graph = self.graph.is_some() && self.origin == Origin::Module && self.workspace.lists_all_needs();
+        let is_listed = |prefix: &&str| self.workspace.requirements().any(|required| required.path == *prefix);
+        let (first, others): (Vec<&str>, Vec<&str>) =
+            path::prefixes(import_path).partition(|prefix| !hides_graph || is_listed(prefix));
+        for prefixes in [first, others] {
+            for prefix in prefixes {
+                found.extend(self.package_in_dependency(prefix, import_path)?);
+            }
+            if !found.is_empty() {
+                break;
+            }
         }
         found.sort_by_key(|found| found.module.path.len());
         if found.is_empty() && self.graph.is_none() {
