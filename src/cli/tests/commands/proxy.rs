@@ -150,9 +150,11 @@ fn a_later_proxy_hears_nothing_of_a_query_on_which_an_earlier_one_fails() {
 #[test]
 fn the_installed_go_env_gives_the_defaults() {
     let sandbox = Sandbox::new();
-    sandbox.write("goroot/go.env", "GOPRIVATE=corp.test\n");
+    sandbox.write("goroot/go.env", "GOFLAGS=-ldflags=-X=main.word=corporate\n");
     sandbox.write("goroot/bin/go", "#!/bin/sh\nexit 1\n");
-    assert_eq!(sandbox.run("chmod +x goroot/bin/go; PATH=$PWD/goroot/bin $GANTRY env GONOPROXY"), "corp.test\n");
+    sandbox.write("main.go", "package main\nvar word string\nfunc main() { println(word) }\n");
+    let script = "chmod +x goroot/bin/go; GOFLAGS= PATH=$PWD/goroot/bin $GANTRY run main.go";
+    assert_eq!(sandbox.run(script), "corporate\n");
 }
 
 #[test]
