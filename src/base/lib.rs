@@ -4,7 +4,6 @@ mod diagnostic;
 mod digest;
 pub mod graph;
 pub mod limit;
-mod link_name;
 mod needs_go;
 mod own_name;
 pub mod parallel;
@@ -13,7 +12,6 @@ mod symbol;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::{Digest, Hasher};
-pub use link_name::{init_task_symbol, link_prefix};
 pub use needs_go::NeedsGo;
 pub use own_name::{own_name, say};
 pub use parallel::parallel_map;

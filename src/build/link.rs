@@ -166,7 +166,7 @@ impl Build<'_> {
         let mut packages = self.initialisation_order(order);
         packages.retain(|&id| self.has_init_task(id));
         let of_runtime = self.graph.closure(self.graph[main].runtime.as_slice(), false);
-        let task = |&id: &PackageId| gantry_base::init_task_symbol(&self.graph[id].symbol_prefix());
+        let task = |&id: &PackageId| gantry_contract::symbol::init_task(&self.graph[id].symbol_prefix());
         InitTasks {
             all: packages.iter().map(task).collect(),
             runtime: packages.iter().filter(|id| of_runtime.contains(id)).map(task).collect(),
@@ -183,7 +183,7 @@ impl Build<'_> {
         let (mut waiting, mut importers) = (Map::default(), Map::<PackageId, Vec<PackageId>>::default());
         let (mut ready, mut result) = (BinaryHeap::new(), Vec::new());
         let task = |id: PackageId| {
-            (self.graph[id].is_program(), gantry_base::init_task_symbol(&self.graph[id].symbol_prefix()).as_str())
+            (self.graph[id].is_program(), gantry_contract::symbol::init_task(&self.graph[id].symbol_prefix()).as_str())
         };
         for &id in order {
             let imports = self.graph[id].imports.iter().map(|import| import.package);

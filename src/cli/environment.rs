@@ -135,6 +135,8 @@ pub fn context(arguments: &Arguments, env: &GoEnv) -> Outcome<Context> {
     let levels = target::LEVELS[1..=processor_level(env)].iter().map(|level| format!("{}.{level}", target::GOARCH));
     Ok(Context {
         files: Arc::new(FileSystem { std, overlay: overlay.unwrap_or_default() }),
+        target: gantry_contract::Target { level: processor_level(env) as u8, ..Default::default() },
+        release: gantry_contract::Release::NEWEST,
         tags: Tags(user_tags(arguments)?.into_iter().chain(levels).collect()),
         go_has_cgo: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,

@@ -1,7 +1,8 @@
 //! The flags within `-gcflags`, `-asmflags` and `-ldflags`.
 
-use gantry_base::{NeedsGo, Set, Symbol, link_prefix};
+use gantry_base::{NeedsGo, Set, Symbol};
 use gantry_build::Options;
+use gantry_contract::symbol::link_prefix;
 use gantry_header::target::GO_MINOR;
 use gantry_load::{Loader, PackageId, Root};
 use gantry_modules::GoVersion;

@@ -25,7 +25,7 @@ pub fn assemble(
         return Ok(Assembled { atoms, hazard: None });
     }
 
-    let prefix = gantry_base::link_prefix(&input.path);
+    let prefix = gantry_contract::symbol::link_prefix(&input.path);
     let surroundings = Surroundings {
         input,
         package: declarations.package,

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 pub use build_info::build_info;
 use gantry_base::{Map, Symbol};
+use gantry_contract::{Release, Target};
 use gantry_header::Tags;
 use gantry_modules::Modules;
 use gantry_stdmod::FileSystem;
@@ -33,6 +34,8 @@ pub use vcs::stamped_repository;
 #[derive(Clone)]
 pub struct Context {
     pub files: Arc<FileSystem>,
+    pub target: Target,
+    pub release: Release,
     pub tags: Tags,
     /// Whether `go` would build with cgo. gantry never does, and notes the packages to which that matters.
     pub go_has_cgo: bool,

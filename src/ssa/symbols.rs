@@ -1,6 +1,6 @@
 //! The symbols of the functions that have no declaration, as gc spells them.
 
-use gantry_base::link_prefix;
+use gantry_contract::symbol::link_prefix;
 use gantry_types::{Kind, Name, Package, Type};
 
 pub(crate) fn qualified(package: Package, name: &str) -> String {

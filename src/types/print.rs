@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use gantry_base::{Symbol, link_prefix};
+use gantry_base::Symbol;
+use gantry_contract::symbol::link_prefix;
 
 use crate::spelling::{NamesOf, Spelling};
 use crate::{

@@ -48,7 +48,7 @@ impl Statics {
         }
         let mut data = Data::from_bytes([0; 4]);
         data.push(&(initializers.len() as u32).to_le_bytes());
-        let name = gantry_base::init_task_symbol(&self.package);
+        let name = gantry_contract::symbol::init_task(&self.package);
         for &initializer in initializers {
             data.push_pointer(self.function(initializer));
             if let (Some(meta), Some(variable)) = (&mut self.meta, initializer.initialized_variable()) {

@@ -56,7 +56,7 @@ fn functions() {
     assert_eq!(scope.func("G").display_signature(scope.package), "[T any](a T, b ...int) error");
     assert_eq!(scope.func("G").link_symbol(&[scope.ty("*ast.File")]), "main.G[*go/ast.File]");
     assert_eq!(scope.type_name("L").methods()[0].link_symbol(&[Type::int()]), "main.(*L[int]).M");
-    assert_eq!(gantry_base::link_prefix("gopkg.in/yaml.v3"), "gopkg.in/yaml%2ev3");
+    assert_eq!(gantry_contract::symbol::link_prefix("gopkg.in/yaml.v3"), "gopkg.in/yaml%2ev3");
 }
 
 #[test]

@@ -91,7 +91,15 @@ fn of_gantry(sandbox: &Sandbox) -> Outcome {
     let modules = Modules::find(&files, &GoEnv::default(), &directory, &Options::default()).ok()?;
     let trees = Trees { source: Vec::new(), alt: Tree { root: sandbox.root.join("none"), embedded: None } };
     let mut loader = Loader::new(
-        Context { files, tags: Tags::default(), go_has_cgo: false, trees, working_directory: directory },
+        Context {
+            files,
+            target: Default::default(),
+            release: gantry_contract::Release::NEWEST,
+            tags: Tags::default(),
+            go_has_cgo: false,
+            trees,
+            working_directory: directory,
+        },
         modules,
     );
     let roots = [loader.load(&[]).ok()?[0].id];

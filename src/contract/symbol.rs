@@ -1,6 +1,6 @@
 //! How a package is spelled in symbols. The compiler and both links must agree, so nothing else spells one.
 
-use crate::Symbol;
+use gantry_base::Symbol;
 
 /// An import path as it appears in symbols. Dots after the last slash are escaped, so that the next dot ends it.
 pub fn link_prefix(path: &str) -> String {
@@ -16,6 +16,6 @@ pub fn link_prefix(path: &str) -> String {
 }
 
 /// The list of the functions that initialise the package of this path.
-pub fn init_task_symbol(path: &str) -> Symbol {
+pub fn init_task(path: &str) -> Symbol {
     format!("{}..inittask", link_prefix(path)).into()
 }

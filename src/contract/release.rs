@@ -1,0 +1,39 @@
+//! The release of Go whose language, library and runtime a build uses.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Release {
+    Go126,
+}
+
+impl Release {
+    /// Those that the compiler and its patches implement, the oldest first.
+    pub const ALL: [Release; 1] = [Release::Go126];
+    pub const NEWEST: Release = Release::ALL[Release::ALL.len() - 1];
+
+    pub fn with_minor(minor: u32) -> Option<Release> {
+        Release::ALL.into_iter().find(|release| release.minor() == minor)
+    }
+
+    /// The `N` of `go1.N`.
+    pub const fn minor(self) -> u32 {
+        match self {
+            Release::Go126 => 26,
+        }
+    }
+
+    /// The values of `GOEXPERIMENT` that are on by default.
+    pub const fn experiments(self) -> &'static [&'static str] {
+        match self {
+            Release::Go126 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+        }
+    }
+
+    /// Whether the release makes this build tag hold.
+    pub fn has_tag(self, tag: &str) -> bool {
+        if let Some(experiment) = tag.strip_prefix("goexperiment.") {
+            return self.experiments().contains(&experiment);
+        }
+        let Some(minor) = tag.strip_prefix("go1.") else { return false };
+        !minor.starts_with(['0', '+']) && minor.parse::<u32>().is_ok_and(|minor| minor <= self.minor())
+    }
+}
