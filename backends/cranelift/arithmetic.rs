@@ -9,7 +9,7 @@ use crate::translate::Translator;
 impl Translator<'_> {
     pub fn unary(&mut self, op: Unary, operand: Value) -> ir::Value {
         let (x, ty) = (self.value(operand), self.type_of(operand));
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             Unary::Neg => ins.ineg(x),
             Unary::Not => ins.bnot(x),
@@ -30,7 +30,7 @@ impl Translator<'_> {
             return reduced;
         }
         let y = self.value(right);
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             Binary::Add => ins.iadd(x, y),
             Binary::Sub => ins.isub(x, y),
@@ -58,10 +58,10 @@ impl Translator<'_> {
         let quotient = match op {
             Binary::Add | Binary::Sub | Binary::Or | Binary::Xor if y == 0 => return Some(x),
             Binary::Mul if y == 1 => return Some(x),
-            Binary::Mul if y.is_power_of_two() => return Some(self.cursor.ins().ishl_imm_u(x, i64::from(y.ilog2()))),
+            Binary::Mul if y.is_power_of_two() => return Some(self.builder.ins().ishl_imm_u(x, i64::from(y.ilog2()))),
             Binary::UnsignedRem if y.is_power_of_two() => {
                 let mask = self.literal(ty, y - 1);
-                return Some(self.cursor.ins().band(x, mask));
+                return Some(self.builder.ins().band(x, mask));
             }
             Binary::UnsignedDiv | Binary::UnsignedRem if positive => self.unsigned_quotient(x, ty, y),
             Binary::SignedDiv | Binary::SignedRem if positive => self.signed_quotient(x, ty, y),
@@ -71,49 +71,49 @@ impl Translator<'_> {
             return Some(quotient);
         }
         let divisor = self.literal(ty, y);
-        let product = self.cursor.ins().imul(quotient, divisor);
-        Some(self.cursor.ins().isub(x, product))
+        let product = self.builder.ins().imul(quotient, divisor);
+        Some(self.builder.ins().isub(x, product))
     }
 
     /// Division by multiplication, after Granlund and Montgomery, in 64 bits whatever the type.
     fn unsigned_quotient(&mut self, x: ir::Value, ty: ir::Type, divisor: u64) -> ir::Value {
         if divisor.is_power_of_two() {
-            return self.cursor.ins().ushr_imm_u(x, i64::from(divisor.ilog2()));
+            return self.builder.ins().ushr_imm_u(x, i64::from(divisor.ilog2()));
         }
         if ty != types::I64 {
-            let wide = self.cursor.ins().uextend(types::I64, x);
+            let wide = self.builder.ins().uextend(types::I64, x);
             let reciprocal = self.literal(types::I64, u64::MAX / divisor + 1);
-            let quotient = self.cursor.ins().umulhi(wide, reciprocal);
-            return self.cursor.ins().ireduce(ty, quotient);
+            let quotient = self.builder.ins().umulhi(wide, reciprocal);
+            return self.builder.ins().ireduce(ty, quotient);
         }
         let shift = divisor.ilog2();
         // The reciprocal has 65 bits; its top one is added back as `x`.
         let reciprocal = ((1u128 << (65 + shift)) / u128::from(divisor) + 1) as u64;
         let reciprocal = self.literal(ty, reciprocal);
-        let high = self.cursor.ins().umulhi(x, reciprocal);
-        let difference = self.cursor.ins().isub(x, high);
-        let half = self.cursor.ins().ushr_imm_u(difference, 1);
-        let sum = self.cursor.ins().iadd(half, high);
-        self.cursor.ins().ushr_imm_u(sum, i64::from(shift))
+        let high = self.builder.ins().umulhi(x, reciprocal);
+        let difference = self.builder.ins().isub(x, high);
+        let half = self.builder.ins().ushr_imm_u(difference, 1);
+        let sum = self.builder.ins().iadd(half, high);
+        self.builder.ins().ushr_imm_u(sum, i64::from(shift))
     }
 
     fn signed_quotient(&mut self, x: ir::Value, ty: ir::Type, divisor: u64) -> ir::Value {
-        let x = if ty == types::I64 { x } else { self.cursor.ins().sextend(types::I64, x) };
-        let sign = self.cursor.ins().sshr_imm_u(x, 63);
+        let x = if ty == types::I64 { x } else { self.builder.ins().sextend(types::I64, x) };
+        let sign = self.builder.ins().sshr_imm_u(x, 63);
         let shift = divisor.ilog2();
         let quotient = if divisor.is_power_of_two() {
-            let bias = self.cursor.ins().ushr_imm_u(sign, i64::from(64 - shift));
-            let biased = self.cursor.ins().iadd(x, bias);
-            self.cursor.ins().sshr_imm_u(biased, i64::from(shift))
+            let bias = self.builder.ins().ushr_imm_u(sign, i64::from(64 - shift));
+            let biased = self.builder.ins().iadd(x, bias);
+            self.builder.ins().sshr_imm_u(biased, i64::from(shift))
         } else {
             // The reciprocal's top bit is set, so it multiplies as negative and `x` is added back.
             let reciprocal = self.literal(types::I64, ((1u128 << (64 + shift)) / u128::from(divisor) + 1) as u64);
-            let high = self.cursor.ins().smulhi(x, reciprocal);
-            let sum = self.cursor.ins().iadd(high, x);
-            let floor = self.cursor.ins().sshr_imm_u(sum, i64::from(shift));
-            self.cursor.ins().isub(floor, sign)
+            let high = self.builder.ins().smulhi(x, reciprocal);
+            let sum = self.builder.ins().iadd(high, x);
+            let floor = self.builder.ins().sshr_imm_u(sum, i64::from(shift));
+            self.builder.ins().isub(floor, sign)
         };
-        if ty == types::I64 { quotient } else { self.cursor.ins().ireduce(ty, quotient) }
+        if ty == types::I64 { quotient } else { self.builder.ins().ireduce(ty, quotient) }
     }
 
     pub fn compare(&mut self, op: Compare, left: Value, right: Value) -> ir::Value {
@@ -125,15 +125,15 @@ impl Translator<'_> {
             Compare::SignedLe => IntCC::SignedLessThanOrEqual,
             Compare::UnsignedLt => IntCC::UnsignedLessThan,
             Compare::UnsignedLe => IntCC::UnsignedLessThanOrEqual,
-            Compare::FloatEq => return self.cursor.ins().fcmp(FloatCC::Equal, x, y),
-            Compare::FloatNe => return self.cursor.ins().fcmp(FloatCC::NotEqual, x, y),
-            Compare::FloatLt => return self.cursor.ins().fcmp(FloatCC::LessThan, x, y),
-            Compare::FloatLe => return self.cursor.ins().fcmp(FloatCC::LessThanOrEqual, x, y),
+            Compare::FloatEq => return self.builder.ins().fcmp(FloatCC::Equal, x, y),
+            Compare::FloatNe => return self.builder.ins().fcmp(FloatCC::NotEqual, x, y),
+            Compare::FloatLt => return self.builder.ins().fcmp(FloatCC::LessThan, x, y),
+            Compare::FloatLe => return self.builder.ins().fcmp(FloatCC::LessThanOrEqual, x, y),
         };
         // Only the right operand can be an immediate.
         match self.constant(left) {
-            Some(_) => self.cursor.ins().icmp(condition.swap_args(), y, x),
-            None => self.cursor.ins().icmp(condition, x, y),
+            Some(_) => self.builder.ins().icmp(condition.swap_args(), y, x),
+            None => self.builder.ins().icmp(condition, x, y),
         }
     }
 
@@ -142,7 +142,7 @@ impl Translator<'_> {
         if from == to {
             return x;
         }
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             Convert::Truncate => ins.ireduce(to, x),
             Convert::SignExtend => ins.sextend(to, x),
@@ -157,8 +157,8 @@ impl Translator<'_> {
                 let least = 1u64 << (to.bits() - 1);
                 let bound = if from == types::F32 { (least as f32).to_bits().into() } else { (least as f64).to_bits() };
                 let (bound, least) = (self.literal(from, bound), self.literal(to, least));
-                let fits = self.cursor.ins().fcmp(FloatCC::LessThan, x, bound);
-                self.cursor.ins().select(fits, saturated, least)
+                let fits = self.builder.ins().fcmp(FloatCC::LessThan, x, bound);
+                self.builder.ins().select(fits, saturated, least)
             }
         }
     }
@@ -166,16 +166,16 @@ impl Translator<'_> {
     pub fn double_word(&mut self, inst: &Inst) {
         let args = self.values(&inst.args);
         let (low, high) = if inst.op == Op::MulWide {
-            (self.cursor.ins().imul(args[0], args[1]), self.cursor.ins().umulhi(args[0], args[1]))
+            (self.builder.ins().imul(args[0], args[1]), self.builder.ins().umulhi(args[0], args[1]))
         } else {
             let mut step = |x, y| match inst.op {
-                Op::AddCarry => self.cursor.ins().uadd_overflow(x, y),
-                _ => self.cursor.ins().usub_overflow(x, y),
+                Op::AddCarry => self.builder.ins().uadd_overflow(x, y),
+                _ => self.builder.ins().usub_overflow(x, y),
             };
             let (partial, first_carry) = step(args[0], args[1]);
             let (total, second_carry) = step(partial, args[2]);
-            let carry = self.cursor.ins().bor(first_carry, second_carry);
-            (total, self.cursor.ins().uextend(types::I64, carry))
+            let carry = self.builder.ins().bor(first_carry, second_carry);
+            (total, self.builder.ins().uextend(types::I64, carry))
         };
         self.define(inst.results[0], low);
         self.define(inst.results[1], high);

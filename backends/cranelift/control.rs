@@ -1,44 +1,35 @@
-//! The exits of blocks. A switch becomes a binary search that ends in jump tables where the keys are dense.
+//! The exits of blocks.
 
-use cranelift_codegen::cursor::Cursor;
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, TrapCode, types};
-use gantry_lir::{Block, Edge, Exit};
+use cranelift_frontend::Switch;
+use gantry_lir::{Block, Edge, Exit, Value};
 use smallvec::SmallVec;
 
 use crate::translate::Translator;
 
-/// Fewer cases are compared one by one.
-const FEWEST_CASES_TO_SEARCH: usize = 5;
-const MOST_TABLE_ENTRIES_PER_CASE: u64 = 4;
+/// Fewer cases are quicker to compare than to look up, unless they adjoin.
+const FEWEST_CASES_TO_FILL: usize = 5;
+const WIDEST_FILLED_GAP: u64 = 8;
 
 impl Translator<'_> {
     pub fn exit(&mut self, exit: &Exit) {
         match exit {
             Exit::Jump(edge) => {
                 let (to, args) = self.edge(edge);
-                self.cursor.ins().jump(to, &args);
+                self.builder.ins().jump(to, &args);
             }
             Exit::Branch(condition, taken, other) => {
                 let condition = self.value(*condition);
                 let ((taken, taken_args), (other, other_args)) = (self.edge(taken), self.edge(other));
-                self.cursor.ins().brif(condition, taken, &taken_args, other, &other_args);
+                self.builder.ins().brif(condition, taken, &taken_args, other, &other_args);
             }
-            Exit::Switch { value, cases, default } => {
-                let mut key = self.value(*value);
-                if self.type_of(*value) != types::I64 {
-                    key = self.cursor.ins().uextend(types::I64, key);
-                }
-                let mut cases = cases.clone();
-                cases.sort_unstable();
-                self.search(key, &cases, self.block(*default));
-            }
+            Exit::Switch { value, cases, default } => self.switch(*value, cases, self.block(*default)),
             Exit::Return(values) => {
                 let values = self.values(values);
-                self.cursor.ins().return_(&values);
+                self.builder.ins().return_(&values);
             }
             Exit::Unreachable => {
-                self.cursor.ins().trap(TrapCode::unwrap_user(1));
+                self.builder.ins().trap(TrapCode::unwrap_user(1));
             }
         }
     }
@@ -48,8 +39,8 @@ impl Translator<'_> {
         for (&param, &arg) in self.function.blocks[edge.to].params.iter().zip(&edge.args) {
             let value = self.value(arg);
             if let Some(slot) = self.parameter_slots[param] {
-                let address = self.cursor.ins().stack_addr(types::I64, slot, 0);
-                self.cursor.ins().store(ir::MemFlagsData::trusted(), value, address, 0);
+                let address = self.builder.ins().stack_addr(types::I64, slot, 0);
+                self.builder.ins().store(ir::MemFlagsData::trusted(), value, address, 0);
             } else {
                 args.push(value.into());
             }
@@ -57,45 +48,23 @@ impl Translator<'_> {
         (self.block(edge.to), args)
     }
 
-    /// Branches to `taken` if the comparison holds, and otherwise continues in a new block.
-    fn branch_if(&mut self, condition: IntCC, x: ir::Value, y: u64, taken: ir::Block) {
-        let y = self.literal(types::I64, y);
-        let holds = self.cursor.ins().icmp(condition, x, y);
-        let next = self.cursor.func.dfg.make_block();
-        self.cursor.ins().brif(holds, taken, &[], next, &[]);
-        self.cursor.insert_block(next);
-    }
-
-    fn search(&mut self, key: ir::Value, cases: &[(u64, Block)], default: ir::Block) {
-        if cases.len() < FEWEST_CASES_TO_SEARCH {
-            for &(case, block) in cases {
-                self.branch_if(IntCC::Equal, key, case, self.block(block));
-            }
-            self.cursor.ins().jump(default, &[]);
-        } else if cases[cases.len() - 1].0 - cases[0].0 < cases.len() as u64 * MOST_TABLE_ENTRIES_PER_CASE {
-            self.jump_table(key, cases, default);
-        } else {
-            let (below, rest) = cases.split_at(cases.len() / 2);
-            let lower_half = self.cursor.func.dfg.make_block();
-            self.branch_if(IntCC::UnsignedLessThan, key, rest[0].0, lower_half);
-            self.search(key, rest, default);
-            self.cursor.insert_block(lower_half);
-            self.search(key, below, default);
+    fn switch(&mut self, value: Value, cases: &[(u64, Block)], default: ir::Block) {
+        let mut keys: Vec<u64> = cases.iter().map(|case| case.0).collect();
+        keys.sort_unstable();
+        let mut switch = Switch::new();
+        cases.iter().for_each(|&(key, block)| switch.set_entry(key.into(), self.block(block)));
+        // Only adjoining keys share a jump table.
+        if keys.len() >= FEWEST_CASES_TO_FILL {
+            let gaps = keys.windows(2).filter(|pair| pair[1] - pair[0] <= WIDEST_FILLED_GAP);
+            gaps.flat_map(|pair| pair[0] + 1..pair[1]).for_each(|key| switch.set_entry(key.into(), default));
         }
-    }
-
-    fn jump_table(&mut self, key: ir::Value, cases: &[(u64, Block)], default: ir::Block) {
-        let (first, last) = (cases[0].0, cases[cases.len() - 1].0);
-        let start = self.literal(types::I64, first);
-        let index = if first == 0 { key } else { self.cursor.ins().isub(key, start) };
-        self.branch_if(IntCC::UnsignedGreaterThan, index, last - first, default);
-        let mut targets = vec![default; (last - first) as usize + 1];
-        cases.iter().for_each(|&(case, block)| targets[(case - first) as usize] = self.block(block));
-        let dfg = &mut self.cursor.func.dfg;
-        let targets: Vec<ir::BlockCall> = targets.into_iter().map(|block| dfg.block_call(block, &[])).collect();
-        let table = ir::JumpTableData::new(dfg.block_call(default, &[]), &targets);
-        let table = self.cursor.func.create_jump_table(table);
-        let index = self.cursor.ins().ireduce(types::I32, index);
-        self.cursor.ins().br_table(index, table);
+        // A table takes an index of 32 bits, and keys are compared as signed immediates.
+        let is_narrow = self.type_of(value) != types::I64 && keys.last().is_none_or(|&key| i32::try_from(key).is_ok());
+        let ty = if is_narrow { types::I32 } else { types::I64 };
+        let mut key = self.value(value);
+        if self.type_of(value) != ty {
+            key = self.builder.ins().uextend(ty, key);
+        }
+        switch.emit(&mut self.builder, key, default);
     }
 }

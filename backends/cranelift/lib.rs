@@ -10,6 +10,7 @@ mod locations;
 mod memory;
 mod outline;
 mod rare;
+mod relocatable;
 mod stencil;
 mod translate;
 mod webs;
@@ -22,29 +23,24 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
-use gantry_lir::{Backend, Code, Module};
-
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use gantry_base::{Symbol, blame, parallel_map};
+use gantry_contract::{Machine, Target};
+use gantry_lir::{Backend, Code, Deferred, Fault, Function, Module};
 use gantry_object::Atom;
-pub use stencil::instantiate;
 
 pub struct Cranelift {
     isa: OwnedTargetIsa,
+    machine: &'static Machine,
     defers: bool,
 }
 
 thread_local! {
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
-}
-
-impl Default for Cranelift {
-    /// Both verifiers run only if `GANTRY_VERIFY` is set.
-    fn default() -> Cranelift {
-        Cranelift::new(std::env::var_os("GANTRY_VERIFY").is_some())
-    }
+    static CONTEXTS: RefCell<(Context, FunctionBuilderContext)> = RefCell::new((Context::new(), Default::default()));
 }
 
 impl Cranelift {
-    pub fn new(verify: bool) -> Cranelift {
+    pub fn new(target: Target, verify: bool) -> Cranelift {
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", "none"),
@@ -55,8 +51,9 @@ impl Cranelift {
         ] {
             flags.set(name, value).expect("Cranelift has this setting");
         }
-        let target = isa::lookup_by_name(x86::TRIPLE).expect("Cranelift is built for the target");
-        Cranelift { isa: target.finish(settings::Flags::new(flags)).expect("the settings agree"), defers: false }
+        let machine = target.machine();
+        let isa = isa::lookup_by_name(machine.triple).expect("Cranelift is built for the target");
+        Cranelift { isa: isa.finish(settings::Flags::new(flags)).expect("the settings agree"), machine, defers: false }
     }
 
     /// Makes [`Backend::generate`] stop at outlines.
@@ -64,42 +61,51 @@ impl Cranelift {
         Cranelift { defers: true, ..self }
     }
 
-    /// Generates code. The result depends only on the outline's bytes.
-    pub fn stencil(&self, outline: &Atom) -> Result<Vec<u8>, String> {
-        let (function, watched) = outline::function(outline)?;
-        CONTEXT.with_borrow_mut(|context| {
+    fn verifies(&self) -> bool {
+        self.isa.flags().enable_verifier()
+    }
+
+    fn generate_function(&self, function: &Function) -> Result<Atom, Fault> {
+        if self.verifies() {
+            gantry_lir::verify(function, self.machine)?;
+        }
+        let outline = outline::outline(function);
+        if self.defers { Ok(outline) } else { self.instantiate(&self.stencil(&outline)?, outline) }
+    }
+}
+
+impl Deferred for Cranelift {
+    fn stencil(&self, outline: &Atom) -> Result<Vec<u8>, Fault> {
+        let fault = |message: String| Fault::new(outline.name, message);
+        let (function, watched) = outline::function(outline).map_err(|error| fault(error.to_string()))?;
+        CONTEXTS.with_borrow_mut(|(context, builder)| {
             context.clear();
-            let translation = translate::translate(&function, &mut context.func);
+            let translation =
+                translate::translate(&function, FunctionBuilder::new(&mut context.func, builder), &*self.isa);
             watched.iter().for_each(|watched| locations::label(watched, &translation, &mut context.func));
             let code =
                 context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
-                    CodegenError::Verifier(errors) => format!("{}: {errors}{}", function.name, error.func),
-                    other => format!("{}: {other}", function.name),
+                    CodegenError::Verifier(errors) => fault(format!("{errors}{}", error.func)),
+                    other => fault(other.to_string()),
                 })?;
-            let map = match frames::map(&function, &translation, code) {
-                Err(why) if self.isa.flags().enable_verifier() => {
-                    Err(format!("{}: no frame map: {why}", function.name))
-                }
+            let frame = match frames::describe(&function, &translation, code) {
+                Err(why) if self.verifies() => return Err(fault(format!("no frame map: {why}"))),
                 // Without a map the whole frame is scanned, which is always safe.
-                map => Ok(map.unwrap_or(None)),
-            }?;
-            Ok(x86::finish(outline, &function, &translation, code, map, watched.map(|_| &*self.isa)))
+                frame => frame.unwrap_or_default(),
+            };
+            Ok(x86::finish(outline, &function, &translation, code, frame, watched.map(|_| &*self.isa)))
         })
+    }
+
+    fn instantiate(&self, stencil: &[u8], outline: Atom) -> Result<Atom, Fault> {
+        stencil::instantiate(stencil, outline)
     }
 }
 
 impl Backend for Cranelift {
-    fn shows_slots(&self) -> bool {
-        true
-    }
-
-    fn generate(&self, module: Module) -> Result<Code, String> {
-        let functions = gantry_base::parallel_map(&module.functions, |function| {
-            if self.isa.flags().enable_verifier() {
-                gantry_lir::verify(function)?;
-            }
-            let outline = outline::outline(function);
-            if self.defers { Ok(outline) } else { instantiate(&self.stencil(&outline)?, outline) }
+    fn generate(&self, module: Module) -> Result<Code, Fault> {
+        let functions = parallel_map(&module.functions, |function| {
+            blame::within(function.name, function.position(), || self.generate_function(function))
         });
         let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
         atoms.extend(rare::thunks(&module.functions));
@@ -107,11 +113,11 @@ impl Backend for Cranelift {
         Ok(Code { atoms, bitcode: Vec::new() })
     }
 
-    fn print(&self, module: &Module) -> Result<String, String> {
-        let mut text = String::new();
+    fn print(&self, module: &Module) -> Result<String, Fault> {
+        let (mut text, mut builder) = (String::new(), FunctionBuilderContext::new());
         for function in &module.functions {
             let mut clif = cranelift_codegen::ir::Function::new();
-            let translation = translate::translate(function, &mut clif);
+            let translation = translate::translate(function, FunctionBuilder::new(&mut clif, &mut builder), &*self.isa);
             let _ = writeln!(text, "; {}", function.name);
             for (index, symbol) in translation.symbols.list().iter().enumerate() {
                 let _ = writeln!(text, "; u0:{index} = {symbol}");
@@ -119,5 +125,17 @@ impl Backend for Cranelift {
             let _ = writeln!(text, "{clif}");
         }
         Ok(text)
+    }
+
+    fn write_object(&self, name: Symbol, atoms: &[Atom]) -> Result<Vec<u8>, Fault> {
+        relocatable::write(self.isa.clone(), self.machine, name, atoms).map_err(|error| Fault::new(name, error))
+    }
+
+    fn deferred(&self) -> Option<&dyn Deferred> {
+        Some(self)
+    }
+
+    fn shows_slots(&self) -> bool {
+        true
     }
 }

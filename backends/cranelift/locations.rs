@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{self, ValueLabel, ValueLabelAssignments, ValueLabelS
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, LabelValueLoc};
 use gantry_lir::{Function, Value};
+use gantry_object::frame_layout::LINK_BYTES;
 use gantry_object::variables::{Base, Location, Place, Span, Variable};
 use serde::{Deserialize, Serialize};
 
@@ -101,7 +102,7 @@ impl Homes {
         let layout = code.buffer.frame_layout();
         let offset = |slot| {
             let (layout, slot) = (layout?, translation.slots[slot]?);
-            Some(layout.stackslots[slot].offset as i32 - layout.frame_to_fp_offset as i32 - x86::FRAME_RECORD)
+            Some(layout.stackslots[slot].offset as i32 - layout.frame_to_fp_offset as i32 - LINK_BYTES as i32)
         };
         Homes { values, slots: function.slots.keys().map(offset).collect() }
     }

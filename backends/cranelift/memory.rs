@@ -3,10 +3,10 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::CallConv;
+use gantry_contract::Routine;
 use gantry_lir::{Atomic, CallKind, Inst, Value};
 use smallvec::SmallVec;
 
-use crate::outline::helpers;
 use crate::translate::Translator;
 
 /// Every load precedes the first store, so a copy in line must fit in the vector registers.
@@ -30,25 +30,24 @@ fn pieces(size: u64) -> impl Iterator<Item = (ir::Type, i32)> {
 impl Translator<'_> {
     pub fn load(&mut self, ty: ir::Type, address: Value, offset: i32) -> ir::Value {
         let address = self.value(address);
-        self.cursor.ins().load(ty, FLAGS, address, offset)
+        self.builder.ins().load(ty, FLAGS, address, offset)
     }
 
     pub fn store(&mut self, address: Value, offset: i32, value: Value) {
         let (address, value) = (self.value(address), self.value(value));
-        self.cursor.ins().store(FLAGS, value, address, offset);
+        self.builder.ins().store(FLAGS, value, address, offset);
     }
 
     pub fn copy(&mut self, to: Value, from: Value, size: u64) {
         let (to, from) = (self.value(to), self.value(from));
         if size > LONGEST_INLINE_COPY {
             let size = self.literal(types::I64, size);
-            let [_, memmove, _] = helpers();
-            return self.call(memmove, CallKind::Leaf, CallConv::SystemV, &[to, from, size], &[]);
+            return self.call(Routine::MoveLong.symbol(), CallKind::Leaf, CallConv::SystemV, &[to, from, size], &[]);
         }
         let loaded: SmallVec<[_; 12]> =
-            pieces(size).map(|(ty, offset)| (self.cursor.ins().load(ty, FLAGS, from, offset), offset)).collect();
+            pieces(size).map(|(ty, offset)| (self.builder.ins().load(ty, FLAGS, from, offset), offset)).collect();
         for (piece, offset) in loaded {
-            self.cursor.ins().store(FLAGS, piece, to, offset);
+            self.builder.ins().store(FLAGS, piece, to, offset);
         }
     }
 
@@ -56,19 +55,18 @@ impl Translator<'_> {
         let address = self.value(address);
         if size > LONGEST_INLINE_CLEAR {
             let size = self.literal(types::I64, size);
-            let [.., memclr] = helpers();
-            return self.call(memclr, CallKind::Leaf, CallConv::SystemV, &[address, size], &[]);
+            return self.call(Routine::ClearLong.symbol(), CallKind::Leaf, CallConv::SystemV, &[address, size], &[]);
         }
         let mut zero_vector = None;
         for (ty, offset) in pieces(size) {
             let zero = match ty {
                 types::I8X16 => *zero_vector.get_or_insert_with(|| {
-                    let zeros = self.cursor.func.dfg.constants.insert([0; 16][..].into());
-                    self.cursor.ins().vconst(ty, zeros)
+                    let zeros = self.builder.func.dfg.constants.insert([0; 16][..].into());
+                    self.builder.ins().vconst(ty, zeros)
                 }),
                 _ => self.literal(ty, 0),
             };
-            self.cursor.ins().store(FLAGS, zero, address, offset);
+            self.builder.ins().store(FLAGS, zero, address, offset);
         }
     }
 
@@ -76,7 +74,7 @@ impl Translator<'_> {
         let args = self.values(&inst.args);
         let mut update = |op| {
             let ty = self.type_of(inst.args[1]);
-            self.cursor.ins().atomic_rmw(ty, FLAGS, op, args[0], args[1])
+            self.builder.ins().atomic_rmw(ty, FLAGS, op, args[0], args[1])
         };
         let result = match op {
             // An exchange is cheaper than the store and fence of `atomic_store`.
@@ -86,11 +84,11 @@ impl Translator<'_> {
             Atomic::Or => update(AtomicRmwOp::Or),
             Atomic::Load => {
                 let ty = self.type_of(inst.results[0]);
-                self.cursor.ins().atomic_load(ty, FLAGS, args[0])
+                self.builder.ins().atomic_load(ty, FLAGS, args[0])
             }
             Atomic::CompareAndSwap => {
-                let old = self.cursor.ins().atomic_cas(FLAGS, args[0], args[1], args[2]);
-                self.cursor.ins().icmp(IntCC::Equal, old, args[1])
+                let old = self.builder.ins().atomic_cas(FLAGS, args[0], args[1], args[2]);
+                self.builder.ins().icmp(IntCC::Equal, old, args[1])
             }
         };
         if let Some(&value) = inst.results.first() {

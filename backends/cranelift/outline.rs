@@ -3,6 +3,8 @@
 
 use cranelift_codegen::entity::PrimaryMap;
 use gantry_base::{Site, Symbol, sym};
+use gantry_contract::Routine;
+use gantry_contract::symbol::{MORE_STACK, preserving_entry};
 use gantry_lir::{Attributes, Block, BlockData, CallKind, Edge, Exit, Function, Inst, Op, Scalar, SlotData, Value};
 use gantry_object::pcdata::Numbering;
 use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, PointerMask, Reloc, RelocKind};
@@ -12,8 +14,8 @@ use smallvec::SmallVec;
 use crate::rare;
 
 /// What generated code may call though no instruction names it. These lead every outline's symbols.
-pub fn helpers() -> [Symbol; 3] {
-    [sym!("__morestack"), sym!("runtime.memmove"), sym!("runtime.memclrNoHeapPointers")]
+fn helpers() -> [Symbol; 3] {
+    [sym!(MORE_STACK), Routine::MoveLong.symbol(), Routine::ClearLong.symbol()]
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -113,9 +115,10 @@ pub fn outline(function: &Function) -> Atom {
             shape.list(&inst.results);
             let step = match inst.op {
                 Op::Address(symbol) => Step::Address(symbols.number(symbol)),
-                Op::Call(symbol, kind) => {
-                    Step::Call(symbols.number(rare::callee(data, inst).map_or(symbol, rare::thunk_name)), kind)
-                }
+                Op::Call(symbol, kind) => Step::Call(
+                    symbols.number(rare::callee(data, inst).map_or(symbol, |callee| preserving_entry(&callee))),
+                    kind,
+                ),
                 op => Step::Op(op),
             };
             push(&mut shape, step, inst.site);
@@ -168,8 +171,8 @@ impl Operands {
 }
 
 /// The function again, without its sites and notes, and the values that those name.
-pub fn function(outline: &Atom) -> Result<(Function, Option<Vec<u32>>), String> {
-    let shape: Shape = postcard::from_bytes(&outline.bytes).map_err(|error| format!("{}: {error}", outline.name))?;
+pub fn function(outline: &Atom) -> postcard::Result<(Function, Option<Vec<u32>>)> {
+    let shape: Shape = postcard::from_bytes(&outline.bytes)?;
     let (mut steps, mut operands, site) =
         (shape.steps.into_iter(), Operands(shape.operands.into_iter()), Site::default());
     let symbol = |number: u32| outline.relocs[number as usize].target;

@@ -1,6 +1,7 @@
 //! A function's machine code apart from its name, its symbols and its source lines.
 
 use gantry_base::Site;
+use gantry_lir::Fault;
 use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Reloc, RelocKind, variables};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,7 @@ pub(crate) struct Stencil<'a> {
     pub origins: Vec<Origin>,
     pub homes: Homes,
     pub frame_map: &'a [u8],
+    pub frame_layout: &'a [u8],
     pub bytes: &'a [u8],
 }
 
@@ -32,10 +34,9 @@ pub(crate) struct Origin {
     pub step: u32,
 }
 
-/// Makes an outline's function from what [`Cranelift::stencil`](crate::Cranelift::stencil) gave for its shape.
-pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
+pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, Fault> {
     let (Ok(stencil), AtomKind::Outline(info)) = (postcard::from_bytes::<Stencil>(stencil), outline.kind) else {
-        return Err(format!("{}: the cached code is damaged", outline.name));
+        return Err(Fault::new(outline.name, "the cached code is damaged"));
     };
     let own = info.frames.first().copied().unwrap_or_default();
     let start = Site { file: own.file, line: own.start_line, frame: 0 };
@@ -70,6 +71,7 @@ pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, String> {
             lines,
             variables: variables::encode(&variables),
             frame_map: stencil.frame_map.to_vec(),
+            frame_layout: stencil.frame_layout.to_vec(),
             ..*info
         })),
     })

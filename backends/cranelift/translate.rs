@@ -1,10 +1,10 @@
 //! From the low-level IR to Cranelift's, instruction by instruction.
 
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self, AbiParam, ExternalName, InstBuilder, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_frontend::FunctionBuilder;
 use gantry_base::{Map, Symbol};
 use gantry_lir::{Block, BlockData, CallKind, Function, Inst, Op, Scalar, Slot, Value};
 use gantry_object::pcdata::Numbering;
@@ -47,7 +47,7 @@ type Types = SmallVec<[ir::Type; 8]>;
 
 pub struct Translator<'a> {
     pub function: &'a Function,
-    pub cursor: FuncCursor<'a>,
+    pub builder: FunctionBuilder<'a>,
     pub blocks: SecondaryMap<Block, Option<ir::Block>>,
     definitions: SecondaryMap<Value, Option<Definition>>,
     slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
@@ -60,10 +60,10 @@ pub struct Translator<'a> {
     translation: Translation,
 }
 
-pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
+pub fn translate<'a>(function: &'a Function, builder: FunctionBuilder<'a>, isa: &dyn TargetIsa) -> Translation {
     let mut translator = Translator {
         function,
-        cursor: FuncCursor::new(clif),
+        builder,
         blocks: SecondaryMap::with_capacity(function.blocks.len()),
         definitions: SecondaryMap::with_capacity(function.values.len()),
         slots: SecondaryMap::new(),
@@ -76,27 +76,29 @@ pub fn translate(function: &Function, clif: &mut ir::Function) -> Translation {
     };
     translator.declare_blocks();
     let mut step = 0;
-    let mut next_step = |cursor: &mut FuncCursor| {
+    let mut next_step = |builder: &mut FunctionBuilder| {
         step += 1;
-        cursor.set_srcloc(ir::SourceLoc::new(step));
+        builder.set_srcloc(ir::SourceLoc::new(step));
     };
     // Locations are stored relative to the first, and one below it would read as "unknown".
-    translator.cursor.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
+    translator.builder.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
     for &block in &function.order {
         let target = translator.block(block);
-        translator.cursor.insert_block(target);
+        translator.builder.switch_to_block(target);
         let data = &function.blocks[block];
         if data.cold && block != function.order[0] {
-            translator.cursor.func.layout.set_cold(target);
+            translator.builder.set_cold_block(target);
         }
         translator.load_parameters(&data.params);
         for inst in &data.insts {
-            next_step(&mut translator.cursor);
+            next_step(&mut translator.builder);
             translator.inst(data, inst);
         }
-        next_step(&mut translator.cursor);
+        next_step(&mut translator.builder);
         translator.exit(&data.exit);
     }
+    translator.builder.seal_all_blocks();
+    translator.builder.finalize(isa.frontend_config());
     Translation { slots: translator.slots, definitions: translator.definitions, ..translator.translation }
 }
 
@@ -120,30 +122,29 @@ impl Translator<'_> {
     fn declare_blocks(&mut self) {
         let function = self.function;
         for param in crate::webs::parameters_in_memory(function) {
-            self.parameter_slots[param] = Some(new_slot(self.cursor.func, 8, 8));
+            self.parameter_slots[param] = Some(new_slot(self.builder.func, 8, 8));
         }
         for &block in &function.order {
-            let target = self.cursor.func.dfg.make_block();
+            let target = self.builder.create_block();
             self.blocks[block] = Some(target);
             for &param in &function.blocks[block].params {
                 if self.parameter_slots[param].is_some() {
                     continue;
                 }
                 let ty = self.type_of(param);
-                let value = self.cursor.func.dfg.append_block_param(target, ty);
+                let value = self.builder.append_block_param(target, ty);
                 self.define(param, value);
             }
         }
         let results: Types = function.results.iter().copied().map(scalar_type).collect();
-        self.cursor.func.signature =
-            signature(&self.types_of(&function.blocks[function.order[0]].params), &results, CallConv::SystemV);
+        self.builder.func.signature = signature(&self.types_of(function.params()), &results, CallConv::SystemV);
     }
 
     fn load_parameters(&mut self, params: &[Value]) {
         for &param in params {
             if let Some(slot) = self.parameter_slots[param] {
-                let (ty, address) = (self.type_of(param), self.cursor.ins().stack_addr(types::I64, slot, 0));
-                let value = self.cursor.ins().load(ty, ir::MemFlagsData::trusted(), address, 0);
+                let (ty, address) = (self.type_of(param), self.builder.ins().stack_addr(types::I64, slot, 0));
+                let value = self.builder.ins().load(ty, ir::MemFlagsData::trusted(), address, 0);
                 self.define(param, value);
             }
         }
@@ -178,13 +179,13 @@ impl Translator<'_> {
             Some(Definition::Const(bits)) => self.literal(self.type_of(value), bits),
             Some(Definition::Address(symbol)) => {
                 let global = self.global(symbol);
-                self.cursor.ins().symbol_value(types::I64, global)
+                self.builder.ins().symbol_value(types::I64, global)
             }
             Some(Definition::SlotAddress(slot)) => {
                 let data = &self.function.slots[slot];
-                let slot = *self.slots[slot].get_or_insert_with(|| new_slot(self.cursor.func, data.size, data.align));
+                let slot = *self.slots[slot].get_or_insert_with(|| new_slot(self.builder.func, data.size, data.align));
                 // Afresh at each use, so that the frame map sees each use after a slot has been reset.
-                self.cursor.ins().stack_addr(types::I64, slot, 0)
+                self.builder.ins().stack_addr(types::I64, slot, 0)
             }
             None => panic!("{}: {value} is used before its definition", self.function.name),
         }
@@ -198,7 +199,7 @@ impl Translator<'_> {
     fn argument(&mut self, value: Value, is_cold: bool) -> ir::Value {
         match self.definitions[value] {
             Some(Definition::Computed(computed)) if is_cold && self.type_of(value) == types::I64 => {
-                self.cursor.ins().iadd_imm_u(computed, 0)
+                self.builder.ins().iadd_imm_u(computed, 0)
             }
             _ => self.value(value),
         }
@@ -206,15 +207,15 @@ impl Translator<'_> {
 
     pub fn literal(&mut self, ty: ir::Type, bits: u64) -> ir::Value {
         match ty {
-            types::F32 => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
-            types::F64 => self.cursor.ins().f64const(Ieee64::with_bits(bits)),
-            _ => self.cursor.ins().iconst(ty, (bits & u64::MAX >> (64 - ty.bits())) as i64),
+            types::F32 => self.builder.ins().f32const(Ieee32::with_bits(bits as u32)),
+            types::F64 => self.builder.ins().f64const(Ieee64::with_bits(bits)),
+            _ => self.builder.ins().iconst(ty, (bits & u64::MAX >> (64 - ty.bits())) as i64),
         }
     }
 
     fn external_name(&mut self, symbol: Symbol) -> ExternalName {
         let index = self.translation.symbols.number(symbol);
-        let name = self.cursor.func.declare_imported_user_function(ir::UserExternalName::new(0, index));
+        let name = self.builder.func.declare_imported_user_function(ir::UserExternalName::new(0, index));
         debug_assert_eq!(name.index(), index as usize);
         ExternalName::User(name)
     }
@@ -225,7 +226,7 @@ impl Translator<'_> {
         }
         let name = self.external_name(symbol);
         let data = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
-        let global = self.cursor.func.create_global_value(data);
+        let global = self.builder.create_global_value(data);
         self.globals.insert(symbol, global);
         global
     }
@@ -234,16 +235,17 @@ impl Translator<'_> {
     fn thread_word(&mut self, offset: i32) -> ir::Value {
         let name = ExternalName::KnownSymbol(ir::KnownSymbol::CoffTlsIndex);
         let data = ir::GlobalValueData::Symbol { name, offset: i64::from(offset).into(), colocated: false, tls: false };
-        let marker = self.cursor.func.create_global_value(data);
-        self.cursor.ins().symbol_value(types::I64, marker)
+        let marker = self.builder.create_global_value(data);
+        self.builder.ins().symbol_value(types::I64, marker)
     }
 
     fn call_signature(&mut self, args: &[ir::Value], results: &[Value], convention: CallConv) -> ir::SigRef {
-        let params: Types = args.iter().map(|&arg| self.cursor.func.dfg.value_type(arg)).collect();
-        let on_stack = x86::stack_argument_bytes(params.iter().map(|ty| ty.is_float()));
+        let params: Types = args.iter().map(|&arg| self.builder.func.dfg.value_type(arg)).collect();
+        let on_stack =
+            x86::stack_argument_bytes(params.iter().map(|ty| if ty.is_float() { Scalar::F64 } else { Scalar::I64 }));
         self.translation.argument_bytes = self.translation.argument_bytes.max(on_stack);
         let key = (params, self.types_of(results), convention);
-        let import = |key: &(Types, Types, _)| self.cursor.func.import_signature(signature(&key.0, &key.1, convention));
+        let import = |key: &(Types, Types, _)| self.builder.import_signature(signature(&key.0, &key.1, convention));
         *self.signatures.entry(key).or_insert_with_key(import)
     }
 
@@ -260,17 +262,17 @@ impl Translator<'_> {
         let callee = self.callees.get(&(symbol, signature)).copied().unwrap_or_else(|| {
             let data =
                 ir::ExtFuncData { name: self.external_name(symbol), signature, colocated: true, patchable: false };
-            let callee = self.cursor.func.import_function(data);
+            let callee = self.builder.import_function(data);
             self.callees.insert((symbol, signature), callee);
             callee
         });
-        let call = self.cursor.ins().call(callee, args);
+        let call = self.builder.ins().call(callee, args);
         self.define_results(call, results);
     }
 
     fn define_results(&mut self, call: ir::Inst, results: &[Value]) {
         for (index, &result) in results.iter().enumerate() {
-            self.define(result, self.cursor.func.dfg.inst_results(call)[index]);
+            self.define(result, self.builder.inst_results(call)[index]);
         }
     }
 
@@ -287,7 +289,7 @@ impl Translator<'_> {
             Op::Convert(op) => self.convert(op, args[0], self.type_of(results[0])),
             Op::Select => {
                 let args = self.values(args);
-                self.cursor.ins().select(args[0], args[1], args[2])
+                self.builder.ins().select(args[0], args[1], args[2])
             }
             Op::MulWide | Op::AddCarry | Op::SubBorrow => return self.double_word(inst),
             Op::Load { offset, .. } => self.load(self.type_of(results[0]), args[0], offset),
@@ -311,18 +313,18 @@ impl Translator<'_> {
                 self.translation.calls = true;
                 let args = self.values(args);
                 let signature = self.call_signature(&args[1..], results, CallConv::SystemV);
-                let call = self.cursor.ins().call_indirect(signature, args[0], &args[1..]);
+                let call = self.builder.ins().call_indirect(signature, args[0], &args[1..]);
                 return self.define_results(call, results);
             }
             Op::KeepAlive => {
                 let pointer = self.value(args[0]);
-                let slot = *self.keep_alive_slot.get_or_insert_with(|| new_slot(self.cursor.func, 8, 8));
-                self.cursor.ins().stack_store(types::I64, pointer, slot, 0);
+                let slot = *self.keep_alive_slot.get_or_insert_with(|| new_slot(self.builder.func, 8, 8));
+                self.builder.ins().stack_store(types::I64, pointer, slot, 0);
                 return;
             }
-            Op::CurrentG => self.thread_word(x86::CURRENT_G_OFFSET),
-            Op::StackLimit => self.thread_word(x86::STACK_LIMIT_OFFSET),
-            Op::FramePointer => self.cursor.ins().get_frame_pointer(types::I64),
+            Op::CurrentG => self.thread_word(x86::MACHINE.thread.goroutine),
+            Op::StackLimit => self.thread_word(x86::MACHINE.thread.stack_limit),
+            Op::FramePointer => self.builder.ins().get_frame_pointer(types::I64),
         };
         self.define(results[0], computed);
     }

@@ -48,10 +48,8 @@ pub fn parameters_in_memory(function: &Function) -> Vec<Value> {
             webs.join(inst.results[0], inst.args[0]);
         }
         match &data.exit {
-            Exit::Jump(edge) => incoming[edge.to].push(edge),
             Exit::Branch(_, taken, other) if taken.to == other.to => drop(entered_twice.insert(taken.to)),
-            Exit::Branch(_, taken, other) => [taken, other].into_iter().for_each(|edge| incoming[edge.to].push(edge)),
-            _ => {}
+            exit => exit.edges().for_each(|edge| incoming[edge.to].push(edge)),
         }
     }
     let mut in_memory = Vec::new();

@@ -4,28 +4,22 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, FinalizedRelocTarget};
-use gantry_base::Map;
-use gantry_lir::{Function, Value};
+use gantry_base::{Map, sym};
+use gantry_contract::WORD;
+pub use gantry_contract::amd64::MACHINE;
+use gantry_contract::symbol::MORE_STACK;
+use gantry_lir::{Function, Scalar, Value};
 use gantry_object::Atom;
+use gantry_object::frame_layout::FrameLayout;
+use gantry_object::frame_map::FrameMap;
 use gantry_object::variables::Base;
 
+use crate::frames::Description;
 use crate::locations::Homes;
 use crate::stencil::{Origin, Reference, Stencil};
 use crate::translate::Translation;
-use gantry_object::frame_map::FrameMap;
 
-pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-pub const CURRENT_G_OFFSET: i32 = -8;
-pub const STACK_LIMIT_OFFSET: i32 = 0x70;
-
-/// The runtime keeps this much room below the limit, so a smaller frame compares the stack pointer itself.
-const SMALL_FRAME: u32 = 256;
-/// A leaf with a frame up to this size has no check at all.
-const UNCHECKED_FRAME: u32 = 128;
-pub const INTEGER_ARGUMENT_REGISTERS: usize = 6;
 pub const FUNCTION_ALIGNMENT: u32 = 16;
-/// The return address and the frame pointer of the caller.
-pub const FRAME_RECORD: i32 = 16;
 const FS: u8 = 0x64;
 
 /// Returns the encoded [`Stencil`]. With `for_variables` it says where the values are.
@@ -34,12 +28,12 @@ pub fn finish(
     function: &Function,
     translation: &Translation,
     code: &CompiledCode,
-    frame_map: Option<FrameMap>,
+    Description { mut layout, map }: Description,
     for_variables: Option<&dyn TargetIsa>,
 ) -> Vec<u8> {
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
-    let checked = !function.attributes.no_split && (translation.calls || frame > UNCHECKED_FRAME);
+    let checked = !function.attributes.no_split && (translation.calls || frame > MACHINE.stack_check.unchecked_frame);
     let mut bytes = Vec::with_capacity(buffer.data().len() + 64);
     if checked {
         write_check(frame, buffer.alignment, buffer.data().len(), &mut bytes);
@@ -64,33 +58,40 @@ pub fn finish(
     let mut origins: Vec<Origin> =
         located.map(|range| Origin { offset: body + range.start, step: range.loc.bits() }).collect();
 
+    if let Some(layout) = &mut layout {
+        layout.shift(body);
+        layout.left_at = checked.then_some(bytes.len() as u32);
+    }
     if checked {
         origins.push(Origin { offset: bytes.len() as u32, step: 0 });
-        let params = function.blocks[function.order[0]].params.iter();
-        let arguments = stack_argument_bytes(params.map(|&param| function.values[param].is_float()));
+        let arguments = stack_argument_bytes(function.params().iter().map(|&param| function.values[param]));
         let offset = write_overflow(frame, arguments, body, &mut bytes);
-        let [morestack, ..] = crate::outline::helpers();
-        references.push(Reference { offset, symbol: numbers[&morestack], addend: -4 });
+        references.push(Reference { offset, symbol: numbers[&sym!(MORE_STACK)], addend: -4 });
     }
-    let homes =
-        for_variables.map(|isa| Homes::new(function, translation, isa, code, body, &origins)).unwrap_or_default();
-    let (align, frame_map) = (buffer.alignment.max(FUNCTION_ALIGNMENT), frame_map.map(|map| map.encode(body)));
-    let frame_map = frame_map.as_deref().unwrap_or_default();
-    let stencil = Stencil { align, references, origins, homes, frame_map, bytes: &bytes };
+    let homes = for_variables.map(|isa| Homes::new(function, translation, isa, code, body, &origins));
+    let stencil = Stencil {
+        align: buffer.alignment.max(FUNCTION_ALIGNMENT),
+        references,
+        origins,
+        homes: homes.unwrap_or_default(),
+        frame_map: &map.map(|map| map.encode(body)).unwrap_or_default(),
+        frame_layout: &FrameLayout::encode(layout.as_ref()),
+        bytes: &bytes,
+    };
     postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
 }
 
 /// Compares with the limit and branches past the body. Padded, because the body's constants may need alignment.
 fn write_check(frame: u32, alignment: u32, body_length: usize, bytes: &mut Vec<u8>) {
     const BRANCH_LENGTH: usize = 6;
-    if frame < SMALL_FRAME {
+    if frame < MACHINE.stack_check.small_frame {
         bytes.extend([FS, 0x48, 0x3b, 0x24, 0x25]); // cmp %fs:limit, %rsp
     } else {
         bytes.extend([0x4c, 0x8d, 0x9c, 0x24]); // lea -frame(%rsp), %r11
         bytes.extend(frame.wrapping_neg().to_le_bytes());
         bytes.extend([FS, 0x4c, 0x3b, 0x1c, 0x25]); // cmp %fs:limit, %r11
     }
-    bytes.extend(STACK_LIMIT_OFFSET.to_le_bytes());
+    bytes.extend(MACHINE.thread.stack_limit.to_le_bytes());
     bytes.resize((bytes.len() + BRANCH_LENGTH).next_multiple_of(alignment as usize) - BRANCH_LENGTH, 0x90);
     bytes.extend([0x0f, 0x86]); // jbe
     bytes.extend((body_length as u32).to_le_bytes());
@@ -111,17 +112,17 @@ fn write_overflow(frame: u32, arguments: u32, body: u32, bytes: &mut Vec<u8>) ->
 
 /// Where the parameters are on entry.
 pub fn parameter_homes(function: &Function) -> impl Iterator<Item = (Value, Base)> {
-    // DWARF's numbers of %rdi, %rsi, %rdx, %rcx, %r8 and %r9, and of %xmm0 to %xmm7.
-    let (mut integers, mut floats, mut stack) = ([5, 4, 1, 2, 8, 9].into_iter(), 17..25, (0..).step_by(8));
-    function.blocks[function.order[0]].params.iter().filter_map(move |&param| {
+    let mut integers = MACHINE.arguments.integers.iter().map(|register| u16::from(register.dwarf));
+    let mut floats = (u16::from(MACHINE.first_float)..).take(MACHINE.arguments.floats);
+    let mut stack = (0..).step_by(WORD as usize);
+    function.params().iter().filter_map(move |&param| {
         let register = if function.values[param].is_float() { floats.next() } else { integers.next() };
         Some((param, register.map(Base::Register).or_else(|| stack.next().map(Base::Spilled))?))
     })
 }
 
-pub fn stack_argument_bytes(are_floats: impl ExactSizeIterator<Item = bool>) -> u32 {
-    let (count, floats) = (are_floats.len(), are_floats.filter(|&is_float| is_float).count());
-    8 * ((count - floats).saturating_sub(INTEGER_ARGUMENT_REGISTERS) + floats.saturating_sub(8)) as u32
+pub fn stack_argument_bytes(arguments: impl Iterator<Item = Scalar>) -> u32 {
+    WORD as u32 * MACHINE.arguments.excess(arguments) as u32
 }
 
 /// Turns `movabs $marker, %register` into `mov %fs:offset, %register`, of the same length by a repeated prefix.

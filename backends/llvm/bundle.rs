@@ -8,7 +8,7 @@
 
 /// The constant that starts what one call of the source contributes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Header {
+pub struct Preamble {
     /// Counts the function's calls. The code generator forgets `nomerge` on a call with a bundle, so no two are alike.
     pub number: u16,
     /// At least as many as go on the stack.
@@ -27,15 +27,15 @@ pub struct Extent {
     pub is_live: bool,
 }
 
-impl Header {
+impl Preamble {
     pub fn to_bits(self) -> u64 {
         let fields = [self.number, self.argument_words, self.values, self.slots];
         fields.into_iter().fold(0, |bits, field| bits << 16 | u64::from(field))
     }
 
-    pub fn from_bits(bits: u64) -> Header {
+    pub fn from_bits(bits: u64) -> Preamble {
         let [number, argument_words, values, slots] = [48, 32, 16, 0].map(|shift| (bits >> shift) as u16);
-        Header { number, argument_words, values, slots }
+        Preamble { number, argument_words, values, slots }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Calls, and what keeps objects alive across them.
 
 use gantry_base::Symbol;
+use gantry_contract::{Effect, Routine};
 use gantry_lir::{CallKind, Inst, Slot, Value};
 use inkwell::attributes::AttributeLoc;
 use inkwell::types::BasicMetadataTypeEnum;
@@ -9,34 +10,34 @@ use inkwell::values::{
 };
 use smallvec::SmallVec;
 
-use crate::bundle::{Extent, Header};
+use crate::bundle::{Extent, Preamble};
 use crate::guesses::DISPATCH;
-use crate::known::{self, Promise};
 use crate::liveness::{Root, Safepoint, is_safepoint};
 use crate::translate::{Built, Translator};
+use crate::x86::MACHINE;
 
 /// LLVM's number for the convention that keeps every integer register but `r11`.
 pub const PRESERVE_MOST: u32 = 14;
-const INTEGER_REGISTERS: usize = 6;
-const FLOAT_REGISTERS: usize = 8;
 
 impl<'c> Translator<'c, '_> {
     pub fn call_direct(&mut self, callee: Symbol, kind: CallKind, inst: &Inst) -> Built {
-        let promise = known::promise(callee);
-        let entry = if let Some(Promise::KeepsIntegers(keeper)) = promise { Symbol::new(keeper) } else { callee };
-        let code = self.unit.address(entry);
+        let (effect, keeping_entry) =
+            (Effect::of(callee), Routine::with_symbol(callee).and_then(Routine::keeping_entry));
+        let code = self.unit.address(keeping_entry.map_or(callee, Symbol::new));
         let call = self.build_call(code, &inst.args, inst)?;
         self.define_results(call, inst)?;
         let (marks, add) = (&self.unit.marks, |attribute| call.add_attribute(AttributeLoc::Function, attribute));
-        match promise {
-            Some(Promise::ReadsArguments) => marks.reads_arguments.into_iter().for_each(add),
-            Some(Promise::WritesArguments) => marks.writes_arguments.into_iter().for_each(add),
-            Some(Promise::KeepsIntegers(_)) => call.set_call_convention(PRESERVE_MOST),
-            Some(Promise::Allocates) => call.add_attribute(AttributeLoc::Return, marks.non_null),
-            Some(Promise::NeverReturns) | None => {}
+        match effect {
+            Effect::ReadsArguments => marks.reads_arguments.into_iter().for_each(add),
+            Effect::WritesArguments => marks.writes_arguments.into_iter().for_each(add),
+            Effect::NonNil => call.add_attribute(AttributeLoc::Return, marks.non_null),
+            _ => {}
+        }
+        if keeping_entry.is_some() {
+            call.set_call_convention(PRESERVE_MOST);
         }
         match kind {
-            _ if kind == CallKind::NoReturn || promise == Some(Promise::NeverReturns) => {
+            _ if kind == CallKind::NoReturn || effect == Effect::Crashes => {
                 [marks.no_return, marks.cold, marks.no_inline].into_iter().for_each(add)
             }
             CallKind::ReturnsTwice => add(marks.returns_twice),
@@ -102,10 +103,9 @@ impl<'c> Translator<'c, '_> {
                 Root::Slot(slot) => slots.push((slot, true)),
             }
         }
-        let floats = args.iter().filter(|&&arg| self.source.values[arg].is_float()).count();
-        let on_stack = (args.len() - floats).saturating_sub(INTEGER_REGISTERS) + floats.saturating_sub(FLOAT_REGISTERS);
+        let on_stack = MACHINE.arguments.excess(args.iter().map(|&arg| self.source.values[arg]));
         self.bundles = self.bundles.wrapping_add(1);
-        let header = Header {
+        let header = Preamble {
             number: self.bundles,
             argument_words: on_stack.try_into()?,
             values: values.len().try_into()?,

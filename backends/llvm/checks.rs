@@ -1,23 +1,21 @@
 //! Which functions do without a stack check.
 //!
-//! The runtime keeps 1,536 bytes below the stack limit. A small leaf fits there, and so does a short chain of the runtime's
+//! The runtime keeps room below the stack limit. A small leaf fits there, and so does a short chain of the runtime's
 //! own functions if none of them recurses or calls through a pointer.
 
 use gantry_base::{Map, Set, Symbol};
-use gantry_lir::{CallKind, Function, Inst, Op};
+use gantry_lir::{CallKind, Function, Op};
+
+use crate::x86::MACHINE;
 
 /// A function that makes no call has no stack check if its slots take no more than this.
-const LEAF_SLOT_BYTES: u64 = 128;
+const LEAF_SLOT_BYTES: u64 = MACHINE.stack_check.unchecked_frame as u64;
 /// A leaf with more instructions could spill more than there is room for.
 const LEAF_INSTRUCTIONS: usize = 200;
 /// The most that a chain within one package may take. Two packages of the runtime can be on a stack at once.
-const CHAIN_BYTES: u64 = 768;
+const CHAIN_BYTES: u64 = MACHINE.stack_check.room as u64 / 2;
 /// The return address, the saved registers, and room for arguments and a few spills.
 const FRAME_OVERHEAD: u64 = 128;
-
-fn insts(function: &Function) -> impl Iterator<Item = &Inst> {
-    function.order.iter().flat_map(|&block| &function.blocks[block].insts)
-}
 
 fn slot_bytes(function: &Function) -> u64 {
     function.slots.values().map(|slot| slot.size).sum()
@@ -25,9 +23,9 @@ fn slot_bytes(function: &Function) -> u64 {
 
 fn is_small_leaf(function: &Function) -> bool {
     let calls = |op| matches!(op, Op::CallIndirect(_) | Op::Call(_, CallKind::Normal | CallKind::ReturnsTwice));
-    !insts(function).any(|inst| calls(inst.op))
+    !function.insts().any(|inst| calls(inst.op))
         && slot_bytes(function) <= LEAF_SLOT_BYTES
-        && insts(function).count() <= LEAF_INSTRUCTIONS
+        && function.insts().count() <= LEAF_INSTRUCTIONS
 }
 
 pub fn unchecked_functions(functions: &[Function]) -> Set<Symbol> {
@@ -61,14 +59,14 @@ impl Chains<'_> {
         }
         self.heights.insert(name, None);
         let mut below = 0;
-        for inst in insts(function) {
+        for inst in function.insts() {
             match inst.op {
                 Op::Call(callee, _) => below = below.max(self.height(callee)),
                 Op::CallIndirect(_) => drop(self.checked.insert(name)),
                 _ => {}
             }
         }
-        let total = below + FRAME_OVERHEAD + slot_bytes(function) + insts(function).count() as u64 / 4;
+        let total = below + FRAME_OVERHEAD + slot_bytes(function) + function.insts().count() as u64 / 4;
         let is_checked = !function.attributes.no_split && (total > CHAIN_BYTES || self.checked.contains(&name));
         let height = if is_checked { 0 } else { total };
         self.heights.insert(name, Some(height));

@@ -1,13 +1,14 @@
 //! Data atoms as globals: a packed struct of byte arrays, with one field for each address.
 
+use gantry_object::elf::{link_name, section_of, size_of};
 use gantry_object::{Atom, AtomKind, Reloc, RelocKind};
 use inkwell::AddressSpace;
 use inkwell::context::Context;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValueEnum, GlobalValue};
 
+use crate::raw;
 use crate::unit::Unit;
-use crate::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name, raw};
 
 /// An array type counts its elements in 32 bits.
 const LONGEST_ARRAY: u64 = 1 << 31;
@@ -16,24 +17,6 @@ enum Field<'a> {
     Bytes(&'a [u8]),
     Zeros(u64),
     Address(Reloc),
-}
-
-/// The section of a variable whose place matters to the runtime.
-pub fn section_of(atom: &Atom) -> Option<&'static str> {
-    let AtomKind::Variable(mask) = &atom.kind else { return None };
-    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
-    match () {
-        _ if atom.size == 0 => Some(EMPTY_SECTION),
-        _ if atom.name == gantry_object::ZERO_BASE => Some(ZERO_BASE_SECTION),
-        _ if is_zero(&mask.0) => None,
-        _ if atom.relocs.is_empty() && is_zero(&atom.bytes) => Some(POINTER_BSS_SECTION),
-        _ => Some(POINTER_DATA_SECTION),
-    }
-}
-
-/// Distinct atoms have distinct addresses, unless they are empty variables.
-pub fn size_of(atom: &Atom) -> u64 {
-    if matches!(atom.kind, AtomKind::Variable(_)) { atom.size } else { atom.size.max(1) }
 }
 
 fn fields(atom: &Atom) -> Vec<Field<'_>> {
@@ -54,7 +37,7 @@ fn fields(atom: &Atom) -> Vec<Field<'_>> {
         }
         if let Some(reloc) = reloc {
             fields.push(Field::Address(reloc));
-            offset += if reloc.kind == RelocKind::Absolute64 { 8 } else { 4 };
+            offset += reloc.kind.bytes() as u64;
         }
     }
     fields

@@ -8,20 +8,17 @@ use std::ops::Range;
 
 use gantry_base::Map;
 use gantry_object::frame_map::{FrameMap, FrameShape};
-use iced_x86::{Code, Decoder, DecoderOptions, Register};
 
-use crate::bundle::{Extent, Header};
-use crate::stack_maps::{Call, Function, Location};
+use crate::bundle::{Extent, Preamble};
+use crate::stack_maps::{Call, Location, Records};
+use crate::x86::{MACHINE, prologue_layout};
 
-const WORD: u32 = 8;
-const FRAME_POINTER: u16 = 6;
-const STACK_POINTER: u16 = 7;
-/// In the order of a frame map, each with its DWARF number.
-const CALLEE_SAVED: [(Register, u16); 5] =
-    [(Register::RBX, 3), (Register::R12, 12), (Register::R13, 13), (Register::R14, 14), (Register::R15, 15)];
+const WORD: u32 = gantry_contract::WORD as u32;
+const FRAME_POINTER: u16 = MACHINE.frame_pointer.dwarf as u16;
+const STACK_POINTER: u16 = MACHINE.stack_pointer.dwarf as u16;
 
 /// Among the live registers, this stands for the function's own stack arguments.
-const READS_ARGUMENTS: u32 = 1 << CALLEE_SAVED.len();
+const READS_ARGUMENTS: u32 = 1 << MACHINE.callee_saved.len();
 
 /// What one call needs. Positions count words from the stack pointer.
 #[derive(Default)]
@@ -48,16 +45,15 @@ impl Object {
 }
 
 /// `code` is that of the function.
-pub fn frame_map(function: &Function, code: &[u8]) -> Option<Vec<u8>> {
+pub fn frame_map(function: &Records, code: &[u8]) -> Option<Vec<u8>> {
     let words = (u32::try_from(function.frame_bytes).ok()? / WORD).checked_sub(1)?;
-    let saved_registers = saved_registers(code)?;
-    let saved_at = words.checked_sub(saved_registers.count_ones())?;
+    let shape @ FrameShape { saved_at, .. } = prologue_layout(code)?.shape(words)?;
     let needs = function.calls.iter().filter_map(|call| Some((call.return_address, Needs::of(call, words)?)));
     let needs: Vec<(u32, Needs)> = needs.collect();
     let argument_words = needs.iter().map(|(_, call)| call.argument_words).max()?.min(saved_at);
     let objects = objects(needs.iter().flat_map(|(_, call)| call.slots.iter().cloned()).collect(), saved_at);
 
-    let mut map = FrameMap::new(FrameShape { words, argument_words, saved_registers, saved_at });
+    let mut map = FrameMap::new(FrameShape { argument_words, ..shape });
     let mut sets = Map::default();
     for (return_address, mut call) in needs {
         let object_at =
@@ -73,25 +69,6 @@ pub fn frame_map(function: &Function, code: &[u8]) -> Option<Vec<u8>> {
     Some(map.encode(0))
 }
 
-/// The registers that are pushed once the frame pointer is set, which need not be at the function's start.
-fn saved_registers(code: &[u8]) -> Option<u32> {
-    let mut instructions = Decoder::new(64, code, DecoderOptions::NONE).into_iter();
-    instructions.find(|instruction| {
-        instruction.code() == Code::Mov_rm64_r64
-            && (instruction.op0_register(), instruction.op1_register()) == (Register::RBP, Register::RSP)
-    })?;
-    let mut saved = 0u32;
-    for push in instructions.take_while(|instruction| instruction.code() == Code::Push_r64) {
-        // Any other register is pushed only to make room.
-        let Some(index) = CALLEE_SAVED.iter().position(|&(register, _)| register == push.op0_register()) else { break };
-        if index as u32 >= saved.trailing_zeros() {
-            return None;
-        }
-        saved |= 1 << index;
-    }
-    Some(saved)
-}
-
 impl Needs {
     fn of(call: &Call, frame_words: u32) -> Option<Needs> {
         // A statepoint starts with its calling convention, its flags and the length of its bundle. A loop's poll has
@@ -105,7 +82,7 @@ impl Needs {
         let (mut needs, mut rest) = (Needs::default(), bundle);
         while let Some((&first, after)) = rest.split_first() {
             let Location::Constant(bits) = first else { return None };
-            let header = Header::from_bits(bits);
+            let header = Preamble::from_bits(bits);
             let (values, after) = after.split_at_checked(header.values.into())?;
             let (slots, after) = after.split_at_checked(2 * usize::from(header.slots))?;
             values.iter().try_for_each(|&value| needs.add_value(value, frame_words))?;
@@ -119,7 +96,8 @@ impl Needs {
         match value {
             Location::Constant(_) => {}
             Location::Register(number) => {
-                self.registers |= 1 << CALLEE_SAVED.iter().position(|&(_, saved)| saved == number)?;
+                self.registers |=
+                    1 << MACHINE.callee_saved.iter().position(|saved| u16::from(saved.dwarf) == number)?;
             }
             Location::Address(base, offset) => {
                 self.addresses.push(Some(byte_at(base, offset, frame_words)? / WORD).filter(|&at| at < frame_words)?);

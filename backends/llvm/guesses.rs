@@ -1,7 +1,8 @@
 //! Puts direct calls, which LLVM can inline, beside the calls through interfaces whose targets the plan guesses.
 
 use gantry_base::{Map, Set, Symbol};
-use gantry_plan::Guess;
+use gantry_lir::link_time::Guess;
+use gantry_object::elf::link_name;
 use inkwell::GlobalVisibility;
 use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
@@ -11,8 +12,7 @@ use inkwell::module::Module;
 use inkwell::values::{AnyValue, AnyValueEnum, BasicValue, CallSiteValue, GlobalValue, InstructionValue, PointerValue};
 use inkwell::{IntPredicate, types::FunctionType};
 
-use crate::bundle::Header;
-use crate::link_name;
+use crate::bundle::Preamble;
 use crate::translate::Built;
 use crate::unit::flag;
 
@@ -67,9 +67,9 @@ fn callee<'c>(
 fn renumber<'c>(context: &'c Context, copy: InstructionValue<'c>, ordinal: u16) -> Option<()> {
     let header_index = CallSiteValue::try_from(copy).ok()?.count_arguments();
     let header =
-        Header::from_bits(copy.get_operand(header_index)?.value()?.into_int_value().get_zero_extended_constant()?);
+        Preamble::from_bits(copy.get_operand(header_index)?.value()?.into_int_value().get_zero_extended_constant()?);
     let number = header.number.wrapping_sub(ordinal.wrapping_mul(COPY_DISTANCE));
-    copy.set_operand(header_index, context.i64_type().const_int(Header { number, ..header }.to_bits(), false));
+    copy.set_operand(header_index, context.i64_type().const_int(Preamble { number, ..header }.to_bits(), false));
     Some(())
 }
 

@@ -3,6 +3,7 @@
 //! A subprogram's name is the one that tracebacks show, so it outlasts whatever LLVM does to the symbol.
 
 use gantry_base::{Frame, Map, Site, Symbol};
+use gantry_lir::link_time::{CALL_COLUMN, WRAPPER_MARK};
 use inkwell::context::Context;
 use inkwell::debug_info::{
     AsDIScope, DIFile, DIFlags, DIFlagsConstants, DILocation, DIScope, DISubprogram, DISubroutineType,
@@ -11,10 +12,6 @@ use inkwell::debug_info::{
 use inkwell::module::{FlagBehavior, Module};
 use inkwell::values::FunctionValue;
 
-/// Starts the name of a subprogram that is a wrapper. No Go function's name starts with it.
-pub const WRAPPER_MARK: &str = "^";
-/// The pc table has no columns, so the column tells calls from other instructions.
-pub const CALL_COLUMN: u32 = 1;
 /// The last version whose units need no tables of offsets, and so the fewest relocations.
 const DWARF_VERSION: u64 = 4;
 

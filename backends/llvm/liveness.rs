@@ -6,7 +6,8 @@
 //! A slot that holds pointers is named too, so that its contents stay in memory.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gantry_base::{Map, Set, sym};
+use gantry_base::{Map, Set};
+use gantry_contract::Effect;
 use gantry_lir::{Access, Binary, Block, CallKind, Convert, Exit, Function, Inst, Op, Scalar, Slot, Value};
 use smallvec::SmallVec;
 
@@ -31,7 +32,7 @@ pub struct Safepoint {
 /// is each that defers. The collector scans all of a frame that has none.
 pub fn is_safepoint(function: &Function, op: Op) -> bool {
     match op {
-        Op::Call(callee, CallKind::NoReturn) => function.attributes.no_inline || callee == sym!("runtime.gopanic"),
+        Op::Call(callee, CallKind::NoReturn) => function.attributes.no_inline || Effect::of(callee) == Effect::Panics,
         _ => matches!(op, Op::Call(_, CallKind::Normal) | Op::CallIndirect(_)),
     }
 }
@@ -44,8 +45,8 @@ pub struct Liveness<'f> {
     origins: SecondaryMap<Value, Option<Root>>,
     /// Those given to a call that returns twice. Any later call may lead to its second return, which reads them.
     pinned: Roots,
-    /// The slots that the goroutine's list of deferred calls leads to, all through the function. Unless a bundle gives
-    /// their extents, the spills beside them are scanned with them. That of `deferStack` is lost when it is inlined.
+    /// The slots that a callee holds on to, and those that they lead to, all through the function. Unless a bundle gives
+    /// their extents, the spills beside them are scanned with them. That callee's own is lost when it is inlined.
     deferred: Vec<Slot>,
     /// The first mention of each slot, which writes it.
     first_address: SecondaryMap<Slot, Option<Value>>,
@@ -54,35 +55,16 @@ pub struct Liveness<'f> {
     live_out: SecondaryMap<Block, Roots>,
 }
 
-fn for_each_edge(exit: &Exit, mut visit: impl FnMut(Block)) {
-    match exit {
-        Exit::Jump(edge) => visit(edge.to),
-        Exit::Branch(_, taken, other) => [taken.to, other.to].into_iter().for_each(visit),
-        Exit::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).for_each(visit),
-        Exit::Return(_) | Exit::Unreachable => {}
-    }
-}
-
 fn passed_on(exit: &Exit) -> impl Iterator<Item = &Value> {
-    let lists: [&[Value]; 2] = match exit {
-        Exit::Jump(edge) => [&edge.args, &[]],
-        Exit::Branch(_, taken, other) => [&taken.args, &other.args],
-        Exit::Return(values) => [values, &[]],
-        Exit::Switch { .. } | Exit::Unreachable => [&[], &[]],
-    };
-    lists.into_iter().flatten()
+    let returned = if let Exit::Return(values) = exit { &values[..] } else { &[] };
+    exit.edges().flat_map(|edge| &edge.args).chain(returned)
 }
 
 impl<'f> Liveness<'f> {
     pub fn of(function: &'f Function) -> Liveness<'f> {
         let (roots, origins, pinned, deferred, first_address, slot_at, live_out) = Default::default();
         let mut liveness = Liveness { function, roots, origins, pinned, deferred, first_address, slot_at, live_out };
-        if function
-            .order
-            .iter()
-            .flat_map(|&block| &function.blocks[block].insts)
-            .any(|inst| is_safepoint(function, inst.op))
-        {
+        if function.insts().any(|inst| is_safepoint(function, inst.op)) {
             let homes = liveness.find_roots();
             liveness.propagate(&homes);
             liveness.find_deferred_slots();
@@ -150,10 +132,10 @@ impl<'f> Liveness<'f> {
 
     fn find_deferred_slots(&mut self) {
         let (mut found, mut stored) = (Vec::new(), Map::<Slot, Vec<Slot>>::default());
-        for inst in self.function.order.iter().flat_map(|&block| &self.function.blocks[block].insts) {
+        for inst in self.function.insts() {
             let mut slots = inst.args.iter().filter_map(|&value| self.slot_of(value));
             match inst.op {
-                Op::Call(callee, _) if callee == sym!("runtime.deferStack") => found.extend(slots),
+                Op::Call(callee, _) if Effect::of(callee) == Effect::HoldsArguments => found.extend(slots),
                 Op::Store { .. } if let (Some(holder), Some(target)) = (slots.next(), slots.next()) => {
                     stored.entry(holder).or_default().push(target);
                 }
@@ -178,7 +160,7 @@ impl<'f> Liveness<'f> {
         let mut overwritten = Set::<(Block, usize)>::default();
         for &block in &function.order {
             let data = &function.blocks[block];
-            for_each_edge(&data.exit, |to| predecessors[to].push(block));
+            data.exit.successors().for_each(|to| predecessors[to].push(block));
             let mut note = |root: Root, overwritten: &Set<(Block, usize)>| {
                 let index = self.index(root);
                 if homes[index] != Some(block) && !overwritten.contains(&(block, index)) {

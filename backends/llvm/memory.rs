@@ -1,7 +1,7 @@
 //! Loads, stores, copies and atomics. Nothing here claims that addresses stay in bounds, since package unsafe lets them
 //! leave. The one claim on aliases is that a store of a float does not change the header of a slice or a string.
 
-use gantry_base::sym;
+use gantry_contract::Routine;
 use gantry_lir::{Access, Atomic, Inst, Scalar};
 use inkwell::attributes::AttributeLoc;
 use inkwell::builder::BuilderError;
@@ -73,7 +73,7 @@ impl<'c> Translator<'c, '_> {
     pub fn copy(&mut self, inst: &Inst, size: u64, pointers: bool) -> Built {
         let (to, from, length) = (self.pointer(inst.args[0]), self.pointer(inst.args[1]), self.word(size));
         if pointers && size > LONGEST_PLAIN_COPY {
-            let call = self.call_runtime(sym!("memmove"), &[to.into(), from.into(), length.into()])?;
+            let call = self.call_runtime(Routine::MoveBytes.symbol(), &[to.into(), from.into(), length.into()])?;
             call.add_attribute(AttributeLoc::Function, self.unit.context.create_string_attribute(LONG_COPY, ""));
         } else {
             self.builder.build_memmove(to, alignment(pointers), from, alignment(pointers), length)?;
@@ -136,11 +136,11 @@ impl<'c> Translator<'c, '_> {
 
     /// An ordinary load: the runtime changes the goroutine only in calls, and those may write any memory.
     pub fn current_g(&self) -> Built<BasicValueEnum<'c>> {
-        Ok(self.read_thread(Scalar::Ptr, x86::CURRENT_G_OFFSET)?.0)
+        Ok(self.read_thread(Scalar::Ptr, x86::MACHINE.thread.goroutine.into())?.0)
     }
 
     pub fn stack_limit(&self) -> Built<BasicValueEnum<'c>> {
-        let (limit, load) = self.read_thread(Scalar::I64, x86::STACK_LIMIT_OFFSET)?;
+        let (limit, load) = self.read_thread(Scalar::I64, x86::MACHINE.thread.stack_limit.into())?;
         load.set_volatile(true)?;
         Ok(limit)
     }

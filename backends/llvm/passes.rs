@@ -6,7 +6,7 @@
 //! No pass may infer that a function leaves memory alone, as `function-attrs` and `globals-aa` do. A load could then
 //! sink below a call whose bundle does not name its object, and the collector may run in any call.
 
-use gantry_plan::Level;
+use gantry_lir::link_time::Level;
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const TIDY: &str = "simplifycfg<switch-range-to-icmp>";
@@ -20,7 +20,7 @@ pub const BEFORE_SUMMARY: &str = "globaldce,function(sroa,early-cse,simplifycfg)
 pub const PROMOTE_VARIABLES: &str = "globaldce,function(sroa)";
 
 pub fn pipeline(level: Level) -> String {
-    let is_fast = matches!(level, Level::O2 | Level::O3);
+    let is_fast = !level.is_for_size();
     let when = |condition: bool, passes: &str| if condition { format!("{passes},") } else { String::new() };
     let for_inliner = format!("sroa,early-cse<memssa>,{COMBINE},jump-threading,{TIDY}");
     let specialize = if is_fast { "func-spec" } else { "no-func-spec" };

@@ -1,6 +1,6 @@
 //! From a package's cached bitcode and its part of the plan to the file that lld reads.
 
-use gantry_plan::{Level, Lto, Part};
+use gantry_lir::link_time::{Level, Lto, Part, Settings};
 use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::comdat::ComdatSelectionKind;
@@ -29,7 +29,13 @@ const EMBED_SUMMARY: &str = "embed-bitcode<thinlto;emit-summary>";
 const EMBEDDED_BITCODE: &str = "llvm.embedded.object";
 
 /// Returns ThinLTO bitcode with its summary, plain bitcode or an ELF object, as `lto` asks.
-pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x86::Cpu) -> Result<Vec<u8>, String> {
+pub fn prepare(
+    bitcode: &[u8],
+    part: &Part,
+    &Settings { level, lto, .. }: &Settings,
+    cpu: &x86::Cpu,
+    verify: bool,
+) -> Result<Vec<u8>, String> {
     let machine = x86::machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
@@ -51,7 +57,7 @@ pub fn prepare(bitcode: &[u8], part: &Part, (level, lto): (Level, Lto), cpu: &x8
         run(PROMOTE_VARIABLES)?;
         faults::order_stores(&context, &module).map_err(|error| error.to_string())?;
     }
-    if crate::is_verifying() {
+    if verify {
         module.verify().map_err(|error| error.to_string_lossy().into_owned())?;
     }
     let passes = match lto {

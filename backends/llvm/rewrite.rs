@@ -1,7 +1,8 @@
 //! Applies a package's part of the plan to its module, in place.
 
 use gantry_base::{Set, Symbol};
-use gantry_plan::{Part, Rewrite};
+use gantry_lir::link_time::{Part, Rewrite};
+use gantry_object::elf::link_name;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
@@ -9,7 +10,7 @@ use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
 
 use crate::unit::flag;
-use crate::{guesses, link_name, raw};
+use crate::{guesses, raw};
 
 /// Dead functions are left without users, for `globaldce` to remove.
 pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Result<(), String> {

@@ -21,7 +21,8 @@ pub struct Call {
     pub locations: Vec<Location>,
 }
 
-pub struct Function {
+/// Those of one function.
+pub struct Records {
     /// In an executable.
     pub address: u64,
     /// In an object, the offset of the relocation that names the function.
@@ -82,7 +83,7 @@ impl Reader<'_> {
 }
 
 /// A linked section has one table for each object. `None` if it is in another format.
-pub fn read(section: &[u8]) -> Option<Vec<Function>> {
+pub fn read(section: &[u8]) -> Option<Vec<Records>> {
     let (mut reader, mut all) = (Reader { bytes: section, position: 0 }, Vec::new());
     while reader.position < section.len() {
         reader.take::<4>().filter(|header| header[0] == VERSION)?;
@@ -92,7 +93,7 @@ pub fn read(section: &[u8]) -> Option<Vec<Function>> {
         let constants: Vec<u64> = (0..constants).map(|_| reader.u64()).collect::<Option<_>>()?;
         for (named_at, address, frame_bytes, count) in sizes {
             let calls = (0..count).map(|_| reader.call(&constants)).collect::<Option<_>>()?;
-            all.push(Function { address, named_at, frame_bytes, calls });
+            all.push(Records { address, named_at, frame_bytes, calls });
         }
     }
     Some(all)

@@ -1,8 +1,9 @@
 //! One package's LLVM module: its symbols, and the attributes of its functions.
 
-use gantry_base::{Map, Set, Symbol};
+use gantry_base::{Map, Set, Symbol, blame};
 use gantry_lir::{self as lir, Op, Priority, Scalar};
 use gantry_object::Linkage;
+use gantry_object::elf::{SPLIT_STACK_NOTES, link_name};
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
@@ -14,7 +15,7 @@ use inkwell::{AddressSpace, GlobalVisibility};
 use smallvec::SmallVec;
 
 use crate::lines::Lines;
-use crate::{checks, data, link_name, raw, translate, x86};
+use crate::{checks, data, raw, translate, x86};
 
 /// Under this strategy no pointer of ours is one that may move, so none is forced into a stack slot.
 const GC_STRATEGY: &str = "statepoint-example";
@@ -60,7 +61,7 @@ pub fn flag(context: &Context, name: &str) -> Attribute {
     context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
 }
 
-pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Module<'c>, String> {
+pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Module<'c>, lir::Fault> {
     raw::discard_value_names(context);
     let mut unit = Unit::new(context, source.name);
     unit.no_split = checks::unchecked_functions(&source.functions);
@@ -70,8 +71,9 @@ pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Modul
     source.data.iter().zip(variables).for_each(|(atom, variable)| data::initialize(&mut unit, atom, variable));
     let mut lines = Lines::new(context, &unit.module, source.name);
     for (function, target) in source.functions.iter().zip(functions) {
-        translate::function(&mut unit, &mut lines, function, target)
-            .map_err(|error| format!("{}: {error}", function.name))?;
+        let translate = || translate::function(&mut unit, &mut lines, function, target);
+        blame::within(function.name, function.position(), translate)
+            .map_err(|error| lir::Fault::new(function.name, error))?;
     }
     drop(lines);
     Ok(unit.module)
@@ -80,9 +82,9 @@ pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Modul
 impl<'c> Unit<'c> {
     fn new(context: &'c Context, name: Symbol) -> Unit<'c> {
         let module = context.create_module(&name);
-        module.set_triple(&TargetTriple::create(x86::TRIPLE));
+        module.set_triple(&TargetTriple::create(x86::MACHINE.triple));
         module.set_data_layout(&TargetData::create(x86::DATA_LAYOUT).get_data_layout());
-        module.set_inline_assembly(&x86::SPLIT_STACK_NOTES.map(|note| format!(".section \"{note}\"\n")).concat());
+        module.set_inline_assembly(&SPLIT_STACK_NOTES.map(|note| format!(".section \"{note}\"\n")).concat());
         let weights = |first, second| {
             let [first, second] = [first, second].map(|weight| context.i32_type().const_int(weight, false).into());
             context.metadata_node(&[context.metadata_string("branch_weights").into(), first, second])
@@ -150,7 +152,7 @@ impl<'c> Unit<'c> {
     }
 
     fn define(&mut self, source: &lir::Function) -> FunctionValue<'c> {
-        let params = source.blocks[source.order[0]].params.iter().map(|&param| source.values[param]);
+        let params = source.params().iter().map(|&param| source.values[param]);
         let function =
             self.module.add_function(&link_name(&source.name), self.signature(params, &source.results), None);
         self.enter(source.name, function.as_global_value(), source.linkage);
@@ -197,7 +199,7 @@ impl<'c> Unit<'c> {
 
     /// Declares what is called as a function, before a mention of its address could declare it as data.
     fn declare_callees(&mut self, function: &lir::Function) {
-        for inst in function.order.iter().flat_map(|&block| &function.blocks[block].insts) {
+        for inst in function.insts() {
             if let Op::Call(callee, _) = inst.op
                 && !self.symbols.contains_key(&callee)
             {

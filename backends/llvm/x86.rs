@@ -2,13 +2,13 @@
 
 use std::sync::Once;
 
-use gantry_plan::Processor;
+pub use gantry_contract::amd64::MACHINE;
+pub use gantry_object::x86::prologue_layout;
 use inkwell::OptimizationLevel;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
 use crate::raw;
 
-pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 const LEVELS: [&str; 4] = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"];
 pub const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
@@ -17,11 +17,6 @@ const NO_BYTE_STRING_COPIES: &str = ",-ermsb,-fsrm";
 
 /// Addresses in this space are relative to `%fs`.
 pub const THREAD_ADDRESS_SPACE: u16 = 257;
-pub const CURRENT_G_OFFSET: i64 = -8;
-pub const STACK_LIMIT_OFFSET: i64 = 0x70;
-
-/// Every object has both. Otherwise lld sends each call into it through the slow path of the stack check.
-pub const SPLIT_STACK_NOTES: [&str; 2] = [".note.GNU-split-stack", ".note.GNU-no-split-stack"];
 
 /// Whatever generates machine code from our modules must be given these.
 pub const CODE_GENERATOR_OPTIONS: [&str; 13] = [
@@ -57,9 +52,9 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn of(processor: Processor) -> Cpu {
-        if !processor.native {
-            return Cpu { name: LEVELS[usize::from(processor.level)].into(), features: String::new() };
+    pub fn of(target: gantry_contract::Target, native: bool) -> Cpu {
+        if !native {
+            return Cpu { name: LEVELS[usize::from(target.level)].into(), features: String::new() };
         }
         let [name, features] = [TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features()];
         Cpu { name: name.to_string(), features: features.to_string() + NO_BYTE_STRING_COPIES }
@@ -72,7 +67,7 @@ pub fn machine(level: OptimizationLevel) -> TargetMachine {
         Target::initialize_x86(&InitializationConfig::default());
         raw::set_options(&CODE_GENERATOR_OPTIONS);
     });
-    let triple = TargetTriple::create(TRIPLE);
+    let triple = TargetTriple::create(MACHINE.triple);
     let target = Target::from_triple(&triple).expect("LLVM is built for the target");
     (target.create_target_machine(&triple, LEVELS[0], "", level, RelocMode::Static, CodeModel::Small))
         .expect("the target has this processor")

@@ -16,8 +16,8 @@ type g struct {
 // calleeSaved holds rbx and r12 to r15.
 type calleeSaved [5]uintptr
 
-// The stack limit is at %fs:0x70, where LLVM's split-stack prologue looks for it.
-const tlsSlots = 16
+// The thread's words reach up to the stack limit.
+const tlsSlots = limitSlot + 1
 
 // Loop polls compare the limit with -1.
 const stackPreempt = uintptrMask

@@ -6,7 +6,7 @@ import "internal/runtime/atomic"
 // switch. A request sets both to stackPreempt. One that a switch overwrites is not lost for long: suspendG,
 // stopTheWorld and sysmon all ask again.
 
-// limitSlot is the index of %fs:0x70 in m.tls.
+// limitSlot is the index of the stack limit in m.tls, which starts with the current goroutine.
 const limitSlot = 15
 
 func preemptM(mp *m) {

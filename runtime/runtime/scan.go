@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"internal/abi"
 	"internal/goarch"
 	"unsafe"
 )
@@ -24,7 +23,7 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 	s := frameScan{gcw: gcw, pc: gp.sched.pc, sp: gp.sched.sp, fp: gp.sched.bp}
 	if gp.syscallsp != 0 {
 		s.pc, s.sp, s.fp, s.registers = gp.syscallpc, gp.syscallsp, gp.syscallbp, gp.syscallRegisters
-	} else if s.pc != abi.FuncPCABI0(systemstack_switch)+1 {
+	} else if !isOnSystemStack(s.pc) {
 		s.registers = gp.registers
 	}
 	s.current = stackSegment{stack: gp.stack, base: gp.stack.lo}

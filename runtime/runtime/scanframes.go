@@ -92,7 +92,7 @@ func (s *frameScan) scan(gp *g) {
 		scanWords(uintptr(unsafe.Pointer(&record.link)), goarch.PtrSize, s.gcw)
 	}
 	s.argumentsLive = true
-	if s.pc == abi.FuncPCABI0(systemstack_switch)+1 {
+	if isOnSystemStack(s.pc) {
 		s.registers = *(*calleeSaved)(unsafe.Pointer(s.sp))
 		s.leaveFrame()
 	}
@@ -134,7 +134,7 @@ func (s *frameScan) frames(in stack) bool {
 			s.unknownFrames(s.fp + unsafe.Sizeof(frameLink{}))
 		}
 		s.leaveFrame()
-		if s.pc == abi.FuncPCABI0(onSegment)+2 {
+		if isAfterCrossing(s.pc) {
 			return true
 		}
 	}

@@ -1,7 +1,7 @@
 // The thread's words, in m.tls.
 #define CURRENT_G -8(FS)
 #define SIGNAL_DEPTH 0x68(FS)
-#define STACK_LIMIT 0x70(FS)
+#define STACK_LIMIT (const_limitSlot*8-8)(FS)
 
 // Makes gp the current goroutine.
 #define SWITCH_TO(gp, scratch) \

@@ -13,14 +13,11 @@ type frameLink struct {
 	callerFP, returnPC uintptr
 }
 
-// onSegment is where a function that was entered on a further segment returns to, after a call of two bytes.
-func onSegment()
-
 // linkToCaller returns the address of the link to the real caller of the frame at fp.
 //
 //go:nosplit
 func linkToCaller(fp uintptr) uintptr {
-	if link := (*frameLink)(unsafe.Pointer(fp)); link.returnPC == abi.FuncPCABI0(onSegment)+2 {
+	if link := (*frameLink)(unsafe.Pointer(fp)); isAfterCrossing(link.returnPC) {
 		return link.callerFP
 	}
 	return fp
@@ -143,11 +140,4 @@ func (u *unwinder) next() {
 		fp = 0
 	}
 	u.enter(frame.lr, frame.fp, fp)
-}
-
-// isAfterFault reports whether a return address is that of sigpanic0's call, which ends after 13 bytes.
-//
-//go:nosplit
-func isAfterFault(pc uintptr) bool {
-	return pc == abi.FuncPCABI0(sigpanic0)+13
 }

@@ -1,13 +1,34 @@
 //! Where each calling convention puts a function's parameters and results.
 
+use gantry_contract::Register;
+use gantry_contract::amd64::MACHINE;
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue};
 
 use crate::name::Abi;
-use crate::register::{AX, BX, CX, DI, DX, General, R8, R9, R10, R11, R12, R13, R14, R15, Reg, SI};
+use crate::register::{AX, BX, CX, DI, General, R8, R9, R10, R11, Reg, SI};
 
-pub const CALLEE_SAVED: [General; 5] = [BX, R12, R13, R14, R15];
-const NATIVE_ARGUMENTS: Bank = Bank { integers: &[DI, SI, DX, CX, R8, R9], floats: 8, floats_taken: 0 };
-const NATIVE_RESULTS: Bank = Bank { integers: &[AX, DX, CX], floats: 2, floats_taken: 0 };
+const fn generals<const N: usize>(registers: &[Register]) -> [General; N] {
+    let (mut generals, mut index) = ([AX; N], 0);
+    while index < N {
+        generals[index] = General(registers[index].encoding);
+        index += 1;
+    }
+    generals
+}
+
+macro_rules! native_bank {
+    ($bank:expr) => {
+        Bank {
+            integers: &generals::<{ $bank.integers.len() }>($bank.integers),
+            floats: $bank.floats as u32,
+            floats_taken: 0,
+        }
+    };
+}
+
+pub const CALLEE_SAVED: [General; MACHINE.callee_saved.len()] = generals(MACHINE.callee_saved);
+const NATIVE_ARGUMENTS: Bank = native_bank!(MACHINE.arguments);
+const NATIVE_RESULTS: Bank = native_bank!(MACHINE.results);
 const INTERNAL: Bank = Bank { integers: &[AX, BX, CX, DI, SI, R8, R9, R10, R11], floats: 15, floats_taken: 0 };
 
 /// The registers that are still free.

@@ -3,7 +3,7 @@
 use gantry_base::{Diagnostic, Map};
 use gantry_object::{Atom, AtomKind, Reloc, RelocKind};
 
-use crate::declaration::{Declarations, Flags, Header};
+use crate::declaration::{Declarations, Directive, Flags};
 use crate::name::{Abi, Name};
 use crate::reference::{References, float_bits};
 use crate::token::{Token, unescape};
@@ -43,7 +43,7 @@ pub fn assemble_data(
     atoms
 }
 
-fn declare(header: &Header, environment: &dyn Environment) -> Fallible<Atom> {
+fn declare(header: &Directive, environment: &dyn Environment) -> Fallible<Atom> {
     let (flags, size) = header.flags_and_size(false)?;
     let name = header.name.link;
     let kind = if flags.has(Flags::RODATA) {
@@ -57,7 +57,7 @@ fn declare(header: &Header, environment: &dyn Environment) -> Fallible<Atom> {
 }
 
 /// Reads `/size, $value`.
-fn initialise(atom: &mut Atom, header: &Header, references: &mut References, room: &mut usize) -> Fallible<()> {
+fn initialise(atom: &mut Atom, header: &Directive, references: &mut References, room: &mut usize) -> Fallible<()> {
     let mut cursor = header.rest;
     cursor.expect('/')?;
     let size = cursor.expression()?;

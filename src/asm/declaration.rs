@@ -35,7 +35,7 @@ impl Flags {
 
 /// A `TEXT`, `GLOBL` or `DATA` statement, read as far as the end of its symbol.
 #[derive(Clone, Copy)]
-pub struct Header<'a> {
+pub struct Directive<'a> {
     pub name: Name,
     pub offset: i64,
     pub rest: Cursor<'a>,
@@ -46,7 +46,7 @@ pub struct Header<'a> {
     follows_branch: bool,
 }
 
-impl Header<'_> {
+impl Directive<'_> {
     /// Reads the `, flags, $size` of a `GLOBL`, or the `, flags, $size-arguments` of a `TEXT`.
     pub fn flags_and_size(&self, text: bool) -> Fallible<(Flags, i64)> {
         let mut cursor = self.rest;
@@ -72,7 +72,7 @@ impl Header<'_> {
 }
 
 pub struct Text<'a> {
-    pub header: Header<'a>,
+    pub header: Directive<'a>,
     pub body: Vec<Statement<'a>>,
 }
 
@@ -91,8 +91,8 @@ impl Text<'_> {
 #[derive(Default)]
 pub struct Declarations<'a> {
     pub texts: Vec<Text<'a>>,
-    pub globals: Vec<Header<'a>>,
-    pub data: Vec<Header<'a>>,
+    pub globals: Vec<Directive<'a>>,
+    pub data: Vec<Directive<'a>>,
 }
 
 impl<'a> Declarations<'a> {
@@ -109,7 +109,7 @@ impl<'a> Declarations<'a> {
                     [Token::Name(word), rest @ ..] if matches!(word.as_str(), "TEXT" | "GLOBL" | "DATA") => {
                         let mut rest = Cursor { rest };
                         let (name, offset) = Name::parse_global(&mut rest, scope).map_err(fail)?;
-                        let header = Header { name, offset, rest, scope, position, patch, follows_branch };
+                        let header = Directive { name, offset, rest, scope, position, patch, follows_branch };
                         match word.as_str() {
                             "TEXT" => self.texts.push(Text { header, body: Vec::new() }),
                             "GLOBL" => self.globals.push(header),
@@ -134,7 +134,7 @@ impl<'a> Declarations<'a> {
     pub fn apply_patches(&mut self, dropped: &Set<Symbol>) {
         let definitions = self.texts.iter().map(|text| &text.header).chain(&self.globals);
         let replaced: Set<Symbol> = definitions.filter(|header| header.patch).map(|header| header.name.link).collect();
-        let keep = |header: &Header| {
+        let keep = |header: &Directive| {
             let name = header.name;
             let key = if name.is_local() { format!("{}<>", name.go).into() } else { name.link };
             header.patch || !dropped.contains(&key) && !replaced.contains(&name.link)

@@ -1,7 +1,8 @@
 //! Collects a function's code, and gives each branch the shortest encoding that reaches.
 
 use gantry_base::{Frame, Position, Site, Symbol};
-use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Linkage, Reloc, RelocKind};
+use gantry_object::frame_layout::FrameLayout;
+use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Linkage, Reloc, RelocKind, x86};
 
 use crate::depths::{self, Depth};
 use crate::encode::Encoded;
@@ -150,7 +151,7 @@ impl Layout {
 
     pub fn address(&mut self, kind: RelocKind, target: Symbol, addend: i64) {
         self.relocs.push((self.here(), Reloc { offset: 0, kind, target, addend }));
-        self.bytes(if kind == RelocKind::Absolute64 { &[0; 8] } else { &[0; 4] });
+        self.bytes(&[0; 8][..kind.bytes()]);
     }
 
     pub fn branch(&mut self, branch: Branch, to: Label) {
@@ -222,6 +223,7 @@ impl Layout {
         }
         let depths: Vec<_> = self.depths.iter().map(|&(mark, depth)| (address(mark), depth)).collect();
         let frame_map = depths::encode(&depths, bytes.len());
+        let frame_layout = FrameLayout::encode(x86::frame_layout(&bytes).as_ref());
         let relocs =
             self.relocs.iter().map(|&(mark, reloc)| Reloc { offset: address(mark) as u32 + reloc.offset, ..reloc });
         Atom {
@@ -237,6 +239,7 @@ impl Layout {
                 assembly: true,
                 top_frame,
                 frame_map,
+                frame_layout,
                 ..CodeInfo::default()
             })),
         }

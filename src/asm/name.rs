@@ -21,8 +21,8 @@ impl Abi {
     /// The link name of the entry to `function` that has this convention.
     pub fn entry(self, function: Symbol) -> Symbol {
         match self {
-            Abi::Stack => format!("{function}.abi0").into(),
-            Abi::Internal => format!("{function}.abiinternal").into(),
+            Abi::Stack => gantry_contract::symbol::stack_entry(&function),
+            Abi::Internal => gantry_contract::symbol::internal_entry(&function),
             Abi::Native => function,
         }
     }

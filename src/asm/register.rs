@@ -18,10 +18,7 @@ pub const R8: General = General(8);
 pub const R9: General = General(9);
 pub const R10: General = General(10);
 pub const R11: General = General(11);
-pub const R12: General = General(12);
-pub const R13: General = General(13);
 pub const R14: General = General(14);
-pub const R15: General = General(15);
 
 impl General {
     pub fn with_bits(self, bits: u32) -> Register {

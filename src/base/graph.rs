@@ -72,3 +72,28 @@ pub fn shortest_cycle(successors: &[Vec<usize>], start: usize) -> Option<Vec<usi
     }
     None
 }
+
+/// The immediate dominator of each node. Node 0 is the entry and its own, and every other node has an earlier
+/// predecessor.
+pub fn dominators<Sources: Iterator<Item = u32>>(count: usize, predecessors: impl Fn(usize) -> Sources) -> Vec<u32> {
+    const UNKNOWN: u32 = u32::MAX;
+    let mut parents = vec![UNKNOWN; count];
+    parents[0] = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for node in 1..count {
+            let known = predecessors(node).filter(|&from| parents[from as usize] != UNKNOWN);
+            let common = known.reduce(|a, b| common_ancestor(&parents, a, b)).expect("an earlier node leads here");
+            changed |= std::mem::replace(&mut parents[node], common) != common;
+        }
+    }
+    parents
+}
+
+fn common_ancestor(parents: &[u32], mut a: u32, mut b: u32) -> u32 {
+    while a != b {
+        let later = if a > b { &mut a } else { &mut b };
+        *later = parents[*later as usize];
+    }
+    a
+}

@@ -1,5 +1,6 @@
 //! Names, diagnostics and hashes that every stage shares.
 
+pub mod blame;
 mod diagnostic;
 mod digest;
 pub mod graph;
@@ -9,6 +10,7 @@ mod own_name;
 pub mod parallel;
 mod site;
 mod symbol;
+pub mod topic;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::{Digest, Hasher};

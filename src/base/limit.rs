@@ -36,18 +36,20 @@ pub fn at<T>(position: impl FnOnce() -> Position, work: impl FnOnce() -> T) -> T
         SPENT.set(0);
     }
     DEPTH.set(depth + 1);
-    let outcome = catch(|| {
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
         if depth > MAX_DEPTH || STACK_BASE.get().abs_diff(stack) > MAX_STACK_BYTES {
             exceed("chain of declarations that need each other is too long");
         }
         work()
-    });
+    }));
     DEPTH.set(depth);
-    outcome.unwrap_or_else(|mut error| {
-        if error.position.line == 0 {
+    outcome.unwrap_or_else(|mut cause| {
+        if let Some(error) = cause.downcast_mut::<Diagnostic>()
+            && error.position.line == 0
+        {
             error.position = position();
         }
-        resume_unwind(Box::new(error))
+        resume_unwind(cause)
     })
 }
 
@@ -60,5 +62,10 @@ pub fn spend(amount: u64) {
 }
 
 pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|cause| *cause.downcast().unwrap_or_else(|bug| resume_unwind(bug)))
+    catch_cause(work)
+}
+
+/// As [`catch`], for what unwinds with a cause of another type.
+pub fn catch_cause<T, Cause: 'static>(work: impl FnOnce() -> T) -> Result<T, Cause> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|cause| *cause.downcast().unwrap_or_else(|other| resume_unwind(other)))
 }

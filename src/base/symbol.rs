@@ -11,9 +11,9 @@ use rustc_hash::FxBuildHasher;
 ///
 /// Its hash and its order follow the text, so neither depends on which thread interned it first.
 #[derive(Clone, Copy)]
-pub struct Symbol(&'static Entry);
+pub struct Symbol(&'static Interned);
 
-struct Entry {
+struct Interned {
     hash: u64,
     text: Box<str>,
 }
@@ -28,7 +28,7 @@ impl Symbol {
         let mut shard = TABLE[(hash >> 32) as usize % SHARDS].lock();
         *shard
             .entry(hash, |known| known.as_str() == text, |known| known.0.hash)
-            .or_insert_with(|| Symbol(Box::leak(Box::new(Entry { hash, text: text.into() }))))
+            .or_insert_with(|| Symbol(Box::leak(Box::new(Interned { hash, text: text.into() }))))
             .get()
     }
 

@@ -6,7 +6,7 @@ use gantry_base::Digest;
 use gantry_compile::{Artifact, Import, Interface, Previous};
 use gantry_load::PackageId;
 use gantry_object::{Linkage, Packed};
-use gantry_plan::Meta;
+use gantry_release::Meta;
 
 use crate::Build;
 use crate::manifest::{Label, Record};
@@ -62,7 +62,8 @@ impl Parts {
 
 /// It goes by the end of the name alone. So if a link ever spells the rest otherwise, it finds the task missing.
 fn defines_init_task(object: &[u8], meta: &[u8]) -> bool {
-    let is_task = |name: &[u8], linkage: Linkage| linkage == Linkage::Unique && name.ends_with(b"..inittask");
+    let is_task =
+        |name: &[u8], linkage: Linkage| linkage == Linkage::Unique && gantry_contract::symbol::is_init_task(name);
     // Only a release build has a Meta, and that also covers what is in bitcode.
     if let Some(meta) = Meta::decode(meta) {
         return meta.definitions.iter().any(|defined| is_task(meta.text(defined.name).as_bytes(), defined.linkage));
@@ -75,7 +76,7 @@ fn defines_init_task(object: &[u8], meta: &[u8]) -> bool {
 pub(crate) struct Compiled {
     pub record: Record,
     pub parts: OnceLock<Result<Parts, Errors>>,
-    pub listing: String,
+    pub listing: Vec<u8>,
 }
 
 impl Compiled {

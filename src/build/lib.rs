@@ -1,29 +1,28 @@
 //! Compiles the packages of a graph in parallel, through the cache, and links programs.
 
 mod artifact;
+mod backends;
 mod code;
-#[cfg(feature = "llvm")]
-mod giants;
 mod link;
 mod manifest;
 mod package;
 mod progress;
 mod rebuild;
 mod release;
-mod schedule;
 
 use std::sync::OnceLock;
 
 use artifact::{Announcement, Compiled};
-use gantry_base::{Diagnostic, Digest, Map, NeedsGo};
+use backends::Backends;
+use gantry_base::{Diagnostic, Digest, Map, NeedsGo, parallel};
 use gantry_cache::Cache;
-pub use gantry_compile::Stage;
+pub use gantry_compile::{Listing, Pass, Stage};
 pub use gantry_link::sizes::Sizes;
 use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
-pub use release::{Level, Lto, Optimized, Processor, Question, ReleaseOptions};
+pub use release::{Level, Lto, Optimized, Question, ReleaseOptions, Settings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -38,10 +37,8 @@ pub enum Mode {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub mode: Mode,
-    /// `-emit`: the stage of the root packages to print.
-    pub emit: Option<Stage>,
-    /// `-p`.
-    pub jobs: usize,
+    /// `-emit`: what to show of the root packages.
+    pub emit: Option<Listing>,
     pub trimpath: bool,
     /// Under `-trimpath`, `-a` and `install`: the bytes of an output may depend only on the source, not on earlier builds.
     pub reproducible: bool,
@@ -55,12 +52,6 @@ pub struct Options {
     pub assembly_rewrites: Map<PackageId, String>,
     /// `-a`.
     pub force: bool,
-    /// `-v`: name the packages that are compiled.
-    pub verbose: bool,
-    /// `-x`: say what is done, and with which files.
-    pub trace: bool,
-    pub timings: bool,
-    pub explain: bool,
     /// Has a meaning only in [`Mode::Release`].
     pub release: ReleaseOptions,
     /// The packages that `-bisect` gives to the other backend.
@@ -86,8 +77,9 @@ pub struct Build<'a> {
     context: &'a Context,
     cache: &'a Cache,
     options: &'a Options,
+    backends: Backends,
     manifest: Manifest,
-    progress: Progress<'a>,
+    progress: Progress,
     /// The packages of the build, dependencies first.
     order: Vec<PackageId>,
     by_prefix: Map<&'static str, Vec<PackageId>>,
@@ -116,12 +108,13 @@ impl<'a> Build<'a> {
             roots.iter().map(|&id| (graph[id].path.as_str(), graph[id].directory.as_os_str())).collect();
         let manifest =
             Manifest::load(cache, Digest::of(&("manifest", gantry_cache::compiler_identity(), options.mode, names)));
-        let progress = Progress::new(order.len(), options);
+        let progress = Progress::new(order.len());
         let build = Build {
             graph,
             context,
             cache,
             options,
+            backends: Backends::new(context.target),
             manifest,
             progress,
             order,
@@ -130,8 +123,10 @@ impl<'a> Build<'a> {
             announcements,
             reasons_for_go,
         };
-        schedule::run(graph, &build.order, options.jobs, &|id, free_importers| {
-            let outcome = build.package(id, options.emit.filter(|_| roots.contains(&id)), free_importers);
+        parallel::run_tasks(&build.tasks(), |index, free_importers| {
+            let id = build.order[index];
+            let emit = if roots.contains(&id) { options.emit } else { None };
+            let outcome = build.package(id, emit, free_importers);
             build.outcomes[id.index()].get_or_init(|| outcome);
             build.announce(id);
             build.progress.advance();
@@ -139,6 +134,17 @@ impl<'a> Build<'a> {
         build.progress.finish();
         build.save_manifest();
         build
+    }
+
+    /// One for each package in the order.
+    fn tasks(&self) -> Vec<parallel::Task> {
+        let mut indices = vec![0; self.graph.bound()];
+        self.order.iter().enumerate().for_each(|(index, id)| indices[id.index()] = index);
+        let task = |&id: &PackageId| parallel::Task {
+            needs: self.graph[id].imports.iter().map(|import| indices[import.package.index()]).collect(),
+            cost: self.graph[id].go_files.len() + 1,
+        };
+        self.order.iter().map(task).collect()
     }
 
     fn save_manifest(&self) {
@@ -174,8 +180,8 @@ impl<'a> Build<'a> {
     }
 
     /// What `-emit` asked for.
-    pub fn listing(&self, root: PackageId) -> &str {
-        self.compiled(root).map_or("", |compiled| &compiled.listing)
+    pub fn listing(&self, root: PackageId) -> &[u8] {
+        self.compiled(root).map_or(&[], |compiled| &compiled.listing)
     }
 
     /// Changes whenever the executable of `program` would.
@@ -186,7 +192,8 @@ impl<'a> Build<'a> {
         let strings: Vec<_> = program.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
         let order: Vec<&str> =
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
-        let settings = (self.options.mode, &self.options.release, program.strip_symbols, program.strip_dwarf);
+        let settings =
+            (self.options.mode, self.context.target, &self.options.release, program.strip_symbols, program.strip_dwarf);
         Digest::of(&(gantry_cache::compiler_identity(), settings, keys, order, strings))
     }
 
@@ -196,13 +203,4 @@ impl<'a> Build<'a> {
             _ => None,
         }
     }
-}
-
-thread_local! {
-    static CURRENT: std::cell::Cell<Option<gantry_base::Symbol>> = const { std::cell::Cell::new(None) };
-}
-
-/// The package that this thread is compiling, for the report of a panic.
-pub fn current_package() -> Option<gantry_base::Symbol> {
-    CURRENT.get()
 }

@@ -5,14 +5,16 @@ use std::collections::BinaryHeap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use gantry_base::topic::{REASONS, STEPS, timing};
 use gantry_base::{Digest, Map, Symbol};
 use gantry_compile::Facts;
 use gantry_link::{Access, Error, Generated, InitTasks, ObjectId, Objects, Outcome, Relinked};
 use gantry_load::PackageId;
 use gantry_object::{Packed, anchor};
+use tracing::info;
 
 use crate::Build;
-use crate::code::{self, Counts, Request};
+use crate::code::{Counts, Generator, Request};
 
 pub struct Program {
     pub main: PackageId,
@@ -81,17 +83,15 @@ impl Objects for Inputs<'_> {
             Ok(Request { object: self.open(index)?, editable, outlines: run.iter().map(|outline| outline.1).collect() })
         };
         let requests = outlines.chunk_by(|a, b| a.0 == b.0).map(request).collect::<Result<Vec<_>, Error>>()?;
-        let (code, Counts { reached, missing, generated }) =
-            code::generate(self.build.cache, &requests).map_err(Error::Generate)?;
-        if self.build.options.explain {
-            let (cached, reused) = (reached - missing, missing - generated);
-            eprintln!(
-                "generate {generated} functions: {reused} more have the shape of known code, and {cached} are in the cache"
-            );
-        }
-        if self.build.options.timings {
-            eprintln!("{:10.1?}  generate {generated} of {reached} functions", start.elapsed());
-        }
+        let backend = self.build.backends.deferring().deferred().expect("the backend that left the outlines");
+        let generator = Generator { backend, cache: self.build.cache, anchor_base: &|name| self.anchor_base(name) };
+        let (code, Counts { reached, missing, generated }) = generator.generate(&requests).map_err(Error::Generate)?;
+        let (cached, reused) = (reached - missing, missing - generated);
+        info!(
+            target: REASONS,
+            "generate {generated} functions: {reused} more have the shape of known code, and {cached} are in the cache"
+        );
+        timing(start.elapsed(), format_args!("generate {generated} of {reached} functions"));
         Ok(code)
     }
 }
@@ -100,11 +100,7 @@ impl Build<'_> {
     /// Writes the executable of a program that has no [`Build::failures`]. On an error, an earlier one stays.
     pub fn link(&self, program: &Program, output: &Path) -> Result<(), String> {
         let start = Instant::now();
-        let trace = || {
-            if self.options.trace {
-                eprintln!("link {} -o {}", self.graph[program.main].path, output.display());
-            }
-        };
+        let trace = || info!(target: STEPS, "link {} -o {}", self.graph[program.main].path, output.display());
         if self.options.mode == crate::Mode::Release {
             trace();
             return self.link_release(program, output);
@@ -123,6 +119,7 @@ impl Build<'_> {
             let inputs = Inputs::new(self, &order);
             let outcome = gantry_link::relink(
                 &gantry_link::Program {
+                    target: self.context.target,
                     objects: &inputs,
                     init_tasks,
                     strings: &program.strings,
@@ -141,24 +138,21 @@ impl Build<'_> {
             }
             self.save_manifest();
         };
-        if outcome != Outcome::Unchanged {
+        if !matches!(outcome, Outcome::Unchanged) {
             trace();
         }
         if stored != 0 {
             self.cache.account(stored);
         }
-        if self.options.explain {
-            match outcome {
-                Outcome::Unchanged => eprintln!("keep {}: no package's code changed", output.display()),
-                Outcome::Overlay(count) => {
-                    eprintln!("update {}: {count} of {} packages are placed anew", output.display(), order.len())
-                }
-                Outcome::Full(reason) => eprintln!("link {}: {reason}", output.display()),
+        let output = output.display();
+        match outcome {
+            Outcome::Unchanged => info!(target: REASONS, "keep {output}: no package's code changed"),
+            Outcome::Overlay(count) => {
+                info!(target: REASONS, "update {output}: {count} of {} packages are placed anew", order.len());
             }
+            Outcome::Full(reason) => info!(target: REASONS, "link {output}: {reason}"),
         }
-        if self.options.timings {
-            eprintln!("{:10.1?}  link {}, with code generation", start.elapsed(), output.display());
-        }
+        timing(start.elapsed(), format_args!("link {output}, with code generation"));
         Ok(())
     }
 

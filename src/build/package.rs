@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
-use gantry_compile::{Artifact, DebugLevel, Goal, Input, Interface, Previous, Source, Sources, Stage};
+use gantry_compile::{
+    Artifact, DebugLevel, Failure, Goal, Input, Interface, Listing, Previous, Source, Sources, Stage,
+};
+use gantry_contract::Target;
 use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
-use crate::code::CRANELIFT;
-use crate::rebuild::{Errors, unplaced};
-use crate::{Build, CURRENT, Mode};
+use crate::rebuild::unplaced;
+use crate::{Build, Mode};
 
 /// How to compile a package, beyond what its key says.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
-    pub emit: Option<Stage>,
+    pub emit: Option<Listing>,
     pub previous: Option<Previous>,
     pub announce: &'a dyn Fn(Interface<'_>),
 }
@@ -44,7 +46,10 @@ impl Build<'_> {
             (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
         let code = (inline, self.debug_level(id), self.has_records(id));
-        (compiler, package.symbol_prefix().as_str(), package.standard, package.language, code)
+        // The level of the processor reaches a package only through its files and the link.
+        let Target { system, architecture, level: _ } = self.context.target;
+        let platform = (system, architecture, self.context.release);
+        (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code)
     }
 
     /// Whether the package is outside the standard library and the module cache.
@@ -122,19 +127,25 @@ impl Build<'_> {
         is_shipped.then(|| own.record(&self.context.files)).flatten()
     }
 
-    pub(crate) fn compile(&self, id: PackageId, Job { emit, previous, announce }: Job) -> Result<Artifact, Errors> {
+    pub(crate) fn compile(&self, id: PackageId, Job { emit, previous, announce }: Job) -> Result<Artifact, Failure> {
         let package = &self.graph[id];
-        let goal = match (self.options.mode, emit) {
-            (Mode::Check, _) => Goal::Check,
-            (Mode::Debug, None) => Goal::Code(&*CRANELIFT),
-            (Mode::Debug, Some(stage)) => Goal::Listing(&*CRANELIFT, stage),
-            (Mode::Release, None) => Goal::Code(self.release_backend(id).map_err(unplaced)?),
-            (Mode::Release, Some(stage)) => Goal::Listing(self.release_backend(id).map_err(unplaced)?, stage),
+        let backend = || match (self.options.mode, emit) {
+            (_, Some(Listing { stage: Stage::Object, .. })) => Ok(self.backends.quick()),
+            (Mode::Release, _) if self.is_optimized(id) => self.backends.optimizing().map_err(unplaced),
+            // lld cannot ask for code.
+            (Mode::Release, _) => Ok(self.backends.quick()),
+            _ => Ok(self.backends.deferring()),
+        };
+        let goal = match emit {
+            _ if self.options.mode == Mode::Check => Goal::Check,
+            None => Goal::Code(backend()?),
+            Some(listing) => Goal::Listing(backend()?, listing),
         };
         let imports = package.imports.iter().map(|import| (import.spelling, self.import(import.package))).collect();
-        CURRENT.set(Some(package.path));
-        let outcome = gantry_compile::compile(Input {
+        gantry_compile::compile(Input {
             path: package.symbol_prefix(),
+            target: self.context.target,
+            release: self.context.release,
             standard: package.standard,
             language: package.language,
             sources: self.sources(id).map_err(unplaced)?,
@@ -147,13 +158,7 @@ impl Build<'_> {
             editable: self.has_records(id),
             previous,
             announce,
-        });
-        CURRENT.set(None);
-        let mut artifact = outcome?;
-        match artifact.needs_gc.take() {
-            Some(why) => Err(self.leave_to_go(id, why)),
-            None => Ok(artifact),
-        }
+        })
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use gantry_base::topic::{PACKAGES, REASONS, STEPS, TIMINGS, timing};
 use gantry_compile::Artifact;
 use gantry_load::Package;
 use indicatif::{ProgressBar, ProgressStyle};
+use tracing::{Level, enabled, info};
 
-use crate::Options;
 use crate::rebuild::Errors;
 
 /// A shorter build shows no bar.
@@ -18,8 +19,7 @@ const PATIENCE: Duration = Duration::from_millis(400);
 
 type Phases = Vec<(&'static str, Duration)>;
 
-pub(crate) struct Progress<'a> {
-    options: &'a Options,
+pub(crate) struct Progress {
     start: Instant,
     total: u64,
     done: AtomicU64,
@@ -27,18 +27,18 @@ pub(crate) struct Progress<'a> {
     times: Mutex<Vec<(Duration, String, Phases)>>,
 }
 
-impl<'a> Progress<'a> {
-    pub fn new(total: usize, options: &'a Options) -> Self {
+impl Progress {
+    pub fn new(total: usize) -> Self {
         let (done, bar, times) = Default::default();
-        Progress { options, start: Instant::now(), total: total as u64, done, bar, times }
+        Progress { start: Instant::now(), total: total as u64, done, bar, times }
     }
 
     fn bar(&self) -> Option<&ProgressBar> {
         let create = || {
             let is_wanted = std::io::stderr().is_terminal()
-                && !self.options.verbose
-                && !self.options.trace
-                && !self.options.explain;
+                && !enabled!(target: PACKAGES, Level::INFO)
+                && !enabled!(target: STEPS, Level::INFO)
+                && !enabled!(target: REASONS, Level::INFO);
             let style = ProgressStyle::with_template("compiling [{bar:30}] {pos}/{len} {wide_msg}").ok()?;
             is_wanted.then(|| ProgressBar::new(self.total).with_style(style.progress_chars("=> ")))
         };
@@ -53,32 +53,31 @@ impl<'a> Progress<'a> {
         reason: &str,
         compile: impl FnOnce() -> Result<Artifact, Errors>,
     ) -> Result<Artifact, Errors> {
-        if self.options.explain {
-            eprintln!("compile {}: {reason}", package.description());
-        }
-        if self.options.trace {
+        info!(target: REASONS, "compile {}: {reason}", package.description());
+        if enabled!(target: STEPS, Level::INFO) {
             let sources = package.go_files.iter().chain(&package.assembly).map(|file| file.name());
             let embedded = package.embeds.iter().flat_map(|embed| &embed.files).map(|(name, _)| name.as_str());
             let names: Vec<&str> = sources.chain(embedded).collect();
-            eprintln!("compile {} -o {} {}", package.description(), entry.display(), names.join(" "));
-        } else if self.options.verbose {
-            eprintln!("{}", package.description());
-        } else if let Some(bar) = self.bar() {
+            info!(target: STEPS, "compile {} -o {} {}", package.description(), entry.display(), names.join(" "));
+        } else {
+            info!(target: PACKAGES, "{}", package.description());
+        }
+        if let Some(bar) = self.bar() {
             bar.set_message(package.description());
         }
-        let (start, outcome) = (Instant::now(), compile());
-        if let (true, Ok(mut times)) = (self.options.timings, self.times.lock()) {
+        let start = Instant::now();
+        let outcome = compile();
+        if enabled!(target: TIMINGS, Level::INFO)
+            && let Ok(mut times) = self.times.lock()
+        {
             let phases = outcome.as_ref().map(|artifact| artifact.phases.times.clone()).unwrap_or_default();
             times.push((start.elapsed(), package.description(), phases));
         }
-        if let (true, Ok(Artifact { rebuilt: Some(rebuilt), .. })) = (self.options.explain, &outcome) {
+        if let Ok(Artifact { rebuilt: Some(rebuilt), .. }) = &outcome {
             let lines = rebuilt.functions.iter().map(|(function, cause)| format!("rebuild {function}: {cause}\n"));
-            let (kept, name) = (rebuilt.kept, package.description());
-            eprintln!(
-                "{}keep {kept} of the {} functions of {name}",
-                String::from_iter(lines),
-                kept + rebuilt.functions.len()
-            );
+            let (kept, all) = (rebuilt.kept, rebuilt.kept + rebuilt.functions.len());
+            // One event, so that the lines of two packages do not mix.
+            info!(target: REASONS, "{}keep {kept} of the {all} functions of {}", String::from_iter(lines), package.description());
         }
         outcome
     }
@@ -90,10 +89,10 @@ impl<'a> Progress<'a> {
 
     pub fn finish(&self) {
         self.bar.get().into_iter().flatten().for_each(ProgressBar::finish_and_clear);
-        if self.options.timings {
+        if enabled!(target: TIMINGS, Level::INFO) {
             let mut times = self.times.lock().map(|times| times.clone()).unwrap_or_default();
             times.sort_by(|left, right| right.cmp(left));
-            eprintln!("{:10.1?}  compile {} of {} packages", self.start.elapsed(), times.len(), self.total);
+            timing(self.start.elapsed(), format_args!("compile {} of {} packages", times.len(), self.total));
             let mut totals = Phases::new();
             for &(phase, time) in times.iter().flat_map(|(_, _, phases)| phases) {
                 match totals.iter_mut().find(|total| total.0 == phase) {
@@ -101,8 +100,8 @@ impl<'a> Progress<'a> {
                     None => totals.push((phase, time)),
                 }
             }
-            totals.iter().for_each(|(phase, time)| eprintln!("{time:10.1?}    {phase}, on all threads"));
-            times.iter().take(15).for_each(|(time, package, _)| eprintln!("{time:10.1?}    package {package}"));
+            totals.iter().for_each(|(phase, time)| timing(*time, format_args!("  {phase}, on all threads")));
+            times.iter().take(15).for_each(|(time, package, _)| timing(*time, format_args!("  package {package}")));
         }
     }
 }

@@ -5,7 +5,7 @@
 //! what the last build saw.
 
 use gantry_base::{Diagnostic, Digest, Position};
-use gantry_compile::{Facts, Import, Interface, Stage, read_uses};
+use gantry_compile::{Artifact, Facts, Failure, Interface, Listing, read_uses};
 use gantry_load::PackageId;
 
 use crate::artifact::{Announcement, Compiled, Parts};
@@ -21,7 +21,7 @@ pub(crate) fn unplaced(message: String) -> Errors {
 
 impl Build<'_> {
     /// Calls `free_importers` if they can start before it returns.
-    pub(crate) fn package(&self, id: PackageId, emit: Option<Stage>, free_importers: &dyn Fn()) -> Outcome {
+    pub(crate) fn package(&self, id: PackageId, emit: Option<Listing>, free_importers: &dyn Fn()) -> Outcome {
         let imports = self.graph[id].imports.iter().map(|import| self.announcements[import.package.index()].get());
         let Some(imports) = imports.collect::<Option<Vec<_>>>() else { return Outcome::Skipped };
         self.fetch_or_compile(id, &imports, emit, free_importers)
@@ -42,7 +42,7 @@ impl Build<'_> {
         &self,
         id: PackageId,
         imports: &[&Announcement],
-        emit: Option<Stage>,
+        emit: Option<Listing>,
         free_importers: &dyn Fn(),
     ) -> Result<Compiled, Errors> {
         let package = &self.graph[id];
@@ -57,7 +57,7 @@ impl Build<'_> {
         let reuses_functions = self.has_records(id) && !self.options.reproducible;
         let key = Digest::of(&(self.settings(id), reuses_functions, &files, origins));
         let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
-        let digests = files.iter().filter(|_| !package.standard).map(Digest::of).collect();
+        let digests = if package.standard { Vec::new() } else { files.iter().map(Digest::of).collect() };
         let compiled = |label, lines, parts: Option<Parts>, listing| Compiled {
             record: Record { key, context, label, lines, files: digests },
             parts: parts.map(|parts| Ok(parts).into()).unwrap_or_default(),
@@ -71,14 +71,14 @@ impl Build<'_> {
         let (reason, previous) = if is_forced {
             ("a flag asks for it".to_string(), None)
         } else if let Some(last) = last.filter(|last| (last.key, last.context) == (key, context)) {
-            return Ok(compiled(last.label, last.lines, None, String::new()));
+            return Ok(compiled(last.label, last.lines, None, Vec::new()));
         } else if let Some(parts) = self.cache.get(key).and_then(Parts::of) {
             match self.review(id, parts)? {
                 Ok(lines) => {
                     if last.is_some() {
                         parts.share(self.cache, shared_key);
                     }
-                    return Ok(compiled(parts.label, lines, Some(parts), String::new()));
+                    return Ok(compiled(parts.label, lines, Some(parts), Vec::new()));
                 }
                 Err(change) => (change, reuses_functions.then_some(parts)),
             }
@@ -91,7 +91,7 @@ impl Build<'_> {
             && let Some(parts) = self.cache.fetch(shared_key, key).and_then(Parts::of)
             && let Ok(lines) = self.review(id, parts)?
         {
-            return Ok(compiled(parts.label, lines, Some(parts), String::new()));
+            return Ok(compiled(parts.label, lines, Some(parts), Vec::new()));
         }
         let announce = &|Interface { declarations, summaries, facts }: Interface| {
             self.announcements[id.index()].get_or_init(|| {
@@ -150,18 +150,30 @@ impl Build<'_> {
         Ok(self.compile_and_store(id, key, job, "it is no longer in the cache")?.0)
     }
 
-    fn compile_and_store(&self, id: PackageId, key: Digest, job: Job, reason: &str) -> Result<(Parts, String), Errors> {
-        let package = &self.graph[id];
-        let artifact =
-            self.progress.compiling(package, &self.cache.path(key), reason, || match self.compile(id, job) {
-                Err(errors) if errors.iter().any(|error| error.message == Import::LOST) => {
-                    let mut dependencies = self.graph.closure(&[id], false).into_iter().filter(|&other| other != id);
-                    dependencies.try_for_each(|other| self.interface(other).map(drop))?;
-                    self.compile(id, job)
-                }
-                outcome => outcome,
-            })?;
+    fn compile_and_store(
+        &self,
+        id: PackageId,
+        key: Digest,
+        job: Job,
+        reason: &str,
+    ) -> Result<(Parts, Vec<u8>), Errors> {
+        let compile = || self.compile_with_all_imports(id, job);
+        let artifact = self.progress.compiling(&self.graph[id], &self.cache.path(key), reason, compile)?;
         Ok((Parts::store(self.cache, key, &artifact), artifact.listing))
+    }
+
+    fn compile_with_all_imports(&self, id: PackageId, job: Job) -> Result<Artifact, Errors> {
+        let mut outcome = self.compile(id, job);
+        if let Err(Failure::LostImport) = outcome {
+            let mut dependencies = self.graph.closure(&[id], false).into_iter().filter(|&other| other != id);
+            dependencies.try_for_each(|other| self.interface(other).map(drop))?;
+            outcome = self.compile(id, job);
+        }
+        outcome.map_err(|failure| match failure {
+            Failure::Errors(errors) => errors,
+            Failure::NeedsGc(why) => self.leave_to_go(id, why),
+            Failure::LostImport => unplaced("the cache has lost an imported package".to_string()),
+        })
     }
 }
 

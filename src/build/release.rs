@@ -1,24 +1,16 @@
 //! Release builds: which backend compiles each package, and the link through lld.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use gantry_cranelift::Cranelift;
-use gantry_lir::Backend;
+pub use gantry_lir::link_time::{Level, Lto, Settings};
 use gantry_load::PackageId;
-pub use gantry_plan::{Level, Lto, Processor};
 
 use crate::{Build, Program};
-
-/// lld cannot ask for code, so none is deferred.
-static CRANELIFT: LazyLock<Cranelift> = LazyLock::new(Cranelift::default);
 
 #[derive(Clone, Debug, Default, Hash)]
 pub struct ReleaseOptions {
     pub optimized: Optimized,
-    pub level: Level,
-    pub lto: Lto,
-    pub processor: Processor,
+    pub settings: Settings,
     /// `-deadcode=false`.
     pub keep_methods: bool,
     /// Printed in place of linking.
@@ -52,38 +44,6 @@ impl Build<'_> {
         self.options.mode == crate::Mode::Release && by_default != self.options.bisected.contains(&id)
     }
 
-    pub(crate) fn release_backend(&self, id: PackageId) -> Result<&'static dyn Backend, String> {
-        if self.is_optimized(id) { llvm() } else { Ok(&*CRANELIFT) }
-    }
-}
-
-#[cfg(not(feature = "llvm"))]
-const WITHOUT_LLVM: &str = "this gantry was built without LLVM";
-
-#[cfg(not(feature = "llvm"))]
-fn llvm() -> Result<&'static dyn Backend, String> {
-    Err(WITHOUT_LLVM.to_string())
-}
-
-#[cfg(not(feature = "llvm"))]
-impl Build<'_> {
-    pub(crate) fn link_release(&self, _: &Program, _: &Path) -> Result<(), String> {
-        Err(WITHOUT_LLVM.to_string())
-    }
-
-    pub fn answer(&self, _: &Program, _: &Question) -> Result<String, String> {
-        Err(WITHOUT_LLVM.to_string())
-    }
-}
-
-#[cfg(feature = "llvm")]
-fn llvm() -> Result<&'static dyn Backend, String> {
-    static LLVM: LazyLock<crate::giants::Optimizing> = LazyLock::new(Default::default);
-    Ok(&*LLVM)
-}
-
-#[cfg(feature = "llvm")]
-impl Build<'_> {
     pub(crate) fn link_release(&self, program: &Program, output: &Path) -> Result<(), String> {
         self.with_release(program, |program, options| gantry_release::link(program, options, self.cache, output))
     }
@@ -108,20 +68,13 @@ impl Build<'_> {
         };
         let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
         let init_tasks = &self.init_tasks(program.main, &order);
-        let Program { strip_symbols, strip_dwarf, .. } = *program;
-        let crate::Options { jobs, trace, timings, explain, .. } = *self.options;
-        let ReleaseOptions { level, lto, processor, keep_methods, .. } = self.options.release;
         let options = gantry_release::Options {
-            level,
-            lto,
-            processor,
-            keep_methods,
-            strip_symbols,
-            strip_dwarf,
-            jobs,
-            trace,
-            timings,
-            explain,
+            target: self.context.target,
+            backend: self.backends.optimizing()?.link_time().expect("the optimising backend leaves bitcode"),
+            settings: self.options.release.settings,
+            keep_methods: self.options.release.keep_methods,
+            strip_symbols: program.strip_symbols,
+            strip_dwarf: program.strip_dwarf,
         };
         let (strings, profile) = (&program.strings, program.profile.as_deref());
         step(&gantry_release::Program { inputs, init_tasks, strings, profile }, &options)

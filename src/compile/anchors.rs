@@ -95,7 +95,6 @@ impl Anchors {
         let Some(package) = anchor::package(&position.file) else { return position };
         let own = self.all().find(|anchor| anchor.name == position.file).map(|anchor| anchor.base);
         let base = own.or_else(|| imports.find(Symbol::new(package))?.base_of(&position.file));
-        let file = Symbol::new(&position.file[..anchor::file(position.file.as_bytes()).len()]);
-        Position { file, line: position.line + base.unwrap_or(0), ..position }
+        anchor::resolve(position, base.unwrap_or(0))
     }
 }

@@ -1,6 +1,6 @@
 //! From source text to a checked package.
 
-use gantry_base::{Diagnostic, parallel_map};
+use gantry_base::{Diagnostic, blame, parallel_map};
 use gantry_check::{CheckedPackage, Config, Declarations, Function};
 use gantry_patch::{Name, Patched};
 use gantry_syntax::ast::File;
@@ -60,7 +60,10 @@ pub fn check_bodies<'a>(
     let assumed: Vec<_> = declarations.functions.iter().map(assume).collect();
     let is_assumed: Vec<bool> = assumed.iter().map(Option::is_some).collect();
     let unchecked: Vec<_> = declarations.functions.iter().zip(&is_assumed).filter(|(_, known)| !**known).collect();
-    let mut checked = parallel_map(&unchecked, |(function, _)| declarations.check_body(function)).into_iter();
+    let mut checked = parallel_map(&unchecked, |(function, _)| {
+        blame::within(function.func.name(), function.func.position(), || declarations.check_body(function))
+    })
+    .into_iter();
     let bodies: Vec<_> = assumed.into_iter().filter_map(|body| body.or_else(|| checked.next())).collect();
     let initializers = declarations.finish(&bodies).unwrap_or_else(|found| {
         errors.extend(found);

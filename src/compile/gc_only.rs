@@ -30,7 +30,7 @@ const SELF_CONTAINED: [&str; 3] = [
 ];
 
 /// Code names this to add functions of its own to the runtime's tables.
-const MODULE_LIST: &str = "runtime.lastmoduledatap";
+const MODULE_LIST: &str = gantry_contract::Variable::LastModule.name();
 
 fn is_within(path: &str, roots: &[&str]) -> bool {
     roots.iter().any(|root| path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))

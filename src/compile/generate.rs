@@ -9,17 +9,17 @@ use gantry_lir::{Backend, Code, Module};
 use gantry_lower::Lowerer;
 use gantry_object::Atom;
 use gantry_plan::MetaBuilder;
-use gantry_ssa::{DebugLevel, FuncRef, GlobalDef};
+use gantry_ssa::{DebugLevel, FuncRef, Function, GlobalDef};
 
-use crate::optimize::{Optimized, Unit, literals_in, literals_in_data};
+use crate::optimize::{Optimized, Unit, blame_on, literals_in, literals_in_data};
 use crate::reuse::Reuse;
-use crate::{Goal, Input, Stage};
+use crate::{Goal, Input, Listing, Stage};
 
 pub struct Generated {
     pub code: Code,
     pub meta: Option<MetaBuilder>,
     /// What the goal asks to see.
-    pub listing: String,
+    pub listing: Vec<u8>,
 }
 
 struct Generator<'a> {
@@ -44,13 +44,13 @@ pub fn generate(
     mut reuse: Option<&mut Reuse>,
 ) -> Generated {
     let declarations = &checked.declarations;
-    let lowerer = Lowerer::new(input.path, input.standard, backend);
+    let lowerer = Lowerer::new(input.path, input.standard, input.target, backend);
     let mut generator = Generator {
         input,
         backend,
         lowerer: if input.meta { lowerer.with_meta() } else { lowerer },
         types: gantry_dwarf::Types::new(declarations.package),
-        verify: std::env::var_os("GANTRY_VERIFY").is_some(),
+        verify: gantry_lir::is_verifying(),
         needed: VecDeque::new(),
         functions: Vec::new(),
         atoms: Vec::new(),
@@ -92,6 +92,7 @@ pub fn generate(
         let vars = declarations.vars.iter().map(|declared| declared.var).filter(|var| var.name() != "_");
         vars.for_each(|var| generator.types.add_global(var.link_symbol(), var.ty()));
     }
+    generator.listing += &optimized.take_observed();
     generator.finish()
 }
 
@@ -108,34 +109,48 @@ impl Generator<'_> {
     fn unit(&mut self, unit: Unit) {
         unit.globals.iter().for_each(|global| self.global(global));
         for (function, _) in unit.functions {
-            if matches!(self.input.goal, Goal::Listing(_, Stage::Ssa)) {
-                writeln!(self.listing, "{function}").expect("a string takes any text");
-            }
-            if let Some(Err(fault)) = self.verify.then(|| function.verify()) {
-                panic!("{:?} is not valid SSA: {fault}\n{function}", function.id);
-            }
-            self.needed.extend(literals_in(&function));
-            function.debug.variables.iter().for_each(|variable| self.types.add_local(variable.ty));
-            self.functions.push(self.lowerer.function(&function));
-            // An outline is much smaller than the function, and is made while that is still in the processor's cache.
-            if !self.input.meta && matches!(self.input.goal, Goal::Code(_)) {
-                let module =
-                    Module { name: self.input.path, functions: std::mem::take(&mut self.functions), data: Vec::new() };
-                self.atoms.append(&mut run(self.backend, module).atoms);
-            }
+            blame_on(function.id, || self.function(&function));
+        }
+    }
+
+    fn function(&mut self, function: &Function) {
+        if self.input.goal.listing().is_some_and(|listing| listing.shows(Stage::Ssa, function.id.symbol())) {
+            writeln!(self.listing, "{function}").expect("a string takes any text");
+        }
+        if self.verify
+            && let Err(fault) = function.verify()
+        {
+            panic!("the SSA is not valid: {fault}\n{function}");
+        }
+        self.needed.extend(literals_in(function));
+        function.debug.variables.iter().for_each(|variable| self.types.add_local(variable.ty));
+        self.functions.push(self.lowerer.function(function));
+        // An outline is much smaller than the function, and is made while that is still in the processor's cache.
+        if !self.input.meta && matches!(self.input.goal, Goal::Code(_)) {
+            let functions = std::mem::take(&mut self.functions);
+            let module = Module { name: self.input.path, functions, data: Vec::new() };
+            self.atoms.append(&mut run(self.backend, module).atoms);
         }
     }
 
     fn finish(mut self) -> Generated {
         let (mut module, meta) = self.lowerer.finish(self.functions);
         module.data.extend(self.types.finish());
-        let listing = match self.input.goal {
-            Goal::Listing(_, Stage::Lir) => module.to_string(),
-            Goal::Listing(_, Stage::Backend) => self.backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
-            _ => self.listing,
-        };
+        if let Some(listing @ Listing { stage: Stage::Lir | Stage::Backend, .. }) = self.input.goal.listing() {
+            self.listing = print(self.backend, &module, listing);
+        }
         let mut code = run(self.backend, module);
         self.atoms.append(&mut code.atoms);
-        Generated { code: Code { atoms: self.atoms, ..code }, meta, listing }
+        Generated { code: Code { atoms: self.atoms, ..code }, meta, listing: self.listing.into_bytes() }
+    }
+}
+
+fn print(backend: &dyn Backend, module: &Module, listing: Listing) -> String {
+    let shown = module.functions.iter().filter(|function| listing.shows(listing.stage, function.name));
+    let data = if listing.function.is_some() { Vec::new() } else { module.data.clone() };
+    let module = Module { name: module.name, functions: shown.cloned().collect(), data };
+    match listing.stage {
+        Stage::Lir => module.to_string(),
+        _ => backend.print(&module).unwrap_or_else(|fault| panic!("{fault}")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gantry_base::{Digest, Map, Set, Symbol, limit};
+use gantry_base::{Digest, Map, Set, Symbol};
 use gantry_opt::{Summary, SummaryTable};
 use gantry_ssa::FuncRef;
 use gantry_types::{Package, Resolver};
@@ -24,10 +24,10 @@ struct Data {
     summaries: OnceLock<Option<SummaryTable>>,
 }
 
-impl Import {
-    /// The one error of a compilation for which some `open` gave nothing. It may be tried again.
-    pub const LOST: &str = "the cache has lost an imported package";
+/// What a compilation unwinds with if an `open` gives nothing.
+pub(crate) struct Lost;
 
+impl Import {
     /// Calls `open` only once an importer needs more than the digest of the facts. `imports` are the direct ones.
     pub fn new(
         path: Symbol,
@@ -61,7 +61,7 @@ impl Import {
     }
 
     fn interface(self) -> Interface<'static> {
-        *self.0.interface.get_or_init(|| (self.0.open)().unwrap_or_else(|| limit::exceed(Import::LOST)))
+        *self.0.interface.get_or_init(|| (self.0.open)().unwrap_or_else(|| std::panic::resume_unwind(Box::new(Lost))))
     }
 
     /// The standard library is seldom edited, so one digest stands for every fact of one of its packages.

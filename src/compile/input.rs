@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use gantry_base::{Map, Symbol};
+use gantry_contract::{Release, Target};
 use gantry_lir::Backend;
 pub use gantry_ssa::DebugLevel;
 
-use crate::Import;
+use crate::{Import, Listing};
 
 pub type Bytes = Cow<'static, [u8]>;
 
@@ -34,6 +35,8 @@ pub struct Sources {
 pub struct Input<'a> {
     /// The prefix of the package's symbols: its import path, or `main` for a program.
     pub path: Symbol,
+    pub target: Target,
+    pub release: Release,
     pub standard: bool,
     /// The `N` of the module's `go 1.N` line.
     pub language: u32,
@@ -78,14 +81,12 @@ pub enum Goal<'a> {
     /// The artifact holds only declarations.
     Check,
     Code(&'a dyn Backend),
-    /// As `Code`, and the artifact's `listing` shows this stage.
-    Listing(&'a dyn Backend, Stage),
+    /// As `Code`, and the artifact has a `listing`.
+    Listing(&'a dyn Backend, Listing),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Ssa,
-    Lir,
-    /// The backend's own IR.
-    Backend,
+impl Goal<'_> {
+    pub(crate) fn listing(self) -> Option<Listing> {
+        if let Goal::Listing(_, listing) = self { Some(listing) } else { None }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod anchors;
 mod assembly;
+mod contract;
 mod facts;
 mod front;
 mod gc_only;
@@ -9,6 +10,7 @@ mod generate;
 mod import;
 mod input;
 mod keys;
+mod listing;
 mod optimize;
 mod records;
 mod report;
@@ -17,7 +19,7 @@ mod reuse;
 use anchors::Anchors;
 use facts::Digests;
 pub use facts::{Fact, Facts, Uses, read_uses};
-use gantry_base::{Diagnostic, Digest, Symbol, limit};
+use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};
 use gantry_lir::Code;
 use gantry_object::{Packed, anchor};
 use gantry_opt::Summary;
@@ -26,6 +28,7 @@ use generate::Generated;
 pub use import::Import;
 use import::Imports;
 pub use input::*;
+pub use listing::{Listing, Pass, Stage};
 use optimize::Optimized;
 pub use report::{Cause, Phases, Rebuilt};
 use reuse::Reuse;
@@ -51,31 +54,49 @@ pub struct Artifact {
     pub records: Vec<u8>,
     /// Of the bases of its own anchors.
     pub lines: Digest,
-    pub listing: String,
+    pub listing: Vec<u8>,
     /// Is there if a previous artifact was used.
     pub rebuilt: Option<Rebuilt>,
     pub phases: Phases,
-    /// Why only gc can compile the package rightly. All else is then empty.
-    pub needs_gc: Option<String>,
 }
 
-/// The diagnostics are sorted by position.
-pub fn compile(input: Input<'_>) -> Result<Artifact, Vec<Diagnostic>> {
-    let (imports, mut anchors) = (Imports::new(input.imports.values().copied()), Anchors::default());
-    limit::catch(|| compile_within_limits(&input, &imports, &mut anchors)).unwrap_or_else(|mut error| {
-        error.position = limit::catch(|| anchors.resolve(error.position, &imports)).unwrap_or_default();
+pub enum Failure {
+    /// Sorted by position.
+    Errors(Vec<Diagnostic>),
+    /// Only gc can compile the package rightly. This continues the sentence "package `path`...".
+    NeedsGc(String),
+    /// The `open` of some [`Import`] gave nothing. The package may be tried again.
+    LostImport,
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(errors: Vec<Diagnostic>) -> Failure {
+        Failure::Errors(errors)
+    }
+}
+
+pub fn compile(input: Input<'_>) -> Result<Artifact, Failure> {
+    let compile = || blame::within(input.path, Default::default(), || compile_or_exceed(&input));
+    limit::catch_cause(compile).map_err(|import::Lost| Failure::LostImport)?
+}
+
+fn compile_or_exceed(input: &Input) -> Result<Artifact, Failure> {
+    let imports = Imports::new(input.imports.values().copied());
+    let mut anchors = Anchors::default();
+    limit::catch(|| compile_within_limits(input, &imports, &mut anchors)).unwrap_or_else(|mut error| {
+        error.position = anchors.resolve(error.position, &imports);
         if error.position.line == 0 {
             error.position.file = input.sources.go.first().map(|source| source.name).unwrap_or_default();
         }
-        Err(vec![error])
+        Err(vec![error].into())
     })
 }
 
-fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Vec<Diagnostic>> {
+fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Failure> {
     let mut phases = Phases::start();
     let (patched, errors) = front::parse(&input.sources)?;
-    if let needs_gc @ Some(_) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
-        return Ok(Artifact { needs_gc, ..Artifact::default() });
+    if let Some(why) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
+        return Err(Failure::NeedsGc(why));
     }
     phases.end("parse");
     let declarations = front::check_declarations(input, &patched);
@@ -85,14 +106,21 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         *anchors = Anchors::new(&declarations);
     }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
-    let mut reuse = digests.as_ref().filter(|_| is_editable).map(|digests| Reuse::new(input, &declarations, digests));
+    let mut reuse = match &digests {
+        Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests)),
+        _ => None,
+    };
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
+    let breaches = contract::breaches(input, &checked.package.declarations);
+    if !breaches.is_empty() {
+        return Err(breaches.into());
+    }
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
     let gantry_asm::Assembled { atoms: mut assembly, hazard } =
         assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
-    if let needs_gc @ Some(_) = gc_only::in_assembly(input, hazard) {
-        return Ok(Artifact { needs_gc, ..Artifact::default() });
+    if let Some(why) = gc_only::in_assembly(input, hazard) {
+        return Err(Failure::NeedsGc(why));
     }
     phases.end("assemble");
 
@@ -122,12 +150,16 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         Ok::<_, Vec<Diagnostic>>((interface, optimized, generated))
     })?;
     phases.end("lower");
-    let Generated { code: Code { mut atoms, bitcode }, meta, listing } = generated;
+    let Generated { code: Code { mut atoms, bitcode }, meta, mut listing } = generated;
     let meta = meta.map_or_else(Vec::new, |mut meta| {
         assembly.iter().for_each(|atom| meta.define_atom(atom));
         meta.encode()
     });
     atoms.append(&mut assembly);
+    if input.goal.listing().is_some_and(|listing| listing.stage == Stage::Object) {
+        atoms.retain(|atom| atom.name != gantry_contract::symbol::DEBUG_TYPES);
+        listing = backend.write_object(input.path, &atoms).unwrap_or_else(|fault| panic!("{fault}"));
+    }
     let object = gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
     let used = used_facts(&optimized, reuse.as_ref(), &object);
     let uses = facts::uses(input, imports, &patched.files, &checked.package, used.into_iter());

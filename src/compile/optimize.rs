@@ -1,32 +1,21 @@
 //! Builds and optimises the functions that a package declares, which gives all that its importers wait for.
 
-use gantry_base::{Diagnostic, Digest, Map, Set, limit};
+use gantry_base::{Diagnostic, Digest, Map, Set, blame, limit};
 use gantry_check::{CheckedPackage, Mentions};
-use gantry_opt::{Host, Optimizer, Summary, SummaryTable};
+use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, WRAPPERS};
+use gantry_opt::{Host, Optimizer, Pass, Summary, SummaryTable};
 use gantry_patch::Patched;
-use gantry_plan::{METHOD_BY_INDEX, METHOD_BY_NAME};
 use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, Initialization, PackageInit};
 use gantry_types::{Fingerprint, Func, Package, Var};
 
-use crate::Input;
 use crate::anchors::Anchors;
 use crate::facts::Digests;
 use crate::front::Checked;
 use crate::import::Imports;
 use crate::records::Callee;
 use crate::reuse::Reuse;
-
-/// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
-const WRAPPERS: &[&str] = &[
-    "runtime.deferreturn",
-    "reflect.call",
-    "reflect.callInArea",
-    "reflect.callMethod",
-    "reflect.callReflect",
-    "reflect.enterInArea",
-    "reflect.enterMadeFunc",
-];
+use crate::{Input, Listing, Stage};
 
 /// What an instance of a function costs apart from its name, in the units of [`limit::spend`].
 const INSTANCE_COST: u64 = 256;
@@ -72,6 +61,8 @@ impl<'a> Optimized<'a> {
             callees: reuse.is_some().then(Map::default),
             globals: Map::default(),
             shared_globals: Vec::new(),
+            listing: input.goal.listing(),
+            observed: String::new(),
         };
         let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
         let Initialization { built: Built { functions, mut globals }, order: initializers, copyable } =
@@ -155,6 +146,11 @@ impl<'a> Optimized<'a> {
         std::mem::take(&mut self.optimizer.host.shared_globals)
     }
 
+    /// The functions that the listing shows after a pass.
+    pub fn take_observed(&mut self) -> String {
+        std::mem::take(&mut self.optimizer.host.observed)
+    }
+
     pub fn keep_summaries_of(&mut self, table: &'static SummaryTable) {
         self.optimizer.host.kept_summaries = Some(table);
     }
@@ -198,6 +194,10 @@ impl<'a> Optimized<'a> {
     pub fn consulted(&self) -> &[Callee] {
         &self.optimizer.host.consulted
     }
+}
+
+pub fn blame_on<T>(func: FuncRef, work: impl FnOnce() -> T) -> T {
+    blame::within(func.symbol(), func.outermost().func().map(Func::position).unwrap_or_default(), work)
 }
 
 /// A literal is emitted only if something still refers to it after inlining.
@@ -275,6 +275,8 @@ struct Builder<'a> {
     /// Of each function that is built, is not shared, and has no unit yet.
     globals: Map<FuncRef, Vec<GlobalDef>>,
     shared_globals: Vec<GlobalDef>,
+    listing: Option<Listing>,
+    observed: String,
 }
 
 impl Host for Builder<'_> {
@@ -299,7 +301,7 @@ impl Host for Builder<'_> {
         if let FuncKind::Declared { args: args @ [_, ..], .. } = func.kind() {
             limit::spend(INSTANCE_COST + args.iter().map(|arg| u64::from(arg.spelled_parts())).sum::<u64>());
         }
-        let Built { mut functions, mut globals } = gantry_ssagen::build(func, body, self.debug);
+        let Built { mut functions, mut globals } = blame_on(func, || gantry_ssagen::build(func, body, self.debug));
         match func.is_shared() {
             true => self.shared_globals.append(&mut globals),
             false => _ = self.globals.insert(func, globals),
@@ -326,6 +328,12 @@ impl Host for Builder<'_> {
         }
         self.consulted.push(Callee { package: package.path(), name: func.source_name() });
         self.imports.find(package.path())?.summary(func)
+    }
+
+    fn observe(&mut self, pass: Pass, function: &Function) {
+        if self.listing.is_some_and(|listing| listing.shows(Stage::After(pass), function.id.symbol())) {
+            self.observed += &format!("{function}\n");
+        }
     }
 
     fn depends(&mut self, caller: FuncRef, callee: FuncRef) {

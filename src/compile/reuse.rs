@@ -84,52 +84,12 @@ impl<'a> Reuse<'a> {
     pub fn decide(&mut self, optimized: &mut Optimized) {
         let Reuse { digests, keys, earlier: Some(earlier), records, .. } = self else { return };
         optimized.keep_summaries_of(earlier.summaries);
-        let edges: Vec<Vec<usize>> =
+        let callees =
             earlier.records.iter().map(|stored| earlier.own_callees(&stored.head, digests).collect()).collect();
-        let own_cause = |Stored { head, .. }: &Stored| match keys.get(&head.name) {
-            Some(&(_, key)) if key != head.key => Some(Cause::Source),
-            Some(_) if foreign_digest(&head.callees, digests) != head.foreign => Some(Cause::Import),
-            Some(_) => None,
-            None => Some(Cause::Source),
-        };
-        let causes: Vec<Option<Cause>> =
-            earlier.records.iter().map(|stored| if stored.head.is_shared { None } else { own_cause(stored) }).collect();
-        let mut cycles = graph::component_members(&edges);
-        cycles.retain(|members| !earlier.records[members[0]].head.is_shared);
-        cycles.reverse();
-
-        let mut keep = |stored: &Stored, optimized: &mut Optimized| {
-            optimized.keep(keys[&stored.head.name].0);
-            records.push((stored.head.clone(), stored.details()));
-        };
-        // What no change can reach is settled first, since a rebuilt function may have come to call any of it.
-        let mut is_doubtful = vec![false; edges.len()];
-        cycles.retain(|members| {
-            let doubt = |&member: &usize| causes[member].is_some() || edges[member].iter().any(|&to| is_doubtful[to]);
-            let has_doubt = members.iter().any(doubt);
-            members.iter().for_each(|&member| is_doubtful[member] = has_doubt);
-            members.iter().filter(|_| !has_doubt).for_each(|&member| keep(&earlier.records[member], optimized));
-            has_doubt
-        });
-        for members in cycles {
-            let name = |member: usize| earlier.records[member].head.name;
-            let cause = |member: usize| {
-                let changed =
-                    || edges[member].iter().find(|&&to| earlier.has_changed[to]).map(|&to| Cause::Callee(name(to)));
-                let is_built = keys.get(&name(member)).is_some_and(|&(func, _)| optimized.is_built(func));
-                causes[member].or_else(changed).or(is_built.then_some(Cause::Cycle))
-            };
-            let found: Vec<Option<Cause>> = members.iter().map(|&member| cause(member)).collect();
-            if found.iter().all(Option::is_none) {
-                members.iter().for_each(|&member| keep(&earlier.records[member], optimized));
-                continue;
-            }
-            for (&member, cause) in members.iter().zip(found) {
-                let head = &earlier.records[member].head;
-                let unit = keys.get(&head.name).map(|&(func, _)| optimized.optimize(FuncRef::declared(func, &[])));
-                earlier.has_changed[member] = unit.is_none_or(|unit| interface_digest(unit) != head.interface);
-                earlier.rebuilt.functions.extend(unit.map(|_| (head.name, cause.unwrap_or(Cause::Cycle))));
-            }
+        let own_causes = earlier.records.iter().map(|stored| own_cause(&stored.head, keys, digests)).collect();
+        let mut decision = Decision { earlier, keys, optimized, kept: records, callees, own_causes };
+        for cycle in decision.keep_what_no_change_reaches() {
+            decision.settle(&cycle);
         }
         let mut new: Vec<Symbol> = keys.keys().copied().filter(|name| !earlier.by_name.contains_key(name)).collect();
         new.sort_unstable();
@@ -209,6 +169,98 @@ impl<'a> Reuse<'a> {
 
     pub fn into_report(self) -> Option<Rebuilt> {
         self.earlier.map(|earlier| earlier.rebuilt)
+    }
+}
+
+/// Why a function must be rebuilt, whatever becomes of its callees in the package.
+fn own_cause(head: &Head, keys: &Map<Symbol, (Func, Digest)>, digests: &Digests) -> Option<Cause> {
+    if head.is_shared {
+        None
+    } else if keys.get(&head.name).is_none_or(|&(_, key)| key != head.key) {
+        Some(Cause::Source)
+    } else if foreign_digest(&head.callees, digests) != head.foreign {
+        Some(Cause::Import)
+    } else {
+        None
+    }
+}
+
+/// Goes through the earlier functions, each of which it knows by the index of its record.
+struct Decision<'a, 'o> {
+    earlier: &'a mut Earlier,
+    keys: &'a Map<Symbol, (Func, Digest)>,
+    optimized: &'a mut Optimized<'o>,
+    kept: &'a mut Vec<(Head, Details)>,
+    callees: Vec<Vec<usize>>,
+    own_causes: Vec<Option<Cause>>,
+}
+
+impl Decision<'_, '_> {
+    /// This comes first, since a rebuilt function may have come to call any of them. Returns the other cycles of
+    /// declared functions, callees first.
+    fn keep_what_no_change_reaches(&mut self) -> Vec<Vec<usize>> {
+        let mut is_doubtful = vec![false; self.callees.len()];
+        let mut doubtful = Vec::new();
+        for cycle in graph::component_members(&self.callees).into_iter().rev() {
+            if self.earlier.records[cycle[0]].head.is_shared {
+                continue;
+            }
+            let calls_doubtful = |member: usize| self.callees[member].iter().any(|&callee| is_doubtful[callee]);
+            if cycle.iter().any(|&member| self.own_causes[member].is_some() || calls_doubtful(member)) {
+                cycle.iter().for_each(|&member| is_doubtful[member] = true);
+                doubtful.push(cycle);
+            } else {
+                self.keep(&cycle);
+            }
+        }
+        doubtful
+    }
+
+    fn settle(&mut self, cycle: &[usize]) {
+        let causes: Vec<Option<Cause>> = cycle.iter().map(|&member| self.cause(member)).collect();
+        if causes.iter().all(Option::is_none) {
+            return self.keep(cycle);
+        }
+        for (&member, cause) in cycle.iter().zip(causes) {
+            self.rebuild(member, cause.unwrap_or(Cause::Cycle));
+        }
+    }
+
+    fn name(&self, index: usize) -> Symbol {
+        self.earlier.records[index].head.name
+    }
+
+    /// `None` if it is no longer declared.
+    fn func(&self, index: usize) -> Option<Func> {
+        self.keys.get(&self.name(index)).map(|&(func, _)| func)
+    }
+
+    fn cause(&self, index: usize) -> Option<Cause> {
+        if let Some(own) = self.own_causes[index] {
+            return Some(own);
+        }
+        if let Some(&callee) = self.callees[index].iter().find(|&&callee| self.earlier.has_changed[callee]) {
+            return Some(Cause::Callee(self.name(callee)));
+        }
+        self.func(index).is_some_and(|func| self.optimized.is_built(func)).then_some(Cause::Cycle)
+    }
+
+    fn keep(&mut self, cycle: &[usize]) {
+        for stored in cycle.iter().map(|&member| &self.earlier.records[member]) {
+            self.optimized.keep(self.keys[&stored.head.name].0);
+            self.kept.push((stored.head.clone(), stored.details()));
+        }
+    }
+
+    fn rebuild(&mut self, index: usize, cause: Cause) {
+        let Some(func) = self.func(index) else {
+            self.earlier.has_changed[index] = true;
+            return;
+        };
+        let interface = interface_digest(self.optimized.optimize(FuncRef::declared(func, &[])));
+        let head = &self.earlier.records[index].head;
+        self.earlier.has_changed[index] = interface != head.interface;
+        self.earlier.rebuilt.functions.push((head.name, cause));
     }
 }
 

@@ -1,11 +1,29 @@
 //! What the compiler, the two links and the runtime must agree on, as data. No other crate spells any of it.
+//!
+//! Compiling the runtime checks its declarations against [`Routine`], [`Variable`], [`layout`] and [`constant`].
 
 pub mod amd64;
+pub mod constant;
+pub mod hot;
+pub mod layout;
 mod machine;
 mod release;
+mod routine;
 pub mod symbol;
 mod target;
+mod variable;
 
-pub use machine::{Machine, Register};
+pub use machine::{Bank, Machine, Register, RelocKind, Scalar, StackCheck, ThreadSlots, WORD};
 pub use release::Release;
+pub use routine::{Effect, Routine};
 pub use target::{Architecture, System, Target};
+pub use variable::Variable;
+
+/// The import paths of the packages that the contract names.
+pub mod package {
+    pub const RUNTIME: &str = "runtime";
+    pub const ABI: &str = "internal/abi";
+    pub const MAPS: &str = "internal/runtime/maps";
+    pub const COLLECTOR: &str = "internal/runtime/gc";
+    pub const ALL: [&str; 4] = [RUNTIME, ABI, MAPS, COLLECTOR];
+}

@@ -1,6 +1,54 @@
-//! How a package is spelled in symbols. The compiler and both links must agree, so nothing else spells one.
+//! How things are spelled in symbols. The compiler, both links and the runtime must agree, so nothing else spells one.
+//!
+//! A type is given by its *link string*.
 
-use gantry_base::Symbol;
+use std::fmt::Display;
+
+use gantry_base::{Digest, Symbol};
+
+/// The slow path of the stack check. LLVM fixes this name, and lld the next.
+pub const MORE_STACK: &str = "__morestack";
+pub const MORE_STACK_NON_SPLIT: &str = "__morestack_non_split";
+/// What a code generator may call in place of a copy or a clear.
+pub const C_MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
+/// Runs a function on a goroutine's further segment, in a frame that [`MORE_STACK`] made on the one before.
+pub const CROSSING: &str = "runtime.onSegment";
+pub const SIGNAL_HANDLER: &str = "runtime.sigtramp";
+pub const MAIN: &str = "main.main";
+/// As with gc, a program that does not reach this function cannot read the memory profile, and gathers none.
+pub const MEMORY_PROFILE_READER: &str = "runtime.memProfileInternal";
+/// Without a call of this, any fault but a nil dereference ends the program.
+pub const SET_PANIC_ON_FAULT: &str = "runtime/debug.setPanicOnFault";
+/// The atom that holds a package's types for a debugger. Nothing refers to it.
+pub const DEBUG_TYPES: &str = "go:debug.types";
+/// Looks an assertion up in its cache.
+pub const CACHED_ASSERT: &str = "go:cachedTypeAssert";
+/// Where Go's tools look for the inline trees.
+pub const FUNCTION_DATA: &str = "go:func.*";
+/// Starts the text that lld is given as finished code.
+pub const NATIVE_TEXT: &str = "go:native.text";
+
+/// Reflection finds methods only through these. The planner goes by who calls them, so they must not be inlined.
+pub const METHOD_BY_INDEX: [&str; 2] = ["reflect.(*rtype).Method", "reflect.Value.Method"];
+pub const METHOD_BY_NAME: [&str; 2] = ["reflect.(*rtype).MethodByName", "reflect.Value.MethodByName"];
+/// These compare the structure of the unnamed types that start so with the one that they are asked for.
+pub const TYPE_MAKERS: [(&str, &str); 2] = [("reflect.FuncOf", "func("), ("reflect.StructOf", "struct {")];
+/// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
+pub const WRAPPERS: [&str; 7] = [
+    "runtime.deferreturn",
+    "reflect.call",
+    "reflect.callInArea",
+    "reflect.callMethod",
+    "reflect.callReflect",
+    "reflect.enterInArea",
+    "reflect.enterMadeFunc",
+];
+
+/// Stands for the package of a method whose receiver has none.
+pub const NO_PACKAGE: &str = "go:";
+const DESCRIPTOR: &str = "type:";
+const ITAB: &str = "go:itab.";
+const INIT_TASK: &str = "..inittask";
 
 /// An import path as it appears in symbols. Dots after the last slash are escaped, so that the next dot ends it.
 pub fn link_prefix(path: &str) -> String {
@@ -15,7 +63,113 @@ pub fn link_prefix(path: &str) -> String {
     prefix
 }
 
+fn joined(pieces: &[&str]) -> Symbol {
+    pieces.concat().into()
+}
+
 /// The list of the functions that initialise the package of this path.
 pub fn init_task(path: &str) -> Symbol {
-    format!("{}..inittask", link_prefix(path)).into()
+    joined(&[&link_prefix(path), INIT_TASK])
+}
+
+pub fn is_init_task(symbol: &[u8]) -> bool {
+    symbol.ends_with(INIT_TASK.as_bytes())
+}
+
+pub fn descriptor(ty: &str) -> Symbol {
+    joined(&[DESCRIPTOR, ty])
+}
+
+/// What belongs to descriptors without being one, such as a name, has a dot after the prefix.
+pub fn is_descriptor(symbol: &str) -> bool {
+    symbol.strip_prefix(DESCRIPTOR).is_some_and(|rest| !rest.starts_with('.'))
+}
+
+pub fn itab(concrete: &str, interface: &str) -> Symbol {
+    joined(&[ITAB, concrete, ",", interface])
+}
+
+/// What follows the prefix of a descriptor, a part of one, or an itab.
+pub fn described(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix(DESCRIPTOR).or_else(|| symbol.strip_prefix(ITAB))
+}
+
+/// The closure of a function that captures nothing.
+pub fn func_value(code: &str) -> Symbol {
+    joined(&[code, "·f"])
+}
+
+/// The entry of a method that takes a pointer to its receiver, which is a pointer to memory outside the heap.
+pub fn boxed_entry(method: &str) -> Symbol {
+    joined(&[method, "-boxed"])
+}
+
+/// A function that calls another and preserves every register.
+pub fn preserving_entry(callee: &str) -> Symbol {
+    joined(&[callee, ".preserving"])
+}
+
+/// The entry of a function that takes its arguments on the stack, as gc's `ABI0` does.
+pub fn stack_entry(function: &str) -> Symbol {
+    joined(&[function, ".abi0"])
+}
+
+/// The entry of a function that has gc's `ABIInternal`.
+pub fn internal_entry(function: &str) -> Symbol {
+    joined(&[function, ".abiinternal"])
+}
+
+/// The bytes that a link gives to a string variable.
+pub fn string_value(variable: &str) -> Symbol {
+    joined(&[variable, ".str"])
+}
+
+/// The marks of a section's start and end.
+pub fn section_bounds(section: &str) -> [String; 2] {
+    ["runtime.", "runtime.e"].map(|start| [start, section].concat())
+}
+
+/// Something that any package may emit. Its name is its kind and a key, from which its content follows.
+#[derive(Clone, Copy)]
+pub enum Shared {
+    Equality,
+    Hash,
+    Assertion { can_fail: bool },
+    Layout,
+    Mask,
+    MaskOnDemand,
+    Name { is_exported: bool },
+    String,
+    Zeros,
+    Constant,
+}
+
+impl Shared {
+    pub fn named(self, key: impl Display) -> Symbol {
+        let prefix = match self {
+            Shared::Equality => "type:.eq.",
+            Shared::Hash => "type:.hash.",
+            Shared::Assertion { can_fail: true } => "go:assertok.",
+            Shared::Assertion { can_fail: false } => "go:assert.",
+            Shared::Layout => "type:.layout.",
+            Shared::Mask => "type:.gcbits.",
+            Shared::MaskOnDemand => "type:.gcmask.",
+            Shared::Name { is_exported: true } => "type:.Name.",
+            Shared::Name { is_exported: false } => "type:.name.",
+            Shared::String => "go:string.",
+            Shared::Zeros => "go:zero.",
+            Shared::Constant => "go:constant.",
+        };
+        joined(&[prefix, &key.to_string()])
+    }
+
+    /// The key is the bytes themselves if they are short and plain, and else their digest.
+    pub fn named_by_content(self, bytes: &[u8]) -> Symbol {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" _.,:*/%-[]()".contains(byte);
+        if bytes.len() <= 32 && bytes.iter().all(is_plain) {
+            self.named(format_args!("'{}'", String::from_utf8_lossy(bytes)))
+        } else {
+            self.named(Digest::of_bytes(bytes))
+        }
+    }
 }

@@ -29,7 +29,7 @@ const CHILDLESS: u8 = 64;
 macro_rules! entries {
     ($($name:ident: $tag:ident, $children:ident, [$($attribute:expr),*];)*) => {
         #[derive(Clone, Copy)]
-        pub enum Entry { $($name,)* }
+        pub enum Abbreviation { $($name,)* }
 
         pub fn write_table(out: &mut Buffer) {
             $(
@@ -38,9 +38,9 @@ macro_rules! entries {
                     $(out.unsigned($attribute.0.0).unsigned($attribute.1.0);)*
                     out.u16(0);
                 };
-                write(Entry::$name.code(), $children);
+                write(Abbreviation::$name.code(), $children);
                 if $children == DW_CHILDREN_yes {
-                    write(Entry::$name.code() + CHILDLESS, DW_CHILDREN_no);
+                    write(Abbreviation::$name.code() + CHILDLESS, DW_CHILDREN_no);
                 }
             )*
             out.u8(0);
@@ -74,14 +74,14 @@ entries! {
     Blank: DW_TAG_hi_user, DW_CHILDREN_no, [FILLING];
 }
 
-impl Entry {
+impl Abbreviation {
     fn code(self) -> u8 {
         self as u8 + 1
     }
 }
 
 impl Buffer {
-    pub fn entry(&mut self, entry: Entry) -> &mut Self {
+    pub fn entry(&mut self, entry: Abbreviation) -> &mut Self {
         self.u8(entry.code())
     }
 
@@ -99,7 +99,7 @@ impl Buffer {
     }
 
     /// Starts a unit, up to its name. Gives the place of its length.
-    pub fn begin_unit(&mut self, entry: Entry) -> usize {
+    pub fn begin_unit(&mut self, entry: Abbreviation) -> usize {
         let length = self.begin_length();
         self.u16(VERSION).u32(0).u8(crate::x86::ADDRESS_SIZE);
         self.entry(entry).u8(DW_LANG_Go.0 as u8).string("gantry");

@@ -2,7 +2,7 @@
 
 use gimli::constants::DW_LNS_advance_pc;
 
-use crate::abbreviations::Entry;
+use crate::abbreviations::Abbreviation;
 use crate::buffer::Buffer;
 use crate::lines::Lines;
 use crate::{Section, x86};
@@ -22,10 +22,10 @@ pub fn blank(section: Section, extent: Extent, length: u32) -> Vec<u8> {
     match (section, extent) {
         _ if length == 0 => {}
         (Section::Info, Extent::Package) => {
-            let unit = out.begin_unit(Entry::BlankUnit);
+            let unit = out.begin_unit(Abbreviation::BlankUnit);
             fill_block(out.string(""), length).end_length(unit);
         }
-        (Section::Info, Extent::Atom) => _ = fill_block(out.entry(Entry::Blank), length),
+        (Section::Info, Extent::Atom) => _ = fill_block(out.entry(Abbreviation::Blank), length),
         (Section::Line, Extent::Package) => {
             Lines::default().write(&mut out);
             let program = idle_program(length - out.len());

@@ -18,7 +18,7 @@ use std::ops::Range;
 pub use blank::{Extent, blank};
 use gantry_object::pcdata::FunctionTables;
 use gantry_object::{NameKey, Packed};
-pub use types::{TYPES_ATOM, Types};
+pub use types::Types;
 
 use crate::buffer::Buffer;
 
@@ -45,7 +45,7 @@ impl Section {
 
 /// A placed function.
 #[derive(Clone, Copy)]
-pub struct Function<'a> {
+pub struct PlacedFunction<'a> {
     pub address: u64,
     /// Where the next function starts.
     pub limit: u64,
@@ -61,8 +61,8 @@ pub struct Function<'a> {
 #[derive(Default)]
 pub struct Package<'a> {
     /// By rising address.
-    pub functions: Vec<Function<'a>>,
-    /// The bytes of its [`TYPES_ATOM`].
+    pub functions: Vec<PlacedFunction<'a>>,
+    /// The bytes of its atom of types.
     pub types: Option<&'a [u8]>,
 }
 

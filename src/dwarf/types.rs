@@ -3,16 +3,15 @@
 use std::collections::VecDeque;
 
 use gantry_base::{Map, Symbol};
+use gantry_contract::symbol::DEBUG_TYPES;
 use gantry_object::variables::type_key;
 use gantry_object::{Atom, AtomKind, Linkage};
 use gantry_types::{Basic, Kind, POINTER_SIZE, Package, Type};
 use gimli::constants::*;
 use serde::{Deserialize, Serialize};
 
-use crate::abbreviations::Entry;
+use crate::abbreviations::Abbreviation;
 use crate::buffer::Buffer;
-
-pub const TYPES_ATOM: &str = "go:debug.types";
 
 /// A struct of another package that takes more pointers than this to reach is only named. A debugger then looks for
 /// it in the other units.
@@ -58,7 +57,7 @@ impl Types {
             references: Vec::new(),
         };
         writer.pending.front()?;
-        writer.out.begin_unit(Entry::DataUnit);
+        writer.out.begin_unit(Abbreviation::DataUnit);
         writer.out.string(self.package.path().as_str());
         while let Some((ty, depth)) = writer.pending.pop_front() {
             if !writer.offsets.contains_key(&ty) {
@@ -77,7 +76,7 @@ impl Types {
         let encoded = Encoded { entries: out.bytes(), offsets: keys, globals };
         let bytes = postcard::to_stdvec(&encoded).expect("types can be encoded");
         Some(Atom {
-            name: Symbol::new(TYPES_ATOM),
+            name: Symbol::new(DEBUG_TYPES),
             linkage: Linkage::Mergeable,
             align: 1,
             size: bytes.len() as u64,
@@ -117,7 +116,7 @@ impl Writer {
         let is_named = matches!(ty.kind(), Kind::Named(_));
         match ty.under() {
             Kind::Struct(_) if depth > DEEPEST && self.is_foreign(ty) => {
-                self.out.entry(Entry::DeclaredStruct).string(name.as_str());
+                self.out.entry(Abbreviation::DeclaredStruct).string(name.as_str());
             }
             Kind::Struct(fields) => {
                 let offsets = fields.iter().zip(ty.field_offsets());
@@ -133,29 +132,29 @@ impl Writer {
                 self.structure(ty, words(&["array", "len", "cap"], [Type::pointer(elem), int, int]), depth)
             }
             _ if is_named => {
-                self.out.entry(Entry::Named).string(name.as_str());
+                self.out.entry(Abbreviation::Named).string(name.as_str());
                 self.contain(ty.underlying(), depth);
             }
             Kind::Basic(Basic::String) => {
                 self.structure(ty, words(&["str", "len"], [Type::pointer(Type::byte()), int, int]), depth)
             }
             Kind::Basic(basic) if basic != Basic::UnsafePointer => {
-                self.out.entry(Entry::Basic).string(name.as_str()).unsigned(ty.size()).u8(encoding(ty, basic).0);
+                self.out.entry(Abbreviation::Basic).string(name.as_str()).unsigned(ty.size()).u8(encoding(ty, basic).0);
             }
             Kind::Pointer(elem) => {
-                self.out.entry(Entry::Pointer);
+                self.out.entry(Abbreviation::Pointer);
                 self.pending.push_back((elem, depth + 1));
                 self.refer(elem);
             }
             Kind::Array(elem, length) => {
-                self.out.entry(Entry::Array);
+                self.out.entry(Abbreviation::Array);
                 self.contain(elem, depth);
-                self.out.entry(Entry::Bounds).unsigned(length).end_children();
+                self.out.entry(Abbreviation::Bounds).unsigned(length).end_children();
             }
             // Maps, channels, functions and `unsafe.Pointer`.
             _ => {
-                let pointer = self.out.entry(Entry::Named).string(name.as_str()).len() + 4;
-                self.out.u32(pointer as u32).entry(Entry::OpaquePointer);
+                let pointer = self.out.entry(Abbreviation::Named).string(name.as_str()).len() + 4;
+                self.out.u32(pointer as u32).entry(Abbreviation::OpaquePointer);
             }
         }
     }
@@ -166,9 +165,9 @@ impl Writer {
 
     fn structure<'a>(&mut self, ty: Type, fields: impl Iterator<Item = (&'a str, u64, Type)>, depth: u32) {
         let start = self.out.len();
-        let children = self.out.entry(Entry::Struct).string(ty.link_string().as_str()).unsigned(ty.size()).len();
+        let children = self.out.entry(Abbreviation::Struct).string(ty.link_string().as_str()).unsigned(ty.size()).len();
         for (name, offset, field) in fields {
-            self.out.entry(Entry::Field).string(name).unsigned(offset);
+            self.out.entry(Abbreviation::Field).string(name).unsigned(offset);
             self.contain(field, depth);
         }
         self.out.end_parent(start, children);

@@ -6,12 +6,12 @@ use gantry_object::NameKey;
 use gantry_object::variables::{self, Variable};
 use gimli::constants::*;
 
-use crate::abbreviations::Entry;
+use crate::abbreviations::Abbreviation;
 use crate::lines::{Lines, Row};
 use crate::location::Expression;
 use crate::tree::{Tree, of_node};
 use crate::types::Encoded;
-use crate::{Addresses, Contribution, Function, Package, Reference, Section, x86};
+use crate::{Addresses, Contribution, Package, PlacedFunction, Reference, Section, x86};
 
 pub fn describe(package: &Package<'_>, addresses: &Addresses<'_>) -> Contribution {
     let mut writer =
@@ -35,7 +35,7 @@ struct Writer<'a> {
 
 /// The function that is being described.
 struct Current<'a> {
-    function: &'a Function<'a>,
+    function: &'a PlacedFunction<'a>,
     tree: &'a Tree,
     calls: &'a [Row],
     /// With their nodes, and sorted by those.
@@ -49,7 +49,7 @@ impl Writer<'_> {
         for (symbol, ty) in types.globals {
             if let Some(address) = (self.addresses)(NameKey::of(symbol)) {
                 let before = self.out.lengths();
-                self.out.info().entry(Entry::Global).string(symbol).u32(ty).raw(&[9, DW_OP_addr.0]).u64(address);
+                self.out.info().entry(Abbreviation::Global).string(symbol).u32(ty).raw(&[9, DW_OP_addr.0]).u64(address);
                 self.out.atoms.push((address, self.out.since(before)));
             }
         }
@@ -57,11 +57,11 @@ impl Writer<'_> {
         self.types = types.offsets;
     }
 
-    fn code_unit(&mut self, functions: &[Function<'_>]) {
+    fn code_unit(&mut self, functions: &[PlacedFunction<'_>]) {
         let (mut lines, mut tree) = (Lines::default(), Tree::default());
         let first_file = functions[0].tables.rows().next().map_or(0, |(_, file, ..)| file);
         lines.file_number(functions[0].object, first_file);
-        let length = self.out.info().begin_unit(Entry::CodeUnit);
+        let length = self.out.info().begin_unit(Abbreviation::CodeUnit);
         self.out.info().string(lines.first_file());
         self.out.refer_to_next(Section::Line);
         // With a base of 0, the lists of ranges and locations hold plain addresses.
@@ -103,7 +103,8 @@ impl Writer<'_> {
             let mut variables: Vec<_> = variables::decode(tables.variables).into_iter().map(with_node).collect();
             variables.sort_by_key(|variable| variable.0);
             let start = self.out.info().len();
-            let info = self.out.info().entry(Entry::Function).string(function.object.name_bytes(tables.header.name));
+            let info =
+                self.out.info().entry(Abbreviation::Function).string(function.object.name_bytes(tables.header.name));
             info.u64(function.address)
                 .unsigned(size)
                 .unsigned(rows[0].file)
@@ -136,10 +137,10 @@ impl Writer<'_> {
             match calls.get(child as usize - 1) {
                 Some(site) => {
                     let name = function.object.name_bytes(function.tables.inlined_calls[child as usize - 1].name);
-                    info.entry(if is_whole { Entry::Inlined } else { Entry::ScatteredInlined });
+                    info.entry(if is_whole { Abbreviation::Inlined } else { Abbreviation::ScatteredInlined });
                     info.string(name).unsigned(site.file).unsigned(site.line)
                 }
-                None => info.entry(if is_whole { Entry::Block } else { Entry::ScatteredBlock }),
+                None => info.entry(if is_whole { Abbreviation::Block } else { Abbreviation::ScatteredBlock }),
             };
             let address = |offset: u32| function.address + u64::from(offset);
             match ranges {
@@ -161,7 +162,7 @@ impl Writer<'_> {
 
     fn variable(&mut self, variable: &Variable, address: u64) {
         let Ok(index) = self.types.binary_search_by_key(&variable.ty, |known| known.0) else { return };
-        let entry = if variable.is_parameter { Entry::Parameter } else { Entry::Local };
+        let entry = if variable.is_parameter { Abbreviation::Parameter } else { Abbreviation::Local };
         self.out.info().entry(entry).string(variable.name.as_str()).unsigned(variable.line);
         let (_, ty, size) = self.types[index];
         self.out.refer(Section::Info, ty as usize);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::Map;
-use gantry_object::{Class, RelocKind, pcdata};
+use gantry_object::{Class, pcdata};
 
 use crate::Error;
 use crate::elf::IMAGE_BASE;
@@ -47,23 +47,12 @@ pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draf
             placed[..contents.len()].copy_from_slice(contents);
             for reloc in unit.object.relocs(atom) {
                 let value = symbols.address(unit.targets[reloc.target as usize]).wrapping_add_signed(reloc.addend);
-                relocate(&mut placed[reloc.offset as usize..], reloc.kind(), value, address + u64::from(reloc.offset));
+                reloc.kind().apply(&mut placed[reloc.offset as usize..], value, address + u64::from(reloc.offset));
             }
         }
         draft.write(range.start - IMAGE_BASE, &bytes)
     };
     Ok(gantry_base::parallel_map(&runs, write).into_iter().collect::<Result<(), _>>()?)
-}
-
-/// Stores `value` at the start of `field`, whose address is `place`. Returns how many bytes that takes.
-pub fn relocate(field: &mut [u8], kind: RelocKind, value: u64, place: u64) -> usize {
-    let (value, width) = match kind {
-        RelocKind::Absolute64 => (value, 8),
-        RelocKind::Absolute32 => (value, 4),
-        RelocKind::Relative32 => (value.wrapping_sub(place), 4),
-    };
-    field[..width].copy_from_slice(&value.to_le_bytes()[..width]);
-    width
 }
 
 pub fn add_to_tables<'a>(symbols: &Symbols<'a>, layout: &Layout, tables: &mut Tables<'a>) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! What a full link leaves in the cache, from which later links add overlays without opening the objects that stay.
 //!
-//! The file has the [`Header`] and the arrays of [`Base`], each after its length in bytes. It never changes.
+//! The file has the [`Inputs`] and the arrays of [`Base`], each after its length in bytes. It never changes.
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -19,17 +19,17 @@ use crate::{ObjectId, common};
 
 const EMPTY: u32 = u32::MAX;
 
-/// The index of an [`Entry`] that the full link placed.
+/// The index of an [`BaseAtom`] that the full link placed.
 pub type Node = u32;
 
 #[derive(Serialize, Deserialize)]
-pub struct Header {
+pub struct Inputs {
     pub objects: Vec<ObjectId>,
     /// The [`Program::fixed_digest`](crate::Program::fixed_digest).
     pub fixed: Digest,
 }
 
-impl Header {
+impl Inputs {
     fn is_editable(&self, owner: u32) -> bool {
         ObjectId::is_editable(&self.objects, owner)
     }
@@ -38,7 +38,7 @@ impl Header {
 /// The chosen definition of a name, reached or not.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Entry {
+pub struct BaseAtom {
     pub key: NameKey,
     pub owner: u32,
     /// Its index in the owner, or the [`common::digest`] of a common constant.
@@ -84,9 +84,9 @@ struct Listed {
 }
 
 pub struct Base<'a> {
-    pub header: Header,
+    pub inputs: Inputs,
     /// First those that are placed, by rising address, but for variables of size zero.
-    pub entries: &'a [Entry],
+    pub entries: &'a [BaseAtom],
     /// An open-addressed table of indices into the entries.
     index: &'a [[u8; 4]],
     /// For each node and one more, where its references start.
@@ -110,7 +110,7 @@ impl<'a> Base<'a> {
             bytes.split_off(..length as usize)
         };
         Some(Base {
-            header: postcard::from_bytes(part()?).ok()?,
+            inputs: postcard::from_bytes(part()?).ok()?,
             entries: try_cast_slice(part()?).ok()?,
             index: try_cast_slice(part()?).ok()?,
             reference_starts: try_cast_slice(part()?).ok()?,
@@ -123,7 +123,7 @@ impl<'a> Base<'a> {
     }
 
     /// The entries that are nodes.
-    pub fn placed(&self) -> &'a [Entry] {
+    pub fn placed(&self) -> &'a [BaseAtom] {
         &self.entries[..self.reference_starts.len() - 1]
     }
 
@@ -163,11 +163,11 @@ struct Numbered<'a> {
     placed: Vec<Id>,
     /// By definition.
     indices: Vec<u32>,
-    entries: Vec<Entry>,
+    entries: Vec<BaseAtom>,
 }
 
 impl<'a> Numbered<'a> {
-    fn new(header: &Header, symbols: &'a Symbols<'a>, layout: &Layout) -> Numbered<'a> {
+    fn new(inputs: &Inputs, symbols: &'a Symbols<'a>, layout: &Layout) -> Numbered<'a> {
         let laid_out = Section::ALL.into_iter().flat_map(|section| layout.atoms(section));
         let placed: Vec<Id> = laid_out.chain(layout.empty_variables()).copied().collect();
         let unplaced = (0..).zip(&symbols.definitions).filter(|(_, known)| known.address == 0).map(|(id, _)| id);
@@ -177,7 +177,7 @@ impl<'a> Numbered<'a> {
             let known = &symbols.definitions[id as usize];
             indices[id as usize] = entries.len() as u32;
             let (owner, address) = (known.owner, known.address);
-            entries.push(Entry { key: NameKey(0), owner, atom: known.declared.into(), address, size: 0 });
+            entries.push(BaseAtom { key: NameKey(0), owner, atom: known.declared.into(), address, size: 0 });
         }
         for (&key, &id) in &symbols.ids {
             entries[indices[id as usize] as usize].key = key;
@@ -187,7 +187,7 @@ impl<'a> Numbered<'a> {
                 entries[indices[id as usize] as usize].size = section.extent(symbols.atom(id).1) as u32;
             }
         }
-        let is_common = common::find(symbols, &placed, |owner| header.is_editable(owner));
+        let is_common = common::find(symbols, &placed, |owner| inputs.is_editable(owner));
         for (&id, entry) in placed.iter().zip(&mut entries).filter(|(id, _)| is_common[**id as usize]) {
             let (unit, atom) = symbols.atom(id);
             (entry.owner, entry.atom) = (common::OWNER, common::digest(&unit.object, atom));
@@ -223,12 +223,12 @@ impl<'a> Numbered<'a> {
         (starts, references)
     }
 
-    fn fixups(&self, header: &Header, in_dwarf: &[debug::Reference]) -> Vec<Fixup> {
+    fn fixups(&self, inputs: &Inputs, in_dwarf: &[debug::Reference]) -> Vec<Fixup> {
         let mut fixups = Vec::new();
         let mut add = |user: Node, target: Id, offset, addend, kind: RelocKind, is_weak: bool| {
             let target = self.indices[target as usize];
             let target_owner = self.entries[target as usize].owner;
-            if header.is_editable(target_owner) && target_owner != self.entries[user as usize].owner {
+            if inputs.is_editable(target_owner) && target_owner != self.entries[user as usize].owner {
                 let (kind, is_weak) = (kind as u8, is_weak.into());
                 fixups.push(Fixup { target_owner, target, user, offset, addend, kind, is_weak });
             }
@@ -274,18 +274,18 @@ impl<'a> Numbered<'a> {
 
 pub fn save(
     path: &Path,
-    header: &Header,
+    inputs: &Inputs,
     symbols: &Symbols,
     layout: &Layout,
     dwarf: &debug::Index,
 ) -> io::Result<Stamp> {
-    let numbered = Numbered::new(header, symbols, layout);
+    let numbered = Numbered::new(inputs, symbols, layout);
     let (reference_starts, references) = numbered.references();
     let (listed, details) = numbered.listed();
-    let (index, fixups) = (numbered.index(), numbered.fixups(header, &dwarf.references));
-    let header = postcard::to_stdvec(header).map_err(io::Error::other)?;
+    let (index, fixups) = (numbered.index(), numbered.fixups(inputs, &dwarf.references));
+    let inputs = postcard::to_stdvec(inputs).map_err(io::Error::other)?;
     let parts: [&[u8]; 9] = [
-        &header,
+        &inputs,
         cast_slice(&numbered.entries),
         cast_slice(&index),
         cast_slice(&reference_starts),

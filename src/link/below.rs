@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gantry_object::NameKey;
 
-use crate::base::{Base, Entry, Node};
+use crate::base::{Base, BaseAtom, Node};
 use crate::common;
 use crate::state::History;
 
@@ -28,7 +28,7 @@ pub struct Below<'a> {
 
 /// A definition that is not replaced.
 pub struct Found<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a BaseAtom,
     /// The index in the program, or [`common::OWNER`].
     pub owner: u32,
     /// If the file holds it.
@@ -72,7 +72,7 @@ impl<'a> Below<'a> {
         Below { base, kept, marks }
     }
 
-    fn owner_in_program(&self, entry: &Entry) -> Option<u32> {
+    fn owner_in_program(&self, entry: &BaseAtom) -> Option<u32> {
         *self.kept.get(entry.owner as usize)?
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
-use gantry_dwarf::{Contribution, Extent, Function, Package, Section as DwarfSection, TYPES_ATOM};
+use gantry_dwarf::{Contribution, Extent, Package, PlacedFunction, Section as DwarfSection};
 use gantry_object::NameKey;
 
 use crate::Error;
@@ -59,14 +59,14 @@ impl Parts {
             let (unit, atom) = symbols.atom(id);
             let (object, address) = (&unit.object, symbols.address(id));
             let (tables, bases) = (object.function_tables(atom), symbols.bases(id));
-            let function = Function { address, limit, code: object.bytes(atom), tables, object, bases };
+            let function = PlacedFunction { address, limit, code: object.bytes(atom), tables, object, bases };
             packages.entry(symbols.definitions[id as usize].owner).or_default().functions.push(function);
         }
         for section in [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss] {
             let owners = layout.atoms(section).iter().map(|&id| symbols.definitions[id as usize].owner);
             owners.for_each(|owner| _ = packages.entry(owner).or_default());
         }
-        let key = NameKey::of(TYPES_ATOM);
+        let key = NameKey::of(gantry_contract::symbol::DEBUG_TYPES);
         for (&owner, package) in &mut packages {
             package.types = symbols.opened(owner).and_then(|object| {
                 let index = object.keys()[..object.atoms().len()].iter().rposition(|&name| name == key)?;

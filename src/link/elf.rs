@@ -1,10 +1,12 @@
-//! The headers of a static x86-64 executable.
+//! The headers of a static executable.
 
 use std::io;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use object::elf;
+use gantry_base::Digest;
+use gantry_contract::Machine;
+use object::pod::{bytes_of, bytes_of_slice};
+use object::{LittleEndian as LE, U16, U32, U64, elf};
 
 use crate::image::Image;
 use crate::layout::{PAGE, Section};
@@ -16,66 +18,13 @@ use crate::tables::append_string;
 /// The address of the file's first page, which holds the headers.
 pub const IMAGE_BASE: u64 = 0x40_0000;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct FileHeader {
-    identity: [u8; 16],
-    kind: u16,
-    machine: u16,
-    version: u32,
-    entry: u64,
-    segments_offset: u64,
-    sections_offset: u64,
-    flags: u32,
-    size: u16,
-    segment_size: u16,
-    segments: u16,
-    section_size: u16,
-    sections: u16,
-    section_names: u16,
-}
+type FileHeader = elf::FileHeader64<LE>;
+type Segment = elf::ProgramHeader64<LE>;
+type SectionHeader = elf::SectionHeader64<LE>;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Segment {
-    kind: u32,
-    flags: u32,
-    offset: u64,
-    address: u64,
-    physical_address: u64,
-    file_size: u64,
-    memory_size: u64,
-    align: u64,
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct SectionHeader {
-    name: u32,
-    kind: u32,
-    flags: u64,
-    address: u64,
-    offset: u64,
-    size: u64,
-    link: u32,
-    info: u32,
-    align: u64,
-    entry_size: u64,
-}
-
-/// The GNU build id, by which profilers match a profile to its executable.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct BuildIdNote {
-    owner_size: u32,
-    id_size: u32,
-    kind: u32,
-    owner: [u8; 4],
-    id: [u8; 16],
-}
-
-/// The note ends the first page.
-const NOTE_OFFSET: u64 = PAGE - size_of::<BuildIdNote>() as u64;
+const NOTE_OWNER: &[u8] = b"GNU\0";
+/// The GNU build id ends the first page. Profilers match a profile to its executable by it.
+const NOTE_OFFSET: u64 = PAGE - (size_of::<elf::NoteHeader64<LE>>() + NOTE_OWNER.len() + size_of::<Digest>()) as u64;
 
 /// The sections of the atoms come first, and then the pc table.
 pub const PC_TABLE_INDEX: u16 = Section::ALL.len() as u16 + 1;
@@ -85,8 +34,16 @@ pub fn index_of(section: Section) -> u16 {
 }
 
 fn segment(kind: u32, flags: u32, range: Range<u64>, file_size: u64, offset: u64, align: u64) -> Segment {
-    let (address, memory_size, flags) = (range.start, range.end - range.start, flags | elf::PF_R);
-    Segment { kind, flags, offset, address, physical_address: address, file_size, memory_size, align }
+    Segment {
+        p_type: U32::new(LE, kind),
+        p_flags: U32::new(LE, flags | elf::PF_R),
+        p_offset: U64::new(LE, offset),
+        p_vaddr: U64::new(LE, range.start),
+        p_paddr: U64::new(LE, range.start),
+        p_filesz: U64::new(LE, file_size),
+        p_memsz: U64::new(LE, range.end - range.start),
+        p_align: U64::new(LE, align),
+    }
 }
 
 fn segments(image: &Image) -> Vec<Segment> {
@@ -110,6 +67,21 @@ fn segments(image: &Image) -> Vec<Segment> {
     segments
 }
 
+fn null_section() -> SectionHeader {
+    SectionHeader {
+        sh_name: Default::default(),
+        sh_type: Default::default(),
+        sh_flags: Default::default(),
+        sh_addr: Default::default(),
+        sh_offset: Default::default(),
+        sh_size: Default::default(),
+        sh_link: Default::default(),
+        sh_info: Default::default(),
+        sh_addralign: Default::default(),
+        sh_entsize: Default::default(),
+    }
+}
+
 /// The section headers, and their names.
 struct Sections {
     headers: Vec<SectionHeader>,
@@ -119,12 +91,21 @@ struct Sections {
 impl Sections {
     fn add(&mut self, name: &str, kind: u32, offset: u64, size: u64) -> &mut SectionHeader {
         let name = append_string(&mut self.names, name.as_bytes());
-        self.headers.push_mut(SectionHeader { name, kind, offset, size, align: 1, ..SectionHeader::default() })
+        self.headers.push_mut(SectionHeader {
+            sh_name: U32::new(LE, name),
+            sh_type: U32::new(LE, kind),
+            sh_offset: U64::new(LE, offset),
+            sh_size: U64::new(LE, size),
+            sh_addralign: U64::new(LE, 1),
+            ..null_section()
+        })
     }
 
     fn add_loaded(&mut self, name: &str, kind: u32, flags: u32, range: Range<u64>, offset: u64) -> &mut SectionHeader {
         let header = self.add(name, kind, offset, range.end - range.start);
-        (header.address, header.flags, header.align) = (range.start, (flags | elf::SHF_ALLOC).into(), 8);
+        header.sh_addr.set(LE, range.start);
+        header.sh_flags.set(LE, (flags | elf::SHF_ALLOC).into());
+        header.sh_addralign.set(LE, 8);
         header
     }
 
@@ -134,7 +115,7 @@ impl Sections {
 
     /// The last is that of the names, which lie at the end of the image.
     fn of(image: &Image) -> Sections {
-        let mut sections = Sections { headers: vec![SectionHeader::default()], names: vec![0] };
+        let mut sections = Sections { headers: vec![null_section()], names: vec![0] };
         for section in Section::ALL {
             let kind = if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS };
             let flags = match section {
@@ -152,17 +133,21 @@ impl Sections {
             sections.add_loaded(name, elf::SHT_PROGBITS, 0, range.clone(), tables.offset_of(range.start));
         }
         let note = IMAGE_BASE + NOTE_OFFSET..IMAGE_BASE + PAGE;
-        sections.add_loaded(".note.gnu.build-id", elf::SHT_NOTE, 0, note, NOTE_OFFSET).align = 4;
+        sections.add_loaded(".note.gnu.build-id", elf::SHT_NOTE, 0, note, NOTE_OFFSET).sh_addralign.set(LE, 4);
         for debug in &image.debug {
             let header = sections.add_unloaded(&debug.name, elf::SHT_PROGBITS, debug.region);
             if debug.is_compressed {
-                (header.flags, header.align) = (elf::SHF_COMPRESSED.into(), 8);
+                header.sh_flags.set(LE, elf::SHF_COMPRESSED.into());
+                header.sh_addralign.set(LE, 8);
             }
         }
         if let Some(symbols) = image.symbols {
             let names = sections.headers.len() as u32 + 1;
             let table = sections.add_unloaded(".symtab", elf::SHT_SYMTAB, symbols.entries);
-            (table.link, table.info, table.align, table.entry_size) = (names, 1, 8, symbol_table::ENTRY_SIZE);
+            table.sh_link.set(LE, names);
+            table.sh_info.set(LE, 1);
+            table.sh_addralign.set(LE, 8);
+            table.sh_entsize.set(LE, symbol_table::ENTRY_SIZE);
             sections.add_unloaded(".strtab", elf::SHT_STRTAB, symbols.names);
         }
         const NAMES: &str = ".shstrtab";
@@ -173,37 +158,46 @@ impl Sections {
 }
 
 /// Writes the first page, and ends the file with the section headers.
-pub fn write(image: &Image, entry: u64, draft: &Draft) -> io::Result<()> {
+pub fn write(image: &Image, entry: u64, machine: &Machine, draft: &Draft) -> io::Result<()> {
     let (sections, segments) = (Sections::of(image), segments(image));
     let sections_offset = (image.end + sections.names.len() as u64).next_multiple_of(8);
     let mut last = sections.names;
     last.resize((sections_offset - image.end) as usize, 0);
-    last.extend_from_slice(cast_slice(&sections.headers));
+    last.extend_from_slice(bytes_of_slice(&sections.headers));
     draft.write(image.end, &last)?;
 
-    let mut identity = [0; 16];
-    identity[..7].copy_from_slice(&[&elf::ELFMAG[..], &[elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT]].concat());
+    let half = |number: usize| U16::new(LE, number as u16);
     let header = FileHeader {
-        identity,
-        kind: elf::ET_EXEC,
-        machine: elf::EM_X86_64,
-        version: elf::EV_CURRENT.into(),
-        entry,
-        segments_offset: size_of::<FileHeader>() as u64,
-        sections_offset,
-        flags: 0,
-        size: size_of::<FileHeader>() as u16,
-        segment_size: size_of::<Segment>() as u16,
-        segments: segments.len() as u16,
-        section_size: size_of::<SectionHeader>() as u16,
-        sections: sections.headers.len() as u16,
-        section_names: sections.headers.len() as u16 - 1,
+        e_ident: elf::Ident {
+            magic: elf::ELFMAG,
+            class: elf::ELFCLASS64,
+            data: elf::ELFDATA2LSB,
+            version: elf::EV_CURRENT,
+            os_abi: elf::ELFOSABI_NONE,
+            abi_version: 0,
+            padding: [0; 7],
+        },
+        e_type: U16::new(LE, elf::ET_EXEC),
+        e_machine: U16::new(LE, machine.elf_machine),
+        e_version: U32::new(LE, elf::EV_CURRENT.into()),
+        e_entry: U64::new(LE, entry),
+        e_phoff: U64::new(LE, size_of::<FileHeader>() as u64),
+        e_shoff: U64::new(LE, sections_offset),
+        e_flags: U32::new(LE, 0),
+        e_ehsize: half(size_of::<FileHeader>()),
+        e_phentsize: half(size_of::<Segment>()),
+        e_phnum: half(segments.len()),
+        e_shentsize: half(size_of::<SectionHeader>()),
+        e_shnum: half(sections.headers.len()),
+        e_shstrndx: half(sections.headers.len() - 1),
     };
-    let id = image.build_id.0;
-    let note =
-        BuildIdNote { owner_size: 4, id_size: id.len() as u32, kind: elf::NT_GNU_BUILD_ID, owner: *b"GNU\0", id };
-    let mut first = [bytes_of(&header), cast_slice(&segments)].concat();
+    let note = elf::NoteHeader64 {
+        n_namesz: U32::new(LE, NOTE_OWNER.len() as u32),
+        n_descsz: U32::new(LE, image.build_id.0.len() as u32),
+        n_type: U32::new(LE, elf::NT_GNU_BUILD_ID),
+    };
+    let mut first = [bytes_of(&header), bytes_of_slice(&segments)].concat();
     first.resize(NOTE_OFFSET as usize, 0);
-    first.extend_from_slice(bytes_of(&note));
+    first.extend([bytes_of(&note), NOTE_OWNER, &image.build_id.0].concat());
     draft.write(0, &first)
 }

@@ -61,7 +61,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     }
     let digest = program.digest(&objects);
     image.identify(&(digest, image.end));
-    image.finish(&draft, tables, variables, &named, entry)?;
+    image.finish(&draft, tables, variables, &named, entry, program.target.machine())?;
     let installed = draft.install(output)?;
 
     let Some((state, output)) = state.zip(installed.stamp) else { return Ok(0) };
@@ -69,9 +69,9 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let mut history = None;
     if room == Room::ForOverlays {
         let replaced = vec![false; objects.len()];
-        let header = base::Header { objects, fixed: program.fixed_digest() };
+        let inputs = base::Inputs { objects, fixed: program.fixed_digest() };
         // Without its base, the next link is a full one too.
-        if let Ok(base) = base::save(&state.base, &header, &symbols, &layout, &dwarf) {
+        if let Ok(base) = base::save(&state.base, &inputs, &symbols, &layout, &dwarf) {
             image.seal();
             let (erased, overlaid) = Default::default();
             history = Some(History { base, image, replaced, erased, overlaid, repeated: 0, spare: None });

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::Digest;
+use gantry_contract::Machine;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -88,13 +89,14 @@ impl Image {
         variables: RuntimeVariables,
         symbols: &[Named],
         entry: u64,
+        machine: &Machine,
     ) -> Result<(), Error> {
-        variables.fill(draft, &self.tables.write(draft, tables)?)?;
+        variables.fill(draft, &self.tables.write(draft, tables, machine)?)?;
         if let Some(mut table) = self.symbols {
             table.write(draft, self, symbols)?;
             self.symbols = Some(table);
         }
-        Ok(crate::elf::write(self, entry, draft)?)
+        Ok(crate::elf::write(self, entry, machine, draft)?)
     }
 
     /// Makes all that is written the base of later overlays.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use gantry_object::{AtomRecord, Class, Packed, ZERO_BASE};
+use gantry_contract::Variable;
+use gantry_object::{AtomRecord, Class, Packed};
 
 use crate::elf::IMAGE_BASE;
 use crate::region::{Region, Room};
@@ -70,7 +71,7 @@ pub struct Layout {
     /// By section, in the order of their addresses.
     atoms: [Vec<Id>; 6],
     ranges: [Range<u64>; 6],
-    /// They all have the address of [`ZERO_BASE`].
+    /// They all have the address of [`Variable::ZeroBase`].
     empty_variables: Vec<Id>,
 }
 
@@ -112,7 +113,7 @@ impl Layout {
     }
 
     fn unplaced(symbols: &Symbols) -> Layout {
-        let (mut layout, has_zero_base) = (Layout::default(), symbols.reached(ZERO_BASE).is_some());
+        let (mut layout, has_zero_base) = (Layout::default(), symbols.reached(Variable::ZeroBase.name()).is_some());
         for (id, _) in (0..).zip(&symbols.definitions).filter(|(_, known)| known.reached && known.address == 0) {
             let (unit, atom) = symbols.atom(id);
             if has_zero_base && atom.size == 0 && atom.class() == Class::Variable {
@@ -140,7 +141,7 @@ impl Layout {
     }
 
     fn place_empty_variables(&self, symbols: &mut Symbols) {
-        let Some(zero_base) = symbols.reached(ZERO_BASE) else { return };
+        let Some(zero_base) = symbols.reached(Variable::ZeroBase.name()) else { return };
         for &id in &self.empty_variables {
             symbols.definitions[id as usize].address = symbols.definitions[zero_base as usize].address;
         }

@@ -16,6 +16,7 @@ mod output;
 mod overlay;
 pub mod placed;
 pub mod provided;
+mod reason;
 mod region;
 mod resolve;
 mod roots;
@@ -29,12 +30,12 @@ use std::fmt;
 use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
+use gantry_contract::Target;
 use gantry_object::Packed;
 
 use crate::output::Stamp;
+pub use crate::reason::Reason;
 use crate::state::{Latest, State};
-
-pub const ENTRY: &str = "_rt0_amd64_linux";
 
 /// A program's objects, dependencies first. Of several mergeable copies the first is kept.
 pub trait Objects: Sync {
@@ -107,6 +108,7 @@ impl Objects for Vec<Packed<'_>> {
 /// Everything that goes into one executable.
 #[derive(Clone, Copy)]
 pub struct Program<'a> {
+    pub target: Target,
     pub objects: &'a dyn Objects,
     pub init_tasks: &'a InitTasks<Symbol>,
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
@@ -124,7 +126,7 @@ impl Program<'_> {
     /// Of what an overlay cannot change.
     fn fixed_digest(&self) -> Digest {
         let strings: Vec<_> = self.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-        Digest::of(&(self.compiler, strings, self.strip_dwarf, self.strip_symbols, self.reproducible))
+        Digest::of(&(self.compiler, self.target, strings, self.strip_dwarf, self.strip_symbols, self.reproducible))
     }
 
     /// Of all that decides what the executable does.
@@ -137,6 +139,7 @@ impl Program<'_> {
 impl Default for Program<'_> {
     fn default() -> Self {
         Program {
+            target: Target::default(),
             objects: const { &Vec::new() },
             init_tasks: const { &InitTasks { all: Vec::new(), runtime: Vec::new() } },
             strings: &[],
@@ -149,13 +152,12 @@ impl Default for Program<'_> {
 }
 
 /// What [`relink`] had to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub enum Outcome {
     Unchanged,
     /// This many objects were placed anew.
     Overlay(usize),
-    /// For this reason.
-    Full(&'static str),
+    Full(Reason),
 }
 
 /// Who else may touch an output.
@@ -230,28 +232,28 @@ pub fn link(program: &Program, output: &Path) -> Result<(), Error> {
 pub fn relink(program: &Program, output: &Path, access: Access, state: &Path) -> Result<Relinked, Error> {
     let Ok(mut state) = State::lock(state) else {
         link(program, output)?;
-        return Ok(Relinked { outcome: Outcome::Full("the cache cannot be written"), stored: 0 });
+        return Ok(Relinked { outcome: Outcome::Full(Reason::NoCache), stored: 0 });
     };
     let mut latest = state.latest();
     if let (Some(latest), Access::OnlyGantry) = (&mut latest, access) {
         latest.output = latest.output.after_rename(output).unwrap_or(latest.output);
     }
     let reason = match latest {
-        None => "nothing was linked to this output before",
-        Some(latest) if Stamp::of_path(output) != Some(latest.output) => "the output was changed or removed",
+        None => Reason::FirstLink,
+        Some(latest) if Stamp::of_path(output) != Some(latest.output) => Reason::OutputChanged,
         Some(latest) if latest.program == program.digest(&program.objects.list()) => {
             match latest.output.renew(output) {
                 Ok(renewed) => {
                     state.save(&Latest { output: renewed, ..latest });
                     return Ok(Relinked { outcome: Outcome::Unchanged, stored: 0 });
                 }
-                Err(_) => "the time of the output cannot be set",
+                Err(_) => Reason::TimeIsFixed,
             }
         }
-        Some(_) if program.reproducible => "its bytes must depend only on the source",
+        Some(_) if program.reproducible => Reason::Reproducible,
         Some(latest) => match overlay::link(program, output, &state, latest) {
             Ok(relinked) => return Ok(relinked),
-            Err(refusal) => refusal.0,
+            Err(refusal) => refusal,
         },
     };
     Ok(Relinked { outcome: Outcome::Full(reason), stored: full::link(program, output, Some(&state))? })

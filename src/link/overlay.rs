@@ -22,35 +22,14 @@ use crate::roots::{PlacedRoots, Roots};
 use crate::spare::{self, Spare};
 use crate::state::{History, Latest, State};
 use crate::tables::{PcTable, Tables};
-use crate::{Error, ObjectId, Outcome, Program, Relinked, atoms, debug, provided};
+use crate::{Error, ObjectId, Outcome, Program, Reason, Relinked, atoms, debug, provided};
 
 /// Each overlay repeats what the ones before it held. Once that adds up to the base's code this many times, it has cost
 /// about as much as a new base.
 const MOST_REPETITION: u64 = 2;
 
-/// Why it takes a full link, which also reports any error.
-pub struct Refusal(pub &'static str);
-
-const NO_BASE: Refusal = Refusal("the earlier image takes no updates");
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Refusal {
-        match error {
-            Error::TooLarge => Refusal("the changed packages are large"),
-            Error::Io(error) => error.into(),
-            _ => Refusal("the changed packages do not fit the earlier image"),
-        }
-    }
-}
-
-impl From<std::io::Error> for Refusal {
-    fn from(_: std::io::Error) -> Refusal {
-        Refusal("the earlier image could not be updated")
-    }
-}
-
-fn require(holds: bool, otherwise: &'static str) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(Refusal(otherwise)) }
+fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
+    if holds { Ok(()) } else { Err(otherwise) }
 }
 
 /// How the program's objects differ from those of the base.
@@ -62,20 +41,19 @@ struct Changes {
 }
 
 impl Changes {
-    fn between(base: &[ObjectId], replaced: &[bool], objects: &[ObjectId]) -> Result<Changes, Refusal> {
+    fn between(base: &[ObjectId], replaced: &[bool], objects: &[ObjectId]) -> Result<Changes, Reason> {
         // Objects can be alike only if they are empty, or hold nothing but mergeable atoms.
         let indices: Map<Digest, u32> = objects.iter().map(|object| object.digest).zip(0..).collect();
-        let (mut kept, mut added) = (Vec::with_capacity(base.len()), indices.clone());
+        let mut kept = Vec::with_capacity(base.len());
+        let mut added = indices.clone();
         for (object, &is_replaced) in base.iter().zip(replaced) {
-            let index = if is_replaced { None } else { indices.get(&object.digest).copied() };
-            require(
-                index.is_some() || object.editable,
-                "a package of the standard library or of a dependency changed",
-            )?;
-            if index.is_some() {
+            if !is_replaced && let Some(&index) = indices.get(&object.digest) {
                 added.remove(&object.digest);
+                kept.push(Some(index));
+            } else {
+                require(object.editable, Reason::DependencyChanged)?;
+                kept.push(None);
             }
-            kept.push(index);
         }
         let mut added: Vec<u32> = added.into_values().collect();
         added.sort_unstable();
@@ -87,19 +65,19 @@ impl Changes {
     }
 }
 
-pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> Result<Relinked, Refusal> {
-    let mut history = latest.history.ok_or(NO_BASE)?;
-    let file = history.base.open(&state.base).map_err(|_| NO_BASE)?;
+pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> Result<Relinked, Reason> {
+    let mut history = latest.history.ok_or(Reason::NoBase)?;
+    let file = history.base.open(&state.base).map_err(|_| Reason::NoBase)?;
     // SAFETY: the file is replaced by renaming, and never changed in place.
     let bytes = unsafe { Mmap::map(&file) }?;
-    let base = Base::read(&bytes).ok_or(NO_BASE)?;
-    require(base.header.fixed == program.fixed_digest(), "a string variable or the build information changed")?;
+    let base = Base::read(&bytes).ok_or(Reason::NoBase)?;
+    require(base.inputs.fixed == program.fixed_digest(), Reason::StringsChanged)?;
     require(
         history.repeated <= MOST_REPETITION * history.image.sections[Section::Text as usize].base,
-        "earlier edits have been carried along for too long",
+        Reason::TooMuchRepeated,
     )?;
     let objects = program.objects.list();
-    let changes = Changes::between(&base.header.objects, &history.replaced, &objects)?;
+    let changes = Changes::between(&base.inputs.objects, &history.replaced, &objects)?;
     let replaced = changes.replaced();
 
     let below = Below::new(&base, &changes.kept, &history);
@@ -146,10 +124,11 @@ fn erase(
     replaced: &[bool],
     patches: &mut Patches,
 ) -> Result<(), Error> {
-    let (image, erased) = (&mut history.image, below.newly_erased());
+    let erased = below.newly_erased();
     if erased.ranges().is_empty() && history.replaced == replaced {
         return Ok(());
     }
+    let image = &mut history.image;
     let in_file = erased.ranges().iter().take_while(|range| range.start < image.range(Section::Bss).start);
     in_file.for_each(|range| patches.erase(range.start - IMAGE_BASE..range.end - IMAGE_BASE));
     debug::erase(image, below.base.described, [&history.replaced, replaced], &erased, patches);
@@ -159,16 +138,18 @@ fn erase(
 }
 
 /// Points what stays of the base to the atoms that have taken the place of replaced ones.
-fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut Patches) -> Result<(), Refusal> {
-    let objects = (0..).zip(replaced).filter(|&(_, &is_replaced)| is_replaced);
-    for fixup in objects.flat_map(|(object, _)| below.base.fixups_into(object)) {
-        if below.is_reached(fixup.user) {
+fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut Patches) -> Result<(), Reason> {
+    for (object, &is_replaced) in (0..).zip(replaced) {
+        if !is_replaced {
+            continue;
+        }
+        for fixup in below.base.fixups_into(object).iter().filter(|fixup| below.is_reached(fixup.user)) {
             let target = symbols.address_of(below.base.entries[fixup.target as usize].key);
-            require(target.is_some() || fixup.is_weak(), "the earlier image needs a symbol that is gone")?;
+            require(target.is_some() || fixup.is_weak(), Reason::SymbolIsGone)?;
             let value = target.map_or(0, |address| address.wrapping_add_signed(fixup.addend));
-            let mut field = [0; 8];
-            let width = atoms::relocate(&mut field, fixup.kind(), value, IMAGE_BASE + fixup.offset);
-            patches.put(fixup.offset, field[..width].to_vec());
+            let mut field = vec![0; fixup.kind().bytes()];
+            fixup.kind().apply(&mut field, value, IMAGE_BASE + fixup.offset);
+            patches.put(fixup.offset, field);
         }
     }
     Ok(())
@@ -199,5 +180,5 @@ fn write<'a>(
     if !program.strip_dwarf {
         debug::Parts::new(symbols, layout).write(draft, image)?;
     }
-    image.finish(draft, tables.encode(), variables, &atoms::named(symbols, layout), entry)
+    image.finish(draft, tables.encode(), variables, &atoms::named(symbols, layout), entry, program.target.machine())
 }

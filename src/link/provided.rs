@@ -2,33 +2,17 @@
 
 use bytemuck::cast_slice;
 use gantry_base::Symbol;
+use gantry_contract::{Variable, symbol};
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask, Reloc, RelocKind};
 
 use crate::Error;
 use crate::elf::IMAGE_BASE;
 use crate::output::Draft;
-use crate::tables::{MODULE_DATA_SIZE, Written};
+use crate::tables::Written;
 
-/// The names and sizes of the variables that get their values once everything has an address.
-pub const RUNTIME_VARIABLES: [(&str, u64); 4] = [
-    ("runtime.firstmoduledata", MODULE_DATA_SIZE),
-    ("runtime.lastmoduledatap", 8),
-    ("runtime.runtime_inittasks", 24),
-    ("runtime.disableMemoryProfiling", 1),
-];
-
-/// As with gc, a program that does not reach this function cannot read the memory profile, and gathers none.
-pub const MEMORY_PROFILE_READER: &str = "runtime.memProfileInternal";
-
-/// What else the link or its caller counts on finding in the runtime.
-const RUNTIME_SYMBOLS: [&str; 6] = [
-    MEMORY_PROFILE_READER,
-    gantry_object::ZERO_BASE,
-    "runtime.buildVersion",
-    "runtime.modinfo",
-    "runtime.godebugDefault",
-    "runtime.defaultGOROOT",
-];
+/// Those that get their values once everything has an address.
+pub const RUNTIME_VARIABLES: [Variable; 4] =
+    [Variable::FirstModule, Variable::LastModule, Variable::RuntimeInitTasks, Variable::NoMemoryProfile];
 
 const STRING_MASK: [u8; 1] = [1];
 const STRING: Declaration = Declaration::Variable { size: 16, pointers: &STRING_MASK };
@@ -48,19 +32,21 @@ fn atom(name: Symbol, kind: AtomKind, bytes: Vec<u8>, relocs: Vec<Reloc>) -> Ato
 
 /// Fails unless the runtime declares what the link expects of it.
 pub fn check_runtime(declarations: Declarations) -> Result<(), Error> {
-    let mut require = |name| declarations(name)?.ok_or_else(|| Error::missing(name));
-    for (name, expected) in RUNTIME_VARIABLES {
-        if !matches!(require(name)?, Declaration::Variable { size, .. } if size == expected) {
-            return Err(Error::Generate(format!("{name} is not a variable of {expected} bytes")));
-        }
+    for name in RUNTIME_VARIABLES.map(Variable::name).into_iter().chain([symbol::MEMORY_PROFILE_READER]) {
+        declarations(name)?.ok_or_else(|| Error::missing(name))?;
     }
-    RUNTIME_SYMBOLS.into_iter().try_for_each(|name| require(name).map(drop))
+    Ok(())
 }
 
 /// The [`RUNTIME_VARIABLES`]. Their bytes are not zero, so that they get room in the file.
 pub fn placeholders() -> Vec<Atom> {
-    let placeholder = |(name, size)| {
-        atom(Symbol::new(name), AtomKind::Variable(PointerMask::default()), vec![1; size as usize], Vec::new())
+    let placeholder = |variable: Variable| {
+        atom(
+            variable.symbol(),
+            AtomKind::Variable(PointerMask::default()),
+            vec![1; variable.size() as usize],
+            Vec::new(),
+        )
     };
     RUNTIME_VARIABLES.map(placeholder).into()
 }
@@ -77,7 +63,7 @@ pub fn strings(values: &[(Symbol, Vec<u8>)], declarations: Declarations) -> Resu
             None => {}
             Some(declared) if declared != STRING => not_strings.push(*name),
             Some(_) => {
-                let target = Symbol::from(format!("{name}.str"));
+                let target = symbol::string_value(name);
                 let header = [0, value.len() as u64].map(u64::to_le_bytes).concat();
                 let pointer = Reloc { offset: 0, kind: RelocKind::Absolute64, target, addend: 0 };
                 atoms.push(atom(*name, AtomKind::Variable(PointerMask(STRING_MASK.to_vec())), header, vec![pointer]));
@@ -95,9 +81,12 @@ pub struct RuntimeVariables {
 }
 
 impl RuntimeVariables {
-    /// `profiles_memory` is whether the program reaches [`MEMORY_PROFILE_READER`].
+    /// `profiles_memory` is whether the program reaches [`symbol::MEMORY_PROFILE_READER`].
     pub fn find(address: impl Fn(&str) -> Option<u64>, profiles_memory: bool) -> Result<RuntimeVariables, Error> {
-        let addresses = RUNTIME_VARIABLES.iter().map(|(name, _)| address(name).ok_or_else(|| Error::missing(name)));
+        let addresses = RUNTIME_VARIABLES
+            .iter()
+            .map(|variable| variable.name())
+            .map(|name| address(name).ok_or_else(|| Error::missing(name)));
         Ok(RuntimeVariables { addresses: addresses.collect::<Result<_, _>>()?, profiles_memory })
     }
 

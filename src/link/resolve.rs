@@ -271,7 +271,7 @@ impl<'a> Symbols<'a> {
     /// Follows every relocation from the roots, and has the code of what it reaches generated.
     pub fn mark(&mut self) -> Result<(), Error> {
         // A program without the runtime has none.
-        if let Some(zero_base) = self.lookup(NameKey::of(gantry_object::ZERO_BASE)) {
+        if let Some(zero_base) = self.lookup(NameKey::of(gantry_contract::Variable::ZeroBase.name())) {
             self.reach(zero_base);
         }
         let mut outlines = self.follow()?;

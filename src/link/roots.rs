@@ -1,10 +1,11 @@
 //! What a program is marked from, in a full link and in an overlay.
 
+use gantry_contract::symbol::MEMORY_PROFILE_READER;
 use gantry_object::NameKey;
 
-use crate::provided::{MEMORY_PROFILE_READER, RUNTIME_VARIABLES, RuntimeVariables};
+use crate::provided::{RUNTIME_VARIABLES, RuntimeVariables};
 use crate::resolve::{Id, Symbols};
-use crate::{ENTRY, Error, InitTasks, Program};
+use crate::{Error, InitTasks, Program};
 
 pub struct Roots {
     entry: Id,
@@ -21,8 +22,8 @@ pub struct PlacedRoots {
 impl Roots {
     /// Marks all that the program reaches.
     pub fn mark(symbols: &mut Symbols, program: &Program) -> Result<Roots, Error> {
-        let entry = symbols.keep(ENTRY)?;
-        RUNTIME_VARIABLES.iter().try_for_each(|(name, _)| symbols.keep(name).map(drop))?;
+        let entry = symbols.keep(program.target.machine().entry)?;
+        RUNTIME_VARIABLES.iter().try_for_each(|variable| symbols.keep(variable.name()).map(drop))?;
         let init_tasks = program.init_tasks.try_map(|task| symbols.keep(task))?;
         symbols.mark()?;
         Ok(Roots { entry, init_tasks })
@@ -48,8 +49,15 @@ mod tests {
     /// The symbol that the link misses in a program with only an entry and these init tasks.
     fn missing(init_tasks: &InitTasks<Symbol>) -> Symbol {
         let (bytes, relocs, kind) = (vec![0xc3], Vec::new(), AtomKind::Code(Box::default()));
-        let object =
-            pack(&[Atom { name: ENTRY.into(), linkage: Linkage::Unique, align: 1, size: 1, bytes, relocs, kind }]);
+        let object = pack(&[Atom {
+            name: gantry_contract::amd64::MACHINE.entry.into(),
+            linkage: Linkage::Unique,
+            align: 1,
+            size: 1,
+            bytes,
+            relocs,
+            kind,
+        }]);
         let (objects, directory) = (&vec![Packed::new(&object).unwrap()], tempfile::tempdir().unwrap());
         match crate::link(&Program { objects, init_tasks, ..Program::default() }, &directory.path().join("program")) {
             Err(Error::Undefined(symbols)) => symbols[0].0,
@@ -61,6 +69,6 @@ mod tests {
     fn what_the_link_expects_must_be_defined() {
         let task = Symbol::new("example.com/kit%2ev3..inittask");
         assert_eq!(missing(&InitTasks { all: vec![task], runtime: Vec::new() }), task);
-        assert_eq!(missing(&InitTasks { all: vec![task], runtime: vec![task] }), RUNTIME_VARIABLES[0].0);
+        assert_eq!(missing(&InitTasks { all: vec![task], runtime: vec![task] }), RUNTIME_VARIABLES[0].symbol());
     }
 }

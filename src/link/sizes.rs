@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use gantry_contract::symbol::described;
 use object::{Object, ObjectSection, ObjectSymbol};
 
 const KINDS: [&str; 4] = ["code", "types", "pc table", "data"];
@@ -21,7 +22,7 @@ pub struct Sizes {
 
 /// The first package that a name mentions.
 fn package_of(name: &str) -> &str {
-    let own = name.strip_prefix("type:").or(name.strip_prefix("go:itab.")).unwrap_or(name);
+    let own = described(name).unwrap_or(name);
     let own = own.trim_start_matches(|c: char| "*[]".contains(c) || c.is_ascii_digit());
     let path = &own[..own.find(['(', '[', ' ', ',', ':']).unwrap_or(own.len())];
     let last = path.rfind('/').map_or(0, |slash| slash + 1);
@@ -77,7 +78,7 @@ impl Sizes {
         for symbol in file.symbols().filter(|symbol| symbol.kind() == object::SymbolKind::Data) {
             let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
             if let (Ok(name), Some(_)) = (symbol.name(), section.and_then(|section| section.file_range())) {
-                let is_type = name.starts_with("type:") || name.starts_with("go:itab.");
+                let is_type = described(name).is_some();
                 sizes.has_symbols |= is_type;
                 add(name, if is_type { TYPES } else { DATA }, symbol.size());
             }

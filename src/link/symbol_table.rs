@@ -1,7 +1,8 @@
 //! `.symtab` and `.strtab`. They start with the marks that Go's tools look for, and then name the atoms.
 
-use bytemuck::{Pod, Zeroable, cast_slice};
-use object::elf;
+use gantry_contract::symbol::{CROSSING, FUNCTION_DATA, MORE_STACK, section_bounds};
+use object::pod::{bytes_of_slice, slice_from_all_bytes};
+use object::{LittleEndian as LE, U16, U32, U64, elf};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -13,23 +14,19 @@ use crate::output::{Draft, Patches};
 use crate::region::Region;
 use crate::tables::append_string;
 
-pub const ENTRY_SIZE: u64 = size_of::<Entry>() as u64;
+pub const ENTRY_SIZE: u64 = size_of::<Sym>() as u64;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Entry {
-    name: u32,
-    info: u8,
-    other: u8,
-    section: u16,
-    address: u64,
-    size: u64,
-}
+type Sym = elf::Sym64<LE>;
 
-impl Entry {
-    /// Whether it stands for an atom, and is no mark.
-    fn is_atom(&self) -> bool {
-        self.info & 0xf != elf::STT_NOTYPE
+/// A mark has the kind `STT_NOTYPE`, and an atom any other.
+fn global(name: u32, kind: u8, section: u16, address: u64, size: u64) -> Sym {
+    Sym {
+        st_name: U32::new(LE, name),
+        st_info: elf::STB_GLOBAL << 4 | kind,
+        st_other: 0,
+        st_shndx: U16::new(LE, section),
+        st_value: U64::new(LE, address),
+        st_size: U64::new(LE, size),
     }
 }
 
@@ -47,24 +44,24 @@ pub struct SymbolTable {
 }
 
 /// The entries and the names that start the tables. Only the addresses differ from link to link.
-fn marks(image: &Image) -> (Vec<Entry>, Vec<u8>) {
-    let (mut entries, mut names) = (vec![Entry::default()], vec![0]);
+fn marks(image: &Image) -> (Vec<Sym>, Vec<u8>) {
+    let (mut entries, mut names) = (vec![Sym::default()], vec![0]);
     let mut add = |name: &str, section: u16, address: u64| {
-        let (name, info) = (append_string(&mut names, name.as_bytes()), elf::STB_GLOBAL << 4 | elf::STT_NOTYPE);
-        entries.push(Entry { name, info, other: 0, section, address, size: 0 });
+        entries.push(global(append_string(&mut names, name.as_bytes()), elf::STT_NOTYPE, section, address, 0));
     };
     let of_atoms = Section::ALL.map(|section| (&section.name()[1..], index_of(section), image.range(section)));
     for (name, section, range) in of_atoms.into_iter().chain([("pclntab", PC_TABLE_INDEX, image.tables.pc_table())]) {
-        add(&format!("runtime.{name}"), section, range.start);
-        add(&format!("runtime.e{name}"), section, range.end);
+        let [start, end] = section_bounds(name);
+        add(&start, section, range.start);
+        add(&end, section, range.end);
     }
-    add("go:func.*", PC_TABLE_INDEX, image.tables.inline_trees());
+    add(FUNCTION_DATA, PC_TABLE_INDEX, image.tables.inline_trees());
     (entries, names)
 }
 
 /// gdb follows a backtrace to a lower address only from a frame whose symbol has the name that gcc gives a crossing.
 fn listed_name(name: &[u8]) -> &[u8] {
-    if name == b"runtime.onSegment" { b"__morestack" } else { name }
+    if name == CROSSING.as_bytes() { MORE_STACK.as_bytes() } else { name }
 }
 
 impl SymbolTable {
@@ -77,7 +74,7 @@ impl SymbolTable {
             region
         };
         SymbolTable {
-            entries: place(8, size_of_val(&first_entries[..]), symbols.len() * size_of::<Entry>()),
+            entries: place(8, size_of_val(&first_entries[..]), symbols.len() * size_of::<Sym>()),
             names: place(1, first_names.len(), symbols.iter().map(|symbol| symbol.name.len() + 1).sum()),
         }
     }
@@ -85,31 +82,30 @@ impl SymbolTable {
     /// Writes the marks, and these symbols after those of the base.
     pub fn write(&mut self, draft: &Draft, image: &Image, symbols: &[Named]) -> Result<(), Error> {
         let (entries, names) = marks(image);
-        draft.write(self.entries.offset, cast_slice(&entries))?;
+        draft.write(self.entries.offset, bytes_of_slice(&entries))?;
         draft.write(self.names.offset, &names)?;
         let mut names = Vec::new();
-        let entry = |symbol: &Named| Entry {
-            name: self.names.base as u32 + append_string(&mut names, listed_name(symbol.name)),
-            info: elf::STB_GLOBAL << 4 | if symbol.section == Section::Text { elf::STT_FUNC } else { elf::STT_OBJECT },
-            other: 0,
-            section: index_of(symbol.section),
-            address: symbol.address,
-            size: symbol.size,
+        let entry = |symbol: &Named| {
+            let name = self.names.base as u32 + append_string(&mut names, listed_name(symbol.name));
+            let kind = if symbol.section == Section::Text { elf::STT_FUNC } else { elf::STT_OBJECT };
+            global(name, kind, index_of(symbol.section), symbol.address, symbol.size)
         };
-        let entries: Vec<Entry> = symbols.iter().map(entry).collect();
-        self.entries.write_after_base(draft, cast_slice(&entries))?;
+        let entries: Vec<Sym> = symbols.iter().map(entry).collect();
+        self.entries.write_after_base(draft, bytes_of_slice(&entries))?;
         self.names.write_after_base(draft, &names)
     }
 
     pub fn erase(&mut self, draft: &Draft, erased: &Erased, patches: &mut Patches) -> Result<(), Error> {
-        let mut entries: Vec<Entry> = self.entries.read_base(draft)?;
-        let stays = |entry: &Entry| !entry.is_atom() || !erased.contains(entry.address);
+        let words: Vec<u64> = self.entries.read_base(draft)?;
+        let entries: &[Sym] = slice_from_all_bytes(bytemuck::cast_slice(&words)).expect("the base has whole entries");
+        let stays = |entry: &Sym| entry.st_type() == elf::STT_NOTYPE || !erased.contains(entry.st_value.get(LE));
+        let name_start = |entry: &Sym| u64::from(entry.st_name.get(LE));
         // The names are in the order of the entries.
-        let name_ends = entries[1..].iter().map(|next| next.name.into()).chain([self.names.base]);
+        let name_ends = entries[1..].iter().map(name_start).chain([self.names.base]);
         for (entry, end) in entries.iter().zip(name_ends).filter(|(entry, _)| !stays(entry)) {
-            patches.erase(self.names.at(entry.name.into()..end));
+            patches.erase(self.names.at(name_start(entry)..end));
         }
-        entries.retain(stays);
-        self.entries.replace_base(draft, cast_slice(&entries))
+        let kept: Vec<Sym> = entries.iter().copied().filter(stays).collect();
+        self.entries.replace_base(draft, bytes_of_slice(&kept))
     }
 }

@@ -5,6 +5,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_base::{Frame, Site, Symbol};
+pub use gantry_contract::Scalar;
 use gantry_object::{Linkage, PointerMask};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -21,39 +22,12 @@ entity_impl!(Block, "b");
 pub struct Slot(u32);
 entity_impl!(Slot, "s");
 
-/// A condition is an `I8` that holds 0 or 1. Only a `Ptr` keeps an object alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Scalar {
-    I8,
-    I16,
-    I32,
-    I64,
-    Ptr,
-    F32,
-    F64,
-}
-
-impl Scalar {
-    pub fn bytes(self) -> u32 {
-        match self {
-            Scalar::I8 => 1,
-            Scalar::I16 => 2,
-            Scalar::I32 | Scalar::F32 => 4,
-            Scalar::I64 | Scalar::Ptr | Scalar::F64 => 8,
-        }
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Scalar::F32 | Scalar::F64)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: Symbol,
     pub linkage: Linkage,
     pub attributes: Attributes,
-    /// At most three integers or pointers and two floats.
+    /// They fit in the machine's registers for results.
     pub results: SmallVec<[Scalar; 4]>,
     pub values: PrimaryMap<Value, Scalar>,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -161,7 +135,7 @@ pub enum Op {
     CompilerFence,
     /// `()`: the function's note of this index holds from here on. Emits no code.
     Note(u32),
-    /// `(arguments…) -> results…`, by the System V convention. The callee may take fewer arguments than it is
+    /// `(arguments…) -> results…`, by the machine's C convention. The callee may take fewer arguments than it is
     /// given, and may declare as `I64` what is passed as `Ptr`, or the reverse. The upper bits of a narrow
     /// argument or result are undefined.
     Call(Symbol, CallKind),
@@ -171,11 +145,11 @@ pub enum Op {
     KeepAlive,
     /// `(ptr)`: the memory will soon be read. The address may be invalid.
     Prefetch,
-    /// `() -> ptr`: the current goroutine, from `%fs:-8`.
+    /// `() -> ptr`: the current goroutine, from its thread slot.
     CurrentG,
-    /// `() -> i64`: the thread's stack limit, from `%fs:0x70`. Read anew each time.
+    /// `() -> i64`: the stack limit, from its thread slot. Read anew each time.
     StackLimit,
-    /// `() -> i64`: this frame's `%rbp`.
+    /// `() -> i64`: the frame pointer.
     FramePointer,
 }
 
@@ -309,4 +283,45 @@ pub enum Exit {
     /// Emits a trap, so that the return address of a call before it stays inside the function.
     #[default]
     Unreachable,
+}
+
+impl Exit {
+    /// The edges that can carry arguments. A switch has none.
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        let edges = match self {
+            Exit::Jump(edge) => [Some(edge), None],
+            Exit::Branch(_, taken, other) => [Some(taken), Some(other)],
+            Exit::Switch { .. } | Exit::Return(_) | Exit::Unreachable => [None, None],
+        };
+        edges.into_iter().flatten()
+    }
+
+    /// Where each edge or case leads, with its arguments. A block may repeat.
+    pub fn targets(&self) -> impl Iterator<Item = (Block, &[Value])> {
+        let (cases, default) = match self {
+            Exit::Switch { cases, default, .. } => (&cases[..], Some(*default)),
+            _ => (&[][..], None),
+        };
+        let of_switch = cases.iter().map(|case| case.1).chain(default).map(|to| (to, &[][..]));
+        self.edges().map(|edge| (edge.to, &edge.args[..])).chain(of_switch)
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = Block> {
+        self.targets().map(|(to, _)| to)
+    }
+}
+
+impl Function {
+    /// Those of the reachable blocks, in order.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> + Clone {
+        self.order.iter().flat_map(|&block| &self.blocks[block].insts)
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self.blocks[self.order[0]].params
+    }
+
+    pub fn position(&self) -> gantry_base::Position {
+        self.frames.first().map(Frame::position).unwrap_or_default()
+    }
 }

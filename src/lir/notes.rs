@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use gantry_object::variables::{Location, Scope, Span, Variable};
 
-use crate::{Block, Exit, Function, Op};
+use crate::{Block, Function, Op};
 
 /// With more blocks times changing variables than this, the notes on those hold only within their blocks.
 const LARGEST_TABLE: usize = 1 << 20;
@@ -91,19 +91,11 @@ impl Function {
                 for (variable, note) in self.notes_in(block) {
                     changing.binary_search(&variable).into_iter().for_each(|column| row[column] = note);
                 }
-                let mut reach = |next: Block| {
+                for next in self.blocks[block].exit.successors() {
                     for (known, &note) in table[positions[next] * width..].iter_mut().zip(&row) {
                         let merged = if *known == UNVISITED || *known == note { note } else { UNKNOWN };
                         goes_round |= std::mem::replace(known, merged) != merged && positions[next] <= position;
                     }
-                };
-                match &self.blocks[block].exit {
-                    Exit::Jump(edge) => reach(edge.to),
-                    Exit::Branch(_, yes, no) => [yes.to, no.to].into_iter().for_each(reach),
-                    Exit::Switch { cases, default, .. } => {
-                        cases.iter().map(|case| case.1).chain([*default]).for_each(reach)
-                    }
-                    Exit::Return(_) | Exit::Unreachable => {}
                 }
             }
         }

@@ -7,38 +7,28 @@
 //! - Slots and frames exist, and each inlined frame follows its caller.
 
 use cranelift_entity::SecondaryMap;
-use gantry_base::{Set, Site};
+use gantry_base::{Set, Site, graph};
+use gantry_contract::Machine;
 
-use crate::{Atomic, Binary, Block, Compare, Convert, Exit, Function, Inst, Op, Scalar, Unary, Value};
+use crate::{Atomic, Binary, Block, Compare, Convert, Exit, Fault, Function, Inst, Op, Scalar, Unary, Value};
 
-/// The error names the function and the first broken rule.
-pub fn verify(function: &Function) -> Result<(), String> {
+/// The fault is the first broken rule.
+pub fn verify(function: &Function, machine: &Machine) -> Result<(), Fault> {
     let result = dominators(function).and_then(|dominators| {
-        let mut verifier = Verifier { function, dominators, defined_in: SecondaryMap::new() };
+        let mut verifier = Verifier { function, machine, dominators, defined_in: SecondaryMap::new() };
         verifier.header()?;
         let block = |(position, &block)| verifier.block(position, block).map_err(|error| format!("{block}: {error}"));
         function.order.iter().enumerate().try_for_each(block)
     });
-    result.map_err(|error| format!("{}: {error}", function.name))
+    result.map_err(|error| Fault::new(function.name, error))
 }
 
 fn require(holds: bool, error: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(error()) }
 }
 
-fn edges(exit: &Exit) -> Vec<(Block, &[Value])> {
-    match exit {
-        Exit::Jump(edge) => vec![(edge.to, &edge.args)],
-        Exit::Branch(_, taken, other) => vec![(taken.to, &taken.args), (other.to, &other.args)],
-        Exit::Switch { cases, default, .. } => {
-            cases.iter().map(|case| case.1).chain([*default]).map(|to| (to, &[][..])).collect()
-        }
-        Exit::Return(_) | Exit::Unreachable => Vec::new(),
-    }
-}
-
 /// For each position in the order, that of its immediate dominator.
-fn dominators(function: &Function) -> Result<Vec<usize>, String> {
+fn dominators(function: &Function) -> Result<Vec<u32>, String> {
     require(!function.order.is_empty(), || "there is no entry".into())?;
     let mut positions = SecondaryMap::<Block, Option<usize>>::new();
     for (position, &block) in function.order.iter().enumerate() {
@@ -46,53 +36,37 @@ fn dominators(function: &Function) -> Result<Vec<usize>, String> {
     }
     let mut predecessors = vec![Vec::new(); function.order.len()];
     for (position, &block) in function.order.iter().enumerate() {
-        for (to, _) in edges(&function.blocks[block].exit) {
+        for to in function.blocks[block].exit.successors() {
             match positions[to] {
                 None => return Err(format!("{block} leads to {to}, which is not in the order")),
                 Some(0) => return Err(format!("{block} leads to the entry")),
-                Some(target) => predecessors[target].push(position),
+                Some(target) => predecessors[target].push(position as u32),
             }
         }
     }
-    let mut dominators: Vec<Option<usize>> = vec![None; function.order.len()];
-    dominators[0] = Some(0);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for position in 1..dominators.len() {
-            let common = |mut a: usize, mut b: usize| {
-                while a != b {
-                    let later = if a > b { &mut a } else { &mut b };
-                    *later = dominators[*later].filter(|&parent| parent < *later).unwrap_or(0);
-                }
-                a
-            };
-            let parent =
-                predecessors[position].iter().copied().filter(|&from| dominators[from].is_some()).reduce(common);
-            changed |= std::mem::replace(&mut dominators[position], parent) != parent;
-        }
+    for (position, sources) in (0..).zip(&predecessors).skip(1) {
+        let error = || format!("{} follows none of its predecessors", function.order[position as usize]);
+        require(sources.iter().any(|&from| from < position), error)?;
     }
-    let checked = |(position, parent): (usize, Option<usize>)| match parent {
-        Some(parent) if parent < position || position == 0 => Ok(parent),
-        Some(_) => Err(format!("{} comes before its dominator", function.order[position])),
-        None => Err(format!("{} is not reachable", function.order[position])),
-    };
-    dominators.into_iter().enumerate().map(checked).collect()
+    Ok(graph::dominators(predecessors.len(), |position| predecessors[position].iter().copied()))
 }
 
 struct Verifier<'a> {
     function: &'a Function,
-    dominators: Vec<usize>,
+    machine: &'a Machine,
+    dominators: Vec<u32>,
     defined_in: SecondaryMap<Value, Option<usize>>,
 }
 
-fn fits_in_registers(results: &[Scalar]) -> bool {
-    let floats = results.iter().filter(|scalar| scalar.is_float()).count();
-    floats <= 2 && results.len() - floats <= 3
-}
-
 impl Verifier<'_> {
+    fn require_registers(&self, results: &[Scalar]) -> Result<(), String> {
+        require(self.machine.results.excess(results.iter().copied()) == 0, || {
+            "the results do not fit in registers".into()
+        })
+    }
+
     fn header(&self) -> Result<(), String> {
-        require(fits_in_registers(&self.function.results), || "the results do not fit in registers".into())?;
+        self.require_registers(&self.function.results)?;
         self.function.frames.iter().enumerate().try_for_each(|(index, frame)| {
             let placed = frame.caller.map_or(index == 0, |site| (site.frame as usize) < index);
             require(placed, || format!("frame {index} does not follow its caller"))
@@ -120,7 +94,7 @@ impl Verifier<'_> {
             let definition = self.defined_in[value].ok_or_else(|| format!("{value} is used before its definition"))?;
             let mut above = position;
             while above > definition {
-                above = self.dominators[above];
+                above = self.dominators[above] as usize;
             }
             require(above == definition, || format!("the definition of {value} does not dominate this use"))?;
             Ok(self.function.values[value])
@@ -133,7 +107,7 @@ impl Verifier<'_> {
         self.define(position, &data.params)?;
         data.insts.iter().try_for_each(|inst| self.inst(position, inst))?;
         self.site(data.exit_site)?;
-        for (to, args) in edges(&data.exit) {
+        for (to, args) in data.exit.targets() {
             let params: Vec<Scalar> =
                 self.function.blocks[to].params.iter().map(|&param| self.function.values[param]).collect();
             let args = self.uses(position, args)?;
@@ -156,6 +130,7 @@ impl Verifier<'_> {
         self.site(inst.site)?;
         let args = self.uses(position, &inst.args)?;
         let results = self.define(position, &inst.results)?;
+        self.require_registers(&results)?;
         if let Op::SlotAddress(slot) = inst.op {
             require(self.function.slots.is_valid(slot), || format!("there is no slot {slot}"))?;
         }
@@ -214,7 +189,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
         (Op::Atomic(Atomic::Load), [Ptr], [x]) | (Op::Atomic(Atomic::Store), [Ptr, x], []) => !x.is_float(),
         (Op::Atomic(Atomic::CompareAndSwap), [Ptr, x, y], [I8])
         | (Op::Atomic(Atomic::Swap | Atomic::Add | Atomic::And | Atomic::Or), [Ptr, x], [y]) => x == y && !x.is_float(),
-        (Op::Call(..), _, _) | (Op::CallIndirect(_), [Ptr, ..], _) => fits_in_registers(results),
+        (Op::Call(..), _, _) | (Op::CallIndirect(_), [Ptr, ..], _) => true,
         _ => false,
     }
 }

@@ -1,14 +1,14 @@
 //! The calling convention: which types are flat, and where results go.
 
+use gantry_contract::Machine;
+pub use gantry_contract::WORD;
+use gantry_contract::layout::Layout;
 use gantry_lir::{Access, Scalar};
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue};
 use gantry_types::{Basic, Kind, Type};
 use smallvec::SmallVec;
 
-pub const WORD: u64 = 8;
 const MAX_FLAT_SCALARS: usize = 8;
-const INTEGER_RESULTS: usize = 3;
-const FLOAT_RESULTS: usize = 2;
 
 /// One scalar of a flat type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,13 +99,25 @@ pub fn integer_of_size(bytes: u64) -> Scalar {
 }
 
 /// The scalars in which these results return, or `None` if they go through the result pointer.
-pub fn result_scalars(results: &[Type]) -> Option<SmallVec<[Scalar; 4]>> {
-    let mut scalars = SmallVec::<[Scalar; 4]>::new();
-    for &result in results {
-        scalars.extend(flatten(result)?.iter().map(|part| part.scalar));
+pub fn result_scalars(machine: &Machine, results: &[Type]) -> Option<SmallVec<[Scalar; 4]>> {
+    let scalars = scalars_of(results)?;
+    (machine.results.excess(scalars.iter().copied()) == 0).then_some(scalars)
+}
+
+/// The scalars of these types in a row, if all are flat.
+pub fn scalars_of(types: &[Type]) -> Option<SmallVec<[Scalar; 4]>> {
+    let mut scalars = SmallVec::new();
+    for &ty in types {
+        scalars.extend(flatten(ty)?.iter().map(|part| part.scalar));
     }
-    let floats = scalars.iter().filter(|scalar| scalar.is_float()).count();
-    (floats <= FLOAT_RESULTS && scalars.len() - floats <= INTEGER_RESULTS).then_some(scalars)
+    Some(scalars)
+}
+
+/// A type with the size and the pointers of one of the runtime's.
+pub fn stand_in(layout: &Layout) -> Type {
+    let pointers = layout.pointers.expect("the contract has its pointers");
+    let word = |offset| if pointers.contains(&offset) { Type::unsafe_pointer() } else { Type::uintptr() };
+    record((0..layout.size).step_by(WORD as usize).map(word))
 }
 
 /// A struct with fields of these types: the memory of results, and that of a closure.
@@ -161,8 +173,11 @@ mod tests {
 
     #[test]
     fn results_use_registers_only_if_all_fit() {
-        assert!(result_scalars(&[Type::int(), Type::error(), Type::complex128()]).is_some());
-        assert!(result_scalars(&[Type::string(), Type::error()]).is_none());
-        assert!(result_scalars(&[Type::float32(); 3]).is_none());
+        assert!(
+            result_scalars(&gantry_contract::amd64::MACHINE, &[Type::int(), Type::error(), Type::complex128()])
+                .is_some()
+        );
+        assert!(result_scalars(&gantry_contract::amd64::MACHINE, &[Type::string(), Type::error()]).is_none());
+        assert!(result_scalars(&gantry_contract::amd64::MACHINE, &[Type::float32(); 3]).is_none());
     }
 }

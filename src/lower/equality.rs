@@ -3,6 +3,7 @@
 use std::fmt;
 
 use gantry_base::{Set, limit};
+use gantry_contract::Routine;
 use gantry_lir::{Block, Compare, Scalar};
 use gantry_types::{Basic, Kind, Type};
 
@@ -165,7 +166,7 @@ impl Test {
 
     fn bytes(&mut self, b: &mut Builder, x: Operand, y: Operand, size: Operand) {
         self.settle(b);
-        let equal = b.call_leaf(runtime!("equalBytes"), &[x, y, size], &[Scalar::I8])[0];
+        let equal = b.call_for_value(Routine::EqualBytes, &[x, y, size]);
         self.require(b, equal);
     }
 
@@ -205,8 +206,8 @@ impl Test {
         self.scalars(b, x[0], y[0]);
         if !x[0].is_zero() && !y[0].is_zero() {
             self.settle(b);
-            let callee = if has_methods { runtime!("ifaceeq") } else { runtime!("efaceeq") };
-            let equal = b.call(callee, &[x[0], x[1], y[1]], &[Scalar::I8])[0];
+            let callee = if has_methods { Routine::EqualUnderItab } else { Routine::EqualUnderType };
+            let equal = b.call_for_value(callee, &[x[0], x[1], y[1]]);
             self.require(b, equal);
         }
     }

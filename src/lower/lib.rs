@@ -1,13 +1,6 @@
 //! Lowers Go SSA to the low-level IR and to static data. All of Go's run-time semantics end here: the calling
 //! convention, descriptors, checks, barriers, polls and defer.
 
-/// The link name of something in package runtime.
-macro_rules! runtime {
-    ($name:literal) => {
-        gantry_base::sym!(concat!("runtime.", $name))
-    };
-}
-
 mod abi;
 mod emit;
 mod equality;
@@ -15,8 +8,9 @@ mod function;
 mod meta;
 mod statics;
 
-pub use abi::asm_signature;
+pub use abi::{asm_signature, scalars_of};
 use gantry_base::{Symbol, limit};
+use gantry_contract::Target;
 use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
@@ -30,8 +24,8 @@ pub struct Lowerer {
 
 impl Lowerer {
     /// Takes the package's import path, and the backend that will get the result.
-    pub fn new(package: Symbol, is_standard: bool, backend: &dyn gantry_lir::Backend) -> Lowerer {
-        let mut statics = Statics::new(package);
+    pub fn new(package: Symbol, is_standard: bool, target: Target, backend: &dyn gantry_lir::Backend) -> Lowerer {
+        let mut statics = Statics::new(package, target.machine());
         statics.is_standard = is_standard;
         statics.overlays_slots = backend.overlays_slots();
         statics.shows_slots = backend.shows_slots();

@@ -3,7 +3,7 @@
 //! An *anchor* takes the place of a file's name: the file, the package's prefix and the function, parted by NULs. Its
 //! line 1 is that of the `func` keyword. A link adds the anchor's *base*: the number of lines before that one.
 
-use gantry_base::Symbol;
+use gantry_base::{Position, Symbol};
 
 use crate::pcdata::{FunctionTables, write_runs};
 
@@ -14,6 +14,12 @@ pub fn name(file: &str, package: &str, function: &str) -> Symbol {
 /// The file of an anchor. Any other name is returned whole.
 pub fn file(name: &[u8]) -> &[u8] {
     &name[..name.iter().position(|&byte| byte == 0).unwrap_or(name.len())]
+}
+
+/// The position in its file of one in an anchor.
+pub fn resolve(position: Position, base: u32) -> Position {
+    let file = Symbol::new(&position.file[..file(position.file.as_bytes()).len()]);
+    Position { file, line: position.line + base, ..position }
 }
 
 /// The prefix of the package that declares the function, if the name is an anchor.

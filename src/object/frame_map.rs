@@ -1,18 +1,18 @@
 //! Frame maps: which words of its frame, and which callee-saved registers, a function still needs at each call.
 //!
-//! A map is a sequence of varints, which `runtime/runtime/framemap.go` reads. Positions count words from `%rsp`. An
-//! *object* is a part of the frame that the collector also scans if a live word points into it.
+//! A map is a sequence of varints, which `runtime/runtime/framemap.go` reads. Positions count words from the stack
+//! pointer. An *object* is a part of the frame that the collector also scans if a live word points into it.
 //!
 //! ```text
 //! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects shown
 //! calls   = { distance from the previous return address, offset in sets }
-//! sets    = { live-registers runs }       bit 5 of live-registers: the incoming stack arguments
+//! sets    = { live-registers runs }       the bit after the registers: the incoming stack arguments
 //! objects = { words position runs } 0     these runs count from the object's position
 //! runs    = { words, gap before them } 0
 //! shown   = 0 | form 0 position           the slot that a traceback prints
 //! ```
 //!
-//! Registers have one bit each, in the order `%rbx`, `%r12` to `%r15`.
+//! Registers have one bit each, in the order of the machine's `callee_saved`.
 
 use std::ops::Range;
 

@@ -3,20 +3,21 @@
 mod signature;
 
 pub mod anchor;
+pub mod elf;
+pub mod frame_layout;
 pub mod frame_map;
 mod pack;
 mod packed;
 pub mod pcdata;
 pub mod variables;
+pub mod x86;
 
 use gantry_base::{Frame, Site, Symbol};
+pub use gantry_contract::RelocKind;
 pub use pack::{pack, pack_with};
 pub use packed::{AtomRecord, Class, NameKey, Packed, RelocRecord};
 use serde::{Deserialize, Serialize};
 pub use signature::{AsmClass, AsmScalar, AsmSignature, AsmValue};
-
-/// As with gc, every variable of size zero has its address.
-pub const ZERO_BASE: &str = "runtime.zerobase";
 
 /// One function or datum: the unit that a linker keeps, merges or drops.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +84,8 @@ pub struct CodeInfo {
     pub variables: Vec<u8>,
     /// What the collector must scan at each call, as the runtime reads it. Empty if it must scan the whole frame.
     pub frame_map: Vec<u8>,
+    /// As [`frame_layout::FrameLayout::encode`] gives it.
+    pub frame_layout: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,14 +100,4 @@ pub struct Reloc {
     pub kind: RelocKind,
     pub target: Symbol,
     pub addend: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum RelocKind {
-    /// `target + addend` in 8 bytes.
-    Absolute64,
-    /// `target + addend` in 4 bytes. A descriptor's name, type and text offsets are these, from a base of 0.
-    Absolute32,
-    /// `target + addend - place` in 4 bytes.
-    Relative32,
 }

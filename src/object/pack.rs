@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytemuck::{bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
 
-use crate::packed::{Header, MAGIC, Span};
+use crate::packed::{MAGIC, ObjectHeader, Span};
 use crate::pcdata::{Encoder, FunctionHeader, FunctionTables, InlinedCall, Numbering};
 use crate::{Atom, AtomKind, AtomRecord, Class, Linkage, NameKey, Packed, RelocRecord};
 
@@ -65,7 +65,7 @@ pub fn pack_with(atoms: &[Atom], carried: Option<(Packed, &[u32])>) -> Vec<u8> {
     let keys: Vec<NameKey> = encoder.names.list().iter().map(|name| NameKey::of(name)).collect();
     let mut spans = |list: &[Symbol]| list.iter().map(|text| append(&mut heap, text.as_bytes())).collect::<Vec<_>>();
     let (names, files) = (spans(encoder.names.list()), spans(encoder.files.list()));
-    let mut header = Header {
+    let mut header = ObjectHeader {
         magic: MAGIC,
         digest: [0; 16],
         symbols: keys.len() as u32,
@@ -76,7 +76,7 @@ pub fn pack_with(atoms: &[Atom], carried: Option<(Packed, &[u32])>) -> Vec<u8> {
     };
     let (keys, names, files) = (cast_slice(&keys), cast_slice(&names), cast_slice(&files));
     let mut packed = prepend(&[bytes_of(&header), keys, names, cast_slice(&records), cast_slice(&relocs), files], heap);
-    let (front, body) = packed.split_at_mut(size_of::<Header>());
+    let (front, body) = packed.split_at_mut(size_of::<ObjectHeader>());
     header.digest = xxhash_rust::xxh3::xxh3_128(body).to_le_bytes();
     front.copy_from_slice(bytes_of(&header));
     packed

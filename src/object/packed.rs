@@ -24,7 +24,7 @@ impl NameKey {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub(crate) struct Header {
+pub(crate) struct ObjectHeader {
     pub magic: [u8; 8],
     /// Of all that follows the header.
     pub digest: [u8; 16],
@@ -127,7 +127,7 @@ impl<'a> Packed<'a> {
     /// Reads only the header. `None` if the bytes are cut short or of another format.
     pub fn new(mut bytes: &'a [u8]) -> Option<Packed<'a>> {
         let bytes = &mut bytes;
-        let header = take::<Header>(bytes, 1)?.first().filter(|header| header.magic == MAGIC)?;
+        let header = take::<ObjectHeader>(bytes, 1)?.first().filter(|header| header.magic == MAGIC)?;
         Some(Packed {
             digest: Digest(header.digest),
             keys: take(bytes, header.symbols)?,

@@ -5,47 +5,14 @@
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gantry_base::{Frame, Map, Site, Symbol};
+use gantry_contract::constant::{self, FUNC_ID_WRAPPER, FUNCTION_ASSEMBLY, FUNCTION_TOP_FRAME};
 
 use crate::packed::take;
 use crate::variables::Scope;
 use crate::{CodeInfo, LineRow};
 
-/// The functions of package runtime that have an `abi.FuncID`, from 1 up.
-const SPECIAL_FUNCTIONS: [&str; 22] = [
-    "abort",
-    "asmcgocall",
-    "asyncPreempt",
-    "cgocallback",
-    "corostart",
-    "debugCallV2",
-    "gcBgMarkWorker",
-    "goexit",
-    "gogo",
-    "gopanic",
-    "handleAsyncEvent",
-    "mcall",
-    "morestack",
-    "mstart",
-    "panicwrap",
-    "rt0_go",
-    "main",
-    "runFinalizers",
-    "runCleanups",
-    "sigpanic",
-    "systemstack",
-    "systemstack_switch",
-];
-const FUNC_ID_WRAPPER: u8 = SPECIAL_FUNCTIONS.len() as u8 + 1;
-const FLAG_TOP_FRAME: u8 = 1;
-const FLAG_ASSEMBLY: u8 = 4;
-
 fn func_id(frame: &Frame) -> u8 {
-    let name = frame.function.strip_prefix("runtime.");
-    if frame.wrapper {
-        return FUNC_ID_WRAPPER;
-    }
-    let special = name.and_then(|name| SPECIAL_FUNCTIONS.iter().position(|&special| special == name));
-    special.map_or(0, |index| index as u8 + 1)
+    if frame.wrapper { FUNC_ID_WRAPPER } else { constant::func_id(&frame.function) }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -61,6 +28,7 @@ pub struct FunctionHeader {
     scopes: u32,
     variables_len: u32,
     frame_map_len: u32,
+    frame_layout_len: u32,
 }
 
 /// `runtime.inlinedCall`, but for the name, which is a number from [`Encoder::names`].
@@ -73,6 +41,11 @@ pub struct InlinedCall {
     pub start_line: u32,
 }
 
+gantry_contract::assert_layout!(
+    InlinedCall,
+    inlined_call { func_id: FUNC_ID, name: NAME, parent_pc: PARENT_PC, start_line: START_LINE }
+);
+
 /// A view of what [`Encoder::encode`] wrote. The three tables are in the runtime's pc-value format.
 #[derive(Clone, Copy)]
 pub struct FunctionTables<'a> {
@@ -81,6 +54,7 @@ pub struct FunctionTables<'a> {
     pub scopes: &'a [Scope],
     pub variables: &'a [u8],
     pub frame_map: &'a [u8],
+    pub frame_layout: &'a [u8],
     pub files: &'a [u8],
     pub lines: &'a [u8],
     /// Empty when nothing is inlined.
@@ -94,6 +68,7 @@ impl<'a> FunctionTables<'a> {
             let inlined_calls = take(&mut bytes, header.inlined_calls)?;
             let (scopes, variables) = (take(&mut bytes, header.scopes)?, take(&mut bytes, header.variables_len)?);
             let frame_map = take(&mut bytes, header.frame_map_len)?;
+            let frame_layout = take(&mut bytes, header.frame_layout_len)?;
             let (files, lines) = (take(&mut bytes, header.files_len)?, take(&mut bytes, header.lines_len)?);
             Some(FunctionTables {
                 header,
@@ -101,6 +76,7 @@ impl<'a> FunctionTables<'a> {
                 scopes,
                 variables,
                 frame_map,
+                frame_layout,
                 files,
                 lines,
                 inline_indices: bytes,
@@ -110,7 +86,7 @@ impl<'a> FunctionTables<'a> {
     }
 
     pub fn is_top_frame(&self) -> bool {
-        self.header.flag & FLAG_TOP_FRAME != 0
+        self.header.flag & FUNCTION_TOP_FRAME != 0
     }
 
     /// `(offset, file number, line, frame)` wherever one of them changes.
@@ -153,9 +129,16 @@ impl<'a> FunctionTables<'a> {
             frames.push(frame(call.name, call.start_line, call.func_id as u8, Some(site_at(call.parent_pc))));
         }
         lines.iter().rev().for_each(|row| frames[row.site.frame as usize].file = row.site.file);
-        let (assembly, top_frame) = (self.header.flag & FLAG_ASSEMBLY != 0, self.is_top_frame());
-        let (scopes, variables, frame_map) = (self.scopes.into(), self.variables.into(), self.frame_map.into());
-        CodeInfo { frames, lines, assembly, top_frame, scopes, variables, frame_map }
+        CodeInfo {
+            frames,
+            lines,
+            assembly: self.header.flag & FUNCTION_ASSEMBLY != 0,
+            top_frame: self.is_top_frame(),
+            scopes: self.scopes.into(),
+            variables: self.variables.into(),
+            frame_map: self.frame_map.into(),
+            frame_layout: self.frame_layout.into(),
+        }
     }
 }
 
@@ -273,6 +256,7 @@ impl Encoder {
         }
         out.extend_from_slice(&info.variables);
         out.extend_from_slice(&info.frame_map);
+        out.extend_from_slice(&info.frame_layout);
         let mut last_file = (rows[0].site.file, self.files.number(rows[0].site.file));
         let files_len = write_table(rows, end, out, |site| {
             if site.file != last_file.0 {
@@ -288,13 +272,14 @@ impl Encoder {
             name: self.names.number(own.function),
             start_line: own.start_line,
             func_id: func_id(&own),
-            flag: u8::from(info.assembly) * FLAG_ASSEMBLY + u8::from(info.top_frame) * FLAG_TOP_FRAME,
+            flag: u8::from(info.assembly) * FUNCTION_ASSEMBLY + u8::from(info.top_frame) * FUNCTION_TOP_FRAME,
             inlined_calls: calls.len() as u32,
             files_len,
             lines_len,
             scopes: info.scopes.len() as u32,
             variables_len: info.variables.len() as u32,
             frame_map_len: info.frame_map.len() as u32,
+            frame_layout_len: info.frame_layout.len() as u32,
         };
         out[header_at..][..size_of::<FunctionHeader>()].copy_from_slice(bytes_of(&header));
         marks

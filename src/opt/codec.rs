@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use gantry_base::{Digest, Frame, Map, Site};
+use gantry_contract::Routine;
 use gantry_ssa::*;
 use gantry_types::{Blob, Reader, Resolver, Writer};
 
@@ -145,6 +146,7 @@ code_by! {
         Scope { frame, parent, first_line, last_line }
     };
     Values: |x, w| write_all(w, x.iter()), |r| read_all(r);
+    Routine: |x, w| w.uint(*x as u64), |r| Routine::ALL[r.uint() as usize];
     Intrinsic: |x, w| x.index().write(w), |r| Intrinsic::from_index(Code::read(r)).expect("written by this compiler");
     FuncRef: |x, w| x.kind().write(w), |r| FuncRef::new(FuncKind::read(r));
 }
@@ -272,7 +274,7 @@ code_enums! {
         Concat(placement), ConvertString(placement), MakeInterface(placement), ChangeInterface,
         TypeAssert { comma_ok }, MakeMap(placement), MapLookup { comma_ok }, MapEntry, MapDelete, MapClear,
         MapIterate, MapNext, MakeChan, Send, Receive { comma_ok }, Close, Select { sends, blocking },
-        Closure(func, placement), Call(func), CallValue, CallMethod(index), CallRuntime(symbol), Intrinsic(intrinsic),
+        Closure(func, placement), Call(func), CallValue, CallMethod(index), CallRuntime(routine), Intrinsic(intrinsic),
         KeepAlive, Escape, Note(index), Go, DeferFrame { may_recover }, Defer(placement), DeferToken, DeferAt, RunDefers, Recover
     }
 }

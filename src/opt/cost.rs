@@ -3,6 +3,7 @@
 //! Programs count on gc's choices to stay free of allocations, so the scale is gc's (a budget of 80, of which one
 //! call takes most), and nothing costs more here than it does there.
 
+use gantry_contract::Routine;
 use gantry_ssa::{Exit, FuncKind, Function, Op, Placement};
 use gantry_types::Pragmas;
 
@@ -60,7 +61,7 @@ pub fn of(function: &Function) -> Option<u32> {
                 Op::CallValue if matches!(function.values[inst.args[0]].op, Op::Param | Op::FreeVar(_)) => {
                     CALL_OF_PARAMETER
                 }
-                Op::Call(callee) if is_crash(callee.symbol().as_str()) => 1,
+                Op::Call(callee) if callee.symbol() == Routine::Throw.symbol() => 1,
                 Op::Call(_) | Op::CallValue | Op::CallMethod(_) => CALL + inst.args.len() as u32,
                 ref op => plain_cost(op),
             };
@@ -87,10 +88,6 @@ fn with_inlined_calls_capped(function: &Function, mut by_frame: Vec<u32>) -> u32
         }
     }
     by_frame[0]
-}
-
-fn is_crash(symbol: &str) -> bool {
-    symbol == "runtime.throw"
 }
 
 fn plain_cost(op: &Op) -> u32 {

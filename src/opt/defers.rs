@@ -1,7 +1,7 @@
 //! Makes deferred calls directly, at each return where it is certain which are pending. They can then be inlined.
 
 use cranelift_entity::SecondaryMap;
-use gantry_base::sym;
+use gantry_contract::Routine;
 use gantry_ssa::{Block, Function, Inst, Op, Placement, Value, Values};
 use gantry_types::Type;
 use smallvec::smallvec;
@@ -23,9 +23,10 @@ pub fn expand(function: &mut Function) {
     }
     for (block, run, pending) in returns {
         let site = function.values[run].site;
-        let calls = pending.iter().rev().flat_map(|&func| {
-            [(Op::CallRuntime(sym!("runtime.deferPop")), smallvec![]), (Op::CallValue, smallvec![func])]
-        });
+        let calls = pending
+            .iter()
+            .rev()
+            .flat_map(|&func| [(Op::CallRuntime(Routine::DeferPop), smallvec![]), (Op::CallValue, smallvec![func])]);
         let calls: Vec<_> =
             calls.map(|(op, args)| function.values.push(Inst { op, args, ty: Type::void(), site })).collect();
         let insts = &mut function.blocks[block].insts;

@@ -8,32 +8,44 @@ use smallvec::smallvec;
 
 use crate::simplify::{self, forward, origin};
 use crate::summary::Inlinable;
-use crate::{Summary, cost, defers, promote};
+use crate::{Pass, Summary, cost, defers, promote};
 
 /// Each round can reveal the callee of an indirect call, as when an iterator calls a loop's body.
 const MAX_ROUNDS: usize = 8;
 
-pub type Summaries<'a> = dyn FnMut(FuncRef) -> Option<&'static Summary> + 'a;
+pub trait Surroundings {
+    fn summary(&mut self, callee: FuncRef) -> Option<&'static Summary>;
+
+    fn observe(&mut self, pass: Pass, function: &Function);
+}
 
 /// Inlines what fits, and cleans up after it. Unreachable blocks are left empty.
-pub fn optimize(function: &mut Function, inline: bool, summaries: &mut Summaries<'_>) {
+pub fn optimize(function: &mut Function, inline: bool, surroundings: &mut dyn Surroundings) {
+    surroundings.observe(Pass::Build, function);
     simplify::run(function);
-    if inline {
-        defers::expand(function);
+    surroundings.observe(Pass::Simplify, function);
+    if !inline {
+        return;
     }
+    defers::expand(function);
+    surroundings.observe(Pass::Defers, function);
     let mut first_new = 0;
-    for _ in 0..if inline { MAX_ROUNDS } else { 0 } {
+    for _ in 0..MAX_ROUNDS {
         let values = function.values.len();
-        if !Round::new(function, summaries, first_new).run() {
+        if !Round::new(function, &mut |callee| surroundings.summary(callee), first_new).run() {
             break;
         }
         first_new = values;
         simplify::run(function);
+        surroundings.observe(Pass::Inline, function);
         if promote::run(function) {
             simplify::run(function);
+            surroundings.observe(Pass::Promote, function);
         }
     }
 }
+
+type Summaries<'a> = dyn FnMut(FuncRef) -> Option<&'static Summary> + 'a;
 
 struct Round<'a, 'b> {
     function: &'a mut Function,

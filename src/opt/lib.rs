@@ -10,6 +10,7 @@ mod defers;
 mod escape;
 mod inline;
 mod loops;
+mod pass;
 mod promote;
 mod recover;
 mod simplify;
@@ -19,8 +20,9 @@ mod summary;
 use std::collections::VecDeque;
 
 pub use codec::{SummaryTable, encode_summaries, read_func_ref, write_func_ref};
-use gantry_base::{Map, Set, Symbol, limit};
+use gantry_base::{Map, Set, Symbol, blame, limit};
 use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
+pub use pass::Pass;
 pub use static_init::does_nothing;
 pub use summary::Summary;
 
@@ -34,6 +36,9 @@ pub trait Host {
 
     /// Says that the code of `caller` may depend on the summary of `callee`.
     fn depends(&mut self, _caller: FuncRef, _callee: FuncRef) {}
+
+    /// Shows a function after each run of a pass.
+    fn observe(&mut self, _pass: Pass, _function: &Function) {}
 }
 
 pub struct Optimizer<H> {
@@ -112,7 +117,7 @@ impl<H: Host> Optimizer<H> {
         let function = node.function.take().expect("a built function has a body");
         self.open.push(func);
         let position = function.frames[0].position();
-        limit::at(|| position, || self.explore(function, index))
+        blame::within(func.symbol(), position, || limit::at(|| position, || self.explore(function, index)))
     }
 
     /// Optimises the function that is open at `index`, and visits its callees.
@@ -120,16 +125,15 @@ impl<H: Host> Optimizer<H> {
         let func = function.id;
         let mut lowest = index;
         let inline = self.inline;
-        inline::optimize(&mut function, inline, &mut |callee| {
-            self.host.depends(func, callee);
-            lowest = lowest.min(self.visit(callee));
-            self.nodes[&callee].summary
-        });
+        let mut surroundings = Visit { optimizer: self, caller: func, lowest };
+        inline::optimize(&mut function, inline, &mut surroundings);
+        lowest = surroundings.lowest;
         for callee in referenced_functions(&function).collect::<Vec<_>>() {
             self.host.depends(func, callee);
             lowest = lowest.min(self.visit(callee));
         }
         let may_recover = recover::refine(&mut function, &|callee| self.nodes[&callee].summary);
+        self.host.observe(Pass::Recover, &function);
         let summary = Summary::before_escape_analysis(&function, may_recover, inline);
         let node = self.nodes.get_mut(&func).expect("inserted above");
         (node.function, node.summary) = (Some(function), Some(&*Box::leak(Box::new(summary))));
@@ -182,10 +186,32 @@ impl<H: Host> Optimizer<H> {
 
         for (func, outcome) in cycle.iter().zip(outcomes) {
             let node = self.nodes.get_mut(func).expect("an open function has a node");
-            outcome.apply(node.function.as_mut().expect("an open function has a body"));
+            let function = node.function.as_mut().expect("an open function has a body");
+            outcome.apply(function);
+            self.host.observe(Pass::Escape, function);
             node.summary.expect("an open function has a summary").set_leaks(outcome.leaks);
             node.state = State::Finished;
         }
+    }
+}
+
+/// The optimiser, as the inliner of one function sees it.
+struct Visit<'a, H> {
+    optimizer: &'a mut Optimizer<H>,
+    caller: FuncRef,
+    /// The lowest index of an open function that the callees reach.
+    lowest: usize,
+}
+
+impl<H: Host> inline::Surroundings for Visit<'_, H> {
+    fn summary(&mut self, callee: FuncRef) -> Option<&'static Summary> {
+        self.optimizer.host.depends(self.caller, callee);
+        self.lowest = self.lowest.min(self.optimizer.visit(callee));
+        self.optimizer.nodes[&callee].summary
+    }
+
+    fn observe(&mut self, pass: Pass, function: &Function) {
+        self.optimizer.host.observe(pass, function);
     }
 }
 

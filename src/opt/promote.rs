@@ -3,9 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gantry_base::Map;
-use gantry_ssa::{Block, BlockData, Edge, Exit, Function, Inst, Op, Value, Values};
+use gantry_ssa::{Block, Function, Inst, Op, Register, Registers, Value, Values};
 use gantry_types::Type;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use crate::simplify::{forward, origin};
 
@@ -18,20 +18,9 @@ type Variables = SecondaryMap<Value, PackedOption<Value>>;
 pub fn run(function: &mut Function) -> bool {
     let order = function.reverse_postorder();
     let Some(variables) = find_variables(function, &order) else { return false };
-    split_switch_edges(function, &order);
-    let order = function.reverse_postorder();
-    let predecessors = function.predecessors(&order);
-    let mut promoter = Promoter {
-        function,
-        variables,
-        predecessors,
-        at_end: Map::default(),
-        at_start: Map::default(),
-        reads: vec![],
-        names: Map::default(),
-    };
+    let mut promoter = Promoter { function, variables, registers: Registers::default(), by_variable: Map::default() };
     order.iter().for_each(|&block| promoter.rewrite(block));
-    promoter.connect();
+    promoter.registers.resolve(function);
     true
 }
 
@@ -66,40 +55,11 @@ fn find_variables(function: &Function, order: &[Block]) -> Option<Variables> {
     any.then_some(variables)
 }
 
-/// A switch's edges carry no arguments, so each that leads to a join gets a block of its own.
-fn split_switch_edges(function: &mut Function, order: &[Block]) {
-    let predecessors = function.predecessors(order);
-    for &block in order {
-        if !matches!(function.blocks[block].exit, Exit::Switch { .. }) {
-            continue;
-        }
-        let mut exit = std::mem::take(&mut function.blocks[block].exit);
-        let exit_site = function.blocks[block].exit_site;
-        let mut landings = Map::default();
-        exit.map_successors(|to| {
-            if predecessors[to].iter().all(|&from| from == block) {
-                return to;
-            }
-            let exit = Exit::Jump(Edge { to, args: smallvec![] });
-            *landings
-                .entry(to)
-                .or_insert_with(|| function.blocks.push(BlockData { exit, exit_site, ..Default::default() }))
-        });
-        function.blocks[block].exit = exit;
-    }
-}
-
 struct Promoter<'a> {
     function: &'a mut Function,
     variables: Variables,
-    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
-    /// What a variable holds at the end, and at the start, of a block.
-    at_end: Map<(Block, Value), Value>,
-    at_start: Map<(Block, Value), Value>,
-    /// The instructions that stand for a variable's value at the start of a block, until `connect` finds it.
-    reads: Vec<(Block, Value, Value)>,
-    /// What a debugger knows each variable as.
-    names: Map<Value, SmallVec<[u32; 1]>>,
+    registers: Registers,
+    by_variable: Map<Value, Register>,
 }
 
 impl Promoter<'_> {
@@ -138,28 +98,26 @@ impl Promoter<'_> {
         let note = self.function.debug.notes[index];
         let address = note.value.filter(|_| note.indirections == 1).map(|value| origin(self.function, value));
         if let Some(address) = address.filter(|&address| self.variables[address].expand() == Some(address)) {
-            self.names.entry(address).or_default().push(note.variable);
+            let register = self.register(address);
+            self.registers.name(register, note.variable);
             let value = Some(self.read(block, address));
             self.function.debug.notes[index] = gantry_ssa::Note { value, indirections: 0, ..note };
         }
     }
 
-    fn notes(&mut self, variable: Value, held: Value) -> Values {
-        self.names.get(&variable).into_iter().flatten().map(|&name| self.function.add_note(name, held, 0)).collect()
+    fn register(&mut self, variable: Value) -> Register {
+        let ty = self.content_type(variable);
+        *self.by_variable.entry(variable).or_insert_with(|| self.registers.add(ty))
     }
 
     fn content_type(&self, address: Value) -> Type {
         self.function.values[address].ty.pointee().expect("an address is a pointer")
     }
 
-    fn make(&mut self, address: Value, op: Op, args: Values) -> Value {
-        let (ty, site) = (self.content_type(address), self.function.values[address].site);
-        self.function.values.push(Inst { op, args, ty, site })
-    }
-
     /// Adds an instruction whose type is that of what `address` points to.
     fn add(&mut self, block: Block, address: Value, op: Op, args: Values) -> Value {
-        let value = self.make(address, op, args);
+        let (ty, site) = (self.content_type(address), self.function.values[address].site);
+        let value = self.function.values.push(Inst { op, args, ty, site });
         self.function.blocks[block].insts.push(value);
         value
     }
@@ -174,60 +132,20 @@ impl Promoter<'_> {
             let whole = self.read(block, outer);
             return self.add(block, address, Op::Field(index), smallvec![whole]);
         }
-        if let Some(&held) = self.at_end.get(&(block, address)) {
-            return held;
-        }
-        let read = self.add(block, address, Op::Zero, smallvec![]);
-        self.reads.push((block, address, read));
-        self.at_end.insert((block, address), read);
-        read
+        let register = self.register(address);
+        self.registers.read(self.function, block, register)
     }
 
     fn write(&mut self, block: Block, address: Value, value: Value) {
         let Some((outer, index)) = self.field_of(address) else {
-            self.at_end.insert((block, address), value);
-            let notes = self.notes(address, value);
+            let register = self.register(address);
+            self.registers.write(block, register, value);
+            let notes = self.registers.notes(self.function, register, value);
             self.function.blocks[block].insts.extend(notes);
             return;
         };
         let whole = self.read(block, outer);
         let whole = self.add(block, outer, Op::WithField(index), smallvec![whole, value]);
         self.write(block, outer, whole);
-    }
-
-    fn connect(&mut self) {
-        for (block, variable, read) in std::mem::take(&mut self.reads) {
-            let held = self.value_at_start(block, variable);
-            forward(self.function, read, held);
-        }
-    }
-
-    fn value_at_end(&mut self, block: Block, variable: Value) -> Value {
-        self.at_end.get(&(block, variable)).copied().unwrap_or_else(|| self.value_at_start(block, variable))
-    }
-
-    /// The `Alloc` dominates every use, so the search never reaches the entry.
-    fn value_at_start(&mut self, block: Block, variable: Value) -> Value {
-        if let Some(&known) = self.at_start.get(&(block, variable)) {
-            return known;
-        }
-        let mut sources = self.predecessors[block].clone();
-        sources.dedup();
-        if let [only] = sources[..] {
-            let held = self.value_at_end(only, variable);
-            self.at_start.insert((block, variable), held);
-            return held;
-        }
-        let param = self.make(variable, Op::Param, smallvec![]);
-        self.function.blocks[block].params.push(param);
-        let notes = self.notes(variable, param);
-        self.function.blocks[block].insts.splice(0..0, notes);
-        self.at_start.insert((block, variable), param);
-        for source in sources {
-            let held = self.value_at_end(source, variable);
-            let edges = self.function.blocks[source].exit.edges_mut();
-            edges.filter(|edge| edge.to == block).for_each(|edge| edge.args.push(held));
-        }
-        param
     }
 }

@@ -4,37 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gantry_base::{Map, Symbol};
+use gantry_lir::link_time::{Advice, Guess};
 use gantry_object::Linkage;
 
 use crate::graph::{Id, Node};
 use crate::profile::{Profile, plain_name};
 use crate::reach::Reach;
-use crate::{Fact, Kind, Name, Need, Role};
+use crate::{Claim, Kind, Name, Need, Role};
 
 /// Each guess costs a comparison and a call at every place where the method is called.
 const MOST_GUESSES: usize = 3;
 /// A hint makes LLVM inline the function into all its callers, the cold ones too.
 const MOST_USERS_OF_INLINED: usize = 8;
-
-/// For one package.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Advice {
-    pub guesses: Vec<Guess>,
-    /// To be placed together.
-    pub hot: Vec<Symbol>,
-    /// To be inlined although they are large.
-    pub inlined: Vec<Symbol>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Guess {
-    /// As in [`Fact::Dispatches`].
-    pub dispatch: Symbol,
-    /// The likeliest first.
-    pub targets: Vec<Symbol>,
-    /// The program has no other target, unless it makes one with `reflect` or `unsafe`.
-    pub is_complete: bool,
-}
 
 /// The calls of one method of one interface in one package.
 struct Dispatch {
@@ -54,7 +35,7 @@ pub(crate) fn advise(reach: &mut Reach, profile: &Profile) -> Vec<Advice> {
             calls.fold(0, u64::saturating_add)
         };
         let is_short =
-            |&node: &Node| reach.graph.definition(node).facts.iter().any(|fact| matches!(fact, Fact::IsShort));
+            |&node: &Node| reach.graph.definition(node).claims.iter().any(|claim| matches!(claim, Claim::IsShort));
         targets.retain(|target| samples(target) > 0 || all <= MOST_GUESSES && is_short(target));
         targets.sort_by_cached_key(|target| (Reverse(samples(target)), reach.graph.text(*target)));
         targets.truncate(MOST_GUESSES);
@@ -92,8 +73,8 @@ fn hot_functions(reach: &Reach, profile: &Profile) -> BTreeMap<Node, Symbol> {
 fn dispatches<'a>(reach: &Reach<'a>) -> BTreeMap<(usize, &'a str), Dispatch> {
     let (graph, mut found, mut targets) = (&reach.graph, BTreeMap::new(), Map::default());
     for node in reach.live_nodes() {
-        for fact in &graph.definition(node).facts {
-            let Fact::Dispatches { dispatch, method, ref interface } = *fact else { continue };
+        for claim in &graph.definition(node).claims {
+            let Claim::Dispatches { dispatch, method, ref interface } = *claim else { continue };
             let dispatch = graph.id(node, dispatch);
             let new = || {
                 let targets =

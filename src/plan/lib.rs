@@ -10,29 +10,15 @@ mod names;
 mod plan;
 mod profile;
 mod reach;
-mod settings;
 
-pub use advice::{Advice, Guess};
 use gantry_base::Symbol;
-pub use meta::{Definition, Entry, Fact, Kind, Meta, MetaBuilder, Name, Role, Strings};
-pub use plan::{Part, Plan, Rewrite};
+pub use meta::{Claim, Definition, Kind, Meta, MetaBuilder, Name, Role, SlotAddress, Strings};
+pub use plan::Plan;
 pub use profile::Profile;
-pub use settings::{Level, Lto, Processor};
 
-/// Where the code of a dead slot goes.
-pub const UNREACHABLE_METHOD: &str = "runtime.unreachableMethod";
-
-/// Where the entry of a dead variable's initialiser goes.
-pub const DO_NOTHING: &str = "runtime.doNothing";
 /// Stands for a method in the slot that holds a descriptor's fields, parameters and pointer type. The slot is live once
 /// the type can be in an interface.
 pub const STRUCTURE: &str = "(structure)";
-/// These compare the structure of the unnamed types that start so with the one that they are asked for.
-const TYPE_MAKERS: [(&str, &str); 2] = [("reflect.FuncOf", "func("), ("reflect.StructOf", "struct {")];
-
-/// Reflection finds methods only through these. The planner goes by who calls them, so they must not be inlined.
-pub const METHOD_BY_INDEX: [&str; 2] = ["reflect.(*rtype).Method", "reflect.Value.Method"];
-pub const METHOD_BY_NAME: [&str; 2] = ["reflect.(*rtype).MethodByName", "reflect.Value.MethodByName"];
 
 pub struct Program<'a> {
     /// Dependencies first.
@@ -43,7 +29,7 @@ pub struct Program<'a> {
     pub roots: &'a [Symbol],
     /// Every method of a live type is live: `-deadcode=false`.
     pub keep_methods: bool,
-    /// The plan gives [`Advice`] only if there is a profile, which may be empty.
+    /// The plan gives advice only if there is a profile, which may be empty.
     pub profile: Option<&'a Profile>,
 }
 

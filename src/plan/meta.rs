@@ -1,6 +1,7 @@
-//! What the planner knows of one package: its definitions, what they refer to, and the facts that only Go can tell.
+//! What the planner knows of one package: its definitions, what they refer to, and the claims that only Go can tell.
 
 use gantry_base::{Map, Symbol};
+use gantry_contract::symbol::is_descriptor;
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask};
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +24,7 @@ pub struct Definition {
     pub kind: Kind,
     /// All that it refers to, except through its method slots.
     pub references: Vec<Name>,
-    pub facts: Vec<Fact>,
+    pub claims: Vec<Claim>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ pub enum Kind {
 
 /// Each holds if its definition is live.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Fact {
+pub enum Claim {
     /// A value of the type with this descriptor is put in an interface.
     Converts(Name),
     /// This method is called through an interface.
@@ -56,17 +57,17 @@ pub enum Fact {
     /// An interface type has this method, so an assertion may look for it.
     Declares(Name),
     /// The definition is a descriptor or an itab, and has an entry for a method of the type `owner`.
-    Slot { owner: Name, method: Name, entries: Vec<Entry> },
+    Slot { owner: Name, method: Name, entries: Vec<SlotAddress> },
     /// The definition is an init task, and the function at this offset has no effect but to set the variable.
     Initializes { variable: Name, offset: u32, function: Name },
     /// All that the definition passes as a parameter of a function or a method, counting the receiver, or with
-    /// `index` 0, all that it stores in a variable. Without this fact, one that refers to `to` may pass anything.
+    /// `index` 0, all that it stores in a variable. Without this claim, one that refers to `to` may pass anything.
     Passes { to: Name, index: u32, strings: Strings },
 }
 
 /// An address in a method slot.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct SlotAddress {
     pub offset: u32,
     pub target: Name,
     pub role: Role,
@@ -105,12 +106,12 @@ impl<'a> Meta<'a> {
     }
 }
 
-/// Gathers a package's Meta. A symbol's facts must all be noted before it is defined.
+/// Gathers a package's Meta. A symbol's claims must all be noted before it is defined.
 #[derive(Default)]
 pub struct MetaBuilder {
     meta: Meta<'static>,
     numbers: Map<Symbol, Name>,
-    facts: Map<Symbol, Vec<Fact>>,
+    claims: Map<Symbol, Vec<Claim>>,
 }
 
 impl MetaBuilder {
@@ -121,16 +122,16 @@ impl MetaBuilder {
         })
     }
 
-    pub fn note(&mut self, about: Symbol, fact: Fact) {
-        self.facts.entry(about).or_default().push(fact);
+    pub fn note(&mut self, about: Symbol, claim: Claim) {
+        self.claims.entry(about).or_default().push(claim);
     }
 
     pub fn define(&mut self, symbol: Symbol, linkage: Linkage, kind: Kind, references: impl Iterator<Item = Symbol>) {
         let mut references: Vec<Name> = references.map(|target| self.name(target)).collect();
         references.sort_unstable();
         references.dedup();
-        let (name, facts) = (self.name(symbol), self.facts.remove(&symbol).unwrap_or_default());
-        self.meta.definitions.push(Definition { name, linkage, kind, references, facts });
+        let (name, claims) = (self.name(symbol), self.claims.remove(&symbol).unwrap_or_default());
+        self.meta.definitions.push(Definition { name, linkage, kind, references, claims });
     }
 
     pub fn define_atom(&mut self, atom: &Atom) {
@@ -143,10 +144,10 @@ impl MetaBuilder {
             AtomKind::Variable(mask) => Kind::Variable { size: atom.size, pointers: mask.clone() },
         };
         let mut in_slots = Vec::new();
-        for fact in self.facts.get(&atom.name).into_iter().flatten() {
-            match fact {
-                Fact::Slot { entries, .. } => in_slots.extend(entries.iter().map(|entry| entry.offset)),
-                Fact::Initializes { offset, .. } => in_slots.push(*offset),
+        for claim in self.claims.get(&atom.name).into_iter().flatten() {
+            match claim {
+                Claim::Slot { entries, .. } => in_slots.extend(entries.iter().map(|entry| entry.offset)),
+                Claim::Initializes { offset, .. } => in_slots.push(*offset),
                 _ => {}
             }
         }
@@ -162,11 +163,6 @@ impl MetaBuilder {
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_stdvec(&self.meta).expect("a vector takes any value")
     }
-}
-
-/// What belongs to descriptors without being one, such as a name, starts with `type:.`.
-fn is_descriptor(symbol: &str) -> bool {
-    symbol.strip_prefix("type:").is_some_and(|rest| !rest.starts_with('.'))
 }
 
 /// The name of a method, if it is exported.

@@ -6,7 +6,7 @@ use gantry_base::Map;
 
 use crate::graph::{Id, Node};
 use crate::reach::Reach;
-use crate::{Fact, Kind, Need, Role, Strings};
+use crate::{Claim, Kind, Need, Role, Strings};
 
 pub type Names = BTreeSet<String>;
 
@@ -52,8 +52,8 @@ impl<'r, 'a> Tracer<'r, 'a> {
         let mut users = vec![Vec::new(); graph.texts.len()];
         for node in reach.live_nodes() {
             let definition = graph.definition(node);
-            let called = definition.facts.iter().filter_map(|fact| match fact {
-                Fact::Calls(method) => Some(method),
+            let called = definition.claims.iter().filter_map(|claim| match claim {
+                Claim::Calls(method) => Some(method),
                 _ => None,
             });
             // Data gives itself its first value.
@@ -84,8 +84,8 @@ impl<'r, 'a> Tracer<'r, 'a> {
     fn gather(&mut self, (id, index): Place) -> Result<Names, Node> {
         let (reach, mut names) = (self.reach, Names::new());
         for user in self.users[id].clone() {
-            let passed = reach.graph.definition(user).facts.iter().find_map(|fact| match fact {
-                Fact::Passes { to, index: at, strings } if (reach.graph.id(user, *to), *at) == (id, index) => {
+            let passed = reach.graph.definition(user).claims.iter().find_map(|claim| match claim {
+                Claim::Passes { to, index: at, strings } if (reach.graph.id(user, *to), *at) == (id, index) => {
                     Some(strings)
                 }
                 _ => None,

@@ -2,60 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
-use std::hash::Hash;
 
-use gantry_base::{Digest, Hasher, Symbol};
+use gantry_base::Symbol;
+use gantry_contract::Routine;
+use gantry_contract::symbol::SET_PANIC_ON_FAULT;
+use gantry_lir::link_time::{Advice, Guess, Part, Rewrite};
 
 use crate::graph::{Id, Node};
 use crate::reach::{Reach, Reason};
-use crate::{Advice, DO_NOTHING, Definition, Guess, Need, Role, STRUCTURE, UNREACHABLE_METHOD};
-
-/// Without a call of this, any fault but a nil dereference ends the program.
-const SET_PANIC_ON_FAULT: &str = "runtime/debug.setPanicOnFault";
+use crate::{Definition, Need, Role, STRUCTURE};
 
 pub struct Plan<'a> {
     pub parts: Vec<Part>,
     reach: Reach<'a>,
-}
-
-/// All that one package needs to know of the plan.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Part {
-    /// The package's other definitions are dropped.
-    pub live: Vec<Symbol>,
-    /// The live mergeable definitions that another package relies on, having no copy of its own.
-    pub lent: Vec<Symbol>,
-    /// Those of one table are together, by rising offset.
-    pub rewrites: Vec<Rewrite>,
-    pub advice: Advice,
-    /// The program may recover from a fault, and then sees exactly the stores that came before it.
-    pub keeps_store_order: bool,
-}
-
-/// A new value for an address in a descriptor or an itab. Every copy of a table is rewritten alike.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rewrite {
-    pub symbol: Symbol,
-    pub offset: u32,
-    /// `None` for zero.
-    pub target: Option<Symbol>,
-}
-
-impl Part {
-    pub fn digest(&self) -> Digest {
-        let mut hasher = Hasher::default();
-        let texts = |symbols: &[Symbol]| symbols.iter().map(|symbol| symbol.as_str()).collect::<Vec<_>>();
-        let Advice { guesses, hot, inlined } = &self.advice;
-        ([&self.live, &self.lent, hot, inlined].map(|symbols| texts(symbols)), guesses.len()).hash(&mut hasher);
-        self.keeps_store_order.hash(&mut hasher);
-        for Guess { dispatch, targets, is_complete } in guesses {
-            (dispatch.as_str(), texts(targets), is_complete).hash(&mut hasher);
-        }
-        for Rewrite { symbol, offset, target } in &self.rewrites {
-            (symbol.as_str(), offset, target.map(Symbol::as_str)).hash(&mut hasher);
-        }
-        hasher.digest()
-    }
 }
 
 impl<'a> Plan<'a> {
@@ -74,20 +33,22 @@ impl<'a> Plan<'a> {
             dead.extend(entries.map(|entry| (slot.table, entry.offset, entry.role)));
         }
         dead.sort_unstable_by_key(|&(table, offset, _)| (table, offset));
-        let unreachable = Symbol::new(UNREACHABLE_METHOD);
+        let unreachable = Routine::UnreachableMethod.symbol();
         for (table, offset, role) in dead {
             let target = (role != Role::Description).then_some(unreachable);
             parts[graph.nodes[table].0].rewrites.push(Rewrite { symbol: graph.text(table).into(), offset, target });
         }
         for &(task, _, offset, _) in &reach.initializers {
-            let rewrite = Rewrite { symbol: graph.text(task).into(), offset, target: Some(DO_NOTHING.into()) };
+            let rewrite =
+                Rewrite { symbol: graph.text(task).into(), offset, target: Some(Routine::DoNothing.symbol()) };
             parts[graph.nodes[task].0].rewrites.push(rewrite);
         }
         let mut plan = Plan { parts, reach };
         if plan.is_live(SET_PANIC_ON_FAULT) {
             // The runtime never goes on after a fault of its own.
             let graph = &plan.reach.graph;
-            let runtime = graph.find(DO_NOTHING).and_then(|id| graph.chosen(id)).map(|node| graph.nodes[node].0);
+            let runtime =
+                graph.find(Routine::DoNothing.name()).and_then(|id| graph.chosen(id)).map(|node| graph.nodes[node].0);
             for (package, part) in plan.parts.iter_mut().enumerate() {
                 part.keeps_store_order = Some(package) != runtime;
             }

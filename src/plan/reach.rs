@@ -3,15 +3,14 @@
 use std::collections::VecDeque;
 
 use gantry_base::{Map, Symbol};
+use gantry_contract::Routine;
+use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, TYPE_MAKERS};
 use gantry_object::Linkage;
 
 use crate::graph::{Graph, Id, Node};
 use crate::meta::exported_name;
 use crate::names::method_names;
-use crate::{
-    DO_NOTHING, Entry, Error, Fact, Kind, METHOD_BY_INDEX, METHOD_BY_NAME, Name, Need, STRUCTURE, TYPE_MAKERS,
-    UNREACHABLE_METHOD,
-};
+use crate::{Claim, Error, Kind, Name, Need, STRUCTURE, SlotAddress};
 
 /// What first made a definition live.
 #[derive(Clone, Copy)]
@@ -26,7 +25,7 @@ pub struct Slot<'a> {
     pub table: Node,
     pub owner: Id,
     pub method: Id,
-    pub entries: &'a [Entry],
+    pub entries: &'a [SlotAddress],
     pub need: Need,
 }
 
@@ -38,6 +37,8 @@ pub struct State {
     /// The need for the method on every type in an interface, and the definition that causes it.
     pub need: Need,
     pub needed_by: Option<Node>,
+    /// A method of the type may be found by name. That is a binary search, so its other exported methods need theirs.
+    is_searched: bool,
     /// The live slots of the type or the method.
     pub slots: Vec<usize>,
     /// The live copies of the descriptor.
@@ -89,7 +90,11 @@ impl<'a> Reach<'a> {
         if let Some(structure) = reach.graph.find(STRUCTURE) {
             reach.states[structure].need = Need::Reflected;
         }
-        for root in roots.iter().map(|root| root.as_str()).chain([UNREACHABLE_METHOD, DO_NOTHING]) {
+        for root in roots
+            .iter()
+            .map(|root| root.as_str())
+            .chain([Routine::UnreachableMethod, Routine::DoNothing].map(Routine::name))
+        {
             if let Some(node) = reach.graph.find(root).and_then(|id| reach.graph.chosen(id)) {
                 reach.keep(node, None, Reason::Root);
             }
@@ -149,21 +154,21 @@ impl<'a> Reach<'a> {
                 self.convert_children(node);
             }
         }
-        for fact in &definition.facts {
-            match *fact {
-                Fact::Converts(ty) => self.work.push_back(Work::Convert(self.graph.id(node, ty), node)),
-                Fact::Calls(method) => self.require(self.graph.id(node, method), Need::Called, node),
-                Fact::Declares(method) => self.require(self.graph.id(node, method), Need::Described, node),
-                Fact::Slot { owner, method, ref entries } => {
+        for claim in &definition.claims {
+            match *claim {
+                Claim::Converts(ty) => self.work.push_back(Work::Convert(self.graph.id(node, ty), node)),
+                Claim::Calls(method) => self.require(self.graph.id(node, method), Need::Called, node),
+                Claim::Declares(method) => self.require(self.graph.id(node, method), Need::Described, node),
+                Claim::Slot { owner, method, ref entries } => {
                     let (owner, method) = (self.graph.id(node, owner), self.graph.id(node, method));
                     [owner, method].into_iter().for_each(|id| self.states[id].slots.push(self.slots.len()));
                     self.work.push_back(Work::Update(self.slots.len()));
                     self.slots.push(Slot { table: node, owner, method, entries, need: Need::Dead });
                 }
-                Fact::Initializes { variable, offset, function } => {
+                Claim::Initializes { variable, offset, function } => {
                     self.initializers.push((node, variable, offset, function))
                 }
-                Fact::Passes { .. } | Fact::Dispatches { .. } | Fact::IsShort => {}
+                Claim::Passes { .. } | Claim::Dispatches { .. } | Claim::IsShort => {}
             }
         }
     }
@@ -208,6 +213,9 @@ impl<'a> Reach<'a> {
             _ if self.keep_methods => Need::Reflected,
             None => Need::Dead,
             Some(_) if self.is_reflected_blindly(method) => Need::Reflected,
+            Some(_) if self.states[owner].is_searched && exported_name(self.graph.texts[method]).is_some() => {
+                self.states[method].need.max(Need::Described)
+            }
             Some(_) => self.states[method].need,
         };
         if need == before {
@@ -257,9 +265,15 @@ impl<'a> Reach<'a> {
             Err(source) => return self.reflect_everything(source),
         };
         for index in 0..self.slots.len() {
-            let method = self.slots[index].method;
+            let Slot { owner, method, .. } = self.slots[index];
             match exported_name(self.graph.texts[method]) {
-                Some(name) if names.contains(name) => self.require(method, Need::Reflected, lookup),
+                Some(name) if names.contains(name) => {
+                    self.require(method, Need::Reflected, lookup);
+                    let state = &mut self.states[owner];
+                    if !std::mem::replace(&mut state.is_searched, true) {
+                        self.work.extend(state.slots.iter().map(|&slot| Work::Update(slot)));
+                    }
+                }
                 // A slot that has lost its name would match the empty one.
                 Some(_) if names.contains("") => self.require(method, Need::Described, lookup),
                 _ => {}

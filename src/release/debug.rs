@@ -6,10 +6,10 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use gantry_base::{Map, Symbol, parallel_map};
-use gantry_dwarf::{Contribution, Function, Package, Section, TYPES_ATOM};
+use gantry_dwarf::{Contribution, Package, PlacedFunction, Section};
 use gantry_link::Error;
 use gantry_object::{Class, NameKey, Packed};
-use object::{Object, ObjectSection, elf};
+use object::{LittleEndian, Object, ObjectSection, U32, U64, elf};
 
 use crate::{Planned, failure, native};
 
@@ -56,13 +56,13 @@ fn describe(object: &Packed, place: impl Fn(Symbol) -> Option<u64>, addresses: A
     let mut package = Package::default();
     for (atom, index) in object.atoms().iter().zip(0..) {
         let name = object.name(index);
-        if name == TYPES_ATOM {
+        if name == gantry_contract::symbol::DEBUG_TYPES {
             package.types = Some(object.bytes(atom));
         } else if atom.class() == Class::Code
             && let Some(address) = place(name)
         {
             let (limit, code, tables) = (address + atom.size, object.bytes(atom), object.function_tables(atom));
-            package.functions.push(Function { address, limit, code, tables, object, bases: &[] });
+            package.functions.push(PlacedFunction { address, limit, code, tables, object, bases: &[] });
         }
     }
     package.functions.sort_by_key(|function| function.address);
@@ -72,8 +72,13 @@ fn describe(object: &Packed, place: impl Fn(Symbol) -> Option<u64>, addresses: A
 
 /// The contents of a section with the flag `SHF_COMPRESSED`.
 fn compress(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
-    let (kind, size, align) = (u64::from(elf::ELFCOMPRESS_ZLIB), bytes.len() as u64, 1);
-    let mut encoder = ZlibEncoder::new([kind, size, align].map(u64::to_le_bytes).concat(), Compression::new(2));
+    let header = elf::CompressionHeader64 {
+        ch_type: U32::new(LittleEndian, elf::ELFCOMPRESS_ZLIB),
+        ch_reserved: U32::default(),
+        ch_size: U64::new(LittleEndian, bytes.len() as u64),
+        ch_addralign: U64::new(LittleEndian, 1),
+    };
+    let mut encoder = ZlibEncoder::new(object::bytes_of(&header).to_vec(), Compression::new(2));
     encoder.write_all(bytes)?;
     encoder.finish()
 }

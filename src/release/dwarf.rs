@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::{Frame, Map, Site, Symbol, parallel_map};
-use gantry_llvm::{CALL_COLUMN, WRAPPER_MARK};
+use gantry_lir::link_time::{CALL_COLUMN, WRAPPER_MARK};
 use gantry_object::{CodeInfo, LineRow};
 use gimli::{AttributeValue, ColumnType, EndianSlice, LittleEndian, constants as dw};
 use object::{Object, ObjectSection};
@@ -12,7 +12,7 @@ type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
 type Unit<'a> = gimli::Unit<Reader<'a>>;
 
-pub struct Function {
+pub struct Subprogram {
     pub code: Range<u64>,
     pub info: CodeInfo,
     /// For each frame, the offset of the entry that names it, which may be in another unit.
@@ -36,7 +36,7 @@ struct Row {
 }
 
 /// The functions that start within `text`. lld gives those that it dropped other addresses.
-pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> gimli::Result<Vec<Function>> {
+pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> gimli::Result<Vec<Subprogram>> {
     let section = |id: gimli::SectionId| {
         let bytes = file.section_by_name(id.name()).and_then(|section| section.data().ok());
         gimli::Result::Ok(Reader::new(bytes.unwrap_or_default(), LittleEndian))
@@ -55,7 +55,7 @@ pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> giml
         functions.append(&mut defined);
         names.extend(named);
     }
-    for Function { info, origins, .. } in &mut functions {
+    for Subprogram { info, origins, .. } in &mut functions {
         for (frame, origin) in info.frames.iter_mut().zip(origins) {
             *frame = Frame { caller: frame.caller, file: frame.file, ..names.get(origin).copied().unwrap_or_default() };
         }
@@ -86,7 +86,7 @@ struct UnitReader<'r, 'a> {
 
 /// What is read of an entry.
 #[derive(Default)]
-struct Entry {
+struct Die {
     offset: usize,
     origin: Option<usize>,
     name: Option<Symbol>,
@@ -128,9 +128,9 @@ impl<'a> UnitReader<'_, 'a> {
         Ok(())
     }
 
-    fn entry(&self, entry: &gimli::DebuggingInformationEntry<Reader<'a>>) -> gimli::Result<Entry> {
+    fn entry(&self, entry: &gimli::DebuggingInformationEntry<Reader<'a>>) -> gimli::Result<Die> {
         let base = self.unit.header.offset().0;
-        let mut read = Entry { offset: base + entry.offset().0, ..Entry::default() };
+        let mut read = Die { offset: base + entry.offset().0, ..Die::default() };
         for attribute in entry.attrs() {
             let number = attribute.udata_value().unwrap_or_default();
             match (attribute.name(), attribute.raw_value()) {
@@ -154,10 +154,10 @@ impl<'a> UnitReader<'_, 'a> {
     }
 
     /// Returns the functions, and the named entries by their offsets.
-    fn read_entries(&self) -> gimli::Result<(Vec<Function>, Map<usize, Frame>)> {
+    fn read_entries(&self) -> gimli::Result<(Vec<Subprogram>, Map<usize, Frame>)> {
         let (mut functions, mut names) = (Vec::new(), Map::default());
         // The current function, with the frame of each of its bytes.
-        let mut current: Option<(Function, Vec<u32>)> = None;
+        let mut current: Option<(Subprogram, Vec<u32>)> = None;
         // The depth and the frame of each entry that encloses the next.
         let mut enclosing: Vec<(isize, u32)> = Vec::new();
         let mut entries = self.unit.entries();
@@ -175,7 +175,7 @@ impl<'a> UnitReader<'_, 'a> {
             if is_function {
                 functions.extend(current.take().map(|(function, frames)| self.add_lines(function, &frames)));
                 current = entry.code.first().map(|code| {
-                    let function = Function { code: code.clone(), info: CodeInfo::default(), origins: Vec::new() };
+                    let function = Subprogram { code: code.clone(), info: CodeInfo::default(), origins: Vec::new() };
                     (function, vec![0; (code.end - code.start) as usize])
                 });
             }
@@ -195,7 +195,7 @@ impl<'a> UnitReader<'_, 'a> {
         Ok((functions, names))
     }
 
-    fn add_lines(&self, mut function: Function, frame_at: &[u32]) -> Function {
+    fn add_lines(&self, mut function: Subprogram, frame_at: &[u32]) -> Subprogram {
         let (code, lines) = (&function.code, &mut function.info.lines);
         let rows = &self.rows[self.rows.partition_point(|row| row.address < code.start)..];
         let rows = &rows[..rows.partition_point(|row| row.address < code.end)];

@@ -4,12 +4,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use gantry_base::{Map, Set, Symbol};
+use gantry_contract::symbol::{MEMORY_PROFILE_READER, NATIVE_TEXT};
 use gantry_link::Error;
 use gantry_link::placed::{Image, Named, PlacedSection, Section};
-use gantry_link::provided::{MEMORY_PROFILE_READER, RuntimeVariables};
-use gantry_link::tables::{Bounds, Function, PcTable, Tables};
-use gantry_llvm::link_name;
-use gantry_plan::{Kind, Level};
+use gantry_link::provided::RuntimeVariables;
+use gantry_link::tables::{Bounds, LinkedFunction, PcTable, Tables};
+use gantry_lir::link_time::Level;
+use gantry_object::elf::link_name;
+use gantry_plan::Kind;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::dwarf::{self, Detail};
@@ -71,10 +73,10 @@ fn pc_table(
     maps: &FrameMaps,
     level: Level,
 ) -> Result<PcTable, Error> {
-    let detail = if matches!(level, Level::Small | Level::Smallest) { Detail::Calls } else { Detail::All };
+    let detail = if level.is_for_size() { Detail::Calls } else { Detail::All };
     let mut compiled =
         dwarf::functions(file, text, detail).map_err(|error| Error::Generate(format!("DWARF: {error}")))?;
-    for dwarf::Function { code, info, .. } in &mut compiled {
+    for dwarf::Subprogram { code, info, .. } in &mut compiled {
         if info.frames.iter().any(|frame| frame.function.is_empty()) {
             return Err(Error::Generate(format!("DWARF does not name a frame of the function at {:#x}", code.start)));
         }
@@ -82,19 +84,19 @@ fn pc_table(
         let mut names = from_start.take_while(|symbol| symbol.address == code.start);
         info.frame_map.extend(names.find_map(|symbol| maps.of(symbol.name, code.end - code.start)).unwrap_or_default());
     }
-    let compiled = compiled.iter().map(|dwarf::Function { code, info, .. }| Function {
+    let compiled = compiled.iter().map(|dwarf::Subprogram { code, info, .. }| LinkedFunction {
         symbol: Symbol::default(),
         address: code.start,
         size: (code.end - code.start) as u32,
         info,
     });
-    let assembled = native.functions.iter().map(|(symbol, offset, size, info)| Function {
+    let assembled = native.functions.iter().map(|(symbol, offset, size, info)| LinkedFunction {
         symbol: *symbol,
         address: native_start + offset,
         size: *size,
         info,
     });
-    let mut functions: Vec<Function> = compiled.chain(assembled).collect();
+    let mut functions: Vec<LinkedFunction> = compiled.chain(assembled).collect();
     functions.sort_by_key(|function| function.address);
     let entries = functions.iter().map(|function| function.address).collect();
     require_listed(symbols, &[Section::Text], entries, "entry in the pc table")?;
@@ -135,9 +137,9 @@ pub fn write(
     let [text, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
     // LLVM moves a variable that is never written among the constants, and it is still a variable to the runtime.
     let noptrdata = types.start..noptrdata.end;
-    let native_start = addresses.require(native::TEXT_START)?;
+    let native_start = addresses.require(NATIVE_TEXT)?;
     let mut tables = Tables {
-        functions: pc_table(&file, (&text, &symbols), (native, native_start), maps, options.level)?,
+        functions: pc_table(&file, (&text, &symbols), (native, native_start), maps, options.settings.level)?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
         init_tasks: planned.program.init_tasks.try_map(|task| addresses.require(task))?,
         strings: planned.program.strings,
@@ -152,7 +154,9 @@ pub fn write(
         debug = crate::debug::sections(&file, planned, (native, native_start), &|symbol| addresses.find(symbol))?;
     }
     // Tools would take these labels for functions.
-    symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != native::TEXT_START.as_bytes());
+    symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != NATIVE_TEXT.as_bytes());
     let symbols = (!options.strip_symbols).then_some(symbols);
-    Image { entry: addresses.require(gantry_link::ENTRY)?, sections, symbols, debug, tables, variables }.write(output)
+    let machine = options.target.machine();
+    Image { machine, entry: addresses.require(machine.entry)?, sections, symbols, debug, tables, variables }
+        .write(output)
 }

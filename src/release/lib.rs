@@ -16,17 +16,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use gantry_base::parallel::{on_large_stack, parallel_map_large};
-use gantry_base::{Digest, Symbol};
+use gantry_base::{Digest, Symbol, topic};
 use gantry_cache::Cache;
+use gantry_contract::{Target, Variable};
 use gantry_link::provided::RUNTIME_VARIABLES;
 use gantry_link::{Error, InitTasks};
-pub use gantry_llvm::Llvm;
+use gantry_lir::link_time::{LinkTime, Lto, Part, Settings};
 use gantry_object::{Atom, Packed};
-use gantry_plan::{Level, Lto, Meta, Part, Plan, Processor};
-
-/// What the code generator calls without the IR naming it.
-const IMPLICIT_CALLEES: [&str; 6] =
-    ["__morestack", "__morestack_non_split", "memcpy", "memmove", "memset", "runtime.memmove"];
+pub use gantry_plan::Meta;
+use gantry_plan::Plan;
 
 /// The parts of a compiled package.
 #[derive(Clone, Copy)]
@@ -51,20 +49,15 @@ pub struct Program<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Options {
-    pub level: Level,
-    pub lto: Lto,
-    pub processor: Processor,
+pub struct Options<'a> {
+    pub target: Target,
+    /// That which made the packages' bitcode.
+    pub backend: &'a dyn LinkTime,
+    pub settings: Settings,
     /// `-deadcode=false`.
     pub keep_methods: bool,
     pub strip_symbols: bool,
     pub strip_dwarf: bool,
-    pub jobs: usize,
-    /// Print the command of lld.
-    pub trace: bool,
-    pub timings: bool,
-    /// Name the modules that are rewritten.
-    pub explain: bool,
 }
 
 /// A program with its plan.
@@ -90,17 +83,16 @@ fn with_plan<T>(
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
     let provided = provided::atoms(&metas, program.strings)?;
     metas.push(provided::meta(&provided));
-    let named = [gantry_link::ENTRY]
+    let named = [options.target.machine().entry]
         .into_iter()
-        .chain(IMPLICIT_CALLEES)
-        .chain(gantry_llvm::REGISTER_KEEPERS)
-        .chain(RUNTIME_VARIABLES.map(|(name, _)| name));
+        .chain(options.backend.implicit_callees())
+        .chain(RUNTIME_VARIABLES.map(Variable::name));
     let roots: Vec<Symbol> = named.map(Symbol::new).chain(program.init_tasks.all.iter().copied()).collect();
     let (packages, own) = metas.split_at(program.inputs.len());
     let profile = program.profile.map(pprof::read).transpose().map_err(failure)?.unwrap_or_default();
     let keep_methods = options.keep_methods;
     // Advice makes code larger, and ties each package's code to the program.
-    let profile = Some(&profile).filter(|_| !keep_methods && matches!(options.level, Level::O2 | Level::O3));
+    let profile = if keep_methods || options.settings.level.is_for_size() { None } else { Some(&profile) };
     let is_profiled = profile.is_some_and(|profile| !profile.is_empty());
     let request = gantry_plan::Program { packages, provided: &own[0], roots: &roots, keep_methods, profile };
     let mut plan = gantry_plan::plan(&request).map_err(|error| match error {
@@ -127,21 +119,19 @@ pub fn describe_plan(program: &Program, options: &Options, why: Option<&str>) ->
 pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) -> Result<(), Error> {
     let linker = lld::find()?;
     let mut start = Instant::now();
-    let mut done = |step: &str| {
-        let elapsed = std::mem::replace(&mut start, Instant::now()).elapsed();
-        if options.timings {
-            eprintln!("{elapsed:10.1?}  {step}");
-        }
-    };
+    let mut done = |step: &str| topic::timing(std::mem::replace(&mut start, Instant::now()).elapsed(), step);
     with_plan(program, options, |planned| {
         done("plan");
         let modules = prepare_modules(planned, options, cache)?;
-        let native = native::Object::of(planned)?;
+        let native = native::Object::of(planned, options.target.machine())?;
         done("rewrite modules");
         let linked = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
         done("lld, with code generation");
         let optimised = [linked.with_stack_maps.as_deref().unwrap_or(&linked.file)];
-        let maps = frames::FrameMaps::read(if options.lto == Lto::Off { &modules } else { &optimised })?;
+        let maps = frames::FrameMaps::read(
+            options.backend,
+            if options.settings.lto == Lto::Off { &modules } else { &optimised },
+        )?;
         done("read stack maps");
         finish::write(planned, (&native, &maps), &linked.file, options, output)?;
         done("build the runtime's tables");
@@ -153,7 +143,7 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
 fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<&'static [u8]>, Error> {
     let (packages, plan) = (planned.program.inputs, &planned.plan);
     // Without the planner and LTO a package is optimised once for all programs, and lld drops what is dead.
-    let part = |index: usize| match options.keep_methods && options.lto == Lto::Off {
+    let part = |index: usize| match options.keep_methods && options.settings.lto == Lto::Off {
         true => Cow::Owned(plan.whole_part(index)),
         false => Cow::Borrowed(&plan.parts[index]),
     };
@@ -169,16 +159,14 @@ fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Resul
 
 /// The key covers only the package's own part of the plan, so a change elsewhere leaves the result in use.
 fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<&'static [u8], Error> {
-    let (Options { level, lto, .. }, cpu) = (*options, gantry_llvm::Cpu::of(options.processor));
-    let key =
-        Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), level, lto, &cpu));
+    let settings = options.backend.identity(&options.settings);
+    let key = Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), settings));
     if let Some([module]) = cache.get(key) {
         return Ok(module);
     }
-    if options.explain {
-        eprintln!("rewrite {}: it is not in the cache with this part of the plan", package.path);
-    }
-    let module = gantry_llvm::prepare(package.bitcode, part, (level, lto), &cpu)
-        .map_err(|error| Error::Generate(format!("{}: {error}", package.path)))?;
+    tracing::info!(target: topic::REASONS, "rewrite {}: it is not in the cache with this part of the plan", package.path);
+    let prepare = || options.backend.prepare(package.bitcode, part, &options.settings);
+    let module = gantry_base::blame::within(package.path, Default::default(), prepare)
+        .map_err(|fault| Error::Generate(format!("{}: {fault}", package.path)))?;
     Ok(cache.put_or_keep(key, [&module])[0])
 }

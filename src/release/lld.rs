@@ -4,14 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gantry_base::{parallel, topic};
 use gantry_cache::Cache;
+use gantry_link::Error;
 use gantry_link::placed::{Section, TEXT_ADDRESS};
-use gantry_link::{ENTRY, Error};
-use gantry_llvm::stack_maps::SECTION as STACK_MAPS;
-use gantry_llvm::{
-    CODE_GENERATOR_OPTIONS, EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name,
-};
-use gantry_plan::{Level, Lto};
+use gantry_lir::link_time::Lto;
+use gantry_object::elf::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name};
 
 use crate::{Options, Planned, failure};
 
@@ -19,8 +17,6 @@ use crate::{Options, Planned, failure};
 const PROGRAM: &str = "ld.lld-22";
 const OVERRIDE: &str = "GANTRY_LLD";
 const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes=2g";
-/// Order blocks for few jumps, and save a register rather than spill. These override the general options.
-const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
 
 /// The address in DWARF of a function that lld drops. With lld's default of 0, all such functions would overlap.
 pub const DROPPED: u64 = u64::MAX;
@@ -39,13 +35,13 @@ pub fn find() -> Result<PathBuf, Error> {
 }
 
 /// The layout of [`gantry_link::placed`]. Each section ends with padding, so that none is empty.
-fn script(keeps_stack_maps: bool) -> String {
+fn script(stack_maps: &str, keeps_stack_maps: bool) -> String {
     let [text, rodata, noptrdata, data, bss, noptrbss] = Section::ALL.map(Section::name);
     let end = ". = ALIGN(. + 1, 8);";
     let others = |kind| format!("*({kind} {kind}.[!.]*)");
     let (other_data, other_bss) = (others(".data"), others(".bss"));
     let kept =
-        if keeps_stack_maps { format!("{STACK_MAPS} 0 (INFO) : {{ KEEP(*({STACK_MAPS})) }}") } else { String::new() };
+        if keeps_stack_maps { format!("{stack_maps} 0 (INFO) : {{ KEEP(*({stack_maps})) }}") } else { String::new() };
     format!(
         "SECTIONS {{
   . = {TEXT_ADDRESS};
@@ -56,33 +52,10 @@ fn script(keeps_stack_maps: bool) -> String {
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}
   {noptrbss} : ALIGN(64) {{ *({EMPTY_SECTION}) *({ZERO_BASE_SECTION}) {other_bss} {end} }}
   {kept}
-  /DISCARD/ : {{ *({STACK_MAPS} __patchable_function_entries .eh_frame .comment) }}
+  /DISCARD/ : {{ *({stack_maps} __patchable_function_entries .eh_frame .comment) }}
 }}
 "
     )
-}
-
-fn optimisation_arguments(options: &Options) -> Vec<String> {
-    let mut arguments = vec![
-        format!("--lto-O{}", if options.level == Level::O3 { 3 } else { 2 }),
-        format!("--lto-newpm-passes={}", gantry_llvm::pipeline(options.level)),
-        format!("--threads={}", options.jobs.max(1)),
-    ];
-    if !gantry_llvm::is_verifying() {
-        arguments.push("--disable-verify".to_string());
-    }
-    let for_size = if matches!(options.level, Level::Small | Level::Smallest) { &SIZE_OPTIONS[..] } else { &[] };
-    arguments.extend(CODE_GENERATOR_OPTIONS.iter().chain(for_size).map(|option| format!("--mllvm={option}")));
-    arguments
-}
-
-/// LLVM can inline a function of another package only if it imports it, which it does up to so many instructions.
-fn import_limit(level: Level, is_profiled: bool) -> u32 {
-    match level {
-        Level::Small | Level::Smallest => 100,
-        _ if is_profiled => 300,
-        _ => 150,
-    }
 }
 
 /// LLVM takes a `%` in the cache's path for a random digit, so it gets a link in its own directory.
@@ -109,12 +82,13 @@ pub fn run(
     cache: &Cache,
 ) -> Result<Linked, Error> {
     let directory = tempfile::Builder::new().prefix("gantry-link").tempdir()?;
-    let mut arguments = optimisation_arguments(options);
-    arguments
-        .extend(["-o", "linked", "--script=layout", "--static", "--gc-sections", "--entry", ENTRY].map(String::from));
-    arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(options.level, planned.is_profiled)));
+    let lto = options.settings.lto;
+    let mut arguments = options.backend.linker_arguments(&options.settings, planned.is_profiled);
+    arguments.push(format!("--threads={}", parallel::limit()));
+    arguments.extend(["-o", "linked", "--script=layout", "--static", "--gc-sections"].map(String::from));
+    arguments.push(format!("--entry={}", options.target.machine().entry));
     arguments.push(format!("-zdead-reloc-in-nonalloc=.debug_info={DROPPED:#x}"));
-    if options.lto == Lto::Thin {
+    if lto == Lto::Thin {
         // Without the link, lld makes a cache that lasts for this build.
         let _ = link_to_cache(cache, &directory.path().join("cache"));
         arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
@@ -126,12 +100,10 @@ pub fn run(
         arguments.push(name);
     }
     let link = |keeps_stack_maps: bool, more_arguments: &[&str]| {
-        fs::write(directory.path().join("layout"), script(keeps_stack_maps))?;
+        fs::write(directory.path().join("layout"), script(options.backend.frames_section(), keeps_stack_maps))?;
         let mut command = Command::new(linker);
         command.current_dir(directory.path()).args(&arguments).args(more_arguments);
-        if options.trace {
-            eprintln!("{command:?}");
-        }
+        tracing::info!(target: topic::STEPS, "{command:?}");
         let output = command.output().map_err(|error| failure(format!("{}: {error}", linker.display())))?;
         if !output.status.success() {
             let messages = String::from_utf8_lossy(&output.stderr);
@@ -141,6 +113,6 @@ pub fn run(
     };
     // A stack map keeps its function in the link, even one that is inlined everywhere, and lld does not hand out the
     // objects of its cache. So ThinLTO links twice, the second time from that cache.
-    let with_stack_maps = (options.lto == Lto::Thin).then(|| link(true, &["--strip-debug"])).transpose()?;
-    Ok(Linked { file: link(options.lto == Lto::Full, &[])?, with_stack_maps })
+    let with_stack_maps = (lto == Lto::Thin).then(|| link(true, &["--strip-debug"])).transpose()?;
+    Ok(Linked { file: link(lto == Lto::Full, &[])?, with_stack_maps })
 }

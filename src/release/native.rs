@@ -1,16 +1,17 @@
 //! The live atoms of all packages as one ELF object: assembly, Cranelift's output and what the link provides.
 
 use gantry_base::{Map, Set, Symbol};
+use gantry_contract::Machine;
+use gantry_contract::symbol::NATIVE_TEXT;
 use gantry_link::Error;
-use gantry_llvm::{
-    EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, ZERO_BASE_SECTION, link_name,
+use gantry_lir::link_time::Part;
+use gantry_object::elf::{
+    self, EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, SPLIT_STACK_NOTES, ZERO_BASE_SECTION, link_name,
 };
-use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, RelocKind};
-use gantry_plan::{Meta, Part};
+use gantry_object::{Atom, AtomKind, CodeInfo, Linkage};
+use gantry_plan::Meta;
 use object::write::{self, Relocation, SectionId, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
-};
+use object::{BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 
 use crate::{Planned, failure};
 
@@ -21,9 +22,6 @@ pub struct Object {
     /// For each atom, the index of the package whose copy it is.
     pub owners: Map<Symbol, usize>,
 }
-
-/// Starts the object's text. A function's own symbol may lead to LLVM's copy of it.
-pub const TEXT_START: &str = "go:native.text";
 
 const SECTIONS: [(&str, SectionKind); 8] = [
     (".text", SectionKind::Text),
@@ -37,9 +35,9 @@ const SECTIONS: [(&str, SectionKind); 8] = [
 ];
 
 fn section_of(atom: &Atom) -> usize {
-    let name = gantry_llvm::section_of(atom).unwrap_or(match &atom.kind {
+    let name = elf::section_of(atom).unwrap_or(match &atom.kind {
         AtomKind::Code(_) => ".text",
-        AtomKind::Variable(_) if atom.relocs.is_empty() && atom.bytes.iter().all(|&byte| byte == 0) => ".bss",
+        AtomKind::Variable(_) if elf::is_zeroed(atom) => ".bss",
         AtomKind::Variable(_) => ".data",
         _ => ".rodata",
     });
@@ -92,7 +90,7 @@ fn symbol(
 }
 
 impl Object {
-    pub fn of(planned: &Planned) -> Result<Object, Error> {
+    pub fn of(planned: &Planned, machine: &Machine) -> Result<Object, Error> {
         let packages = planned.program.inputs.iter().map(|package| package.object.unpack());
         let by_package = packages.chain([planned.provided.to_vec()]).zip(&planned.plan.parts);
         let (mut kept, mut owners) = (Vec::new(), Map::default());
@@ -100,21 +98,22 @@ impl Object {
             let live = apply(part, &planned.metas[index], atoms).into_iter();
             kept.extend(live.filter(|atom| *owners.entry(atom.name).or_insert(index) == index));
         }
-        Object::write(kept, owners)
+        Object::write(kept, owners, machine)
     }
 
-    fn write(atoms: Vec<Atom>, owners: Map<Symbol, usize>) -> Result<Object, Error> {
-        let mut file = write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    fn write(atoms: Vec<Atom>, owners: Map<Symbol, usize>, machine: &Machine) -> Result<Object, Error> {
+        let mut file = write::Object::new(BinaryFormat::Elf, machine.object_architecture, Endianness::Little);
         let sections = SECTIONS.map(|(name, kind)| file.add_section(Vec::new(), name.into(), kind));
         for note in SPLIT_STACK_NOTES {
             file.add_section(Vec::new(), note.into(), SectionKind::Other);
         }
-        file.add_symbol(symbol(TEXT_START, SymbolKind::Label, SymbolSection::Section(sections[0]), (0, 0), false));
+        // A function's own symbol may lead to LLVM's copy of it.
+        file.add_symbol(symbol(NATIVE_TEXT, SymbolKind::Label, SymbolSection::Section(sections[0]), (0, 0), false));
         // The function before may end with a call, whose return address must not be another function's entry.
         file.append_section_data(sections[0], &[0], 1);
         let mut symbols = Map::default();
         let mut place = |atom: &Atom| -> (SectionId, u64) {
-            let (section, size) = (sections[section_of(atom)], gantry_llvm::size_of(atom));
+            let (section, size) = (sections[section_of(atom)], elf::size_of(atom));
             let align = atom.align.max(1).into();
             let offset = if file.section(section).is_bss() {
                 file.append_section_bss(section, size, align)
@@ -135,11 +134,7 @@ impl Object {
             for reloc in &atom.relocs {
                 let undefined = || symbol(&reloc.target, SymbolKind::Unknown, SymbolSection::Undefined, (0, 0), false);
                 let symbol = *symbols.entry(reloc.target).or_insert_with(|| file.add_symbol(undefined()));
-                let r_type = match reloc.kind {
-                    RelocKind::Absolute64 => elf::R_X86_64_64,
-                    RelocKind::Absolute32 => elf::R_X86_64_32,
-                    RelocKind::Relative32 => elf::R_X86_64_PC32,
-                };
+                let r_type = (machine.elf_relocation)(reloc.kind);
                 let (offset, flags) = (start + u64::from(reloc.offset), RelocationFlags::Elf { r_type });
                 file.add_relocation(section, Relocation { offset, symbol, addend: reloc.addend, flags })
                     .map_err(failure)?;

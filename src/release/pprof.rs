@@ -20,7 +20,7 @@ struct File {
     #[prost(message, repeated, tag = "4")]
     locations: Vec<Location>,
     #[prost(message, repeated, tag = "5")]
-    functions: Vec<Function>,
+    functions: Vec<ProfiledFunction>,
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
 }
@@ -58,7 +58,7 @@ struct Line {
 }
 
 #[derive(Message)]
-struct Function {
+struct ProfiledFunction {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(uint64, tag = "2")]

@@ -20,18 +20,8 @@ impl Dominators {
         let mut rank = SecondaryMap::new();
         order.iter().zip(0..).for_each(|(&block, index)| rank[block] = Some(index));
         let predecessors = function.predecessors(order);
-        const UNKNOWN: u32 = u32::MAX;
-        let mut parent = vec![UNKNOWN; order.len()];
-        parent[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (index, &block) in order.iter().enumerate().skip(1) {
-                let sources = predecessors[block].iter().rev().filter_map(|&from| rank[from]);
-                let known = sources.filter(|&from| parent[from as usize] != UNKNOWN);
-                let common = known.reduce(|a, b| common_ancestor(&parent, a, b)).expect("an earlier block leads here");
-                changed |= std::mem::replace(&mut parent[index], common) != common;
-            }
-        }
+        let sources = |index: usize| predecessors[order[index]].iter().rev().filter_map(|&from| rank[from]);
+        let parent = gantry_base::graph::dominators(order.len(), sources);
         let mut size = vec![1; order.len()];
         (1..order.len()).rev().for_each(|index| size[parent[index] as usize] += size[index]);
         let mut span = vec![0..size[0]; order.len()];
@@ -54,12 +44,4 @@ impl Dominators {
         let span = |block| self.rank[block].map(|rank| &self.span[rank as usize]);
         span(a).zip(span(b)).is_some_and(|(a, b)| a.contains(&b.start))
     }
-}
-
-fn common_ancestor(parent: &[u32], mut a: u32, mut b: u32) -> u32 {
-    while a != b {
-        let later = if a > b { &mut a } else { &mut b };
-        *later = parent[*later as usize];
-    }
-    a
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use gantry_base::{Frame, Site, Symbol};
+use gantry_base::{Frame, Site};
 use gantry_types::Type;
 use smallvec::SmallVec;
 
@@ -211,9 +211,9 @@ pub enum Op {
     /// `(interface, arguments…) -> results`: the method of this index in the interface's sorted method set.
     /// Panics if the interface is nil.
     CallMethod(u32),
-    /// `(arguments…) -> results`: a function of package runtime, by link name, that keeps no argument and returns
-    /// no pointer into one: printing, `decoderune`, `panicrangestate` and the like.
-    CallRuntime(Symbol),
+    /// `(arguments…) -> results`: a routine that keeps no argument and returns no pointer into one, such as those
+    /// that print or panic.
+    CallRuntime(gantry_contract::Routine),
     /// `(arguments…) -> results`: a function that the compiler implements itself.
     Intrinsic(Intrinsic),
     /// `(x)`: what `x` points to stays alive up to here.

@@ -9,6 +9,7 @@ mod ir;
 mod native;
 mod notes;
 mod print;
+mod registers;
 mod symbols;
 mod verify;
 
@@ -19,3 +20,4 @@ pub use func_ref::*;
 pub use ir::*;
 pub use native::*;
 pub use notes::*;
+pub use registers::{Register, Registers};

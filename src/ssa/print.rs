@@ -72,7 +72,7 @@ impl Display for Inst {
             Op::Unary(op) => write!(f, "{op:?}"),
             Op::Binary(op) => write!(f, "{op:?}"),
             Op::Compare(op) => write!(f, "{op:?}"),
-            Op::CallRuntime(symbol) => write!(f, "CallRuntime({symbol})"),
+            Op::CallRuntime(routine) => write!(f, "CallRuntime({})", routine.name()),
             op => write!(f, "{op:?}"),
         }?;
         if self.args.is_empty() { Ok(()) } else { write!(f, " {}", List(&self.args)) }

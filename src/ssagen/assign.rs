@@ -3,7 +3,7 @@
 //! An assignment evaluates the operands of all targets and all values, and only then checks and stores each target
 //! in turn. A [`Place`] is a target between those two phases.
 
-use gantry_ssa::{Op, Placement, Value, Values};
+use gantry_ssa::{Op, Placement, Register, Value, Values};
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, Pos, ValueSpec};
 use gantry_types::{Builtin, Const, Kind, LocalId, Type};
 use smallvec::SmallVec;
@@ -13,7 +13,6 @@ use crate::composite::Leaf;
 use crate::context::{is_array, is_blank};
 use crate::emit::Operand;
 use crate::order::{Arg, TargetTypes};
-use crate::registers::Register;
 use crate::variable::Binding;
 
 pub struct Place {

@@ -1,6 +1,6 @@
 //! Calls of the predeclared functions and those of package unsafe.
 
-use gantry_base::{Symbol, sym};
+use gantry_contract::Routine;
 use gantry_ssa::{Binary, Compare, Exit, Op, Placement, Unary, Value, Values};
 use gantry_syntax::ast::Expr;
 use gantry_types::{Builtin, Kind, Mode, Type};
@@ -118,7 +118,7 @@ impl<'a> Builder<'a> {
     fn length(&mut self, builtin: Builtin, arg: &'a Expr) -> Value {
         if let Some(text) = self.runes_of_string(arg).filter(|_| builtin == Builtin::Len) {
             let text = self.value_as(text, Type::string());
-            return self.code.emit(Op::CallRuntime(sym!("runtime.countrunes")), &[text], Type::int());
+            return self.code.emit(Op::CallRuntime(Routine::CountRunes), &[text], Type::int());
         }
         if let Some(len) = array_len(self.cx.ty(arg)) {
             self.operand(arg);
@@ -204,7 +204,7 @@ impl Emitter {
     fn extend(&mut self, slice: Value, count: Value) -> Value {
         let ty = self.ty(slice);
         let is_negative = self.compare_with(Compare::Lt, count, 0);
-        self.when(is_negative, |code| code.throw(sym!("runtime.panicmakeslicelen"), &[]));
+        self.when(is_negative, |code| code.throw(Routine::PanicMakeLen, &[]));
         let (old_len, old_cap) = (self.len(slice), self.cap(slice));
         let len = self.binary(Binary::Add, old_len, count);
         let room = self.binary(Binary::Sub, old_cap, old_len);
@@ -217,8 +217,7 @@ impl Emitter {
             let data = code.data(slice);
             let data = code.retype(data, Type::unsafe_pointer());
             let descriptor = code.emit(Op::TypeDescriptor(code.elem(slice)), &[], Type::unsafe_pointer());
-            let grown =
-                code.emit(Op::CallRuntime(sym!("runtime.growslice")), &[data, len, old_cap, count, descriptor], ty);
+            let grown = code.emit(Op::CallRuntime(Routine::GrowSlice), &[data, len, old_cap, count, descriptor], ty);
             code.write(storage, grown);
         });
         let storage = self.read(storage);
@@ -230,9 +229,9 @@ impl Emitter {
 
     /// `unsafe.Slice` and `unsafe.String`: the elements must end before the address space does.
     fn checked_header(&mut self, pointer: Value, len: Value, ty: Type) -> Value {
-        let (bad_len, nil_pointer): (Symbol, Symbol) = match ty.is_string() {
-            true => (sym!("runtime.panicunsafestringlen"), sym!("runtime.panicunsafestringnilptr")),
-            false => (sym!("runtime.panicunsafeslicelen"), sym!("runtime.panicunsafeslicenilptr")),
+        let (bad_len, nil_pointer) = match ty.is_string() {
+            true => (Routine::PanicUnsafeStringLen, Routine::PanicUnsafeStringNil),
+            false => (Routine::PanicUnsafeSliceLen, Routine::PanicUnsafeSliceNil),
         };
         let is_negative = self.compare_with(Compare::Lt, len, 0);
         self.when(is_negative, |code| code.throw(bad_len, &[]));

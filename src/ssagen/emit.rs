@@ -1,15 +1,14 @@
 //! Appends instructions and blocks to one function.
 
-use gantry_base::{Frame, Position, Site, Symbol};
+use gantry_base::{Frame, Position, Site};
 use gantry_ssa::{
     Attributes, Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Global, Inst, Notes, Op, Placement,
-    Value, Values,
+    Register, Registers, Value, Values,
 };
 use gantry_types::{Const, Kind, Type};
 
 use crate::context::is_flat;
 use crate::notes::Describer;
-use crate::registers::{Register, Registers};
 
 /// The result of an expression. One in memory must be read before anything can change it.
 #[derive(Clone, Copy)]
@@ -138,7 +137,7 @@ impl Emitter {
 
     /// Notes what the register holds, now and whenever that changes.
     pub fn name_register(&mut self, register: Register, variable: u32) {
-        self.registers.variables.insert(register, variable);
+        self.registers.name(register, variable);
         let value = self.read(register);
         self.note(variable, value, 0);
     }
@@ -232,9 +231,8 @@ impl Emitter {
 
     pub fn write(&mut self, register: Register, value: Value) {
         self.registers.write(self.current, register, value);
-        if let Some(&variable) = self.registers.variables.get(&register) {
-            self.note(variable, value, 0);
-        }
+        let notes = self.registers.notes(&mut self.function, register, value);
+        self.function.blocks[self.current].insts.extend(notes);
     }
 
     pub fn zero(&mut self, ty: Type) -> Value {
@@ -426,8 +424,8 @@ impl Emitter {
     }
 
     /// Calls a function of package runtime that does not return.
-    pub fn throw(&mut self, symbol: Symbol, args: &[Value]) {
-        self.effect(Op::CallRuntime(symbol), args);
+    pub fn throw(&mut self, routine: gantry_contract::Routine, args: &[Value]) {
+        self.effect(Op::CallRuntime(routine), args);
         self.exit(Exit::Unreachable);
     }
 }

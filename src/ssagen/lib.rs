@@ -31,7 +31,6 @@ mod package_init;
 mod print;
 mod range;
 mod range_func;
-mod registers;
 mod select;
 mod static_data;
 mod stmt;

@@ -1,6 +1,6 @@
 //! Range loops over integers, arrays, slices, strings, maps and channels.
 
-use gantry_base::sym;
+use gantry_contract::Routine;
 use gantry_ssa::{Block, Compare, Op, Value};
 use gantry_syntax::ast::{Expr, ExprKind, Pos, Range, Stmt, StmtKind};
 use gantry_types::{Builtin, Const, Kind, Type};
@@ -145,7 +145,7 @@ impl<'a> Builder<'a> {
         let is_multibyte = self.code.compare_with(Compare::Ge, byte, 0x80);
         self.code.when(is_multibyte, |code| {
             let results = Type::tuple(&[Type::rune(), Type::int()]);
-            let decoded = code.emit(Op::CallRuntime(sym!("runtime.decoderune")), &[text, index], results);
+            let decoded = code.emit(Op::CallRuntime(Routine::DecodeRune), &[text, index], results);
             let decoded = code.members(decoded);
             code.write(rune, decoded[0]);
             code.write(offset, decoded[1]);

@@ -3,7 +3,7 @@
 //! One variable holds the loop's state, which catches an iterator that calls `yield` when it must not. A body that
 //! jumps out of the loop leaves a negative state, and the enclosing function makes that jump once the iterator returns.
 
-use gantry_base::sym;
+use gantry_contract::Routine;
 use gantry_ssa::{Binary, Compare, Exit, Op, Value, Values};
 use gantry_syntax::ast::{NodeId, Pos, Range};
 use gantry_types::Type;
@@ -67,7 +67,7 @@ impl<'a> Builder<'a> {
         let swallowed_panic = self.code.compare_with(Compare::Eq, outcome, State::Running as u64);
         self.code.when(swallowed_panic, |code| {
             let cause = code.int(State::MissingPanic as u64);
-            code.throw(sym!("runtime.panicrangestate"), &[cause]);
+            code.throw(Routine::PanicRangeState, &[cause]);
         });
         self.set_state(state, State::Exhausted as u64);
         for (index, jump) in scope.range_body.into_iter().flat_map(|body| body.exits).enumerate() {
@@ -89,7 +89,7 @@ impl<'a> Builder<'a> {
         self.code.when(is_misused, |code| {
             let done = code.int(State::Done as u64);
             let cause = code.binary(Binary::Max, before, done);
-            code.throw(sym!("runtime.panicrangestate"), &[cause]);
+            code.throw(Routine::PanicRangeState, &[cause]);
         });
         let operands: Vec<_> = self.code.params().into_iter().map(|param| Some(Operand::Value(param))).collect();
         self.assign_iteration(range, &operands);

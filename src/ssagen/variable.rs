@@ -1,12 +1,11 @@
 //! Where each local variable lives.
 
-use gantry_ssa::{DebugLevel, Op, Placement, Value};
+use gantry_ssa::{DebugLevel, Op, Placement, Register, Value};
 use gantry_types::LocalId;
 
 use crate::builder::Builder;
 use crate::context::is_flat;
 use crate::emit::Operand;
-use crate::registers::Register;
 
 /// A larger variable is left to escape analysis, which moves it to the heap, even if its address is never taken.
 const MAX_FRAME_VARIABLE: u64 = 128 << 10;

@@ -1,6 +1,7 @@
 //! The functions that have no source: they adapt a receiver, or stand for an intrinsic.
 
 use gantry_base::{Position, sym};
+use gantry_contract::Routine;
 use gantry_ssa::{Attributes, Exit, FuncRef, Function, Value, Values};
 use gantry_types::{Name, Type};
 
@@ -40,7 +41,7 @@ pub fn method(id: FuncRef, receiver: Type, name: Name) -> Function {
     let method = MethodPath::find(receiver, name);
     if receiver.is_pointer() && method.fields.is_empty() {
         let is_nil = code.is_nil(params[0]);
-        code.when(is_nil, |code| code.throw(sym!("runtime.panicwrap"), &[]));
+        code.when(is_nil, |code| code.throw(Routine::PanicNilReceiver, &[]));
     }
     forward_to_method(code, params[0], &method, &params[1..])
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use gantry_base::{Diagnostic, Map, Set, Symbol};
 use gantry_check::{Config, LATEST_LANGUAGE};
-use gantry_compile::{Goal, Input, Source, Sources};
-use gantry_lir::{Backend, Code, Module};
+use gantry_compile::{Failure, Goal, Input, Source, Sources};
+use gantry_lir::{Backend, Code, Fault, Module};
 use gantry_modules::modfile::{Kind, ModFile};
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue, PointerMask};
 use gantry_ssa::{DebugLevel, FuncRef};
@@ -92,6 +92,8 @@ pub fn compile(bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
     let source = Source { name: file_name(), bytes: bytes.to_vec().into() };
     let input = Input {
         path: Symbol::new("p"),
+        target: gantry_contract::Target::default(),
+        release: gantry_contract::Release::NEWEST,
         standard: false,
         language: LATEST_LANGUAGE,
         sources: Sources { go: vec![source], ..Sources::default() },
@@ -105,17 +107,25 @@ pub fn compile(bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
         previous: None,
         announce: &|_| {},
     };
-    gantry_compile::compile(input).map(drop)
+    match gantry_compile::compile(input) {
+        Ok(_) | Err(Failure::NeedsGc(_)) => Ok(()),
+        Err(Failure::Errors(errors)) => Err(errors),
+        Err(Failure::LostImport) => unreachable!("nothing is imported"),
+    }
 }
 
 struct Verifier;
 
 impl Backend for Verifier {
-    fn generate(&self, module: Module) -> Result<Code, String> {
-        module.functions.iter().try_for_each(gantry_lir::verify).map(|()| Code::default())
+    fn generate(&self, module: Module) -> Result<Code, Fault> {
+        module
+            .functions
+            .iter()
+            .try_for_each(|function| gantry_lir::verify(function, gantry_contract::Target::default().machine()))
+            .map(|()| Code::default())
     }
 
-    fn print(&self, module: &Module) -> Result<String, String> {
+    fn print(&self, module: &Module) -> Result<String, Fault> {
         Ok(module.to_string())
     }
 }

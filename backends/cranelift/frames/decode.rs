@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use cranelift_codegen::CompiledCode;
+use gantry_object::frame_layout::FrameLayout;
+use gantry_object::x86::{FrameReader, callee_saved};
 use iced_x86::{
-    Code, Decoder, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory, InstructionInfoOptions, OpAccess,
+    Decoder, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory, InstructionInfoOptions, OpAccess,
     OpKind, Register,
 };
-
-/// In the order of the runtime's `calleeSaved`.
-pub const CALLEE_SAVED: [Register; 5] = [Register::RBX, Register::R12, Register::R13, Register::R14, Register::R15];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -20,7 +19,7 @@ pub enum Access {
 }
 
 pub enum Event {
-    /// By its index in [`CALLEE_SAVED`].
+    /// By its index among those that are callee-saved.
     Register(u32, Access),
     /// These bytes, counted from the stack pointer.
     Frame(Range<u32>, Access),
@@ -42,8 +41,7 @@ pub struct Decoded {
     pub blocks: Vec<Block>,
     pub events: Vec<Event>,
     pub successors: Vec<u32>,
-    /// Where in the frame the prologue saves each register that the function uses.
-    pub saves: [Option<u32>; CALLEE_SAVED.len()],
+    pub layout: FrameLayout,
 }
 
 #[derive(Default)]
@@ -53,11 +51,7 @@ struct Sweep {
     offsets: Vec<u32>,
     /// The end of each branch, and where it may go. Returns and traps go nowhere.
     edges: Vec<(u32, Option<u32>)>,
-    saves: [Option<u32>; CALLEE_SAVED.len()],
-}
-
-fn callee_saved(register: Register) -> Option<usize> {
-    CALLEE_SAVED.iter().position(|&saved| saved == register.full_register())
+    frame: FrameReader,
 }
 
 /// An error is an instruction or a jump that the analysis cannot vouch for.
@@ -103,7 +97,7 @@ pub fn decode(code: &CompiledCode) -> Result<Decoded, String> {
     }
     match sweep.edges.iter().filter_map(|edge| edge.1).find(|&to| is_start.get(to as usize) != Some(&true)) {
         Some(to) => Err(format!("a jump to {to:#x}, where no instruction starts")),
-        None => Ok(sweep.into_blocks()),
+        None => sweep.into_blocks(),
     }
 }
 
@@ -120,12 +114,7 @@ impl Sweep {
         let unexpected = || Err(format!("{:?} at {:#x}", instruction.code(), instruction.ip()));
         let (base, index) = (instruction.memory_base(), instruction.memory_index());
         let displacement = instruction.memory_displacement32();
-        if instruction.code() == Code::Mov_rm64_r64
-            && base == Register::RSP
-            && let Some(register) = callee_saved(instruction.op1_register())
-            && self.saves[register].is_none()
-        {
-            self.saves[register] = Some(displacement);
+        if self.frame.read(instruction) {
             return Ok(());
         }
         let mut access = |operand| {
@@ -143,7 +132,7 @@ impl Sweep {
                 OpKind::Register => {
                     let register = instruction.op_register(operand);
                     if let Some(saved) = callee_saved(register) {
-                        if self.saves[saved].is_none() {
+                        if !self.frame.has_saved(saved) {
                             return unexpected();
                         }
                         self.events.extend(access(operand).map(|access| Event::Register(saved as u32, access)));
@@ -173,8 +162,9 @@ impl Sweep {
         Ok(())
     }
 
-    fn into_blocks(self) -> Decoded {
-        let Sweep { events, offsets, edges, saves } = self;
+    fn into_blocks(self) -> Result<Decoded, String> {
+        let Sweep { events, offsets, edges, frame } = self;
+        let layout = frame.finish().ok_or("the function sets no frame pointer")?;
         let mut bounds: Vec<u32> = edges.iter().flat_map(|&(end, to)| [end, to.unwrap_or(0)]).chain([0]).collect();
         bounds.sort_unstable();
         bounds.dedup();
@@ -191,6 +181,6 @@ impl Sweep {
             }
             blocks.push(Block { events: first_event..next_event, successors: first_successor..successors.len() });
         }
-        Decoded { blocks, events, successors, saves }
+        Ok(Decoded { blocks, events, successors, layout })
     }
 }

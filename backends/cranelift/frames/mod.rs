@@ -1,4 +1,4 @@
-//! The frame maps of Cranelift's functions.
+//! Describes the frames of Cranelift's functions.
 //!
 //! Liveness is computed on the finished machine code, so it holds whatever the register allocator did, and costs the
 //! code nothing. A word is dead if no path reads it before overwriting it. Taking a slot's address counts as reading
@@ -10,17 +10,19 @@ mod liveness;
 use std::ops::Range;
 
 use cranelift_codegen::CompiledCode;
-use decode::{Access, CALLEE_SAVED, Decoded, Event};
+use decode::{Access, Decoded, Event};
 use gantry_base::Map;
 use gantry_lir::Function;
+use gantry_object::frame_layout::FrameLayout;
 use gantry_object::frame_map::{FrameMap, FrameShape};
 use liveness::{Effect, Flow, Sets};
 
 use crate::translate::Translation;
+use crate::x86::MACHINE;
 
-const WORD: u32 = 8;
+const WORD: u32 = gantry_contract::WORD as u32;
 /// The places are the callee-saved registers, the incoming stack arguments, and then the pieces of the frame.
-const ARGUMENTS: u32 = CALLEE_SAVED.len() as u32;
+const ARGUMENTS: u32 = MACHINE.callee_saved.len() as u32;
 const FIRST_PIECE: u32 = ARGUMENTS + 1;
 /// A slot with more pointers is one piece, from its first pointer to its last.
 const MOST_PIECES_PER_SLOT: usize = 32;
@@ -38,31 +40,43 @@ struct Slot {
 
 /// The words that may hold a pointer, in pieces whose liveness is followed as one.
 #[derive(Default)]
-struct Layout {
+struct Pieces {
     pieces: Vec<Range<u32>>,
     slots: Vec<Slot>,
 }
 
-/// `None` if the function makes no call, or is too large. An error is a bug of ours.
-pub fn map(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Option<FrameMap>, String> {
-    let Some(frame) = code.buffer.frame_layout().filter(|_| code.buffer.call_sites().next().is_some()) else {
-        return Ok(None);
-    };
-    let decoded = decode::decode(code)?;
-    let (frame_words, argument_words) = (frame.frame_to_fp_offset / WORD, translation.argument_bytes / WORD);
-    let saved_at = decoded.saves.iter().flatten().next().map_or(frame_words, |offset| offset / WORD);
-    if !decoded.saves.iter().flatten().zip(saved_at..).all(|(&offset, word)| offset == word * WORD) {
-        return Err("the saved registers are not in a row".into());
-    }
-    let saved_registers = (0u32..).zip(decoded.saves).filter_map(|(index, save)| save.map(|_| 1u32 << index)).sum();
+#[derive(Default)]
+pub struct Description {
+    pub layout: Option<FrameLayout>,
+    /// `None` if the function makes no call, or is too large.
+    pub map: Option<FrameMap>,
+}
 
-    let mut layout = Layout::new(function, translation, code, argument_words..saved_at)?;
+/// An error is a bug of ours.
+pub fn describe(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Description, String> {
+    let decoded = decode::decode(code)?;
+    let makes_calls = code.buffer.call_sites().next().is_some();
+    let map = if makes_calls { map(function, translation, code, &decoded)? } else { None };
+    Ok(Description { layout: Some(decoded.layout), map })
+}
+
+fn map(
+    function: &Function,
+    translation: &Translation,
+    code: &CompiledCode,
+    decoded: &Decoded,
+) -> Result<Option<FrameMap>, String> {
+    let frame = code.buffer.frame_layout().ok_or("the code has no frame")?;
+    let shape = decoded.layout.shape(frame.frame_to_fp_offset / WORD).ok_or("the saved registers are not in a row")?;
+    let shape = FrameShape { argument_words: translation.argument_bytes / WORD, ..shape };
+
+    let mut layout = Pieces::new(function, translation, code, shape.argument_words..shape.saved_at)?;
     let mut returns = Vec::new();
     let effects = decoded.events.iter().map(|event| layout.effect(event, &mut returns));
     let effects = effects.collect::<Result<Vec<_>, _>>()?;
-    let Some(live) = layout.live_at_calls(&decoded, &effects, returns.len())? else { return Ok(None) };
+    let Some(live) = layout.live_at_calls(decoded, &effects, returns.len())? else { return Ok(None) };
 
-    let mut map = FrameMap::new(FrameShape { words: frame_words, argument_words, saved_registers, saved_at });
+    let mut map = FrameMap::new(shape);
     let mut offsets = Map::<&[u64], u32>::default();
     for (call, &address) in (0..).zip(&returns) {
         let set = live.get(call);
@@ -93,20 +107,20 @@ pub fn map_of_one_call(words: u32, return_address: u32, live: Range<u32>) -> Fra
     map
 }
 
-impl Layout {
+impl Pieces {
     /// `words` are those between the outgoing arguments and the saved registers. What lies in no slot is a spill.
     fn new(
         function: &Function,
         translation: &Translation,
         code: &CompiledCode,
         words: Range<u32>,
-    ) -> Result<Layout, String> {
+    ) -> Result<Pieces, String> {
         let frame = code.buffer.frame_layout().expect("the code has a frame");
         let placed =
             translation.slots.iter().filter_map(|(slot, &placed)| Some((frame.stackslots[placed?].offset, slot)));
         let mut placed: Vec<_> = placed.collect();
         placed.sort_unstable();
-        let (mut layout, mut next) = (Layout::default(), words.start);
+        let (mut layout, mut next) = (Pieces::default(), words.start);
         let singly = |word: u32| word..word + 1;
         for (offset, slot) in placed {
             let (data, start) = (&function.slots[slot], offset / WORD);

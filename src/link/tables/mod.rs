@@ -1,4 +1,4 @@
-//! The tables that the runtime reads, in Go 1.26's formats. They are built from final addresses, by either linker.
+//! The tables that the runtime reads. They are built from final addresses, by either linker.
 
 mod build_info;
 mod erase;
@@ -9,13 +9,13 @@ use std::ops::{Index, IndexMut, Range};
 
 use bytemuck::cast_slice;
 use gantry_base::Symbol;
+use gantry_contract::WORD;
+use gantry_contract::layout::pc_header;
 use gantry_object::Class;
-pub use pc::{Function, PcTable, Source};
-pub(crate) use placed::{MODULE_DATA_SIZE, Placed, Written};
+pub use pc::{LinkedFunction, PcTable, Source};
+pub(crate) use placed::{Placed, Written};
 
 use crate::InitTasks;
-
-const WORD: u64 = 8;
 
 /// Where the parts of the image lie. The collector scans only `data` and `bss`, which are aligned to words.
 #[derive(Clone, Debug, Default)]
@@ -109,7 +109,7 @@ impl<'a> Tables<'a> {
 
     pub(crate) fn encode(mut self) -> Encoded {
         let mut out = Encoded::default();
-        out[Part::Header] = vec![0; placed::HEADER_SIZE];
+        out[Part::Header] = vec![0; pc_header::SIZE as usize];
         self.functions.encode(&mut out);
         out[Part::DataProgram] = gc_program(&self.bounds.data, &self.variables);
         out[Part::BssProgram] = gc_program(&self.bounds.bss, &self.variables);

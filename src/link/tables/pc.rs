@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gantry_base::{Map, Symbol};
+use gantry_contract::constant::{FUNCDATA_INLINE_TREE, PC_BUCKET_BYTES, PCDATA_INLINE_INDEX};
+use gantry_contract::layout::{function_bucket, function_index};
 use gantry_object::pcdata::{Encoder, FunctionTables, InlinedCall};
 use gantry_object::{CodeInfo, anchor};
 use xxhash_rust::xxh3::xxh3_128;
@@ -12,15 +14,14 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Encoded, Part, Placed, append_string};
 use crate::output::Draft;
 
-const BUCKET_BYTES: u32 = 4096;
-const SUBBUCKETS: u32 = 16;
+const SUBBUCKETS: u32 = (function_bucket::SIZE - function_bucket::PARTS) as u32;
 const ARGS_SIZE_UNKNOWN: u32 = 0x8000_0000;
 const NO_FUNCDATA: u32 = u32::MAX;
 /// In the unit, for a file that no function names any more.
 pub(super) const NO_FILE: u32 = u32::MAX;
 
 /// A function's offset in the text, and that of its record.
-pub(super) type IndexEntry = [u32; 2];
+pub(super) type IndexEntry = [u32; function_index::SIZE as usize / 4];
 
 /// `runtime._func`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,18 +44,36 @@ pub(super) struct Record {
     pub funcdata_count: u8,
 }
 
+gantry_contract::assert_layout!(
+    Record,
+    function_record {
+        entry: ENTRY,
+        name: NAME,
+        arguments_size: ARGUMENTS_SIZE,
+        frame_map: FRAME_MAP,
+        files: FILES,
+        lines: LINES,
+        pcdata_count: PCDATA_COUNT,
+        unit: UNIT,
+        start_line: START_LINE,
+        func_id: FUNC_ID,
+        flag: FLAGS,
+        funcdata_count: FUNCDATA_COUNT,
+    }
+);
+
 /// What follows the record of a function with inlined calls.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub(super) struct Inlining {
-    other_pcdata: [u32; 2],
+    other_pcdata: [u32; PCDATA_INLINE_INDEX],
     pub indices: u32,
-    other_funcdata: [u32; 3],
+    other_funcdata: [u32; FUNCDATA_INLINE_TREE],
     pub tree: u32,
 }
 
 /// A function in a linked image.
-pub struct Function<'a> {
+pub struct LinkedFunction<'a> {
     pub symbol: Symbol,
     pub address: u64,
     pub size: u32,
@@ -135,10 +154,10 @@ impl PcTable {
     ///
     /// They have no room for the marks of inlined calls. So the marks get addresses past the end of the text, where a
     /// second entry of the index leads to the same function. No code need be mapped there.
-    pub fn of_functions(text_start: u64, functions: &[Function]) -> PcTable {
+    pub fn of_functions(text_start: u64, functions: &[LinkedFunction]) -> PcTable {
         let text_end = functions.last().map_or(text_start, |last| last.address + u64::from(last.size));
         let (mut encoder, mut encoded, mut next_mark) = (Encoder::default(), Vec::new(), text_end + 1);
-        let mut encode = |function: &Function| {
+        let mut encode = |function: &LinkedFunction| {
             let (start, marks_at) = (encoded.len(), (next_mark - function.address) as u32);
             let marks = encoder.encode(function.symbol, function.info, function.size, marks_at, &mut encoded);
             let marks = next_mark..next_mark + u64::from(marks);
@@ -213,7 +232,8 @@ impl PcTable {
         self.index.push([entry, self.earlier.records + self.records.len() as u32]);
 
         let (header, inlines) = (tables.header, !tables.inlined_calls.is_empty());
-        let (pcdata_count, funcdata_count) = if inlines { (3, 4) } else { (0, 0) };
+        let (pcdata_count, funcdata_count) =
+            if inlines { (PCDATA_INLINE_INDEX as u32 + 1, FUNCDATA_INLINE_TREE as u8 + 1) } else { (0, 0) };
         self.records.extend_from_slice(bytes_of(&Record {
             entry,
             name: name_offset(header.name),
@@ -270,10 +290,10 @@ impl PcTable {
             }
             function as u32
         };
-        for start in (code.start..=code.end).step_by(BUCKET_BYTES as usize) {
+        for start in (code.start..=code.end).step_by(PC_BUCKET_BYTES as usize) {
             let first = function_at(start);
             bytes.extend(first.to_le_bytes());
-            let step = BUCKET_BYTES / SUBBUCKETS;
+            let step = PC_BUCKET_BYTES / SUBBUCKETS;
             bytes.extend((0..SUBBUCKETS).map(|part| (function_at(start + part * step) - first).min(255) as u8));
         }
         bytes

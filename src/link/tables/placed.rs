@@ -2,7 +2,10 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use bytemuck::{bytes_of, cast_slice};
+use bytemuck::bytes_of;
+use gantry_contract::Machine;
+use gantry_contract::constant::PC_TABLE_MAGIC;
+use gantry_contract::layout::{module, pc_header};
 use serde::{Deserialize, Serialize};
 
 use super::pc::IndexEntry;
@@ -12,9 +15,6 @@ use crate::image::Share;
 use crate::output::Draft;
 use crate::region::Region;
 
-const MAGIC: u32 = 0xffff_fff1;
-pub(super) const HEADER_SIZE: usize = 72;
-pub const MODULE_DATA_SIZE: u64 = 592;
 const INDEX_ENTRY_SIZE: u64 = size_of::<IndexEntry>() as u64;
 /// Enough for the build information.
 const ALIGNMENT: u64 = 16;
@@ -95,7 +95,7 @@ impl Placed {
         (self[Part::Records].offset - self[Part::Index].offset) as u32
     }
 
-    pub fn write(&mut self, draft: &Draft, mut tables: Encoded) -> Result<Written, Error> {
+    pub fn write(&mut self, draft: &Draft, mut tables: Encoded, machine: &Machine) -> Result<Written, Error> {
         let functions = tables[Part::Index].len() as u64 / INDEX_ENTRY_SIZE - 1;
         // The base's entries of these are read back, and stay as they are.
         for part in [Part::Units, Part::Files, Part::Index] {
@@ -104,12 +104,7 @@ impl Placed {
         for [_, record] in tables[Part::Index].as_chunks_mut::<4>().0.as_chunks_mut().0 {
             *record = (u32::from_le_bytes(*record) + self.first_record()).to_le_bytes();
         }
-        let offsets = [Part::Names, Part::Units, Part::Files, Part::Values, Part::Index]
-            .map(|part| self[part].offset - self[Part::Header].offset);
-        let (quantum, pointer_size, unused) = (1, WORD as u8, 0);
-        let counts = [functions, tables.files, unused];
-        tables[Part::Header] =
-            [bytes_of(&MAGIC), &[0, 0, quantum, pointer_size], cast_slice(&counts), cast_slice(&offsets)].concat();
+        tables[Part::Header] = self.header(functions, tables.files, machine);
         for (region, bytes) in self.regions.iter_mut().zip(&tables.parts) {
             region.write_after_base(draft, bytes)?;
         }
@@ -124,40 +119,72 @@ impl Placed {
         [self.address(part), count, count]
     }
 
+    fn header(&self, functions: u64, files: u64, machine: &Machine) -> Vec<u8> {
+        let mut header = vec![0; pc_header::SIZE as usize];
+        let mut put = |offset: u64, bytes: &[u8]| header[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        put(pc_header::MAGIC, bytes_of(&PC_TABLE_MAGIC));
+        put(pc_header::QUANTUM, &[machine.instruction_quantum]);
+        put(pc_header::POINTER_SIZE, &[WORD as u8]);
+        put(pc_header::FUNCTIONS, bytes_of(&functions));
+        put(pc_header::FILE_COUNT, bytes_of(&files));
+        for (field, part) in [
+            (pc_header::NAMES, Part::Names),
+            (pc_header::UNITS, Part::Units),
+            (pc_header::FILES, Part::Files),
+            (pc_header::VALUES, Part::Values),
+            (pc_header::INDEX, Part::Index),
+        ] {
+            put(field, bytes_of(&(self[part].offset - self[Part::Header].offset)));
+        }
+        header
+    }
+
     fn module_data(&self, Encoded { bounds, text, first_pc, .. }: &Encoded) -> Vec<u64> {
         let Bounds { types, noptrdata, data, bss, noptrbss } = bounds;
-        let functions = self.span(Part::Index, Part::Records);
-        let (no_slice, no_string, no_mask) = ([0; 3], [0; 2], [0; 2]);
-        let fields: [&[u64]; 27] = [
-            &[self.address(Part::Header)],
-            &self.slice(Part::Names, 1),
-            &self.slice(Part::Units, 4),
-            &self.slice(Part::Files, 1),
-            &self.slice(Part::Values, 1),
-            &[functions.start, functions.end - functions.start, functions.end - functions.start],
-            &self.slice(Part::Index, INDEX_ENTRY_SIZE),
-            &[self.address(Part::Buckets)],
-            &[*first_pc, text.end, text.start, text.end], // minpc, maxpc, text, etext
-            &[noptrdata.start, noptrdata.end, data.start, data.end],
-            &[bss.start, bss.end, noptrbss.start, noptrbss.end],
-            &[noptrbss.end; 3], // covctrs, ecovctrs, end
-            &[self.address(Part::DataProgram), self.address(Part::BssProgram)],
-            &[types.start, types.end, types.start],      // types, etypes, rodata
-            &[self.inline_trees(), self.pc_table().end], // gofunc, epclntab
-            &no_slice,                                   // textsectmap
-            &self.slice(Part::TypeLinks, 4),
-            &self.slice(Part::Itabs, WORD),
-            &no_slice,  // ptab
-            &no_string, // pluginpath
-            &no_slice,  // pkghashes
-            &self.slice(Part::InitTasks, WORD),
-            &no_string, // modulename
-            &no_slice,  // modulehashes
-            &[1],       // hasmain
-            &[no_mask, no_mask].concat(),
-            &[0, 0], // typemap, next
-        ];
-        fields.concat()
+        let mut words = vec![0; (module::SIZE / WORD) as usize];
+        let mut put =
+            |offset: u64, value: &[u64]| words[(offset / WORD) as usize..][..value.len()].copy_from_slice(value);
+        for (field, part, element_size) in [
+            (module::NAMES, Part::Names, 1),
+            (module::UNITS, Part::Units, 4),
+            (module::FILES, Part::Files, 1),
+            (module::VALUES, Part::Values, 1),
+            (module::INDEX, Part::Index, INDEX_ENTRY_SIZE),
+            (module::TYPE_LINKS, Part::TypeLinks, 4),
+            (module::ITABS, Part::Itabs, WORD),
+            (module::INIT_TASKS, Part::InitTasks, WORD),
+        ] {
+            put(field, &self.slice(part, element_size));
+        }
+        let records = self.span(Part::Index, Part::Records);
+        put(module::RECORDS, &[records.start, records.end - records.start, records.end - records.start]);
+        for (start, end, range) in [
+            (module::MIN_PC, module::MAX_PC, &(*first_pc..text.end)),
+            (module::TEXT, module::TEXT_END, text),
+            (module::NOPTRDATA, module::NOPTRDATA_END, noptrdata),
+            (module::DATA, module::DATA_END, data),
+            (module::BSS, module::BSS_END, bss),
+            (module::NOPTRBSS, module::NOPTRBSS_END, noptrbss),
+            (module::COVCTRS, module::COVCTRS_END, &(noptrbss.end..noptrbss.end)),
+            (module::TYPES, module::TYPES_END, types),
+        ] {
+            put(start, &[range.start]);
+            put(end, &[range.end]);
+        }
+        for (field, value) in [
+            (module::HEADER, self.address(Part::Header)),
+            (module::BUCKETS, self.address(Part::Buckets)),
+            (module::DATA_PROGRAM, self.address(Part::DataProgram)),
+            (module::BSS_PROGRAM, self.address(Part::BssProgram)),
+            (module::FUNCTION_DATA, self.inline_trees()),
+            (module::PC_TABLE_END, self.pc_table().end),
+            (module::RODATA, types.start),
+            (module::END, noptrbss.end),
+            (module::HAS_MAIN, 1),
+        ] {
+            put(field, &[value]);
+        }
+        words
     }
 
     pub fn seal(&mut self) {

@@ -75,7 +75,7 @@ impl Builder {
             (_, Some(x), Some(y)) => fold_compare(op, scalar, x, y),
             _ if x == y => fold_compare(op, scalar, 0, 0),
             (Compare::UnsignedLe, Some(0), _) => Some(true),
-            (Compare::Eq | Compare::Ne, _, Some(0)) if self.facts(x).non_nil => Some(op == Compare::Ne),
+            (Compare::Eq | Compare::Ne, _, Some(0)) if self.known(x).non_nil => Some(op == Compare::Ne),
             _ => None,
         };
         known.map(Operand::bool).unwrap_or_else(|| {

@@ -22,24 +22,11 @@ fn reverse_postorder(function: &Function) -> Vec<Block> {
             order.push(block);
         } else if visited.insert(block) {
             stack.push((block, true));
-            let exit = &function.blocks[block].exit;
-            stack.extend(edges(exit).map(|edge| (edge.to, false)));
-            if let Exit::Switch { cases, default, .. } = exit {
-                stack.extend(cases.iter().map(|case| case.1).chain([*default]).map(|next| (next, false)));
-            }
+            stack.extend(function.blocks[block].exit.successors().map(|next| (next, false)));
         }
     }
     order.reverse();
     order
-}
-
-fn edges(exit: &Exit) -> impl Iterator<Item = &Edge> {
-    let edges = match exit {
-        Exit::Jump(edge) => [Some(edge), None],
-        Exit::Branch(_, yes, no) => [Some(yes), Some(no)],
-        _ => [None, None],
-    };
-    edges.into_iter().flatten()
 }
 
 fn has_effect(op: Op) -> bool {
@@ -63,7 +50,7 @@ enum Source<'a> {
 fn live_values(function: &Function) -> EntitySet<Value> {
     let mut sources = vec![Source::Nothing; function.values.len()];
     let mut incoming = SecondaryMap::<Block, SmallVec<[&Edge; 2]>>::new();
-    let mut pending = function.blocks[function.order[0]].params.to_vec();
+    let mut pending = function.params().to_vec();
     for &block in &function.order {
         let data = &function.blocks[block];
         for (index, param) in data.params.iter().enumerate() {
@@ -80,7 +67,7 @@ fn live_values(function: &Function) -> EntitySet<Value> {
             Exit::Return(results) => pending.extend_from_slice(results),
             Exit::Jump(_) | Exit::Unreachable => {}
         }
-        edges(&data.exit).filter(|edge| !edge.args.is_empty()).for_each(|edge| incoming[edge.to].push(edge));
+        data.exit.edges().filter(|edge| !edge.args.is_empty()).for_each(|edge| incoming[edge.to].push(edge));
     }
     let mut live = EntitySet::with_capacity(function.values.len());
     while let Some(value) = pending.pop() {

@@ -1,5 +1,6 @@
 //! Operators and numeric conversions. Where the spec leaves the result open, it is gc's on amd64.
 
+use gantry_contract::Routine;
 use gantry_lir::{self as lir, Compare, Convert, Scalar};
 use gantry_ssa::{Binary, Op, Unary, Value};
 use gantry_types::Type;
@@ -37,8 +38,8 @@ impl Lowering<'_> {
         } else if ty.is_complex() {
             self.complex_binary(op, self.scalars(x), self.scalars(y))
         } else {
-            let callee = if op == Binary::Min { runtime!("strmin") } else { runtime!("strmax") };
-            self.call_symbol(callee, &[x, y], ty)
+            let callee = if op == Binary::Min { Routine::MinString } else { Routine::MaxString };
+            self.call_routine(callee, &[x, y], ty)
         }
     }
 
@@ -75,7 +76,7 @@ impl Lowering<'_> {
             _ => {}
         }
         let is_valid = b.is_nonzero(y);
-        b.check(is_valid, runtime!("panicdivide"), &[]);
+        b.check(is_valid, Routine::PanicDivide, &[]);
         if !signed {
             return b.binary(if wants_quotient { lir::Binary::UnsignedDiv } else { lir::Binary::UnsignedRem }, x, y);
         }
@@ -97,7 +98,7 @@ impl Lowering<'_> {
         let width = u64::from(8 * scalar.bytes());
         if signed && bound == u64::MAX {
             let is_valid = b.compare(Compare::SignedLe, Operand::int(b.scalar(count), 0), count);
-            b.check(is_valid, runtime!("panicshift"), &[]);
+            b.check(is_valid, Routine::PanicShift, &[]);
         }
         let in_range = if bound < width { Operand::TRUE } else { b.compare_with(Compare::UnsignedLt, count, width) };
         let count = b.resize(count, scalar, false);
@@ -147,13 +148,13 @@ impl Lowering<'_> {
             (Binary::Sub, _) => return self.b.binary(lir::Binary::FloatSub, x, y),
             (Binary::Mul, _) => return self.b.binary(lir::Binary::FloatMul, x, y),
             (Binary::Div, _) => return self.b.binary(lir::Binary::FloatDiv, x, y),
-            (Binary::Min, Scalar::F32) => runtime!("fmin32"),
-            (Binary::Min, _) => runtime!("fmin64"),
-            (Binary::Max, Scalar::F32) => runtime!("fmax32"),
-            (Binary::Max, _) => runtime!("fmax64"),
+            (Binary::Min, Scalar::F32) => Routine::MinFloat32,
+            (Binary::Min, _) => Routine::MinFloat64,
+            (Binary::Max, Scalar::F32) => Routine::MaxFloat32,
+            (Binary::Max, _) => Routine::MaxFloat64,
             _ => unreachable!("{op:?} on floats"),
         };
-        self.b.call(callee, &[x, y], &[scalar])[0]
+        self.b.call_for_value(callee, &[x, y])
     }
 
     fn complex_binary(&mut self, op: Binary, x: Operands, y: Operands) -> Lowered {
@@ -166,7 +167,7 @@ impl Lowering<'_> {
             let [ac, bd, ad, bc] = [(a, c), (b, d), (a, d), (b, c)].map(|(x, y)| self.float_binary(op, x, y));
             [self.float_binary(Binary::Sub, ac, bd), self.float_binary(Binary::Add, ad, bc)]
         } else {
-            let quotient = self.b.call(runtime!("complex128div"), &wide, &[Scalar::F64; 2]);
+            let quotient = self.b.call(Routine::DivideComplex, &wide);
             [quotient[0], quotient[1]]
         };
         result.map(|half| self.b.resize_float(half, self.b.scalar(x[0]))).into()

@@ -1,6 +1,8 @@
 //! Both sides of the calling convention, and closures.
 
 use gantry_base::Symbol;
+use gantry_contract::Routine;
+use gantry_contract::layout::itab;
 use gantry_lir::{self as lir, Access, CallKind, Scalar};
 use gantry_ssa::{FuncRef, Intrinsic, Op, Placement, Value};
 use gantry_types::{Func, Type};
@@ -9,14 +11,13 @@ use smallvec::SmallVec;
 use super::Lowering;
 use super::value::Lowered;
 use crate::abi::{WORD, flatten, is_block, record, result_scalars};
-use crate::emit::{Facts, Operand};
+use crate::emit::{Known, Operand};
 
-/// The offset of the first method in an itab.
-const ITAB_METHODS: u64 = 24;
-const IN_FRAME: Facts = Facts { non_nil: true, in_frame: true };
+const IN_FRAME: Known = Known { non_nil: true, in_frame: true };
 
 enum Callee {
     Direct(Symbol),
+    Routine(Routine),
     Closure(Operand),
     Method { code: Operand, receiver: Operand, dispatch: Option<Symbol> },
 }
@@ -26,23 +27,10 @@ fn closure_record(captured: impl Iterator<Item = Type>) -> Type {
     record([Type::uintptr()].into_iter().chain(captured))
 }
 
-/// Our entry to one of upstream's memory routines, which does short lengths in place.
-fn quicker_routine(callee: Symbol) -> Option<Symbol> {
-    let routines = [
-        (runtime!("memmove"), gantry_base::sym!("memmove")),
-        (runtime!("memequal"), runtime!("equalBytes")),
-        (runtime!("cmpstring"), runtime!("compareBytes")),
-        (gantry_base::sym!("internal/bytealg.IndexByte"), runtime!("indexInSlice")),
-        (gantry_base::sym!("internal/bytealg.IndexByteString"), runtime!("indexInString")),
-        (runtime!("memclrNoHeapPointers"), runtime!("clearBytes")),
-    ];
-    routines.iter().find(|routine| routine.0 == callee).map(|routine| routine.1)
-}
-
 impl Lowering<'_> {
     pub(super) fn receive_parameters(&mut self) {
         let entry = self.b.current();
-        match result_scalars(self.source.id.signature().results) {
+        match result_scalars(self.statics.machine, self.source.id.signature().results) {
             Some(scalars) => self.b.function.results = scalars,
             None => self.result_pointer = Some(self.frame_pointer_param()),
         }
@@ -108,11 +96,11 @@ impl Lowering<'_> {
         let is_assembly = |func: Func| !func.has_body() && func.link_name().is_none();
         self.b.function.attributes.no_inline |= !self.statics.is_standard && func.func().is_some_and(is_assembly);
         let symbol = self.statics.function(func);
-        self.call_symbol(symbol, args, results)
+        self.call(Routine::substitute_for(symbol).map_or(Callee::Direct(symbol), Callee::Routine), args, results)
     }
 
-    pub(super) fn call_symbol(&mut self, symbol: Symbol, args: &[Value], results: Type) -> Lowered {
-        self.call(Callee::Direct(symbol), args, results)
+    pub(super) fn call_routine(&mut self, routine: Routine, args: &[Value], results: Type) -> Lowered {
+        self.call(Callee::Routine(routine), args, results)
     }
 
     pub(super) fn call_value(&mut self, func: Value, args: &[Value], results: Type) -> Lowered {
@@ -124,7 +112,7 @@ impl Lowering<'_> {
     pub(super) fn call_method(&mut self, interface: Value, index: u32, args: &[Value], results: Type) -> Lowered {
         let words = self.scalars(interface);
         self.nil_check(words[0]);
-        let code = self.b.load_as(Access::Constant, Scalar::Ptr, words[0], ITAB_METHODS + WORD * u64::from(index));
+        let code = self.b.load_as(Access::Constant, Scalar::Ptr, words[0], itab::METHODS + WORD * u64::from(index));
         let dispatch =
             self.statics.meta.is_some().then(|| crate::meta::dispatch_symbol(self.type_of(interface), index));
         self.call(Callee::Method { code, receiver: words[1], dispatch }, args, results)
@@ -132,13 +120,12 @@ impl Lowering<'_> {
 
     fn call(&mut self, callee: Callee, args: &[Value], results: Type) -> Lowered {
         let types = results.members();
-        let in_registers = result_scalars(types);
+        let in_registers = result_scalars(self.statics.machine, types);
         let mut operands = SmallVec::<[Operand; 12]>::new();
         let op = match callee {
-            Callee::Direct(symbol) => match quicker_routine(symbol) {
-                Some(routine) => lir::Op::Call(routine, CallKind::Leaf),
-                None => lir::Op::Call(symbol, CallKind::Normal),
-            },
+            Callee::Direct(symbol) => lir::Op::Call(symbol, CallKind::Normal),
+            Callee::Routine(routine) if routine.effect().is_leaf() => lir::Op::Call(routine.symbol(), CallKind::Leaf),
+            Callee::Routine(routine) => lir::Op::Call(routine.symbol(), CallKind::Normal),
             Callee::Closure(closure) => {
                 operands.push(self.b.load(Scalar::Ptr, closure, 0));
                 lir::Op::CallIndirect(None)
@@ -169,6 +156,12 @@ impl Lowering<'_> {
         }
         if let Callee::Closure(closure) = callee {
             operands.push(closure);
+        }
+        // A function of any signature may be linked to the name that a substitute stands for.
+        if let Callee::Routine(routine) = callee
+            && !routine.effect().is_leaf()
+        {
+            self.b.require_signature(routine, &operands, in_registers.as_deref().unwrap_or_default());
         }
         let returned = self.b.inst(op, &operands, in_registers.as_deref().unwrap_or_default());
         match (memory, types) {

@@ -1,12 +1,14 @@
 //! Channels and `select`.
 
+use gantry_contract::Routine;
+use gantry_contract::layout::select_case;
 use gantry_lir::{Binary, Scalar};
 use gantry_ssa::Value;
 use gantry_types::Type;
 
 use super::Lowering;
 use super::value::Lowered;
-use crate::abi::{WORD, is_block};
+use crate::abi::{WORD, is_block, stand_in};
 use crate::emit::Operand;
 use crate::statics::Data;
 
@@ -24,12 +26,12 @@ struct Case {
 impl Lowering<'_> {
     pub(super) fn make_chan(&mut self, ty: Type, size: Value) -> Operand {
         let args = [self.descriptor(ty), self.index(size)];
-        self.b.call_for_pointer(runtime!("makechan"), &args)
+        self.b.call_for_value(Routine::MakeChan, &args)
     }
 
     pub(super) fn send(&mut self, channel: Value, value: Value) {
         let address = self.address_of(value);
-        self.call_for_effect(runtime!("chansend1"), &[self.scalar(channel), address]);
+        self.call_for_effect(Routine::Send, &[self.scalar(channel), address]);
     }
 
     fn receive_case(&mut self, channel: Value) -> Case {
@@ -51,8 +53,8 @@ impl Lowering<'_> {
         let case = self.receive_case(channel);
         let args = [case.channel, case.address];
         let ok = match comma_ok {
-            true => self.b.call(runtime!("chanrecv2"), &args, &[Scalar::I8]),
-            false => self.b.call(runtime!("chanrecv1"), &args, &[]),
+            true => self.b.call(Routine::ReceiveOk, &args),
+            false => self.b.call(Routine::Receive, &args),
         };
         let value = self.received_value(case).expect("the case receives");
         if comma_ok { Lowered::tuple([value, Lowered::Flat(ok)]) } else { value }
@@ -69,7 +71,7 @@ impl Lowering<'_> {
         let outcome = match *cases {
             [] => {
                 if blocking {
-                    self.call_for_effect(runtime!("block"), &[]);
+                    self.call_for_effect(Routine::Block, &[]);
                 }
                 [NO_CASE, Operand::FALSE]
             }
@@ -84,16 +86,16 @@ impl Lowering<'_> {
     fn select_one(&mut self, Case { channel, address, received }: Case, blocking: bool) -> [Operand; 2] {
         let b = &mut self.b;
         let (chosen, ok) = match (received.is_some(), blocking) {
-            (true, true) => (Operand::TRUE, b.call(runtime!("chanrecv2"), &[channel, address], &[Scalar::I8])[0]),
+            (true, true) => (Operand::TRUE, b.call_for_value(Routine::ReceiveOk, &[channel, address])),
             (true, false) => {
-                let outcome = b.call(runtime!("selectnbrecv"), &[address, channel], &[Scalar::I8; 2]);
+                let outcome = b.call(Routine::TryReceive, &[address, channel]);
                 (outcome[0], outcome[1])
             }
             (false, true) => {
-                b.call(runtime!("chansend1"), &[channel, address], &[]);
+                b.call(Routine::Send, &[channel, address]);
                 (Operand::TRUE, Operand::FALSE)
             }
-            (false, false) => (b.call(runtime!("selectnbsend"), &[channel, address], &[Scalar::I8])[0], Operand::FALSE),
+            (false, false) => (b.call_for_value(Routine::TrySend, &[channel, address]), Operand::FALSE),
         };
         [b.select(chosen, Operand::word(0), NO_CASE), ok]
     }
@@ -103,16 +105,16 @@ impl Lowering<'_> {
         let mut order: Vec<usize> = (0..cases.len()).collect();
         order.sort_by_key(|&index| cases[index].received.is_some());
         let count = cases.len() as u64;
-        let table = self.scratch(Type::array(Type::unsafe_pointer(), 2 * count));
+        let table = self.scratch(Type::array(stand_in(&select_case::LAYOUT), count));
         for (row, &index) in (0..).zip(&order) {
-            self.b.store(table, 2 * WORD * row, cases[index].channel);
-            self.b.store(table, 2 * WORD * row + WORD, cases[index].address);
+            self.b.store(table, select_case::SIZE * row + select_case::CHANNEL, cases[index].channel);
+            self.b.store(table, select_case::SIZE * row + select_case::VALUE, cases[index].address);
         }
         let workspace = self.scratch(Type::array(Type::uint16(), 2 * count));
         let sends = cases.iter().filter(|case| case.received.is_none()).count() as u64;
         let counts = [sends, count - sends].map(Operand::word);
         let args = [table, workspace, Operand::NIL, counts[0], counts[1], Operand::bool(blocking)];
-        let outcome = self.b.call(runtime!("selectgo"), &args, &[Scalar::I64, Scalar::I8]);
+        let outcome = self.b.call(Routine::Select, &args);
         if order.is_sorted() {
             return [outcome[0], outcome[1]];
         }

@@ -1,5 +1,6 @@
 //! Comparisons.
 
+use gantry_contract::Routine;
 use gantry_lir::{self as lir, Scalar};
 use gantry_ssa::{Compare, Op, Value};
 use gantry_types::{Kind, Type};
@@ -71,7 +72,7 @@ impl Lowering<'_> {
         let (x, y) = (self.scalars(left), self.scalars(right));
         let (x, y) = match ty.is_string() {
             true => {
-                let order = self.b.call_leaf(runtime!("compareBytes"), &[x[0], x[1], y[0], y[1]], &[Scalar::I64]);
+                let order = self.b.call(Routine::CompareBytes, &[x[0], x[1], y[0], y[1]]);
                 (order[0], Operand::word(0))
             }
             false => (x[0], y[0]),
@@ -111,7 +112,7 @@ impl Lowering<'_> {
             return test.follow(&mut self.b, &plan, x, y);
         }
         let callee = self.statics.equal_function(&plan);
-        let equal = self.b.call(callee, &[x, y], &[Scalar::I8])[0];
+        let equal = self.b.call_symbol(callee, &[x, y], &[Scalar::I8])[0];
         test.require(&mut self.b, equal);
     }
 }

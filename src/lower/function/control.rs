@@ -1,5 +1,6 @@
 //! Blocks, their parameters and exits.
 
+use gantry_contract::Routine;
 use gantry_lir as lir;
 use gantry_ssa::{self as ssa, Block, Edge, Exit, Op, Value};
 use gantry_types::Type;
@@ -55,7 +56,7 @@ impl Lowering<'_> {
                 let results: smallvec::SmallVec<[_; 2]> = results.iter().map(|&result| self.get(result)).collect();
                 self.return_values(&results);
             }
-            Exit::Panic(value) => self.b.call_and_stop(runtime!("gopanic"), &self.scalars(*value)),
+            Exit::Panic(value) => self.b.call_and_stop(Routine::Panic, &self.scalars(*value)),
             Exit::Unreachable => self.b.exit(lir::Exit::Unreachable),
         }
         self.release_scratch();

@@ -1,6 +1,8 @@
 //! `defer` and `recover`.
 
-use gantry_lir::{self as lir, Access, CallKind, Scalar, SlotData};
+use gantry_contract::Routine;
+use gantry_contract::layout::{DEFER_RECORD_ROOM, defer_frame};
+use gantry_lir::{Access, Scalar, SlotData};
 use gantry_ssa::{Placement, Value};
 use gantry_types::Type;
 
@@ -8,10 +10,6 @@ use super::Lowering;
 use super::value::Lowered;
 use crate::abi::{WORD, record};
 use crate::emit::Operand;
-
-/// The size of the runtime's `deferFrame`, and the room for a `_defer`.
-const FRAME_BYTES: u64 = 64;
-const RECORD_BYTES: u64 = 64;
 
 impl Lowering<'_> {
     pub(super) fn defer_frame(&mut self, cells: &[Value], may_recover: bool) {
@@ -21,18 +19,17 @@ impl Lowering<'_> {
             true => cells.iter().map(|&cell| self.scalar(cell)).chain(self.result_pointer).collect(),
             false => Vec::new(),
         };
-        let words = [(Type::uintptr(), FRAME_BYTES / WORD), (Type::unsafe_pointer(), kept.len() as u64)];
+        let words = [(Type::uintptr(), defer_frame::SIZE / WORD), (Type::unsafe_pointer(), kept.len() as u64)];
         let frame = self.slot(record(words.map(|(ty, count)| Type::array(ty, count))));
         self.defer_frame = Some(frame);
         if !may_recover {
             return;
         }
-        let place = |index: usize| FRAME_BYTES + WORD * index as u64;
+        let place = |index: usize| defer_frame::SIZE + WORD * index as u64;
         for (index, &pointer) in kept.iter().enumerate() {
             self.b.store_as(Access::Volatile, frame, place(index), pointer);
         }
-        let mark = lir::Op::Call(runtime!("deferMark"), CallKind::ReturnsTwice);
-        let has_recovered = self.b.value(mark, &[frame], Scalar::I8);
+        let has_recovered = self.b.call_for_value(Routine::DeferMark, &[frame]);
         let (recovered, body) = (self.b.cold_block(), self.b.block());
         self.b.branch(has_recovered, (recovered, &[]), (body, &[]));
 
@@ -56,23 +53,23 @@ impl Lowering<'_> {
         let (frame, func) = (self.frame(), self.scalar(func));
         if placement == Placement::Stack {
             // The collector finds the record's pointers through the goroutine's list.
-            let record = self.b.slot(SlotData { size: RECORD_BYTES, align: WORD as u32, ..SlotData::default() });
-            self.call_for_effect(runtime!("deferStack"), &[frame, record, func]);
+            let record = self.b.slot(SlotData { size: DEFER_RECORD_ROOM, align: WORD as u32, ..SlotData::default() });
+            self.call_for_effect(Routine::DeferStack, &[frame, record, func]);
         } else {
-            self.call_for_effect(runtime!("deferHeap"), &[frame, func]);
+            self.call_for_effect(Routine::DeferHeap, &[frame, func]);
         }
     }
 
     pub(super) fn defer_token(&mut self) -> Lowered {
-        Lowered::Flat(self.b.call(runtime!("deferToken"), &[self.frame()], &[Scalar::Ptr; 2]))
+        Lowered::Flat(self.b.call(Routine::DeferToken, &[self.frame()]))
     }
 
     pub(super) fn run_defers(&mut self) {
-        self.call_for_effect(runtime!("deferreturn"), &[self.frame()]);
+        self.call_for_effect(Routine::RunDefers, &[self.frame()]);
     }
 
     pub(super) fn recover(&mut self) -> Lowered {
         self.b.function.attributes.no_inline = true;
-        Lowered::Flat(self.b.call(runtime!("gorecover"), &[], &[Scalar::Ptr; 2]))
+        Lowered::Flat(self.b.call(Routine::Recover, &[]))
     }
 }

@@ -1,5 +1,8 @@
 //! Conversions to interfaces, and type assertions.
 
+use gantry_contract::constant::ZEROS_BYTES;
+use gantry_contract::layout::{descriptor, itab};
+use gantry_contract::{Routine, Variable};
 use gantry_lir::{Access, Compare, Scalar};
 use gantry_ssa::{Placement, Value};
 use gantry_types::{Kind, Type, implements};
@@ -10,12 +13,37 @@ use crate::abi::{WORD, flatten};
 use crate::emit::{Operand, Operands};
 use crate::statics::Data;
 
-/// The offset of the dynamic type in an itab.
-const ITAB_TYPE: u64 = 8;
-/// The offset of the type's hash, both in an itab and in a descriptor.
-const TYPE_HASH: u64 = 16;
-/// The size of `runtime.zeroVal`.
-pub const RUNTIME_ZERO_BYTES: u64 = 1024;
+// A type switch reads the hash without knowing which of the two it has.
+const _: () = assert!(itab::HASH == descriptor::HASH);
+
+/// Where a value lies while an interface holds it.
+enum Home<'a> {
+    /// In the data word itself.
+    Word(Operand),
+    Zeros,
+    /// Among the runtime's small integers.
+    Table(Operand),
+    /// The linker knows these scalars.
+    Constant(&'a [Operand]),
+    /// It takes a copy.
+    Own,
+}
+
+fn home_of(value: &Lowered, ty: Type) -> Home<'_> {
+    let scalars = match value {
+        Lowered::Flat(scalars) => &scalars[..],
+        Lowered::Zero => return Home::Zeros,
+        Lowered::Memory(_) | Lowered::Members(_) => return Home::Own,
+    };
+    match *scalars {
+        [word] if ty.is_direct_interface() => Home::Word(word),
+        _ if scalars.iter().all(|scalar| scalar.is_zero()) => Home::Zeros,
+        [byte] if ty.size() == 1 => Home::Table(byte),
+        [small @ Operand::Const(_, ..256)] if ty.is_integer() => Home::Table(small),
+        _ if scalars.iter().all(|scalar| scalar.is_static()) => Home::Constant(scalars),
+        _ => Home::Own,
+    }
+}
 
 fn has_methods(interface: Type) -> bool {
     interface.as_interface().is_some_and(|interface| !interface.methods.is_empty())
@@ -30,34 +58,27 @@ impl Lowering<'_> {
     /// Read-only memory that holds the type's zero value.
     pub(super) fn zero_memory(&mut self, ty: Type) -> Operand {
         match ty.size() {
-            ..=RUNTIME_ZERO_BYTES => Operand::address(runtime!("zeroVal")),
+            ..=ZEROS_BYTES => Operand::address(Variable::Zeros.symbol()),
             size => self.statics.constant(Data::default(), size),
         }
     }
 
     fn data_word(&mut self, value: Value, placement: Placement) -> Operand {
         let (lowered, ty) = (self.get(value), self.type_of(value));
-        match &lowered {
-            Lowered::Flat(scalars) if ty.is_direct_interface() => scalars[0],
-            Lowered::Flat(scalars) if scalars.iter().all(|scalar| scalar.is_zero()) => self.zero_memory(ty),
-            Lowered::Zero => self.zero_memory(ty),
-            Lowered::Flat(scalars) if ty.size() == 1 => self.small_integer(scalars[0]),
-            Lowered::Flat(scalars) if scalars.iter().all(|scalar| scalar.is_static()) => self.static_copy(scalars, ty),
-            _ if placement == Placement::Stack => self.spill(&lowered, ty),
-            _ => self.heap_copy(&lowered, ty),
+        match home_of(&lowered, ty) {
+            Home::Word(word) => word,
+            Home::Zeros => self.zero_memory(ty),
+            Home::Table(integer) => {
+                let index = self.b.resize(integer, Scalar::I64, false);
+                self.element_address(Operand::address(Variable::SmallIntegers.symbol()), index, WORD)
+            }
+            Home::Constant(scalars) => self.static_copy(scalars, ty),
+            Home::Own if placement == Placement::Stack => self.spill(&lowered, ty),
+            Home::Own => self.heap_copy(&lowered, ty),
         }
-    }
-
-    /// The runtime keeps the first 256 integers, a word each.
-    fn small_integer(&mut self, x: Operand) -> Operand {
-        let index = self.b.resize(x, Scalar::I64, false);
-        self.element_address(Operand::address(runtime!("staticuint64s")), index, WORD)
     }
 
     fn static_copy(&mut self, scalars: &[Operand], ty: Type) -> Operand {
-        if let ([x @ Operand::Const(_, ..256)], true) = (scalars, ty.is_integer()) {
-            return self.small_integer(*x);
-        }
         let mut data = Data::default();
         for (part, &scalar) in flatten(ty).expect("the type is flat").iter().zip(scalars) {
             data.put(part.offset.into(), scalar);
@@ -69,9 +90,9 @@ impl Lowering<'_> {
     fn heap_copy(&mut self, value: &Lowered, ty: Type) -> Operand {
         match value {
             &Lowered::Memory(address) => {
-                let callee = if ty.has_pointers() { runtime!("convT") } else { runtime!("convTnoptr") };
+                let callee = if ty.has_pointers() { Routine::Box } else { Routine::BoxUnscanned };
                 let layout = self.statics.layout(ty);
-                return self.b.call_for_pointer(callee, &[layout, address]);
+                return self.b.call_for_value(callee, &[layout, address]);
             }
             Lowered::Flat(scalars) => {
                 let sole = ty.innermost();
@@ -79,16 +100,16 @@ impl Lowering<'_> {
                 let fills = scalars.len() == 1 && u64::from(self.b.scalar(scalars[0]).bytes()) == ty.size();
                 if fills {
                     let callee = match integer {
-                        Scalar::I16 => runtime!("convT16"),
-                        Scalar::I32 => runtime!("convT32"),
-                        _ => runtime!("convT64"),
+                        Scalar::I16 => Routine::Box16,
+                        Scalar::I32 => Routine::Box32,
+                        _ => Routine::Box64,
                     };
                     let bits = self.b.bitcast(scalars[0], integer);
-                    return self.b.call_for_pointer(callee, &[bits]);
+                    return self.b.call_for_value(callee, &[bits]);
                 } else if sole.is_string() {
-                    return self.b.call_for_pointer(runtime!("convTstring"), scalars);
+                    return self.b.call_for_value(Routine::BoxString, scalars);
                 } else if matches!(sole.under(), Kind::Slice(_)) {
-                    return self.b.call_for_pointer(runtime!("convTslice"), scalars);
+                    return self.b.call_for_value(Routine::BoxSlice, scalars);
                 }
             }
             Lowered::Zero | Lowered::Members(_) => {}
@@ -106,13 +127,13 @@ impl Lowering<'_> {
         }
         let holds_value = self.b.is_nonzero(tab);
         self.b.unless(holds_value, false, &[Operand::NIL], |b| {
-            smallvec::smallvec![b.load_as(Access::Constant, Scalar::Ptr, tab, ITAB_TYPE)]
+            smallvec::smallvec![b.load_as(Access::Constant, Scalar::Ptr, tab, itab::TYPE)]
         })[0]
     }
 
     pub(super) fn type_hash(&mut self, interface: Value) -> Operand {
         let tab = self.scalar(interface);
-        self.b.load_as(Access::Constant, Scalar::I32, tab, TYPE_HASH)
+        self.b.load_as(Access::Constant, Scalar::I32, tab, itab::HASH)
     }
 
     /// The first word of the value as another interface. It is nil if that fails and may.
@@ -121,11 +142,11 @@ impl Lowering<'_> {
         if has_methods(interface) {
             let (callee, assertion) =
                 (self.statics.cached_assert_function(), self.statics.assertion(interface, can_fail));
-            return self.b.call(callee, &[assertion, dynamic], &[Scalar::Ptr])[0];
+            return self.b.call_symbol(callee, &[assertion, dynamic], &[Scalar::Ptr])[0];
         }
         if !can_fail {
             let (holds_value, wanted) = (self.b.is_nonzero(dynamic), self.descriptor(interface));
-            self.b.check(holds_value, runtime!("panicnildottype"), &[wanted]);
+            self.b.check(holds_value, Routine::PanicAssertNil, &[wanted]);
         }
         dynamic
     }
@@ -157,7 +178,7 @@ impl Lowering<'_> {
         if comma_ok {
             return Lowered::tuple([self.unbox_if(ok, words[1], to), ok.into()]);
         }
-        let panic = if has_methods(from) { runtime!("panicdottypeI") } else { runtime!("panicdottypeE") };
+        let panic = if has_methods(from) { Routine::PanicAssertInterface } else { Routine::PanicAssertAny };
         let args = [words[0], self.descriptor(to), self.descriptor(from)];
         self.b.check(ok, panic, &args);
         if to.is_direct_interface() { words[1].into() } else { self.read(words[1], to) }

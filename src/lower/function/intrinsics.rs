@@ -1,6 +1,6 @@
 //! The functions that the compiler implements itself.
 
-use gantry_base::Symbol;
+use gantry_contract::Routine;
 use gantry_lir::{self as lir, Atomic, Binary, Scalar, Unary};
 use gantry_ssa::{Intrinsic, Op, Value};
 use gantry_types::Type;
@@ -21,8 +21,8 @@ impl Lowering<'_> {
                 let goroutine = self.b.value(lir::Op::CurrentG, &[], Scalar::Ptr);
                 return goroutine.into();
             }
-            CallerPc => return self.ask_about_caller(runtime!("callerPC")),
-            CallerSp => return self.ask_about_caller(runtime!("callerSP")),
+            CallerPc => return self.ask_about_caller(Routine::CallerPc),
+            CallerSp => return self.ask_about_caller(Routine::CallerSp),
             ClosurePointer => {
                 return self.b.bitcast(self.context.expect("the context is declared"), Scalar::I64).into();
             }
@@ -51,9 +51,9 @@ impl Lowering<'_> {
         self.atomic(atomic, args, result)
     }
 
-    fn ask_about_caller(&mut self, callee: Symbol) -> Lowered {
+    fn ask_about_caller(&mut self, callee: Routine) -> Lowered {
         let frame = self.b.value(lir::Op::FramePointer, &[], Scalar::I64);
-        Lowered::Flat(self.b.call_leaf(callee, &[frame], &[Scalar::I64]))
+        Lowered::Flat(self.b.call(callee, &[frame]))
     }
 
     /// The code of the function in an interface.

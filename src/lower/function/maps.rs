@@ -1,40 +1,18 @@
 //! Maps, in the layout of `internal/runtime/maps`.
 
-use gantry_base::{Symbol, sym};
+use gantry_contract::Routine;
+use gantry_contract::constant::{MAP_EMPTY_CONTROL_WORD, MAP_GROUP_SLOTS, MAP_MAX_ELEM_BYTES, ZEROS_BYTES};
+use gantry_contract::layout::{iterator, map};
 use gantry_lir::{Compare, Scalar};
 use gantry_ssa::{Placement, Value};
 use gantry_types::{Kind, Type};
 
 use super::Lowering;
-use super::interfaces::RUNTIME_ZERO_BYTES;
 use super::value::Lowered;
-use crate::abi::{WORD, record};
+use crate::abi::stand_in;
 use crate::emit::{Operand, Operands};
 use crate::equality::Plan;
-use crate::statics::{MAX_INLINE_ENTRY, group_of};
-
-/// A map with no more entries has one group and no tables.
-const SMALL_MAP: u64 = 8;
-const EMPTY_CONTROL_WORD: u64 = 0x8080_8080_8080_8080;
-
-const MAP_USED: u64 = 0;
-const MAP_SEED: u64 = 8;
-const MAP_DIRECTORY: u64 = 16;
-
-/// A type with one word for each letter, which is `p` for a pointer.
-fn words(pattern: &str) -> Type {
-    record(pattern.chars().map(|word| if word == 'p' { Type::unsafe_pointer() } else { Type::uintptr() }))
-}
-
-/// `maps.Map`
-fn map_header() -> Type {
-    words("..p...")
-}
-
-/// `maps.Iter`, which starts with the pointers to the key and the element.
-fn iterator() -> Type {
-    words("pppp.....pp.")
-}
+use crate::statics::group_of;
 
 /// Which of the runtime's variants serves a map. All but the last take the key by value.
 #[derive(Clone, Copy)]
@@ -54,45 +32,55 @@ fn key_and_elem(map: Type) -> (Type, Type) {
 impl Lowering<'_> {
     pub(super) fn make_map(&mut self, ty: Type, hint: Value, placement: Placement) -> Operand {
         let hint = self.index(hint);
-        let is_small = self.b.compare_with(Compare::SignedLe, hint, SMALL_MAP);
-        let mut map = Operand::NIL;
-        if placement == Placement::Stack {
-            map = self.slot(map_header());
-            self.zero_out(map, map_header());
-            if is_small != Operand::FALSE {
-                let (key, elem) = key_and_elem(ty);
-                let group = self.slot(group_of(key, elem));
-                self.reset(group, group_of(key, elem));
-                self.zero_out(group, group_of(key, elem));
-                self.b.store(group, 0, Operand::word(EMPTY_CONTROL_WORD));
-                let directory = self.b.select(is_small, group, Operand::NIL);
-                self.b.store(map, MAP_DIRECTORY, directory);
+        let fits_one_group = self.b.compare_with(Compare::SignedLe, hint, MAP_GROUP_SLOTS);
+        let room = match (placement, fits_one_group) {
+            (Placement::Stack, Operand::TRUE) => {
+                let map = self.map_in_frame(ty, fits_one_group);
+                let seed = self.b.call_for_value(Routine::Random, &[]);
+                self.b.store(map, map::SEED, seed);
+                return map;
             }
+            (Placement::Stack, _) => self.map_in_frame(ty, fits_one_group),
+            (_, Operand::TRUE) => return self.b.call_for_value(Routine::MakeSmallMap, &[]),
+            _ => Operand::NIL,
+        };
+        let descriptor = self.descriptor(ty);
+        self.b.call_for_value(Routine::MakeMap, &[descriptor, hint, room])
+    }
+
+    /// An empty map without a seed. If the condition holds, its one group is in the frame too.
+    fn map_in_frame(&mut self, ty: Type, has_group: Operand) -> Operand {
+        let header = stand_in(&map::LAYOUT);
+        let map = self.slot(header);
+        self.zero_out(map, header);
+        if has_group != Operand::FALSE {
+            let group = self.empty_group(ty);
+            let directory = self.b.select(has_group, group, Operand::NIL);
+            self.b.store(map, map::DIRECTORY, directory);
         }
-        match (is_small, map) {
-            (Operand::TRUE, Operand::NIL) => self.b.call_for_pointer(runtime!("makemap_small"), &[]),
-            (Operand::TRUE, _) => {
-                let seed = self.b.call(runtime!("rand"), &[], &[Scalar::I64])[0];
-                self.b.store(map, MAP_SEED, seed);
-                map
-            }
-            _ => {
-                let descriptor = self.descriptor(ty);
-                self.b.call_for_pointer(runtime!("makemap"), &[descriptor, hint, map])
-            }
-        }
+        map
+    }
+
+    fn empty_group(&mut self, map: Type) -> Operand {
+        let (key, elem) = key_and_elem(map);
+        let ty = group_of(key, elem);
+        let group = self.slot(ty);
+        self.reset(group, ty);
+        self.zero_out(group, ty);
+        self.b.store(group, 0, Operand::word(MAP_EMPTY_CONTROL_WORD));
+        group
     }
 
     pub(super) fn map_len(&mut self, map: Operand) -> Operand {
         let exists = self.b.is_nonzero(map);
-        self.b.unless(exists, false, &[Operand::word(0)], |b| smallvec::smallvec![b.load(Scalar::I64, map, MAP_USED)])
+        self.b.unless(exists, false, &[Operand::word(0)], |b| smallvec::smallvec![b.load(Scalar::I64, map, map::USED)])
             [0]
     }
 
     fn variant(&self, map: Value) -> Variant {
         let (key, elem) = key_and_elem(self.type_of(map));
         match key.size() {
-            _ if elem.size() > MAX_INLINE_ENTRY => Variant::General,
+            _ if elem.size() > MAP_MAX_ELEM_BYTES => Variant::General,
             _ if key.is_string() => Variant::String,
             size @ (4 | 8) if !Plan::of(key).is_memory(size) => Variant::General,
             4 => Variant::Bits32,
@@ -114,7 +102,7 @@ impl Lowering<'_> {
     }
 
     /// Calls the member of a family, given in the order of [`Variant`], that serves the map.
-    fn call_with_key(&mut self, family: [Symbol; 5], map: Value, key: Value, results: &[Scalar]) -> Operands {
+    fn call_with_key(&mut self, family: [Routine; 5], map: Value, key: Value) -> Operands {
         let variant = self.variant(map);
         let mut args = vec![self.descriptor(self.type_of(map)), self.scalar(map)];
         match variant {
@@ -124,15 +112,15 @@ impl Lowering<'_> {
             Variant::Pointer => args.push(self.key_bits(key, Scalar::Ptr)),
             Variant::String => args.extend(self.scalars(key)),
         }
-        self.b.call(family[variant as usize], &args, results)
+        self.b.call(family[variant as usize], &args)
     }
 
     pub(super) fn map_lookup(&mut self, map: Value, key: Value, comma_ok: bool) -> Lowered {
         let (_, elem) = key_and_elem(self.type_of(map));
-        let is_large = elem.size() > RUNTIME_ZERO_BYTES;
-        let (bits, string) = (sym!("internal/runtime/maps.Lookup64"), sym!("internal/runtime/maps.LookupString"));
-        let family = [sym!("internal/runtime/maps.Lookup32"), bits, bits, string, runtime!("mapaccess2")];
-        let found = self.call_with_key(family, map, key, &[Scalar::Ptr, Scalar::I8]);
+        let is_large = elem.size() > ZEROS_BYTES;
+        let (bits, string) = (Routine::Lookup64, Routine::LookupString);
+        let family = [Routine::Lookup32, bits, bits, string, Routine::Lookup];
+        let found = self.call_with_key(family, map, key);
         let mut address = found[0];
         if is_large {
             let zero = self.zero_memory(elem);
@@ -143,40 +131,34 @@ impl Lowering<'_> {
     }
 
     pub(super) fn map_entry(&mut self, map: Value, key: Value) -> Operand {
-        let family = [
-            runtime!("mapassign_fast32"),
-            runtime!("mapassign_fast64"),
-            runtime!("mapassign_fast64ptr"),
-            runtime!("mapassign_faststr"),
-            runtime!("mapassign"),
-        ];
-        let entry = self.call_with_key(family, map, key, &[Scalar::Ptr])[0];
-        self.b.assume_non_nil(entry)
+        let family =
+            [Routine::Assign32, Routine::Assign64, Routine::AssignPointer, Routine::AssignString, Routine::Assign];
+        self.call_with_key(family, map, key)[0]
     }
 
     pub(super) fn map_delete(&mut self, map: Value, key: Value) {
-        let fast64 = runtime!("mapdelete_fast64");
-        let family =
-            [runtime!("mapdelete_fast32"), fast64, fast64, runtime!("mapdelete_faststr"), runtime!("mapdelete")];
-        self.call_with_key(family, map, key, &[]);
+        let fast64 = Routine::Delete64;
+        let family = [Routine::Delete32, fast64, fast64, Routine::DeleteString, Routine::Delete];
+        self.call_with_key(family, map, key);
     }
 
     pub(super) fn map_clear(&mut self, map: Value) {
         let descriptor = self.descriptor(self.type_of(map));
-        self.call_for_effect(runtime!("mapclear"), &[descriptor, self.scalar(map)]);
+        self.call_for_effect(Routine::ClearMap, &[descriptor, self.scalar(map)]);
     }
 
     pub(super) fn map_iterate(&mut self, map: Value) -> Operand {
-        let (slot, descriptor) = (self.slot(iterator()), self.descriptor(self.type_of(map)));
-        self.zero_out(slot, iterator());
-        self.call_for_effect(sym!("internal/runtime/maps.(*Iter).Init"), &[slot, descriptor, self.scalar(map)]);
+        let state = stand_in(&iterator::LAYOUT);
+        let (slot, descriptor) = (self.slot(state), self.descriptor(self.type_of(map)));
+        self.zero_out(slot, state);
+        self.call_for_effect(Routine::StartIterator, &[slot, descriptor, self.scalar(map)]);
         slot
     }
 
     pub(super) fn map_next(&mut self, iterator: Value) -> Lowered {
         let iterator = self.scalar(iterator);
-        self.call_for_effect(sym!("internal/runtime/maps.(*Iter).Next"), &[iterator]);
-        let [key, elem] = [0, WORD].map(|offset| self.b.load(Scalar::Ptr, iterator, offset));
+        self.call_for_effect(Routine::AdvanceIterator, &[iterator]);
+        let [key, elem] = [iterator::KEY, iterator::ELEM].map(|offset| self.b.load(Scalar::Ptr, iterator, offset));
         Lowered::tuple([self.b.is_nonzero(key), key, elem].map(Lowered::from))
     }
 }

@@ -1,5 +1,7 @@
 //! Variables, loads, stores with their write barriers, and the checks before them.
 
+use gantry_contract::constant::SMALL_OBJECT;
+use gantry_contract::{Routine, Variable};
 use gantry_lir::{Access, Binary, Compare, Scalar, SlotData};
 use gantry_ssa::{Bound, Inst, Placement, Value};
 use gantry_types::Type;
@@ -9,7 +11,7 @@ use super::Lowering;
 use super::value::{Lowered, member};
 use crate::abi::{WORD, flatten};
 use crate::emit::{Builder, Operand};
-use crate::statics::{SMALL_OBJECT, slot_of};
+use crate::statics::slot_of;
 
 /// With more zero scalars than this, a block in the frame is cleared first and the rest is stored over it.
 const FEW_ZEROS: usize = 4;
@@ -67,7 +69,7 @@ impl Writes {
 
 /// Runs `log` if the collector is marking. The store must follow before any safepoint.
 fn write_barrier(b: &mut Builder, log: impl FnOnce(&mut Builder)) {
-    let flag = b.load_as(Access::Volatile, Scalar::I32, Operand::address(runtime!("writeBarrier")), 0);
+    let flag = b.load_as(Access::Volatile, Scalar::I32, Operand::address(Variable::WriteBarrier.symbol()), 0);
     let marking = b.is_nonzero(flag);
     b.rarely(marking, log);
 }
@@ -79,7 +81,7 @@ impl Lowering<'_> {
 
     /// A new slot, which is not zeroed.
     pub(super) fn slot(&mut self, ty: Type) -> Operand {
-        if ty.size() == 0 { Operand::address(runtime!("zerobase")) } else { self.b.slot(slot_of(ty)) }
+        if ty.size() == 0 { Operand::address(Variable::ZeroBase.symbol()) } else { self.b.slot(slot_of(ty)) }
     }
 
     /// A slot that serves until the end of the current instruction.
@@ -87,7 +89,7 @@ impl Lowering<'_> {
         let slot = self.free_scratch.get_mut(&ty).and_then(Vec::pop).unwrap_or_else(|| self.slot(ty));
         self.taken_scratch.push((ty, slot));
         match slot {
-            // LLVM takes a slot for live from its first mention to its last, so there each use gets its own name.
+            // The slot would count as live between its uses, so each gets its own name.
             Operand::Slot(first, _) if self.statics.overlays_slots && ty.has_pointers() => {
                 self.b.slot(SlotData { shared: Some(first.as_u32()), ..slot_of(ty) })
             }
@@ -158,13 +160,13 @@ impl Lowering<'_> {
     /// A zeroed variable on the heap.
     pub(super) fn new_object(&mut self, ty: Type) -> Operand {
         if ty.size() == 0 {
-            return Operand::address(runtime!("zerobase"));
+            return Operand::address(Variable::ZeroBase.symbol());
         }
         // The quick paths need a processor, which the runtime lacks while it starts.
         let object = match (ty.size() <= SMALL_OBJECT && !self.source.attributes.no_polls, ty.has_pointers()) {
-            (true, false) => self.b.call_for_pointer(runtime!("newUnscanned"), &[Operand::word(ty.size())]),
-            (true, true) => self.b.call_for_pointer(runtime!("newScanned"), &[self.statics.layout(ty)]),
-            (false, _) => self.b.call_for_pointer(runtime!("newobject"), &[self.statics.layout(ty)]),
+            (true, false) => self.b.call_for_value(Routine::NewUnscanned, &[Operand::word(ty.size())]),
+            (true, true) => self.b.call_for_value(Routine::NewScanned, &[self.statics.layout(ty)]),
+            (false, _) => self.b.call_for_value(Routine::NewObject, &[self.statics.layout(ty)]),
         };
         self.fresh = Some(Fresh { base: object, untouched: 0 });
         object
@@ -213,7 +215,7 @@ impl Lowering<'_> {
     /// Reads a byte for a load whose value is unused, since it may be there to fault.
     pub(super) fn touch(&mut self, load: &Inst) {
         let address = self.scalar(load.args[0]);
-        if load.ty.size() != 0 && !address.is_static() && !self.b.facts(address).in_frame {
+        if load.ty.size() != 0 && !address.is_static() && !self.b.known(address).in_frame {
             self.set_site(load.site);
             self.b.load_as(Access::Volatile, Scalar::I8, address, 0);
         }
@@ -240,7 +242,7 @@ impl Lowering<'_> {
             }
             self.fresh = Some(Fresh { base, untouched: fresh.untouched.max(offset as u64 + ty.size()) });
         }
-        let needs_barriers = !self.b.facts(address).in_frame;
+        let needs_barriers = !self.b.known(address).in_frame;
         self.write(address, writes, ty, needs_barriers);
     }
 
@@ -260,7 +262,7 @@ impl Lowering<'_> {
             write_barrier(&mut self.b, |b| {
                 for &(offset, pointer, _) in writes.scalars.iter().filter(|write| write.2) {
                     let slot = b.offset(address, offset);
-                    b.call_leaf(runtime!("writePointer"), &[slot, pointer], &[]);
+                    b.call(Routine::WritePointer, &[slot, pointer]);
                 }
             });
         }
@@ -273,8 +275,8 @@ impl Lowering<'_> {
             if needs_barriers && ty.has_pointers() {
                 let layout = self.statics.layout(ty);
                 write_barrier(&mut self.b, |b| match from {
-                    Some(from) => drop(b.call_leaf(runtime!("wbMove"), &[layout, to, from], &[])),
-                    None => drop(b.call_leaf(runtime!("wbZero"), &[layout, to], &[])),
+                    Some(from) => drop(b.call(Routine::LogMove, &[layout, to, from])),
+                    None => drop(b.call(Routine::LogClear, &[layout, to])),
                 });
             }
             match from {
@@ -307,22 +309,22 @@ impl Lowering<'_> {
             || self.checked.get(&pointer).is_some_and(|&block| self.flow.dominates(block, self.block));
         if !is_known {
             let valid = self.b.is_nonzero(pointer);
-            self.b.check(valid, runtime!("sigpanic"), &[]);
+            self.b.check(valid, Routine::PanicNil, &[]);
             self.checked.insert(pointer, self.block);
         }
     }
 
     pub(super) fn bounds_check(&mut self, bound: Bound, x: Value, y: Value) {
         let [signed, unsigned] = match bound {
-            Bound::Index => [runtime!("goPanicIndex"), runtime!("goPanicIndexU")],
-            Bound::HighLen => [runtime!("goPanicSliceAlen"), runtime!("goPanicSliceAlenU")],
-            Bound::HighCap => [runtime!("goPanicSliceAcap"), runtime!("goPanicSliceAcapU")],
-            Bound::Low => [runtime!("goPanicSliceB"), runtime!("goPanicSliceBU")],
-            Bound::MaxLen => [runtime!("goPanicSlice3Alen"), runtime!("goPanicSlice3AlenU")],
-            Bound::MaxCap => [runtime!("goPanicSlice3Acap"), runtime!("goPanicSlice3AcapU")],
-            Bound::High3 => [runtime!("goPanicSlice3B"), runtime!("goPanicSlice3BU")],
-            Bound::Low3 => [runtime!("goPanicSlice3C"), runtime!("goPanicSlice3CU")],
-            Bound::ToArray => [runtime!("goPanicSliceConvert"); 2],
+            Bound::Index => [Routine::PanicIndex, Routine::PanicIndexUnsigned],
+            Bound::HighLen => [Routine::PanicHighLen, Routine::PanicHighLenUnsigned],
+            Bound::HighCap => [Routine::PanicHighCap, Routine::PanicHighCapUnsigned],
+            Bound::Low => [Routine::PanicLow, Routine::PanicLowUnsigned],
+            Bound::MaxLen => [Routine::PanicMaxLen, Routine::PanicMaxLenUnsigned],
+            Bound::MaxCap => [Routine::PanicMaxCap, Routine::PanicMaxCapUnsigned],
+            Bound::High3 => [Routine::PanicHigh3, Routine::PanicHigh3Unsigned],
+            Bound::Low3 => [Routine::PanicLow3, Routine::PanicLow3Unsigned],
+            Bound::ToArray => [Routine::PanicToArray; 2],
         };
         let panic = if self.type_of(x).is_unsigned() { unsigned } else { signed };
         let args = [self.index(x), self.index(y)];

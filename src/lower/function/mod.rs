@@ -24,6 +24,8 @@ mod value;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use flow::Flow;
 use gantry_base::{Map, sym};
+use gantry_contract::Routine;
+use gantry_contract::{package, symbol};
 use gantry_lir::{self as lir, Scalar};
 use gantry_object::Linkage;
 use gantry_ssa::{Block, Function, Inst, Op, Value};
@@ -64,7 +66,7 @@ struct Lowering<'a> {
 }
 
 fn is_in_runtime(function: &Function, package: gantry_base::Symbol) -> bool {
-    function.attributes.no_polls && (package == "runtime" || package == "internal/runtime/maps")
+    function.attributes.no_polls && (package == package::RUNTIME || package == package::MAPS)
 }
 
 pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
@@ -75,7 +77,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
         // If the runtime imported `main.main`, ThinLTO would compile the runtime again after each edit.
-        no_inline: source.attributes.no_inline || source.id.symbol() == sym!("main.main"),
+        no_inline: source.attributes.no_inline || source.id.symbol() == sym!(symbol::MAIN),
         may_skip_check: is_in_runtime(source, statics.package),
         priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
     };
@@ -204,7 +206,7 @@ impl<'a> Lowering<'a> {
             Op::Call(func) => self.call_function(func, args, ty),
             Op::CallValue => self.call_value(args[0], &args[1..], ty),
             Op::CallMethod(index) => self.call_method(args[0], index, &args[1..], ty),
-            Op::CallRuntime(symbol) => self.call_symbol(symbol, args, ty),
+            Op::CallRuntime(routine) => self.call_routine(routine, args, ty),
             Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic, args, ty),
             Op::DeferToken => self.defer_token(),
             Op::Recover => self.recover(),
@@ -234,25 +236,25 @@ impl<'a> Lowering<'a> {
             Op::MapDelete => self.map_delete(args[0], args[1]),
             Op::MapClear => self.map_clear(args[0]),
             Op::Send => self.send(args[0], args[1]),
-            Op::Close => self.call_for_effect(runtime!("closechan"), &[self.scalar(args[0])]),
+            Op::Close => self.call_for_effect(Routine::Close, &[self.scalar(args[0])]),
             Op::KeepAlive => self.keep_alive(&self.get(args[0])),
             Op::Escape => {}
             Op::Note(index) => self.note(index),
             Op::Go => {
                 // "created by" names the function that the return address is in.
                 self.b.function.attributes.no_inline = true;
-                self.call_for_effect(runtime!("newproc"), &[self.scalar(args[0])]);
+                self.call_for_effect(Routine::Go, &[self.scalar(args[0])]);
             }
             Op::DeferFrame { may_recover } => self.defer_frame(args, may_recover),
             Op::Defer(placement) => self.defer(args[0], placement),
-            Op::DeferAt => drop(self.call_symbol(runtime!("deferprocat"), args, inst.ty)),
+            Op::DeferAt => drop(self.call_routine(Routine::DeferAt, args, inst.ty)),
             Op::RunDefers => self.run_defers(),
             _ => unreachable!("{:?} has a result", inst.op),
         }
     }
 
-    fn call_for_effect(&mut self, callee: gantry_base::Symbol, args: &[Operand]) {
-        self.b.call(callee, args, &[]);
+    fn call_for_effect(&mut self, callee: Routine, args: &[Operand]) {
+        self.b.call(callee, args);
     }
 
     fn descriptor(&mut self, ty: Type) -> Operand {

@@ -4,6 +4,8 @@
 //! that has a counter and makes no call runs in strips, and polls only between them.
 
 use gantry_base::Set;
+use gantry_contract::Routine;
+use gantry_contract::constant::PREEMPT_LIMIT;
 use gantry_lir::{self as lir, Scalar};
 use gantry_ssa::{Binary, Block, Compare, Exit, Function, Inst, Op, Value, is_flat};
 use gantry_types::Type;
@@ -144,8 +146,8 @@ fn is_quick(function: &Function, inst: &Inst) -> bool {
 
 fn poll(b: &mut Builder) {
     let limit = b.value(lir::Op::StackLimit, &[], Scalar::I64);
-    let requested = b.compare_with(lir::Compare::Eq, limit, u64::MAX);
-    b.rarely(requested, |b| drop(b.call(runtime!("preemptPoll"), &[], &[])));
+    let requested = b.compare_with(lir::Compare::Eq, limit, PREEMPT_LIMIT);
+    b.rarely(requested, |b| drop(b.call(Routine::PreemptPoll, &[])));
 }
 
 impl Lowering<'_> {

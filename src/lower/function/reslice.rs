@@ -38,7 +38,7 @@ impl Lowering<'_> {
             return false;
         };
         if !self.loaded_headers.contains(&origin)
-            || self.b.facts(address).in_frame
+            || self.b.known(address).in_frame
             || self.scalar(self.inst(origin).args[0]) != address
         {
             return false;

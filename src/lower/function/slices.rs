@@ -1,5 +1,7 @@
 //! Slices and strings.
 
+use gantry_contract::constant::{MAX_ALLOCATION, STRING_BUFFER};
+use gantry_contract::{Routine, Variable};
 use gantry_lir::{Binary, Compare, Scalar, Unary};
 use gantry_ssa::{Op, Placement, Value};
 use gantry_types::{Kind, Type};
@@ -9,18 +11,10 @@ use super::uses::is_bytes;
 use super::value::Lowered;
 use crate::emit::{Builder, Operand, Operands};
 
-const STRING: [Scalar; 2] = [Scalar::Ptr, Scalar::I64];
-const SLICE: [Scalar; 3] = [Scalar::Ptr, Scalar::I64, Scalar::I64];
-
 /// The most that a slice has in the frame: for a constant capacity, and for one that is known only when it runs.
 const MAX_CONSTANT_BUFFER: u64 = 64 << 10;
 const MAX_VARIABLE_BUFFER: u64 = 32;
-/// The elements in the buffers that the runtime's string functions take.
-const STRING_BUFFER: u64 = 32;
 const UTF8_MAX: u64 = 4;
-
-/// The runtime's limit on the size of an object.
-const MAX_ALLOCATION: u64 = 1 << 48;
 
 impl Lowering<'_> {
     fn elem_of(&self, value: Value) -> Type {
@@ -30,14 +24,14 @@ impl Lowering<'_> {
     pub(super) fn len(&mut self, value: Value) -> Operand {
         match self.type_of(value).under() {
             Kind::Map(..) => self.map_len(self.scalar(value)),
-            Kind::Chan(..) => self.b.call(runtime!("chanlen"), &[self.scalar(value)], &[Scalar::I64])[0],
+            Kind::Chan(..) => self.b.call_for_value(Routine::ChanLen, &[self.scalar(value)]),
             _ => self.values[value].scalars()[1],
         }
     }
 
     pub(super) fn cap(&mut self, value: Value) -> Operand {
         match self.type_of(value).under() {
-            Kind::Chan(..) => self.b.call(runtime!("chancap"), &[self.scalar(value)], &[Scalar::I64])[0],
+            Kind::Chan(..) => self.b.call_for_value(Routine::ChanCap, &[self.scalar(value)]),
             _ => self.values[value].scalars()[2],
         }
     }
@@ -78,7 +72,7 @@ impl Lowering<'_> {
                 && next.is_none_or(|next| next.op != Op::AppendSlice || next.site != self.inst(value).site)
             {
                 let fits = self.b.compare_with(Compare::UnsignedLe, len, most);
-                self.b.check(fits, runtime!("panicmakeslicelen"), &[]);
+                self.b.check(fits, Routine::PanicMakeLen, &[]);
             }
             return [Operand::NIL, len, cap].into();
         }
@@ -106,14 +100,14 @@ impl Lowering<'_> {
 
     fn check_length(&mut self, len: Operand) {
         let is_valid = self.b.compare(Compare::SignedLe, Operand::word(0), len);
-        self.b.check(is_valid, runtime!("panicmakeslicelen"), &[]);
+        self.b.check(is_valid, Routine::PanicMakeLen, &[]);
     }
 
     fn slice_in_frame(&mut self, elem: Type, count: u64, len: Operand, cap: Operand) -> Operand {
         if len != cap {
             self.check_length(len);
             let fits = self.b.compare(Compare::UnsignedLe, len, cap);
-            self.b.check(fits, runtime!("panicmakeslicecap"), &[]);
+            self.b.check(fits, Routine::PanicMakeCap, &[]);
         }
         let ty = Type::array(elem, count);
         let buffer = self.slot(ty);
@@ -123,7 +117,7 @@ impl Lowering<'_> {
 
     fn slice_on_heap(&mut self, elem: Type, len: Operand, cap: Operand) -> Operand {
         let layout = self.statics.layout(elem);
-        self.b.call_for_pointer(runtime!("makeslice"), &[layout, len, cap])
+        self.b.call_for_value(Routine::MakeSlice, &[layout, len, cap])
     }
 
     /// Picks the appends that may find their slice empty and small enough for the frame. As with gc, the capacity is
@@ -151,7 +145,7 @@ impl Lowering<'_> {
         let len = self.b.binary(Binary::Add, old[1], count);
         let is_full = self.b.compare(Compare::UnsignedLt, old[2], len);
         let grow = |b: &mut Builder| -> Operands {
-            let grown = b.call(runtime!("growslice"), &[old[0], len, old[2], count, layout], &SLICE);
+            let grown = b.call(Routine::GrowSlice, &[old[0], len, old[2], count, layout]);
             smallvec::smallvec![grown[0], grown[2]]
         };
         let first = array_taken.map(|taken| {
@@ -215,12 +209,12 @@ impl Lowering<'_> {
     fn move_elements(&mut self, elem: Type, to: Operand, from: Operand, count: Operand) {
         if elem.has_pointers() {
             let layout = self.statics.layout(elem);
-            self.b.call(runtime!("typedslicecopy"), &[layout, to, count, from, count], &[Scalar::I64]);
+            self.b.call(Routine::CopySlice, &[layout, to, count, from, count]);
             return;
         }
         match self.b.with(Binary::Mul, count, elem.size()) {
             Operand::Const(_, size) => self.b.copy(to, from, size, false),
-            size => drop(self.b.call_leaf(gantry_base::sym!("memmove"), &[to, from, size], &[])),
+            size => drop(self.b.call(Routine::MoveBytes, &[to, from, size])),
         }
     }
 
@@ -231,9 +225,9 @@ impl Lowering<'_> {
 
     fn clear_elements(&mut self, elem: Type, address: Operand, count: Operand) {
         match self.b.with(Binary::Mul, count, elem.size()) {
-            size if elem.has_pointers() => self.call_for_effect(runtime!("memclrHasPointers"), &[address, size]),
+            size if elem.has_pointers() => self.call_for_effect(Routine::ClearPointers, &[address, size]),
             Operand::Const(_, size) => self.b.clear(address, size, false),
-            size => drop(self.b.call_leaf(runtime!("clearBytes"), &[address, size], &[])),
+            size => drop(self.b.call(Routine::ClearBytes, &[address, size])),
         }
     }
 
@@ -245,11 +239,11 @@ impl Lowering<'_> {
     pub(super) fn concat(&mut self, parts: &[Value], result: Type, placement: Placement) -> Lowered {
         let mut args = vec![self.buffer(placement, Type::uint8(), STRING_BUFFER)];
         let [for_string, for_bytes] = match parts.len() {
-            2 => [runtime!("concatstring2"), runtime!("concatbyte2")],
-            3 => [runtime!("concatstring3"), runtime!("concatbyte3")],
-            4 => [runtime!("concatstring4"), runtime!("concatbyte4")],
-            5 => [runtime!("concatstring5"), runtime!("concatbyte5")],
-            _ => [runtime!("concatstrings"), runtime!("concatbytes")],
+            2 => [Routine::ConcatString2, Routine::ConcatBytes2],
+            3 => [Routine::ConcatString3, Routine::ConcatBytes3],
+            4 => [Routine::ConcatString4, Routine::ConcatBytes4],
+            5 => [Routine::ConcatString5, Routine::ConcatBytes5],
+            _ => [Routine::ConcatStrings, Routine::ConcatBytes],
         };
         if (2..=5).contains(&parts.len()) {
             args.extend(parts.iter().flat_map(|&part| self.scalars(part)));
@@ -259,15 +253,15 @@ impl Lowering<'_> {
             let array = self.stage(&strings, Type::array(Type::string(), count));
             args.extend([array, Operand::word(count), Operand::word(count)]);
         }
-        let (callee, results) = if result.is_string() { (for_string, &STRING[..]) } else { (for_bytes, &SLICE[..]) };
-        Lowered::Flat(self.b.call(callee, &args, results))
+        Lowered::Flat(self.b.call(if result.is_string() { for_string } else { for_bytes }, &args))
     }
 
     pub(super) fn string_as_bytes(&mut self, string: Value) -> Lowered {
         let header = self.scalars(string);
         // The bytes of an empty string are not nil.
         let has_bytes = self.b.is_nonzero(header[1]);
-        [self.b.select(has_bytes, header[0], Operand::address(runtime!("zerobase"))), header[1], header[1]].into()
+        [self.b.select(has_bytes, header[0], Operand::address(Variable::ZeroBase.symbol())), header[1], header[1]]
+            .into()
     }
 
     pub(super) fn convert_string(&mut self, value: Value, placement: Placement) -> Lowered {
@@ -277,9 +271,9 @@ impl Lowering<'_> {
             if let (true, Op::String(text)) = (is_bytes(to), &self.inst(source).op) {
                 return self.constant_bytes(x[0], text.len() as u64, placement);
             }
-            let callee = if is_bytes(to) { runtime!("stringtoslicebyte") } else { runtime!("stringtoslicerune") };
+            let callee = if is_bytes(to) { Routine::StringToBytes } else { Routine::StringToRunes };
             let buffer = self.buffer(placement, elem, STRING_BUFFER);
-            return Lowered::Flat(self.b.call(callee, &[buffer, x[0], x[1]], &SLICE));
+            return Lowered::Flat(self.b.call(callee, &[buffer, x[0], x[1]]));
         }
         if self.uses.can_borrow(value) {
             return [x[0], x[1]].into();
@@ -287,11 +281,11 @@ impl Lowering<'_> {
         let buffer = self.buffer(placement, Type::uint8(), if from.is_integer() { UTF8_MAX } else { STRING_BUFFER });
         Lowered::Flat(if from.is_integer() {
             let code_point = self.index(source);
-            self.b.call(runtime!("intstring"), &[buffer, code_point], &STRING)
+            self.b.call(Routine::RuneToString, &[buffer, code_point])
         } else if is_bytes(from) {
-            self.b.call(runtime!("slicebytetostring"), &[buffer, x[0], x[1]], &STRING)
+            self.b.call(Routine::BytesToString, &[buffer, x[0], x[1]])
         } else {
-            self.b.call(runtime!("slicerunetostring"), &[buffer, x[0], x[1], x[2]], &STRING)
+            self.b.call(Routine::RunesToString, &[buffer, x[0], x[1], x[2]])
         })
     }
 

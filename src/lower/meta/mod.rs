@@ -5,14 +5,14 @@ mod strings;
 use gantry_base::Symbol;
 use gantry_lir::Module;
 use gantry_object::Reloc;
-use gantry_plan::{Entry, Fact, Kind, MetaBuilder, Name, Role};
+use gantry_plan::{Claim, Kind, MetaBuilder, Name, Role, SlotAddress};
 use gantry_ssa::{Function, GlobalDef, Op, Piece};
 use gantry_types::Type;
 
 const SHORT_INSTRUCTIONS: usize = 60;
 
 pub fn descriptor_symbol(ty: Type) -> Symbol {
-    ["type:", &ty.link_string()].concat().into()
+    gantry_contract::symbol::descriptor(&ty.link_string())
 }
 
 /// Two methods are the same if their names, signatures and, when unexported, packages are.
@@ -41,13 +41,13 @@ fn note_dispatch(meta: &mut MetaBuilder, by: Symbol, interface: Type, index: u32
     let methods = methods_of(interface).iter().map(|method| meta.name(method_symbol(method.name, method.ty)));
     let methods: Vec<Name> = methods.collect();
     let (dispatch, method) = (meta.name(dispatch_symbol(interface, index)), methods[index as usize]);
-    meta.note(by, Fact::Calls(method));
-    meta.note(by, Fact::Dispatches { dispatch, method, interface: methods });
+    meta.note(by, Claim::Calls(method));
+    meta.note(by, Claim::Dispatches { dispatch, method, interface: methods });
 }
 
 pub fn note_conversion(meta: &mut MetaBuilder, by: Symbol, ty: Type) {
     let descriptor = meta.name(descriptor_symbol(ty));
-    meta.note(by, Fact::Converts(descriptor));
+    meta.note(by, Claim::Converts(descriptor));
 }
 
 pub fn note_function(meta: &mut MetaBuilder, function: &Function) {
@@ -89,7 +89,7 @@ pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
 pub fn note_interface(meta: &mut MetaBuilder, descriptor: Symbol, ty: Type) {
     for method in ty.as_interface().into_iter().flat_map(|interface| interface.methods) {
         let method = meta.name(method_symbol(method.name, method.ty));
-        meta.note(descriptor, Fact::Declares(method));
+        meta.note(descriptor, Claim::Declares(method));
     }
 }
 
@@ -101,36 +101,37 @@ pub fn note_slot(
     (name, signature): (gantry_types::Name, Type),
     roles: &[Role],
 ) {
-    let entry = |(reloc, &role): (&Reloc, &Role)| Entry { offset: reloc.offset, target: meta.name(reloc.target), role };
+    let entry =
+        |(reloc, &role): (&Reloc, &Role)| SlotAddress { offset: reloc.offset, target: meta.name(reloc.target), role };
     let entries = relocs[relocs.len() - roles.len()..].iter().zip(roles).map(entry).collect();
     let (owner, method) = (meta.name(descriptor_symbol(owner)), meta.name(method_symbol(name, signature)));
-    meta.note(table, Fact::Slot { owner, method, entries });
+    meta.note(table, Claim::Slot { owner, method, entries });
 }
 
 /// Notes that the last address of an init task is a function that only sets the variable.
 pub fn note_initializer(meta: &mut MetaBuilder, (task, relocs): (Symbol, &[Reloc]), variable: Symbol) {
     let reloc = relocs[relocs.len() - 1];
     let (variable, function) = (meta.name(variable), meta.name(reloc.target));
-    meta.note(task, Fact::Initializes { variable, offset: reloc.offset, function });
+    meta.note(task, Claim::Initializes { variable, offset: reloc.offset, function });
 }
 
 /// Notes the addresses in a descriptor that only reflection follows.
 pub fn note_structure(meta: &mut MetaBuilder, descriptor: Symbol, relocs: &[Reloc]) {
     let entry =
-        |reloc: &Reloc| Entry { offset: reloc.offset, target: meta.name(reloc.target), role: Role::Description };
-    let entries: Vec<Entry> = relocs.iter().map(entry).collect();
+        |reloc: &Reloc| SlotAddress { offset: reloc.offset, target: meta.name(reloc.target), role: Role::Description };
+    let entries: Vec<SlotAddress> = relocs.iter().map(entry).collect();
     if !entries.is_empty() {
         let (owner, method) = (meta.name(descriptor), meta.name(gantry_plan::STRUCTURE.into()));
-        meta.note(descriptor, Fact::Slot { owner, method, entries });
+        meta.note(descriptor, Claim::Slot { owner, method, entries });
     }
 }
 
-/// Adds the module's definitions, once all facts are noted.
+/// Adds the module's definitions, once all claims are noted.
 pub fn define(meta: &mut MetaBuilder, module: &Module) {
     for function in &module.functions {
-        let insts = function.order.iter().flat_map(|&block| &function.blocks[block].insts);
+        let insts = function.insts();
         if insts.clone().count() <= SHORT_INSTRUCTIONS && !function.attributes.no_inline {
-            meta.note(function.name, Fact::IsShort);
+            meta.note(function.name, Claim::IsShort);
         }
         let references = insts.filter_map(|inst| match inst.op {
             gantry_lir::Op::Address(symbol) | gantry_lir::Op::Call(symbol, _) => Some(symbol),

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use gantry_base::{Map, Set, Symbol};
-use gantry_plan::{Fact, MetaBuilder, Strings};
+use gantry_plan::{Claim, MetaBuilder, Strings};
 use gantry_ssa::{Block, Function, GlobalDef, Op, Piece, Value};
 use gantry_types::{Kind, Type};
 
@@ -53,12 +53,12 @@ pub fn note_global(meta: &mut MetaBuilder, definition: &GlobalDef) {
             Piece::Address(array, _) => {
                 let array = meta.name(array.symbol);
                 members.push(Strings::Variable(array));
-                meta.note(own, Fact::Passes { to: array, index: 0, strings: Strings::Variable(to) });
+                meta.note(own, Claim::Passes { to: array, index: 0, strings: Strings::Variable(to) });
             }
             _ => {}
         }
     }
-    meta.note(own, Fact::Passes { to, index: 0, strings: Strings::Union(members) });
+    meta.note(own, Claim::Passes { to, index: 0, strings: Strings::Union(members) });
 }
 
 pub fn note_function(meta: &mut MetaBuilder, function: &Function, order: &[Block]) {
@@ -101,7 +101,7 @@ pub fn note_function(meta: &mut MetaBuilder, function: &Function, order: &[Block
     for ((symbol, index), strings) in places {
         if let Some(members) = strings.filter(|_| !escaped.contains(&symbol)) {
             let to = meta.name(symbol);
-            meta.note(function.id.symbol(), Fact::Passes { to, index, strings: Strings::Union(members) });
+            meta.note(function.id.symbol(), Claim::Passes { to, index, strings: Strings::Union(members) });
         }
     }
 }

@@ -1,35 +1,25 @@
 //! Type descriptors, in the layout of `internal/abi`.
 
 use gantry_base::{Digest, Symbol, sym};
+use gantry_contract::constant::*;
+use gantry_contract::layout::{
+    array_type, chan_type, descriptor, func_type, interface_method, interface_type, method, pointer_type, slice_type,
+    struct_field, struct_type, uncommon,
+};
+use gantry_contract::symbol::Shared;
 use gantry_object::{AtomKind, Linkage, RelocKind};
 use gantry_plan::Role;
 use gantry_types::{Basic, ChanDir, Field, Interface, Kind, Name, Signature, Type, TypeName, is_exported};
 
 use super::layout::has_mask_on_demand;
-use super::{Data, Statics, content_name};
+use super::{Data, Statics};
 use crate::abi::WORD;
 use crate::equality::Plan;
 use crate::meta::{descriptor_symbol, note_conversion, note_interface, note_slot, note_structure};
 
-const FLAG_UNCOMMON: u8 = 1 << 0;
-const FLAG_EXTRA_STAR: u8 = 1 << 1;
-const FLAG_NAMED: u8 = 1 << 2;
-const FLAG_REGULAR_MEMORY: u8 = 1 << 3;
-const FLAG_MASK_ON_DEMAND: u8 = 1 << 4;
-const FLAG_DIRECT_INTERFACE: u8 = 1 << 5;
-
-const NAME_EXPORTED: u8 = 1 << 0;
-const NAME_HAS_TAG: u8 = 1 << 1;
-const NAME_HAS_PACKAGE: u8 = 1 << 2;
-const NAME_EMBEDDED: u8 = 1 << 3;
-
-pub const KIND_STRUCT: u8 = 25;
-const VARIADIC: u16 = 1 << 15;
-const UNCOMMON_SIZE: u64 = 16;
-
 /// The fields of `abi.Type` that do not follow from a type's layout.
 #[derive(Default)]
-pub struct Header {
+pub struct Common {
     pub kind: u8,
     pub flags: u8,
     pub hash: u32,
@@ -48,26 +38,34 @@ struct NameData<'a> {
     package: Option<Symbol>,
 }
 
-fn kind_number(ty: Type) -> u8 {
+fn kind_of(ty: Type) -> TypeKind {
     match ty.under() {
-        Kind::Basic(Basic::String) => 24,
-        Kind::Basic(Basic::UnsafePointer) => 26,
-        Kind::Basic(basic) => {
-            use Basic::*;
-            let in_order = [
-                Bool, Int, Int8, Int16, Int32, Int64, Uint, Uint8, Uint16, Uint32, Uint64, Uintptr, Float32, Float64,
-                Complex64, Complex128,
-            ];
-            1 + in_order.iter().position(|&known| known == basic).expect("a type that values have") as u8
-        }
-        Kind::Array(..) => 17,
-        Kind::Chan(..) => 18,
-        Kind::Func(_) => 19,
-        Kind::Interface(_) => 20,
-        Kind::Map(..) => 21,
-        Kind::Pointer(_) => 22,
-        Kind::Slice(_) => 23,
-        Kind::Struct(_) => KIND_STRUCT,
+        Kind::Basic(Basic::Bool) => TypeKind::Bool,
+        Kind::Basic(Basic::Int) => TypeKind::Int,
+        Kind::Basic(Basic::Int8) => TypeKind::Int8,
+        Kind::Basic(Basic::Int16) => TypeKind::Int16,
+        Kind::Basic(Basic::Int32) => TypeKind::Int32,
+        Kind::Basic(Basic::Int64) => TypeKind::Int64,
+        Kind::Basic(Basic::Uint) => TypeKind::Uint,
+        Kind::Basic(Basic::Uint8) => TypeKind::Uint8,
+        Kind::Basic(Basic::Uint16) => TypeKind::Uint16,
+        Kind::Basic(Basic::Uint32) => TypeKind::Uint32,
+        Kind::Basic(Basic::Uint64) => TypeKind::Uint64,
+        Kind::Basic(Basic::Uintptr) => TypeKind::Uintptr,
+        Kind::Basic(Basic::Float32) => TypeKind::Float32,
+        Kind::Basic(Basic::Float64) => TypeKind::Float64,
+        Kind::Basic(Basic::Complex64) => TypeKind::Complex64,
+        Kind::Basic(Basic::Complex128) => TypeKind::Complex128,
+        Kind::Basic(Basic::String) => TypeKind::String,
+        Kind::Basic(Basic::UnsafePointer) => TypeKind::UnsafePointer,
+        Kind::Array(..) => TypeKind::Array,
+        Kind::Chan(..) => TypeKind::Chan,
+        Kind::Func(..) => TypeKind::Func,
+        Kind::Interface(..) => TypeKind::Interface,
+        Kind::Map(..) => TypeKind::Map,
+        Kind::Pointer(..) => TypeKind::Pointer,
+        Kind::Slice(..) => TypeKind::Slice,
+        Kind::Struct(..) => TypeKind::Struct,
         _ => panic!("{ty} has no descriptor"),
     }
 }
@@ -135,19 +133,21 @@ impl Statics {
         let string = ty.reflect_string();
         let methods = if ty.is_interface() { &[] } else { ty.method_set() };
         let is_uncommon = ty.has_name() || !methods.is_empty();
-        let header = self.describe(ty, &string, is_uncommon);
-        let has_pointer_type = header.pointer_to_this.is_some();
-        let mut data = self.header(ty, header);
+        let common = self.describe(ty, &string, is_uncommon);
+        let has_pointer_type = common.pointer_to_this.is_some();
+        let mut data = self.common(ty, common);
         let mut structure = Vec::from_iter(data.relocs.last().copied().filter(|_| has_pointer_type));
-        let gap = if is_uncommon { UNCOMMON_SIZE } else { 0 };
+        let gap = if is_uncommon { uncommon::SIZE } else { 0 };
         let tail = self.write_kind(&mut data, ty, symbol, gap);
         let package = declaring_package(ty);
         if is_uncommon {
-            data.push_offset(package.map(|path| self.plain_name(path)));
+            let start = data.len();
             let exported = methods.iter().take_while(|method| method.name.is_exported()).count();
-            data.push(&(methods.len() as u16).to_le_bytes());
-            data.push(&(exported as u16).to_le_bytes());
-            data.push_word(UNCOMMON_SIZE + tail.len());
+            data.at(start + uncommon::PACKAGE).push_offset(package.map(|path| self.plain_name(path)));
+            data.at(start + uncommon::METHODS).push(&(methods.len() as u16).to_le_bytes());
+            data.at(start + uncommon::EXPORTED).push(&(exported as u16).to_le_bytes());
+            data.at(start + uncommon::METHODS_AT).push(&((uncommon::SIZE + tail.len()) as u32).to_le_bytes());
+            data.at(start + uncommon::SIZE);
         }
         let start = data.len() as u32;
         data.relocs
@@ -156,14 +156,15 @@ impl Statics {
         if !ty.is_interface() {
             structure.extend(&data.relocs[data.relocs.len() - tail.relocs.len()..]);
         }
-        for method in methods {
-            data.push_offset(self.method_name(method.name, package));
-            data.push_offset(self.descriptor(method.ty));
-            data.push_offset(self.method_for_interface(ty, method.name));
-            data.push_offset(self.method_for_value(ty, method.name));
+        for declared in methods {
+            let start = data.len();
+            data.at(start + method::NAME).push_offset(self.method_name(declared.name, package));
+            data.at(start + method::TYPE).push_offset(self.descriptor(declared.ty));
+            data.at(start + method::FOR_INTERFACE).push_offset(self.method_for_interface(ty, declared.name));
+            data.at(start + method::FOR_VALUE).push_offset(self.method_for_value(ty, declared.name));
             if let Some(meta) = &mut self.meta {
                 let roles = [Role::Description, Role::Description, Role::Interface, Role::Direct];
-                note_slot(meta, (symbol, &data.relocs), ty, (method.name, method.ty), &roles);
+                note_slot(meta, (symbol, &data.relocs), ty, (declared.name, declared.ty), &roles);
             }
         }
         let linkage = if owner(ty).is_some() { Linkage::Unique } else { Linkage::Mergeable };
@@ -187,22 +188,22 @@ impl Statics {
         self.define(symbol, linkage, kind, data.len(), WORD, data);
     }
 
-    fn describe(&mut self, ty: Type, string: &str, is_uncommon: bool) -> Header {
+    fn describe(&mut self, ty: Type, string: &str, is_uncommon: bool) -> Common {
         let plan = ty.is_comparable().then(|| Plan::of(ty));
         // `T` and `*T` share one name.
         let extra_star = !string.starts_with('*');
         let flags = [
-            (is_uncommon, FLAG_UNCOMMON),
-            (extra_star, FLAG_EXTRA_STAR),
-            (ty.has_name(), FLAG_NAMED),
-            (plan.as_ref().is_some_and(|plan| plan.is_memory(ty.size())), FLAG_REGULAR_MEMORY),
-            (ty.is_direct_interface(), FLAG_DIRECT_INTERFACE),
+            (is_uncommon, TYPE_UNCOMMON),
+            (extra_star, TYPE_EXTRA_STAR),
+            (ty.has_name(), TYPE_NAMED),
+            (plan.as_ref().is_some_and(|plan| plan.is_memory(ty.size())), TYPE_REGULAR_MEMORY),
+            (ty.is_direct_interface(), TYPE_DIRECT_INTERFACE),
         ];
         let text = [if extra_star { "*" } else { "" }, string].concat();
         let exported = declaration(ty).is_some_and(|declared| is_exported(&declared.name()));
         let may_gain_methods = matches!(ty.kind(), Kind::Struct(fields) if fields.iter().any(|field| field.embedded));
-        Header {
-            kind: kind_number(ty),
+        Common {
+            kind: kind_of(ty) as u8,
             flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
             hash: ty.runtime_hash(),
             equal: plan.map(|plan| self.equal_function(&plan)).map(|code| self.func_value(code)),
@@ -211,55 +212,62 @@ impl Statics {
         }
     }
 
-    pub(super) fn header(&mut self, ty: Type, header: Header) -> Data {
+    pub(super) fn common(&mut self, ty: Type, common: Common) -> Data {
         let mut data = Data { bytes: Vec::with_capacity(128), relocs: Vec::with_capacity(8) };
-        data.push_word(ty.size());
-        data.push_word(ty.ptrdata());
-        data.push(&header.hash.to_le_bytes());
-        let flags = header.flags | if has_mask_on_demand(ty) { FLAG_MASK_ON_DEMAND } else { 0 };
-        data.push(&[flags, ty.align() as u8, ty.align() as u8, header.kind]);
-        data.push_pointer(header.equal);
-        data.push_pointer(self.collector_data(ty));
-        data.push_offset(header.name);
-        data.push_offset(header.pointer_to_this);
+        let flags = common.flags | if has_mask_on_demand(ty) { TYPE_MASK_ON_DEMAND } else { 0 };
+        data.at(descriptor::BYTES).push_word(ty.size());
+        data.at(descriptor::POINTER_BYTES).push_word(ty.ptrdata());
+        data.at(descriptor::HASH).push(&common.hash.to_le_bytes());
+        data.at(descriptor::FLAGS).push(&[flags]);
+        data.at(descriptor::ALIGN).push(&[ty.align() as u8]);
+        data.at(descriptor::FIELD_ALIGN).push(&[ty.align() as u8]);
+        data.at(descriptor::KIND).push(&[common.kind]);
+        data.at(descriptor::EQUAL).push_pointer(common.equal);
+        data.at(descriptor::MASK).push_pointer(self.collector_data(ty));
+        data.at(descriptor::NAME).push_offset(common.name);
+        data.at(descriptor::POINTER_TO_THIS).push_offset(common.pointer_to_this);
         data
     }
 
     /// Appends the fields of the type's kind. Returns the list that follows them after `gap` bytes.
     fn write_kind(&mut self, data: &mut Data, ty: Type, symbol: Symbol, gap: u64) -> Data {
-        let mut list_header = |statics: &mut Statics, package: Option<Symbol>, len: usize| {
-            data.push_pointer(package.map(|path| statics.plain_name(path)));
+        let push_slice = |data: &mut Data, len: usize, list_at: u64| {
             if len != 0 {
-                data.relocate(data.len(), RelocKind::Absolute64, symbol, (data.len() + 3 * WORD + gap) as i64);
+                data.relocate(data.len(), RelocKind::Absolute64, symbol, (list_at + gap) as i64);
             }
             [0, len as u64, len as u64].into_iter().for_each(|word| data.push_word(word));
         };
         match ty.under() {
             Kind::Struct(fields) => {
-                list_header(self, fields.iter().find_map(|field| field.name.package), fields.len());
+                let package = fields.iter().find_map(|field| field.name.package);
+                data.at(struct_type::PACKAGE).push_pointer(package.map(|path| self.plain_name(path)));
+                push_slice(data.at(struct_type::FIELDS), fields.len(), struct_type::SIZE);
                 return self.fields(fields, ty.field_offsets());
             }
             Kind::Interface(interface) => {
-                list_header(self, declaring_package(ty), interface.methods.len());
-                return self.interface_methods(interface, declaring_package(ty));
+                let package = declaring_package(ty);
+                data.at(interface_type::PACKAGE).push_pointer(package.map(|path| self.plain_name(path)));
+                push_slice(data.at(interface_type::METHODS), interface.methods.len(), interface_type::SIZE);
+                return self.interface_methods(interface, package);
             }
             Kind::Func(signature) => return self.signature(data, signature),
-            Kind::Pointer(elem) | Kind::Slice(elem) => data.push_pointer(self.descriptor(elem)),
+            Kind::Pointer(elem) => data.at(pointer_type::ELEM).push_pointer(self.descriptor(elem)),
+            Kind::Slice(elem) => data.at(slice_type::ELEM).push_pointer(self.descriptor(elem)),
             Kind::Array(elem, len) => {
-                data.push_pointer(self.descriptor(elem));
-                data.push_pointer(self.descriptor(Type::slice(elem)));
-                data.push_word(len);
+                data.at(array_type::ELEM).push_pointer(self.descriptor(elem));
+                data.at(array_type::SLICE).push_pointer(self.descriptor(Type::slice(elem)));
+                data.at(array_type::LEN).push_word(len);
             }
             Kind::Chan(direction, elem) => {
                 // The checker sees to all but instances.
                 if elem.size() > u16::MAX.into() {
                     gantry_base::limit::exceed("channel element type too large (>64kB)".to_string());
                 }
-                data.push_pointer(self.descriptor(elem));
-                data.push_word(match direction {
-                    ChanDir::Recv => 1,
-                    ChanDir::Send => 2,
-                    ChanDir::Both => 3,
+                data.at(chan_type::ELEM).push_pointer(self.descriptor(elem));
+                data.at(chan_type::DIRECTION).push_word(match direction {
+                    ChanDir::Recv => CHAN_RECEIVES,
+                    ChanDir::Send => CHAN_SENDS,
+                    ChanDir::Both => CHAN_RECEIVES | CHAN_SENDS,
                 });
             }
             Kind::Map(key, elem) => self.write_map_type(data, key, elem),
@@ -271,27 +279,30 @@ impl Statics {
     fn fields(&mut self, fields: &[Field], offsets: &[u64]) -> Data {
         let mut list = Data::default();
         for (&Field { name, ty, embedded, tag }, &offset) in fields.iter().zip(offsets) {
-            let exported = name.is_exported();
-            list.push_pointer(self.name(NameData { text: &name.symbol, exported, embedded, tag, package: None }));
-            list.push_pointer(self.descriptor(ty));
-            list.push_word(offset);
+            let name = NameData { text: &name.symbol, exported: name.is_exported(), embedded, tag, package: None };
+            let start = list.len();
+            list.at(start + struct_field::NAME).push_pointer(self.name(name));
+            list.at(start + struct_field::TYPE).push_pointer(self.descriptor(ty));
+            list.at(start + struct_field::OFFSET).push_word(offset);
         }
         list
     }
 
     fn interface_methods(&mut self, interface: Interface, package: Option<Symbol>) -> Data {
         let mut list = Data::default();
-        for method in interface.methods {
-            list.push_offset(self.method_name(method.name, package));
-            list.push_offset(self.descriptor(method.ty));
+        for declared in interface.methods {
+            let start = list.len();
+            list.at(start + interface_method::NAME).push_offset(self.method_name(declared.name, package));
+            list.at(start + interface_method::TYPE).push_offset(self.descriptor(declared.ty));
         }
         list
     }
 
     fn signature(&mut self, data: &mut Data, signature: Signature) -> Data {
-        data.push(&(signature.params.len() as u16).to_le_bytes());
-        data.push(&(signature.results.len() as u16 | if signature.variadic { VARIADIC } else { 0 }).to_le_bytes());
-        data.push(&[0; 4]);
+        let results = signature.results.len() as u16 | if signature.variadic { VARIADIC } else { 0 };
+        data.at(func_type::PARAMS).push(&(signature.params.len() as u16).to_le_bytes());
+        data.at(func_type::RESULTS).push(&results.to_le_bytes());
+        data.at(func_type::SIZE);
         let mut list = Data::default();
         for &ty in signature.params.iter().chain(signature.results) {
             list.push_pointer(self.descriptor(ty));
@@ -318,9 +329,11 @@ impl Statics {
         ];
         let flags: u8 = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum();
         let symbol = match flags {
-            0 => content_name("type:.name.", text.as_bytes()),
-            NAME_EXPORTED => content_name("type:.Name.", text.as_bytes()),
-            _ => format!("type:.name.x{}", Digest::of(&(flags, text, tag, package.map(Symbol::as_str)))).into(),
+            0 | NAME_EXPORTED => Shared::Name { is_exported: exported }.named_by_content(text.as_bytes()),
+            _ => {
+                let digest = Digest::of(&(flags, text, tag, package.map(Symbol::as_str)));
+                Shared::Name { is_exported: false }.named(format_args!("x{digest}"))
+            }
         };
         self.shared(symbol, 1, |statics| {
             let mut data = Data::from_bytes([flags]);

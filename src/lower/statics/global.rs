@@ -1,5 +1,6 @@
 //! Package-level variables, and the list of a package's initialisers.
 
+use gantry_contract::layout::init_task;
 use gantry_object::{AtomKind, Linkage, PointerMask};
 use gantry_ssa::{FuncRef, GlobalDef, GlobalKind, Piece};
 
@@ -46,8 +47,9 @@ impl Statics {
         if initializers.is_empty() {
             return;
         }
-        let mut data = Data::from_bytes([0; 4]);
-        data.push(&(initializers.len() as u32).to_le_bytes());
+        let mut data = Data::default();
+        data.at(init_task::FUNCTIONS).push(&(initializers.len() as u32).to_le_bytes());
+        data.at(init_task::SIZE);
         let name = gantry_contract::symbol::init_task(&self.package);
         for &initializer in initializers {
             data.push_pointer(self.function(initializer));

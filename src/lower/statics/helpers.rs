@@ -1,6 +1,9 @@
 //! Functions without source: equality, hashing, and the cached lookup of an itab.
 
 use gantry_base::{Digest, Symbol, sym};
+use gantry_contract::layout::{assert_cache, assert_entry, assertion, descriptor};
+use gantry_contract::symbol::{CACHED_ASSERT, Shared};
+use gantry_contract::{Routine, Variable};
 use gantry_lir::{Atomic, Binary, Compare, Op, Scalar};
 use gantry_object::{AtomKind, Linkage, PointerMask};
 use gantry_types::{Basic, Kind, Type};
@@ -10,25 +13,22 @@ use crate::abi::WORD;
 use crate::emit::{Builder, Operand};
 use crate::equality::{Plan, Step, Test, repeat};
 
-/// The offset of `Hash` in an `abi.Type`.
-const TYPE_HASH: u64 = 16;
-
 fn is_regular(ty: Type) -> bool {
     Plan::of(ty).is_memory(ty.size())
 }
 
 /// The runtime's hash function for the type, if it has one.
-fn runtime_hash(ty: Type) -> Option<Symbol> {
+fn runtime_hash(ty: Type) -> Option<Routine> {
     Some(match ty.under() {
-        Kind::Basic(Basic::String) => runtime!("strhash"),
-        Kind::Basic(Basic::Float32) => runtime!("f32hash"),
-        Kind::Basic(Basic::Float64) => runtime!("f64hash"),
-        Kind::Basic(Basic::Complex64) => runtime!("c64hash"),
-        Kind::Basic(Basic::Complex128) => runtime!("c128hash"),
-        Kind::Interface(interface) if interface.methods.is_empty() => runtime!("nilinterhash"),
-        Kind::Interface(_) => runtime!("interhash"),
-        _ if ty.size() == 4 && is_regular(ty) => runtime!("memhash32"),
-        _ if ty.size() == 8 && is_regular(ty) => runtime!("memhash64"),
+        Kind::Basic(Basic::String) => Routine::HashString,
+        Kind::Basic(Basic::Float32) => Routine::HashFloat32,
+        Kind::Basic(Basic::Float64) => Routine::HashFloat64,
+        Kind::Basic(Basic::Complex64) => Routine::HashComplex64,
+        Kind::Basic(Basic::Complex128) => Routine::HashComplex128,
+        Kind::Interface(interface) if interface.methods.is_empty() => Routine::HashAny,
+        Kind::Interface(_) => Routine::HashInterface,
+        _ if ty.size() == 4 && is_regular(ty) => Routine::Hash32,
+        _ if ty.size() == 8 && is_regular(ty) => Routine::Hash64,
         _ => return None,
     })
 }
@@ -36,7 +36,7 @@ fn runtime_hash(ty: Type) -> Option<Symbol> {
 /// Gives what `runtime.typehash` gives: a map that reflection made may be converted to a type that we describe.
 fn hash(b: &mut Builder, ty: Type, address: Operand, seed: Operand) -> Operand {
     if let Some(callee) = runtime_hash(ty) {
-        return b.call(callee, &[address, seed], &[Scalar::I64])[0];
+        return b.call_for_value(callee, &[address, seed]);
     }
     match ty.under() {
         Kind::Array(elem, len) if !is_regular(ty) => repeat(b, len, elem.size(), Some(seed), |b, offset, seed| {
@@ -50,7 +50,7 @@ fn hash(b: &mut Builder, ty: Type, address: Operand, seed: Operand) -> Operand {
                 let address = b.offset(address, offset);
                 hash(b, field.ty, address, seed)
             }),
-        _ => b.call(runtime!("memhash"), &[address, seed, Operand::word(ty.size())], &[Scalar::I64])[0],
+        _ => b.call_for_value(Routine::HashMemory, &[address, seed, Operand::word(ty.size())]),
     }
 }
 
@@ -73,22 +73,22 @@ impl Statics {
     /// A `func(p, q unsafe.Pointer) bool`.
     pub fn equal_function(&mut self, plan: &Plan) -> Symbol {
         match plan.0.as_slice() {
-            [] => return runtime!("memequal0"),
-            [(0, Step::Memory(1))] => return runtime!("memequal8"),
-            [(0, Step::Memory(2))] => return runtime!("memequal16"),
-            [(0, Step::Memory(4))] => return runtime!("memequal32"),
-            [(0, Step::Memory(8))] => return runtime!("memequal64"),
-            [(0, Step::Memory(16))] => return runtime!("memequal128"),
-            [(0, Step::Float(Scalar::F32))] => return runtime!("f32equal"),
-            [(0, Step::Float(Scalar::F64))] => return runtime!("f64equal"),
-            [(0, Step::String)] => return runtime!("strequal"),
-            [(0, Step::Interface { has_methods: true })] => return runtime!("interequal"),
-            [(0, Step::Interface { has_methods: false })] => return runtime!("nilinterequal"),
+            [] => return Routine::Equal0.symbol(),
+            [(0, Step::Memory(1))] => return Routine::Equal8.symbol(),
+            [(0, Step::Memory(2))] => return Routine::Equal16.symbol(),
+            [(0, Step::Memory(4))] => return Routine::Equal32.symbol(),
+            [(0, Step::Memory(8))] => return Routine::Equal64.symbol(),
+            [(0, Step::Memory(16))] => return Routine::Equal128.symbol(),
+            [(0, Step::Float(Scalar::F32))] => return Routine::EqualFloat32.symbol(),
+            [(0, Step::Float(Scalar::F64))] => return Routine::EqualFloat64.symbol(),
+            [(0, Step::String)] => return Routine::EqualString.symbol(),
+            [(0, Step::Interface { has_methods: true })] => return Routine::EqualInterface.symbol(),
+            [(0, Step::Interface { has_methods: false })] => return Routine::EqualAny.symbol(),
             _ => {}
         }
         let steps = plan.to_string();
         let steps = if steps.len() > 48 { Digest::of_bytes(steps.as_bytes()).to_string() } else { steps };
-        self.helper(["type:.eq.", &steps].concat().into(), &[Scalar::I8], |_, b| {
+        self.helper(Shared::Equality.named(steps), &[Scalar::I8], |_, b| {
             let [x, y] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
             let mut test = Test::new(None);
             test.follow(b, plan, x, y);
@@ -99,12 +99,12 @@ impl Statics {
 
     /// A `func(p unsafe.Pointer, seed uintptr) uintptr`.
     pub(super) fn hash_function(&mut self, ty: Type) -> Symbol {
-        runtime_hash(ty).unwrap_or_else(|| {
+        runtime_hash(ty).map(Routine::symbol).unwrap_or_else(|| {
             let name = match is_regular(ty) {
-                true => format!("type:.hash.{}", ty.size()),
-                false => format!("type:.hash.{}", ty.link_string()),
+                true => Shared::Hash.named(ty.size()),
+                false => Shared::Hash.named(ty.link_string()),
             };
-            self.helper(name.into(), &[Scalar::I64], |_, b| {
+            self.helper(name, &[Scalar::I64], |_, b| {
                 let [address, seed] = [Scalar::Ptr, Scalar::I64].map(|scalar| b.param(b.current(), scalar));
                 let result = hash(b, ty, address, seed);
                 b.ret(&[result]);
@@ -114,12 +114,12 @@ impl Statics {
 
     /// An `abi.TypeAssert`, which all assertions to the interface share.
     pub fn assertion(&mut self, interface: Type, can_fail: bool) -> Operand {
-        let name = [if can_fail { "go:assertok." } else { "go:assert." }, &interface.link_string()].concat().into();
+        let name = Shared::Assertion { can_fail }.named(interface.link_string());
         if self.claimed.insert(name) {
             let mut data = Data::default();
-            data.push_pointer(runtime!("emptyTypeAssertCache"));
-            data.push_pointer(self.descriptor(interface));
-            data.push_word(can_fail.into());
+            data.at(assertion::CACHE).push_pointer(Variable::EmptyAssertCache.symbol());
+            data.at(assertion::INTERFACE).push_pointer(self.descriptor(interface));
+            data.at(assertion::CAN_FAIL).push_word(can_fail.into());
             self.define(name, Linkage::Mergeable, AtomKind::Variable(PointerMask(vec![1])), data.len(), WORD, data);
         }
         Operand::address(name)
@@ -127,23 +127,24 @@ impl Statics {
 
     /// Like `runtime.typeAssert`, which it calls only if the cache does not have the type.
     pub fn cached_assert_function(&mut self) -> Symbol {
-        self.helper(sym!("go:cachedTypeAssert"), &[Scalar::Ptr], |_, b| {
+        self.helper(sym!(CACHED_ASSERT), &[Scalar::Ptr], |_, b| {
             let [assertion, ty] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
             let (probe, found, miss, empty) = (b.block(), b.block(), b.block(), b.block());
             let has_type = b.is_nonzero(ty);
             b.continue_if(has_type, (empty, &[]));
-            let cache = b.value(Op::Atomic(Atomic::Load), &[assertion], Scalar::Ptr);
-            let mask = b.load(Scalar::I64, cache, 0);
-            let hash = b.load(Scalar::I32, ty, TYPE_HASH);
+            let cache_field = b.offset(assertion, assertion::CACHE);
+            let cache = b.value(Op::Atomic(Atomic::Load), &[cache_field], Scalar::Ptr);
+            let mask = b.load(Scalar::I64, cache, assert_cache::MASK);
+            let hash = b.load(Scalar::I32, ty, descriptor::HASH);
             let hash = b.resize(hash, Scalar::I64, false);
             let index = b.param(probe, Scalar::I64);
             b.jump((probe, &[hash]));
 
             b.switch_to(probe);
             let wrapped = b.binary(Binary::And, index, mask);
-            let offset = b.with(Binary::Mul, wrapped, 2 * WORD);
+            let offset = b.with(Binary::Mul, wrapped, assert_entry::SIZE);
             let entry = b.ptr_add(cache, offset);
-            let cached_type = b.load(Scalar::Ptr, entry, WORD);
+            let cached_type = b.load(Scalar::Ptr, entry, assert_cache::ENTRIES + assert_entry::TYPE);
             let differs = b.compare(Compare::Ne, cached_type, ty);
             b.continue_if(differs, (found, &[]));
             let occupied = b.is_nonzero(cached_type);
@@ -151,18 +152,18 @@ impl Statics {
             b.branch(occupied, (probe, &[next]), (miss, &[]));
 
             b.switch_to(found);
-            let itab = b.load(Scalar::Ptr, entry, 2 * WORD);
+            let itab = b.load(Scalar::Ptr, entry, assert_cache::ENTRIES + assert_entry::ITAB);
             b.ret(&[itab]);
 
             // The runtime may have a nil type only to panic: now and then it would put one in the cache, and crash.
             b.switch_to(empty);
-            let can_fail = b.load(Scalar::I64, assertion, 2 * WORD);
+            let can_fail = b.load(Scalar::I64, assertion, assertion::CAN_FAIL);
             let can_fail = b.is_nonzero(can_fail);
             b.continue_if(can_fail, (miss, &[]));
             b.ret(&[Operand::NIL]);
 
             b.switch_to(miss);
-            let itab = b.call(runtime!("typeAssert"), &[assertion, ty], &[Scalar::Ptr]);
+            let itab = b.call(Routine::TypeAssert, &[assertion, ty]);
             b.ret(&itab);
         })
     }

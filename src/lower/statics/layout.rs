@@ -1,26 +1,17 @@
 //! Where a type's pointers are: masks, and the descriptors that say nothing else.
 
 use gantry_base::{Digest, Symbol, limit, sym};
+use gantry_contract::constant::{MAX_MASK_BYTES, TypeKind, span_class};
+use gantry_contract::layout::struct_type;
+use gantry_contract::symbol::Shared;
 use gantry_lir::SlotData;
 use gantry_object::{AtomKind, Linkage, PointerMask};
 use gantry_types::Type;
 
-use super::descriptor::{Header, KIND_STRUCT};
+use super::descriptor::Common;
 use super::{Data, Statics};
 use crate::abi::WORD;
 use crate::emit::Operand;
-
-/// Beyond `abi.MaxPtrmaskBytes` the runtime builds the mask when it first needs it, from the full descriptor.
-const MAX_MASK_BYTES: u64 = 2048;
-
-/// The largest object whose pointer bits lie in its span.
-pub const SMALL_OBJECT: u64 = 512;
-
-/// The class of the spans that hold a small object with pointers, as `internal/runtime/gc` numbers them.
-fn span_class(size: u64) -> u32 {
-    let sizes = [8, 16, 24].into_iter().chain((32..256).step_by(16)).chain((256..=SMALL_OBJECT).step_by(32));
-    2 * (1 + sizes.take_while(|&class| class < size).count() as u32)
-}
 
 pub fn pointer_mask(ty: Type) -> PointerMask {
     let mut bits = vec![0; mask_bytes(ty) as usize];
@@ -78,14 +69,18 @@ impl Statics {
     }
 
     fn write_layout(&mut self, ty: Type) -> Symbol {
-        let name = format!("type:.layout.{}.{}.{}", ty.size(), ty.align(), mask_name(&pointer_mask(ty)));
-        self.shared(name.into(), WORD, |statics| {
+        let name = Shared::Layout.named(format_args!("{}.{}.{}", ty.size(), ty.align(), mask_name(&pointer_mask(ty))));
+        self.shared(name, WORD, |statics| {
             let name = statics.plain_name(sym!("layout"));
-            let header =
-                Header { kind: KIND_STRUCT, name: Some(name), hash: span_class(ty.size()), ..Header::default() };
-            let mut data = statics.header(ty, header);
+            let common = Common {
+                kind: TypeKind::Struct as u8,
+                name: Some(name),
+                hash: span_class(ty.size()),
+                ..Common::default()
+            };
+            let mut data = statics.common(ty, common);
             // No package and no fields.
-            data.push(&[0; 4 * WORD as usize]);
+            data.at(struct_type::SIZE);
             data
         })
     }
@@ -93,13 +88,13 @@ impl Statics {
     /// What `GCData` points to.
     pub(super) fn collector_data(&mut self, ty: Type) -> Option<Symbol> {
         if has_mask_on_demand(ty) {
-            let name = format!("type:.gcmask.{}", ty.link_string()).into();
+            let name = Shared::MaskOnDemand.named(ty.link_string());
             let kind = AtomKind::Variable(PointerMask::default());
             self.define(name, Linkage::Mergeable, kind, WORD, WORD, Data::default());
             return Some(name);
         }
         let mut mask = ty.has_pointers().then(|| pointer_mask(ty))?;
-        Some(self.shared(format!("type:.gcbits.{}", mask_name(&mask)).into(), WORD, |_| {
+        Some(self.shared(Shared::Mask.named(mask_name(&mask)), WORD, |_| {
             // The collector reads whole words.
             mask.0.resize(mask.0.len().next_multiple_of(WORD as usize), 0);
             Data::from_bytes(mask.0)

@@ -1,30 +1,20 @@
 //! The part of a descriptor that is particular to maps.
 
+use gantry_contract::constant::*;
+use gantry_contract::layout::map_type;
 use gantry_types::{Kind, Type};
 
 use super::{Data, Statics};
 use crate::abi::record;
 
-/// A larger key or element is stored through a pointer.
-pub const MAX_INLINE_ENTRY: u64 = 128;
-const GROUP_SLOTS: u64 = 8;
-
-const NEEDS_KEY_UPDATE: u64 = 1 << 0;
-const HASH_MIGHT_PANIC: u64 = 1 << 1;
-const INDIRECT_KEY: u64 = 1 << 2;
-const INDIRECT_ELEM: u64 = 1 << 3;
-
-fn is_indirect(ty: Type) -> bool {
-    ty.size() > MAX_INLINE_ENTRY
-}
-
 fn entry_of(key: Type, elem: Type) -> Type {
-    record([key, elem].map(|ty| if is_indirect(ty) { Type::pointer(ty) } else { ty }))
+    let stored = |ty: Type, most: u64| if ty.size() > most { Type::pointer(ty) } else { ty };
+    record([stored(key, MAP_MAX_KEY_BYTES), stored(elem, MAP_MAX_ELEM_BYTES)])
 }
 
 /// A control word and eight entries.
 pub fn group_of(key: Type, elem: Type) -> Type {
-    record([Type::uint64(), Type::array(entry_of(key, elem), GROUP_SLOTS)])
+    record([Type::uint64(), Type::array(entry_of(key, elem), MAP_GROUP_SLOTS)])
 }
 
 fn contains(ty: Type, is_wanted: fn(Type) -> bool) -> bool {
@@ -43,20 +33,20 @@ fn has_distinct_equals(ty: Type) -> bool {
 impl Statics {
     pub(super) fn write_map_type(&mut self, data: &mut Data, key: Type, elem: Type) {
         let (entry, group) = (entry_of(key, elem), group_of(key, elem));
-        data.push_pointer(self.descriptor(key));
-        data.push_pointer(self.descriptor(elem));
-        data.push_pointer(self.layout_symbol(group));
+        data.at(map_type::KEY).push_pointer(self.descriptor(key));
+        data.at(map_type::ELEM).push_pointer(self.descriptor(elem));
+        data.at(map_type::GROUP).push_pointer(self.layout_symbol(group));
         let hasher = self.hash_function(key);
-        data.push_pointer(self.func_value(hasher));
-        data.push_word(group.size());
-        data.push_word(entry.size());
-        data.push_word(entry.field_offset(1));
+        data.at(map_type::HASHER).push_pointer(self.func_value(hasher));
+        data.at(map_type::GROUP_SIZE).push_word(group.size());
+        data.at(map_type::SLOT_SIZE).push_word(entry.size());
+        data.at(map_type::ELEM_OFFSET).push_word(entry.field_offset(1));
         let flags = [
-            (contains(key, has_distinct_equals), NEEDS_KEY_UPDATE),
-            (contains(key, Type::is_interface), HASH_MIGHT_PANIC),
-            (is_indirect(key), INDIRECT_KEY),
-            (is_indirect(elem), INDIRECT_ELEM),
+            (contains(key, has_distinct_equals), MAP_NEEDS_KEY_UPDATE),
+            (contains(key, Type::is_interface), MAP_HASH_MIGHT_PANIC),
+            (key.size() > MAP_MAX_KEY_BYTES, MAP_INDIRECT_KEY),
+            (elem.size() > MAP_MAX_ELEM_BYTES, MAP_INDIRECT_ELEM),
         ];
-        data.push_word(flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum());
+        data.at(map_type::FLAGS).push_word(flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum());
     }
 }

@@ -2,6 +2,8 @@
 //! through here.
 
 use gantry_base::Symbol;
+use gantry_contract::layout::itab;
+use gantry_contract::symbol;
 use gantry_lir::Scalar;
 use gantry_object::{AtomKind, Linkage};
 use gantry_plan::Role;
@@ -23,11 +25,12 @@ impl Statics {
         if let Some(&known) = self.itabs.get(&(concrete, interface)) {
             return known;
         }
-        let name = ["go:itab.", &concrete.link_string(), ",", &interface.link_string()].concat().into();
+        let name = symbol::itab(&concrete.link_string(), &interface.link_string());
         let mut data = Data::default();
-        data.push_pointer(self.descriptor(interface));
-        data.push_pointer(self.descriptor(concrete));
-        data.push_word(concrete.runtime_hash().into());
+        data.at(itab::INTERFACE).push_pointer(self.descriptor(interface));
+        data.at(itab::TYPE).push_pointer(self.descriptor(concrete));
+        data.at(itab::HASH).push(&concrete.runtime_hash().to_le_bytes());
+        data.at(itab::METHODS);
         for method in methods {
             data.push_pointer(self.method_for_interface(concrete, method.name));
             if let Some(meta) = &mut self.meta {
@@ -59,24 +62,20 @@ impl Statics {
     fn method_through_pointer(&mut self, method: FuncRef) -> Symbol {
         let callee = self.function(method);
         let signature = method.signature();
-        let results = result_scalars(signature.results);
-        self.helper(
-            [&callee, "-boxed"].concat().into(),
-            results.as_deref().unwrap_or_default(),
-            |_, b: &mut Builder| {
-                let entry = b.current();
-                let mut args = Vec::from_iter(results.is_none().then(|| b.param(entry, Scalar::Ptr)));
-                let boxed = b.param(entry, Scalar::Ptr);
-                args.push(b.load(Scalar::I64, boxed, 0));
-                for &param in &signature.params[1..] {
-                    match flatten(param) {
-                        Some(parts) => args.extend(parts.iter().map(|part| b.param(entry, part.scalar))),
-                        None => args.push(b.param(entry, Scalar::Ptr)),
-                    }
+        let results = result_scalars(self.machine, signature.results);
+        self.helper(symbol::boxed_entry(&callee), results.as_deref().unwrap_or_default(), |_, b: &mut Builder| {
+            let entry = b.current();
+            let mut args = Vec::from_iter(results.is_none().then(|| b.param(entry, Scalar::Ptr)));
+            let boxed = b.param(entry, Scalar::Ptr);
+            args.push(b.load(Scalar::I64, boxed, 0));
+            for &param in &signature.params[1..] {
+                match flatten(param) {
+                    Some(parts) => args.extend(parts.iter().map(|part| b.param(entry, part.scalar))),
+                    None => args.push(b.param(entry, Scalar::Ptr)),
                 }
-                let returned = b.call(callee, &args, results.as_deref().unwrap_or_default());
-                b.ret(&returned);
-            },
-        )
+            }
+            let returned = b.call_symbol(callee, &args, results.as_deref().unwrap_or_default());
+            b.ret(&returned);
+        })
     }
 }

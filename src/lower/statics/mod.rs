@@ -8,13 +8,15 @@ mod map_type;
 mod methods;
 
 use gantry_base::{Digest, Map, Set, Symbol};
+use gantry_contract::Machine;
+use gantry_contract::symbol::{self, Shared};
 use gantry_lir::{Function, Module};
 use gantry_object::{Atom, AtomKind, Linkage, Reloc, RelocKind};
 use gantry_plan::MetaBuilder;
 use gantry_ssa::FuncRef;
 use gantry_types::Type;
-pub use layout::{SMALL_OBJECT, limit_frame, pointer_mask, slot_of};
-pub use map_type::{MAX_INLINE_ENTRY, group_of};
+pub use layout::{limit_frame, pointer_mask, slot_of};
+pub use map_type::group_of;
 
 use crate::abi::WORD;
 use crate::emit::Operand;
@@ -27,6 +29,7 @@ pub struct Statics {
     pub shows_slots: bool,
     pub is_standard: bool,
     pub package: Symbol,
+    pub machine: &'static Machine,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
     /// The names of the atoms and helpers that are emitted, or soon will be.
@@ -54,6 +57,14 @@ impl Data {
 
     fn len(&self) -> u64 {
         self.bytes.len() as u64
+    }
+
+    /// Says which field of a layout comes next.
+    #[track_caller]
+    fn at(&mut self, offset: u64) -> &mut Data {
+        assert!(self.len() <= offset, "a field is written out of order");
+        self.bytes.resize(offset as usize, 0);
+        self
     }
 
     fn push(&mut self, bytes: &[u8]) {
@@ -110,27 +121,15 @@ impl Data {
     }
 }
 
-/// Whether the text can be part of a symbol as it is.
-fn is_plain(text: &[u8]) -> bool {
-    text.len() <= 32 && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _.,:*/%-[]()".contains(byte))
-}
-
-/// A name for these bytes: the bytes themselves if they are short and plain.
-fn content_name(prefix: &str, bytes: &[u8]) -> Symbol {
-    match std::str::from_utf8(bytes) {
-        Ok(text) if is_plain(bytes) => [prefix, "'", text, "'"].concat().into(),
-        _ => format!("{prefix}{}", Digest::of_bytes(bytes)).into(),
-    }
-}
-
 impl Statics {
-    pub fn new(package: Symbol) -> Statics {
+    pub fn new(package: Symbol, machine: &'static Machine) -> Statics {
         Statics {
             meta: None,
             overlays_slots: false,
             shows_slots: false,
             is_standard: false,
             package,
+            machine,
             atoms: Vec::new(),
             helpers: Vec::new(),
             claimed: Set::default(),
@@ -178,7 +177,7 @@ impl Statics {
 
     /// A closure that captures nothing.
     pub fn func_value(&mut self, code: Symbol) -> Symbol {
-        self.shared([&code, "·f"].concat().into(), WORD, |_| {
+        self.shared(symbol::func_value(&code), WORD, |_| {
             let mut data = Data::default();
             data.push_pointer(code);
             data
@@ -189,16 +188,18 @@ impl Statics {
     pub fn string(&mut self, text: &[u8]) -> [Operand; 2] {
         let pointer = match text.is_empty() {
             true => Operand::NIL,
-            false => Operand::address(self.shared(content_name("go:string.", text), 1, |_| Data::from_bytes(text))),
+            false => {
+                Operand::address(self.shared(Shared::String.named_by_content(text), 1, |_| Data::from_bytes(text)))
+            }
         };
         [pointer, Operand::word(text.len() as u64)]
     }
 
     /// Memory that is never written: the data, then zeros up to `size`.
     pub fn constant(&mut self, data: Data, size: u64) -> Operand {
-        let name: Symbol = match data.bytes.is_empty() {
-            true => format!("go:zero.{size}").into(),
-            false => format!("go:constant.{}", data.digest(size)).into(),
+        let name = match data.bytes.is_empty() {
+            true => Shared::Zeros.named(size),
+            false => Shared::Constant.named(data.digest(size)),
         };
         if self.claimed.insert(name) {
             self.define(name, Linkage::Mergeable, AtomKind::Constant, size, WORD, data);

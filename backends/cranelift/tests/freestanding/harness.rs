@@ -107,14 +107,15 @@ pub fn run(functions: Vec<Function>) -> Vec<u64> {
         &[0x48, 0xff, 0x04, 0x24, 0xc3], // incq (%rsp); ret
     ];
     let data = vec![
-        machine_code(gantry_link::ENTRY, &entry, &[(3, "thread", 8), (20, "main", 0)]),
+        machine_code(gantry_contract::amd64::MACHINE.entry, &entry, &[(3, "thread", 8), (20, "main", 0)]),
         machine_code("print", &[&print], &[]),
         machine_code("__morestack", &morestack, &[(3, "diverted", 0)]),
         variable("thread", vec![0; 256]),
         variable("diverted", vec![0; 8]),
         variable("counting", (0..=255).collect()),
     ];
-    let code = Cranelift::new(true).generate(Module { name: "test".into(), functions, data }).unwrap();
+    let code =
+        Cranelift::new(Default::default(), true).generate(Module { name: "test".into(), functions, data }).unwrap();
     let packed = gantry_object::pack(&code.atoms);
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("program");

@@ -1,8 +1,14 @@
-//! The threads that compute. Between them they keep to the limit that `-p` sets.
+//! The scheduler, which starts every thread that computes. Between them they keep to the limit that `-p` sets.
+//!
+//! Packages are [tasks](run_tasks), and a task's lists get helpers for the cores that no task is using.
+
+mod tasks;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::{Builder, Scope, ScopedJoinHandle};
+
+use crossbeam::thread::{Scope, ScopedJoinHandle};
+pub use tasks::{Task, run_tasks};
 
 /// The parser, the checker and LLVM recurse as deep as the source nests.
 const STACK_BYTES: usize = 256 << 20;
@@ -10,33 +16,41 @@ const STACK_BYTES: usize = 256 << 20;
 const SMALL_ITEMS_PER_THREAD: usize = 8;
 
 static LIMIT: OnceLock<usize> = OnceLock::new();
-/// The threads that are within [`as_job`].
-static JOBS: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are running a task.
+static TASKS: AtomicUsize = AtomicUsize::new(0);
 /// The threads that help with some other thread's list.
 static HELPERS: AtomicUsize = AtomicUsize::new(0);
+
+/// Threads that were added to a count. They leave it also when the work unwinds.
+struct Counted(&'static AtomicUsize, usize);
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Ordering::Relaxed);
+    }
+}
 
 /// Only the first call counts. Until then the limit is the number of cores.
 pub fn limit_threads(count: usize) {
     let _ = LIMIT.set(count);
 }
 
-fn limit() -> usize {
+pub fn limit() -> usize {
     LIMIT.get().copied().unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 /// Marks one of several things that run side by side, so that lists get helpers only for the cores that are left.
 pub fn as_job<T>(work: impl FnOnce() -> T) -> T {
-    JOBS.fetch_add(1, Ordering::Relaxed);
-    let outcome = work();
-    JOBS.fetch_sub(1, Ordering::Relaxed);
-    outcome
+    TASKS.fetch_add(1, Ordering::Relaxed);
+    let _counted = Counted(&TASKS, 1);
+    work()
 }
 
 /// Runs `work` on so many new threads with large stacks, and waits for them.
 pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
+    scoped(|scope| {
         let threads: Vec<_> = (0..count).map(|_| spawn(scope, &work).expect("a thread can be started")).collect();
-        threads.into_iter().map(join).collect()
+        join(threads)
     })
 }
 
@@ -59,41 +73,47 @@ fn map_on<T: Sync, R: Send>(most_threads: usize, items: &[T], map: impl Fn(&T) -
     if helpers == 0 {
         return items.iter().map(map).collect();
     }
+    let _counted = Counted(&HELPERS, helpers);
     let next = AtomicUsize::new(0);
     let work = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         indices.map_while(|index| Some((index, map(items.get(index)?)))).collect::<Vec<_>>()
     };
-    let mut results = std::thread::scope(|scope| {
+    let mut results = scoped(|scope| {
         // A thread that cannot start leaves its share to the others.
         let threads: Vec<_> = (0..helpers).filter_map(|_| spawn(scope, &work).ok()).collect();
         let mut results = work();
-        results.extend(threads.into_iter().flat_map(join));
+        results.extend(join(threads).into_iter().flatten());
         results
     });
-    HELPERS.fetch_sub(helpers, Ordering::Relaxed);
     results.sort_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Takes as many of the wanted helpers as the limit allows. The caller counts, also where it is no job.
 fn hire(wanted: usize) -> usize {
-    let free = limit().saturating_sub(JOBS.load(Ordering::Relaxed).max(1));
+    let free = limit().saturating_sub(TASKS.load(Ordering::Relaxed).max(1));
     let granted = |hired: usize| wanted.min(free.saturating_sub(hired));
     let (Ok(hired) | Err(hired)) =
         HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |hired| Some(hired + granted(hired)));
     granted(hired)
 }
 
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: &'scope (impl Fn() -> T + Sync),
-) -> std::io::Result<ScopedJoinHandle<'scope, T>> {
-    Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+fn scoped<'env, T>(work: impl FnOnce(&Scope<'env>) -> T) -> T {
+    crossbeam::scope(work).expect("every thread was joined")
 }
 
-fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn spawn<'scope, 'env, T: Send + 'env>(
+    scope: &'scope Scope<'env>,
+    work: &'env (impl Fn() -> T + Sync),
+) -> std::io::Result<ScopedJoinHandle<'scope, T>> {
+    scope.builder().stack_size(STACK_BYTES).spawn(move |_| work())
+}
+
+/// Waits for all, and then passes on the first that unwound.
+fn join<T>(threads: Vec<ScopedJoinHandle<'_, T>>) -> Vec<T> {
+    let outcomes: Vec<_> = threads.into_iter().map(ScopedJoinHandle::join).collect();
+    outcomes.into_iter().collect::<Result<_, _>>().unwrap_or_else(|cause| std::panic::resume_unwind(cause))
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use gantry_base::{Map, Site};
-use gantry_ssa::{Block, BlockData, Edge, Exit, Function, Inst, Op, Value, Values};
 use gantry_types::Type;
 use smallvec::SmallVec;
+
+use crate::{Block, BlockData, Edge, Exit, Function, Inst, Op, Value, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Register(u32);
@@ -18,8 +19,8 @@ pub struct Registers {
     /// The value at the end of what has been emitted of the block.
     latest: Map<(Block, Register), Value>,
     placeholders: Vec<(Block, Register, Value)>,
-    /// Those that a debugger knows by name.
-    pub variables: Map<Register, u32>,
+    /// The variables that a debugger knows each as.
+    names: Map<Register, SmallVec<[u32; 1]>>,
 }
 
 /// A placeholder in a block with several predecessors, and what comes from each of them.
@@ -65,6 +66,16 @@ impl Registers {
         Register(self.types.len() as u32 - 1)
     }
 
+    pub fn name(&mut self, register: Register, variable: u32) {
+        self.names.entry(register).or_default().push(variable);
+    }
+
+    /// The instructions that tell a debugger of the register's new value.
+    pub fn notes(&self, function: &mut Function, register: Register, value: Value) -> Values {
+        let names = self.names.get(&register).into_iter().flatten();
+        names.map(|&variable| function.add_note(variable, value, 0)).collect()
+    }
+
     pub fn write(&mut self, block: Block, register: Register, value: Value) {
         self.latest.insert((block, register), value);
     }
@@ -104,9 +115,8 @@ impl Registers {
             }
             function.debug.notes.iter_mut().for_each(|note| note.value = note.value.map(|value| aliases.find(value)));
             for merges in merges.chunk_by(|a, b| a.block == b.block) {
-                let note =
-                    |merge: &Merge| Some(function.add_note(*self.variables.get(&merge.register)?, merge.value, 0));
-                let notes: Values = merges.iter().filter_map(note).collect();
+                let notes: Values =
+                    merges.iter().flat_map(|merge| self.notes(function, merge.register, merge.value)).collect();
                 function.blocks[merges[0].block].insts.splice(0..0, notes);
             }
         }
@@ -165,7 +175,7 @@ fn add_parameters(function: &mut Function, predecessors: &Predecessors, order: &
     for &from in order {
         let mut exit = std::mem::take(&mut function.blocks[from].exit);
         for edge in exit.edges_mut() {
-            edge.args = arguments.get(&(from, edge.to)).cloned().unwrap_or_default();
+            edge.args.extend(arguments.get(&(from, edge.to)).into_iter().flatten().copied());
         }
         if matches!(exit, Exit::Switch { .. }) {
             let exit_site = function.blocks[from].exit_site;

@@ -1,0 +1,91 @@
+//! What a link through lld asks of this backend.
+
+use gantry_base::{Digest, Map, sym};
+use gantry_contract::{Routine, symbol};
+use gantry_lir::Fault;
+use gantry_lir::link_time::{Level, LinkTime, MappedFunction, Part, Settings};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
+
+use crate::{Llvm, frames, passes, prepare, stack_maps, x86};
+
+/// Order blocks for few jumps, and save a register rather than spill. These override the general options.
+const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
+
+/// LLVM can inline a function of another module only if it imports it, which it does up to so many instructions.
+fn import_limit(level: Level, is_profiled: bool) -> u32 {
+    match level {
+        Level::Small | Level::Smallest => 100,
+        _ if is_profiled => 300,
+        _ => 150,
+    }
+}
+
+impl LinkTime for Llvm {
+    fn prepare(&self, bitcode: &[u8], part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault> {
+        let cpu = x86::Cpu::of(self.target, settings.native);
+        prepare::prepare(bitcode, part, settings, &cpu, self.verify).map_err(|error| Fault::new(sym!("LLVM"), error))
+    }
+
+    fn identity(&self, settings: &Settings) -> Digest {
+        Digest::of(&(settings, x86::Cpu::of(self.target, settings.native)))
+    }
+
+    fn linker_arguments(&self, &Settings { level, .. }: &Settings, is_profiled: bool) -> Vec<String> {
+        let mut arguments = vec![
+            format!("--lto-O{}", if level == Level::O3 { 3 } else { 2 }),
+            format!("--lto-newpm-passes={}", passes::pipeline(level)),
+        ];
+        if !self.verify {
+            arguments.push("--disable-verify".to_string());
+        }
+        let for_size = if level.is_for_size() { &SIZE_OPTIONS[..] } else { &[] };
+        arguments.extend(x86::CODE_GENERATOR_OPTIONS.iter().chain(for_size).map(|option| format!("--mllvm={option}")));
+        arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(level, is_profiled)));
+        arguments
+    }
+
+    fn implicit_callees(&self) -> Vec<&'static str> {
+        let mut callees = vec![symbol::MORE_STACK, symbol::MORE_STACK_NON_SPLIT];
+        callees.extend(symbol::C_MEMORY_FUNCTIONS);
+        callees.push(Routine::MoveLong.name());
+        callees.extend(Routine::ALL.iter().filter_map(|routine| routine.keeping_entry()));
+        callees
+    }
+
+    fn frames_section(&self) -> &'static str {
+        stack_maps::SECTION
+    }
+
+    fn frame_maps<'a>(&self, file: &'a [u8]) -> Result<Vec<MappedFunction<'a>>, Fault> {
+        mapped_functions(file).map_err(|error| Fault::new(stack_maps::SECTION.into(), error))
+    }
+}
+
+fn mapped_functions(bytes: &[u8]) -> Result<Vec<MappedFunction<'_>>, Box<dyn std::error::Error>> {
+    let file = object::File::parse(bytes)?;
+    let mut by_place = Map::default();
+    if let Some(section) = file.section_by_name(stack_maps::SECTION) {
+        let text = file.section_by_name(".text").map(|text| text.index());
+        let relocations: Map<u64, object::Relocation> = section.relocations().collect();
+        for records in stack_maps::read(section.data()?).ok_or("the section has another format")? {
+            let place = match relocations.get(&records.named_at).map(|named| (named.target(), named.addend())) {
+                Some((RelocationTarget::Symbol(index), addend)) => {
+                    let target = file.symbol_by_index(index)?;
+                    (target.section_index(), target.address().wrapping_add_signed(addend))
+                }
+                _ => (text, records.address),
+            };
+            by_place.insert(place, records);
+        }
+    }
+    let mut functions = Vec::new();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition()) {
+        let (section, address, size) = (symbol.section_index(), symbol.address(), symbol.size());
+        let frame_map = by_place.get(&(section, address)).and_then(|records| {
+            let code = file.section_by_index(section?).ok()?.data_range(address, size).ok()??;
+            frames::frame_map(records, code)
+        });
+        functions.push(MappedFunction { name: symbol.name_bytes()?, is_local: symbol.is_local(), size, frame_map });
+    }
+    Ok(functions)
+}

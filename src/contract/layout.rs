@@ -1,0 +1,155 @@
+//! The structs of the runtime that the compiler or a link reads or writes: a module for each, with its `SIZE` and the
+//! offsets of its fields. A field that is left out is zero.
+
+use crate::package;
+
+pub struct Layout {
+    pub package: &'static str,
+    pub name: &'static str,
+    pub size: u64,
+    /// Each by its name in Go, with its offset.
+    pub fields: &'static [(&'static str, u64)],
+    /// The offsets of its pointers, if it may lie in a frame of compiled code.
+    pub pointers: Option<&'static [u64]>,
+}
+
+macro_rules! layouts {
+    (@optional) => { None };
+    (@optional $pointers:expr) => { Some(&$pointers) };
+    ($($(#[$doc:meta])* $module:ident = $package:ident $name:literal, $size:literal $(, pointers [$($pointer:literal),*])? {
+        $($constant:ident $field:literal $offset:literal,)*
+    })*) => {
+        $($(#[$doc])* pub mod $module {
+            pub const SIZE: u64 = $size;
+            $(pub const $constant: u64 = $offset;)*
+            pub const LAYOUT: super::Layout = super::Layout {
+                package: super::package::$package,
+                name: $name,
+                size: $size,
+                fields: &[$(($field, $offset)),*],
+                pointers: layouts!(@optional $([$($pointer),*])?),
+            };
+        })*
+
+        pub const ALL: &[Layout] = &[$($module::LAYOUT),*];
+    };
+}
+
+layouts! {
+    /// The start of every descriptor. Each kind below adds to it.
+    descriptor = ABI "Type", 48 {
+        BYTES "Size_" 0, POINTER_BYTES "PtrBytes" 8, HASH "Hash" 16, FLAGS "TFlag" 20, ALIGN "Align_" 21,
+        FIELD_ALIGN "FieldAlign_" 22, KIND "Kind_" 23, EQUAL "Equal" 24, MASK "GCData" 32, NAME "Str" 40,
+        POINTER_TO_THIS "PtrToThis" 44,
+    }
+    array_type = ABI "ArrayType", 72 {
+        ELEM "Elem" 48, SLICE "Slice" 56, LEN "Len" 64,
+    }
+    chan_type = ABI "ChanType", 64 {
+        ELEM "Elem" 48, DIRECTION "Dir" 56,
+    }
+    func_type = ABI "FuncType", 56 {
+        PARAMS "InCount" 48, RESULTS "OutCount" 50,
+    }
+    interface_type = ABI "InterfaceType", 80 {
+        PACKAGE "PkgPath" 48, METHODS "Methods" 56,
+    }
+    map_type = ABI "MapType", 112 {
+        KEY "Key" 48, ELEM "Elem" 56, GROUP "Group" 64, HASHER "Hasher" 72, GROUP_SIZE "GroupSize" 80,
+        SLOT_SIZE "SlotSize" 88, ELEM_OFFSET "ElemOff" 96, FLAGS "Flags" 104,
+    }
+    pointer_type = ABI "PtrType", 56 {
+        ELEM "Elem" 48,
+    }
+    slice_type = ABI "SliceType", 56 {
+        ELEM "Elem" 48,
+    }
+    struct_type = ABI "StructType", 80 {
+        PACKAGE "PkgPath" 48, FIELDS "Fields" 56,
+    }
+    struct_field = ABI "StructField", 24 {
+        NAME "Name" 0, TYPE "Typ" 8, OFFSET "Offset" 16,
+    }
+    uncommon = ABI "UncommonType", 16 {
+        PACKAGE "PkgPath" 0, METHODS "Mcount" 4, EXPORTED "Xcount" 6, METHODS_AT "Moff" 8,
+    }
+    method = ABI "Method", 16 {
+        NAME "Name" 0, TYPE "Mtyp" 4, FOR_INTERFACE "Ifn" 8, FOR_VALUE "Tfn" 12,
+    }
+    interface_method = ABI "Imethod", 8 {
+        NAME "Name" 0, TYPE "Typ" 4,
+    }
+    itab = ABI "ITab", 32 {
+        INTERFACE "Inter" 0, TYPE "Type" 8, HASH "Hash" 16, METHODS "Fun" 24,
+    }
+    assertion = ABI "TypeAssert", 24 {
+        CACHE "Cache" 0, INTERFACE "Inter" 8, CAN_FAIL "CanFail" 16,
+    }
+    assert_cache = ABI "TypeAssertCache", 24 {
+        MASK "Mask" 0, ENTRIES "Entries" 8,
+    }
+    assert_entry = ABI "TypeAssertCacheEntry", 16 {
+        TYPE "Typ" 0, ITAB "Itab" 8,
+    }
+
+    map = MAPS "Map", 48, pointers [16] {
+        USED "used" 0, SEED "seed" 8, DIRECTORY "dirPtr" 16,
+    }
+    iterator = MAPS "Iter", 96, pointers [0, 8, 16, 24, 72, 80] {
+        KEY "key" 0, ELEM "elem" 8,
+    }
+
+    select_case = RUNTIME "scase", 16, pointers [0, 8] {
+        CHANNEL "c" 0, VALUE "elem" 8,
+    }
+    /// Lies in the frame of a function that defers. Its address identifies that call.
+    defer_frame = RUNTIME "deferFrame", 64 {
+    }
+    init_task = RUNTIME "initTask", 8 {
+        STATE "state" 0, FUNCTIONS "nfns" 4,
+    }
+    module = RUNTIME "moduledata", 592 {
+        HEADER "pcHeader" 0, NAMES "funcnametab" 8, UNITS "cutab" 32, FILES "filetab" 56, VALUES "pctab" 80,
+        RECORDS "pclntable" 104, INDEX "ftab" 128, BUCKETS "findfunctab" 152, MIN_PC "minpc" 160, MAX_PC "maxpc" 168,
+        TEXT "text" 176, TEXT_END "etext" 184, NOPTRDATA "noptrdata" 192, NOPTRDATA_END "enoptrdata" 200,
+        DATA "data" 208, DATA_END "edata" 216, BSS "bss" 224, BSS_END "ebss" 232, NOPTRBSS "noptrbss" 240,
+        NOPTRBSS_END "enoptrbss" 248, COVCTRS "covctrs" 256, COVCTRS_END "ecovctrs" 264, END "end" 272,
+        DATA_PROGRAM "gcdata" 280, BSS_PROGRAM "gcbss" 288, TYPES "types" 296, TYPES_END "etypes" 304,
+        RODATA "rodata" 312, FUNCTION_DATA "gofunc" 320, PC_TABLE_END "epclntab" 328, TYPE_LINKS "typelinks" 360,
+        ITABS "itablinks" 384, INIT_TASKS "inittasks" 472, HAS_MAIN "hasmain" 536,
+    }
+    pc_header = RUNTIME "pcHeader", 72 {
+        MAGIC "magic" 0, QUANTUM "minLC" 6, POINTER_SIZE "ptrSize" 7, FUNCTIONS "nfunc" 8, FILE_COUNT "nfiles" 16,
+        NAMES "funcnameOffset" 32, UNITS "cuOffset" 40, FILES "filetabOffset" 48, VALUES "pctabOffset" 56,
+        INDEX "pclnOffset" 64,
+    }
+    function_index = RUNTIME "functab", 8 {
+        ENTRY "entryoff" 0, RECORD "funcoff" 4,
+    }
+    function_bucket = RUNTIME "findfuncbucket", 20 {
+        FIRST "idx" 0, PARTS "subbuckets" 4,
+    }
+    function_record = RUNTIME "_func", 44 {
+        ENTRY "entryOff" 0, NAME "nameOff" 4, ARGUMENTS_SIZE "args" 8, FRAME_MAP "pcsp" 16, FILES "pcfile" 20,
+        LINES "pcln" 24, PCDATA_COUNT "npcdata" 28, UNIT "cuOffset" 32, START_LINE "startLine" 36, FUNC_ID "funcID" 40,
+        FLAGS "flag" 41, FUNCDATA_COUNT "nfuncdata" 43,
+    }
+    inlined_call = RUNTIME "inlinedCall", 16 {
+        FUNC_ID "funcID" 0, NAME "nameOff" 4, PARENT_PC "parentPc" 8, START_LINE "startLine" 12,
+    }
+}
+
+/// The room that a frame gives to a [`DEFER_RECORD`], of which compiled code knows nothing else.
+pub const DEFER_RECORD_ROOM: u64 = 64;
+pub const DEFER_RECORD: &str = "_defer";
+
+/// Fails the build of gantry unless a Rust struct has the size of a layout, and these fields at these offsets.
+#[macro_export]
+macro_rules! assert_layout {
+    ($ty:ty, $module:ident { $($field:ident: $offset:ident),* $(,)? }) => {
+        const _: () = {
+            assert!(size_of::<$ty>() as u64 == $crate::layout::$module::SIZE);
+            $(assert!(std::mem::offset_of!($ty, $field) as u64 == $crate::layout::$module::$offset);)*
+        };
+    };
+}

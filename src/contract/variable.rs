@@ -1,0 +1,47 @@
+//! The variables of the runtime that compiled code reads, or that a link fills.
+
+use gantry_base::Symbol;
+
+use crate::{WORD, constant, layout};
+
+macro_rules! variables {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $size:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Variable { $($(#[$doc])* $variant,)* }
+
+        impl Variable {
+            pub const ALL: &[Variable] = &[$(Variable::$variant,)*];
+
+            pub const fn name(self) -> &'static str {
+                match self { $(Variable::$variant => concat!("runtime.", $name),)* }
+            }
+
+            pub fn symbol(self) -> Symbol {
+                match self { $(Variable::$variant => gantry_base::sym!(Variable::$variant.name()),)* }
+            }
+
+            pub const fn size(self) -> u64 {
+                match self { $(Variable::$variant => $size,)* }
+            }
+        }
+    };
+}
+
+variables! {
+    /// As with gc, every variable of size zero has its address.
+    ZeroBase = "zerobase", WORD;
+    Zeros = "zeroVal", constant::ZEROS_BYTES;
+    /// The first 256 integers, a word each.
+    SmallIntegers = "staticuint64s", 256 * WORD;
+    /// Its first four bytes are not zero while the collector marks.
+    WriteBarrier = "writeBarrier", 2 * WORD;
+    EmptyAssertCache = "emptyTypeAssertCache", layout::assert_cache::SIZE;
+    FirstModule = "firstmoduledata", layout::module::SIZE;
+    LastModule = "lastmoduledatap", WORD;
+    RuntimeInitTasks = "runtime_inittasks", 3 * WORD;
+    NoMemoryProfile = "disableMemoryProfiling", 1;
+    BuildVersion = "buildVersion", 2 * WORD;
+    ModuleInfo = "modinfo", 2 * WORD;
+    DefaultGodebug = "godebugDefault", 2 * WORD;
+    DefaultGoroot = "defaultGOROOT", 2 * WORD;
+}
