@@ -3,19 +3,7 @@
 use std::ops::Range;
 
 pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
-    let (mut comments, mut at) = (Vec::new(), 0);
-    while let Some(skipped) = text[at..].find(['/', '"', '`', '\'']) {
-        at += skipped;
-        let rest = &text[at..];
-        let comment = match rest.as_bytes() {
-            [b'/', b'/', ..] => Some(rest.find('\n').unwrap_or(rest.len())),
-            [b'/', b'*', ..] => Some(rest[2..].find("*/").map_or(rest.len(), |end| end + 4)),
-            _ => None,
-        };
-        comments.extend(comment.map(|length| at..at + length));
-        at += if rest.starts_with('/') { comment } else { gantry_header::literal_length(rest.as_bytes()) }.unwrap_or(1);
-    }
-    comments
+    gantry_header::lexical::comments(text.as_bytes()).collect()
 }
 
 /// The text of the last run of adjacent comments, without their markers and surplus blank lines.

@@ -39,14 +39,57 @@ fn is_architecture(name: &str) -> bool {
         | "s390" | "s390x" | "sparc" | "sparc64" | "wasm")
 }
 
+/// The expression of a `//go:build` line.
+#[derive(Debug)]
+pub enum Constraint<'a> {
+    Tag(&'a str),
+    Not(Box<Constraint<'a>>),
+    All(Vec<Constraint<'a>>),
+    Any(Vec<Constraint<'a>>),
+}
+
+impl<'a> Constraint<'a> {
+    pub fn parse(expression: &'a str) -> Result<Self, String> {
+        let mut parser = Parser { rest: expression, depth: 0 };
+        let constraint = parser.disjunction()?;
+        match parser.rest.split_whitespace().next() {
+            None => Ok(constraint),
+            Some(token) => Err(format!("unexpected token {token}")),
+        }
+    }
+
+    pub fn holds(&self, tags: &Tags) -> bool {
+        match self {
+            Constraint::Tag(tag) => tags.has(tag),
+            Constraint::Not(inner) => !inner.holds(tags),
+            Constraint::All(parts) => parts.iter().all(|part| part.holds(tags)),
+            Constraint::Any(parts) => parts.iter().any(|part| part.holds(tags)),
+        }
+    }
+
+    /// The `N` of the oldest `go1.N` for which it can hold, whatever other tags are set. `None` is older than any.
+    pub fn oldest_go(&self) -> Option<u32> {
+        self.oldest_go_for(true)
+    }
+
+    fn oldest_go_for(&self, outcome: bool) -> Option<u32> {
+        match self {
+            Constraint::Tag(_) if !outcome => None,
+            Constraint::Tag("go1") => Some(0),
+            Constraint::Tag(tag) => tag.strip_prefix("go1.")?.parse().ok(),
+            Constraint::Not(inner) => inner.oldest_go_for(!outcome),
+            Constraint::All(parts) | Constraint::Any(parts) => {
+                let needs_every_part = matches!(self, Constraint::All(_)) == outcome;
+                let versions = parts.iter().map(|part| part.oldest_go_for(outcome));
+                if needs_every_part { versions.max()? } else { versions.min()? }
+            }
+        }
+    }
+}
+
 /// Evaluates the expression of a `//go:build` line.
 pub fn evaluate(expression: &str, tags: &Tags) -> Result<bool, String> {
-    let mut evaluator = Evaluator { rest: expression, tags, depth: 0 };
-    let value = evaluator.disjunction()?;
-    match evaluator.rest.split_whitespace().next() {
-        None => Ok(value),
-        Some(token) => Err(format!("unexpected token {token}")),
-    }
+    Ok(Constraint::parse(expression)?.holds(tags))
 }
 
 /// Rewrites the options of a `// +build` line as a `//go:build` expression.
@@ -64,13 +107,14 @@ fn is_tag_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '.'
 }
 
-struct Evaluator<'a> {
+struct Parser<'a> {
     rest: &'a str,
-    tags: &'a Tags,
     depth: u32,
 }
 
-impl Evaluator<'_> {
+type Parsed<'a> = Result<Constraint<'a>, String>;
+
+impl<'a> Parser<'a> {
     const MAX_DEPTH: u32 = 1000;
 
     fn take(&mut self, token: &str) -> bool {
@@ -78,48 +122,57 @@ impl Evaluator<'_> {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
-    fn disjunction(&mut self) -> Result<bool, String> {
-        let mut value = self.conjunction()?;
-        while self.take("||") {
-            value |= self.conjunction()?;
-        }
-        Ok(value)
+    fn disjunction(&mut self) -> Parsed<'a> {
+        self.series("||", Self::conjunction, Constraint::Any)
     }
 
-    fn conjunction(&mut self) -> Result<bool, String> {
-        let mut value = self.negation()?;
-        while self.take("&&") {
-            value &= self.negation()?;
-        }
-        Ok(value)
+    fn conjunction(&mut self) -> Parsed<'a> {
+        self.series("&&", Self::negation, Constraint::All)
     }
 
-    fn negation(&mut self) -> Result<bool, String> {
+    fn series(
+        &mut self,
+        operator: &str,
+        part: fn(&mut Self) -> Parsed<'a>,
+        join: fn(Vec<Constraint<'a>>) -> Constraint<'a>,
+    ) -> Parsed<'a> {
+        let first = part(self)?;
+        if !self.take(operator) {
+            return Ok(first);
+        }
+        let mut parts = vec![first, part(self)?];
+        while self.take(operator) {
+            parts.push(part(self)?);
+        }
+        Ok(join(parts))
+    }
+
+    fn negation(&mut self) -> Parsed<'a> {
         if !self.take("!") {
             return self.operand();
         }
         if self.take("!") {
             return Err("double negation not allowed".to_string());
         }
-        Ok(!self.operand()?)
+        Ok(Constraint::Not(Box::new(self.operand()?)))
     }
 
-    fn operand(&mut self) -> Result<bool, String> {
+    fn operand(&mut self) -> Parsed<'a> {
         if self.take("(") {
             self.depth += 1;
             if self.depth > Self::MAX_DEPTH {
                 return Err("build expression too large".to_string());
             }
-            let value = self.disjunction()?;
+            let inner = self.disjunction()?;
             self.depth -= 1;
-            return if self.take(")") { Ok(value) } else { Err("missing close paren".to_string()) };
+            return if self.take(")") { Ok(inner) } else { Err("missing close paren".to_string()) };
         }
         let (tag, rest) = self.rest.split_at(self.rest.find(|c| !is_tag_character(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         match (tag, rest.chars().next()) {
             ("", None) => Err("unexpected end of expression".to_string()),
             ("", Some(c)) => Err(format!("invalid syntax at {c}")),
-            _ => Ok(self.tags.has(tag)),
+            _ => Ok(Constraint::Tag(tag)),
         }
     }
 }

@@ -1,16 +1,19 @@
 //! What the start of a source file says about how to build it: its constraint, package name and imports.
 //!
 //! This crate also runs when std is packed, so it depends on no other part of the compiler. It reports no syntax
-//! errors: a malformed file yields what could be read, and the parser complains later.
+//! errors: a malformed file yields what could be read, and the parser complains later. The parser shares
+//! its [`lexical`] layer and its [`constraint`] expressions.
 
 pub mod constraint;
+pub mod lexical;
 mod scan;
 pub mod target;
 
 use std::borrow::Cow;
 
 pub use constraint::Tags;
-pub use scan::{literal_length, quoted_fields, scan, unquote};
+pub use lexical::{literal_length, unquote};
+pub use scan::scan;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use crate::lexical::{self, BOM, is_word_byte, literal_length, quoted_fields, unquote};
 use crate::{Header, Located, constraint};
 
 /// Reads the header of a Go file, or the constraint of an assembly file.
 pub fn scan(source: &[u8]) -> Header<'_> {
-    let offset = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let offset = if source.starts_with(BOM.as_bytes()) { BOM.len() } else { 0 };
     let mut scanner = Scanner { source, offset, line: 1, line_start: 0, header: Header::default() };
     scanner.leading_comments();
     if scanner.word() == "package" {
@@ -17,74 +18,6 @@ pub fn scan(source: &[u8]) -> Header<'_> {
         }
     }
     scanner.header
-}
-
-/// The value of a Go string literal, which starts and ends with its quotes.
-pub fn unquote(literal: &str) -> Option<Cow<'_, str>> {
-    if let Some(raw) = literal.strip_prefix('`') {
-        return raw.strip_suffix('`').map(Cow::Borrowed);
-    }
-    let mut rest = literal.strip_prefix('"')?.strip_suffix('"')?;
-    if !rest.contains('\\') {
-        return Some(Cow::Borrowed(rest));
-    }
-    let mut bytes = Vec::new();
-    while let Some((plain, escape)) = rest.split_once('\\') {
-        bytes.extend_from_slice(plain.as_bytes());
-        let number = |range: std::ops::Range<usize>, radix| u32::from_str_radix(escape.get(range)?, radix).ok();
-        let length = match *escape.as_bytes().first()? {
-            kind @ (b'u' | b'U') => {
-                let length = if kind == b'u' { 5 } else { 9 };
-                bytes.extend_from_slice(char::from_u32(number(1..length, 16)?)?.to_string().as_bytes());
-                length
-            }
-            kind @ (b'x' | b'0'..=b'7') => {
-                bytes.push(u8::try_from(if kind == b'x' { number(1..3, 16)? } else { number(0..3, 8)? }).ok()?);
-                3
-            }
-            letter => {
-                bytes.push(b"\x07\x08\x0c\n\r\t\x0b\\\""[b"abfnrtv\\\"".iter().position(|&known| known == letter)?]);
-                1
-            }
-        };
-        rest = &escape[length..];
-    }
-    bytes.extend_from_slice(rest.as_bytes());
-    String::from_utf8(bytes).ok().map(Cow::Owned)
-}
-
-/// Splits text at spaces into words and Go string literals, each with its offset.
-pub fn quoted_fields(text: &str) -> Option<Vec<(usize, Cow<'_, str>)>> {
-    let mut fields = Vec::new();
-    let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let offset = text.len() - rest.len();
-        let length = if rest.starts_with(['"', '`']) {
-            let length = literal_length(rest.as_bytes())?;
-            fields.push((offset, unquote(&rest[..length])?));
-            length
-        } else {
-            let length = rest.find(char::is_whitespace).unwrap_or(rest.len());
-            fields.push((offset, Cow::Borrowed(&rest[..length])));
-            length
-        };
-        rest = rest[length..].trim_start();
-    }
-    Some(fields)
-}
-
-/// The length of the string or rune literal that starts `text`.
-pub fn literal_length(text: &[u8]) -> Option<usize> {
-    let quote = text[0];
-    let mut index = 1;
-    loop {
-        match *text.get(index)? {
-            byte if byte == quote => return Some(index + 1),
-            b'\n' if quote != b'`' => return None,
-            b'\\' if quote != b'`' => index += 2,
-            _ => index += 1,
-        }
-    }
 }
 
 /// What follows `name` in a comment, if a space or nothing follows it.
@@ -121,14 +54,7 @@ impl<'a> Scanner<'a> {
 
     /// The length of the comment that starts here.
     fn comment_length(&self) -> Option<usize> {
-        let rest = self.rest();
-        match rest {
-            [b'/', b'/', ..] => Some(rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len())),
-            [b'/', b'*', body @ ..] => {
-                Some(body.windows(2).position(|end| end == b"*/").map_or(rest.len(), |at| at + 4))
-            }
-            _ => None,
-        }
+        lexical::comment(self.rest()).map(|comment| comment.length)
     }
 
     fn text(&self, length: usize) -> &'a str {
@@ -180,7 +106,8 @@ impl<'a> Scanner<'a> {
     fn skip_comment(&mut self, length: usize) {
         const NAME: &str = "//go:embed";
         if self.rest().starts_with(NAME.as_bytes()) && self.header.imports_package("embed") {
-            for (offset, pattern) in directive(self.text(length), NAME).and_then(quoted_fields).unwrap_or_default() {
+            let patterns = directive(self.text(length), NAME).unwrap_or_default();
+            for (offset, pattern) in quoted_fields(patterns).unwrap_or_default() {
                 let mut pattern = self.here(pattern);
                 pattern.column += (NAME.len() + offset) as u32;
                 self.header.embeds.push(pattern);
@@ -191,8 +118,7 @@ impl<'a> Scanner<'a> {
 
     fn word(&mut self) -> Cow<'a, str> {
         self.peek();
-        let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_' || !byte.is_ascii();
-        let length = self.rest().iter().take_while(is_letter).count();
+        let length = self.rest().iter().take_while(|&&byte| is_word_byte(byte)).count();
         let word = self.text(length);
         self.offset += length;
         word.into()
@@ -228,9 +154,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn embed_directives(&mut self) {
-        while let Some(byte) = self.peek() {
-            let is_literal = matches!(byte, b'"' | b'`' | b'\'');
-            self.advance(if is_literal { literal_length(self.rest()).unwrap_or(1) } else { 1 });
+        let start = self.offset;
+        for comment in lexical::comments(self.rest()) {
+            self.advance(start + comment.start - self.offset);
+            self.skip_comment(comment.len());
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Comments that instruct the compiler: `//line`, `//go:` and `//gantry:`.
 
 use gantry_base::{Position, Symbol, sym};
+use gantry_header::lexical::{BOM, quoted_fields};
 
 use crate::ast::{Linkname, Pos, Pragma};
-use crate::encoding::BOM;
 use crate::errors::Errors;
-use crate::literal;
 use crate::source::LineDirective;
 
 const MAX_LINE_OR_COLUMN: u32 = 1 << 30;
@@ -144,28 +143,10 @@ impl Pragma {
 
     /// The arguments of `//go:embed`, unquoted. The parser has reported the error, and dropped the pragma.
     pub fn embed_patterns(&self) -> Result<Vec<String>, String> {
-        let mut patterns = Vec::new();
-        let mut rest = &*self.args;
-        while !rest.is_empty() {
-            let invalid = || format!("invalid quoted string in //go:embed: {rest}");
-            let length = match rest.as_bytes()[0] {
-                b'`' => rest[1..].find('`').ok_or_else(invalid)? + 2,
-                b'"' => match literal::scan_quoted(rest) {
-                    (length, Ok(_)) => length,
-                    _ => return Err(invalid()),
-                },
-                _ => rest.find(char::is_whitespace).unwrap_or(rest.len()),
-            };
-            let (pattern, after) = rest.split_at(length);
-            if after.starts_with(|next: char| !next.is_whitespace()) {
-                return Err(invalid());
-            }
-            patterns.push(match pattern.starts_with(['`', '"']) {
-                true => String::from_utf8_lossy(&literal::string_value(pattern)).into_owned(),
-                false => pattern.to_owned(),
-            });
-            rest = after.trim_start();
+        match quoted_fields(&self.args) {
+            Err(offset) => Err(format!("invalid quoted string in //go:embed: {}", &self.args[offset..])),
+            Ok(fields) if fields.is_empty() => Err("usage: //go:embed pattern...".into()),
+            Ok(fields) => Ok(fields.into_iter().map(|(_, pattern)| pattern.into_owned()).collect()),
         }
-        if patterns.is_empty() { Err("usage: //go:embed pattern...".into()) } else { Ok(patterns) }
     }
 }

@@ -1,9 +1,9 @@
 //! Turns the bytes of a file into text that the scanner can trust.
 
+use gantry_header::lexical::BOM;
+
 use crate::ast::Pos;
 use crate::errors::Errors;
-
-pub(crate) const BOM: &str = "\u{feff}";
 
 pub(crate) fn decode(bytes: Vec<u8>, errors: &mut Errors) -> String {
     match String::from_utf8(bytes) {

@@ -7,7 +7,6 @@ mod branches;
 mod directive;
 mod encoding;
 mod errors;
-mod go_version;
 mod literal;
 mod number;
 mod operator;
@@ -19,6 +18,7 @@ mod token;
 pub mod walk;
 
 use gantry_base::{Diagnostic, Position, Symbol};
+use gantry_header::constraint::Constraint;
 
 use directive::Directives;
 use errors::Errors;
@@ -48,7 +48,7 @@ pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) 
         package_name_pos: preamble.package_name_pos,
         imports: preamble.imports,
         decls,
-        go_version: preamble.build_constraint.as_deref().and_then(go_version::oldest_allowed),
+        go_version: preamble.build_constraint.as_deref().and_then(|line| Constraint::parse(line).ok()?.oldest_go()),
         build_constraint: preamble.build_constraint,
         linknames: directives.linknames,
         file_pragmas: directives.file_pragmas,

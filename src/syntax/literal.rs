@@ -1,5 +1,8 @@
-//! The extent, the validity and the value of string and rune literals.
+//! The faults and the values of string and rune literals.
 
+use std::borrow::Cow;
+
+use gantry_header::lexical::{self, BadEscape, Escaped, Extent, escape};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::ast::{Literal, LiteralKind};
@@ -10,13 +13,13 @@ pub(crate) type Fault = (usize, String);
 impl Literal {
     /// The bytes that a string literal stands for.
     pub fn string_value(&self) -> Vec<u8> {
-        string_value(&self.text)
+        string_value(&self.text).into_owned()
     }
 
     /// The code point that a rune literal stands for.
     pub fn rune_value(&self) -> u32 {
         match self.text[1..].chars().next() {
-            Some('\\') => match escape(&self.text[1..], b'\'').1 {
+            Some('\\') => match escape(&self.text.as_bytes()[1..], b'\'').1 {
                 Ok(Escaped::Byte(byte)) => byte.into(),
                 Ok(Escaped::Character(character)) => character.into(),
                 Err(_) => unreachable!("the scanner checked {}", self.text),
@@ -27,103 +30,66 @@ impl Literal {
 }
 
 /// Decodes a literal that the scanner accepted.
-pub(crate) fn string_value(literal: &str) -> Vec<u8> {
-    let mut rest = &literal[1..literal.len() - 1];
-    if literal.starts_with('`') {
-        return rest.bytes().filter(|&byte| byte != b'\r').collect();
-    }
-    let mut value = Vec::with_capacity(rest.len());
-    while let Some(backslash) = memchr::memchr(b'\\', rest.as_bytes()) {
-        value.extend_from_slice(&rest.as_bytes()[..backslash]);
-        let (length, escaped) = escape(&rest[backslash..], b'"');
-        match escaped {
-            Ok(Escaped::Byte(byte)) => value.push(byte),
-            Ok(Escaped::Character(character)) => value.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-            Err(_) => unreachable!("the scanner checked {literal}"),
-        }
-        rest = &rest[backslash + length..];
-    }
-    value.extend_from_slice(rest.as_bytes());
-    value
+pub(crate) fn string_value(literal: &str) -> Cow<'_, [u8]> {
+    lexical::string_value(literal).unwrap_or_else(|| unreachable!("the scanner checked {literal}"))
 }
 
-/// Scans the interpreted string or the rune that `text` begins with. Gives its length, and its kind or first fault.
-pub(crate) fn scan_quoted(text: &str) -> (usize, Result<LiteralKind, Fault>) {
+/// The kind or the first fault of the literal that `text` begins with.
+pub(crate) fn classify(text: &str, extent: Extent) -> Result<LiteralKind, Fault> {
+    let Extent { length, is_closed } = extent;
+    let quote = text.as_bytes()[0];
+    let is_rune = quote == b'\'';
+    let escaped_bytes = if quote == b'`' { 0 } else { check_escapes(text, length)? };
+    if !is_closed {
+        let noun = if is_rune { "rune literal" } else { "string" };
+        let ends_text = length == text.len();
+        return Err(if ends_text {
+            (0, format!("{noun} not terminated"))
+        } else {
+            (length, format!("newline in {noun}"))
+        });
+    }
+    if !is_rune {
+        return Ok(LiteralKind::String);
+    }
+    match text[1..length - 1].chars().count() - escaped_bytes {
+        0 => Err((1, "empty rune literal or unescaped '".into())),
+        1 => Ok(LiteralKind::Rune),
+        _ => Err((0, "more than one character in rune literal".into())),
+    }
+}
+
+/// Counts the bytes that follow the backslashes of the escapes in `text[..end]`.
+fn check_escapes(text: &str, end: usize) -> Result<usize, Fault> {
     let bytes = text.as_bytes();
-    let quote = bytes[0];
-    let (kind, noun) =
-        if quote == b'"' { (LiteralKind::String, "string") } else { (LiteralKind::Rune, "rune literal") };
-    let (mut at, mut characters, mut fault) = (1, 0, None);
-    loop {
-        match bytes.get(at) {
-            None => return (at, Err(fault.unwrap_or((0, format!("{noun} not terminated"))))),
-            Some(b'\n') => return (at, Err(fault.unwrap_or((at, format!("newline in {noun}"))))),
-            Some(&byte) if byte == quote => break,
-            Some(b'\\') => {
-                let (length, escaped) = escape(&text[at..], quote);
-                at += length;
-                characters += 1;
-                if let Err(message) = escaped
-                    && at < text.len()
-                {
-                    fault.get_or_insert((at, message));
-                }
-            }
-            Some(_) => {
-                characters += usize::from(text.is_char_boundary(at));
-                at += 1;
-            }
+    let mut at = 1;
+    let mut count = 0;
+    while let Some(plain) = memchr::memchr(b'\\', &bytes[at..end]) {
+        let (length, escaped) = escape(&bytes[at + plain..], bytes[0]);
+        at += plain + length;
+        count += length - 1;
+        // At the end of the text, the fault is the missing quote.
+        if let Err(fault) = escaped
+            && let Some(next) = text[at..].chars().next()
+        {
+            return Err((at, describe_escape(fault, next)));
         }
     }
-    let outcome = match (fault, kind, characters) {
-        (Some(fault), ..) => Err(fault),
-        (None, LiteralKind::Rune, 0) => Err((at, "empty rune literal or unescaped '".into())),
-        (None, LiteralKind::Rune, 2..) => Err((0, "more than one character in rune literal".into())),
-        _ => Ok(kind),
-    };
-    (at + 1, outcome)
+    Ok(count)
 }
 
-enum Escaped {
-    Byte(u8),
-    Character(char),
-}
-
-/// Reads the escape sequence that `text` begins with, or as much of it as is right.
-fn escape(text: &str, quote: u8) -> (usize, Result<Escaped, String>) {
-    let simple = |byte| (2, Ok(Escaped::Byte(byte)));
-    let (digits, radix) = match text.as_bytes().get(1) {
-        Some(b'a') => return simple(7),
-        Some(b'b') => return simple(8),
-        Some(b'f') => return simple(12),
-        Some(b'n') => return simple(b'\n'),
-        Some(b'r') => return simple(b'\r'),
-        Some(b't') => return simple(b'\t'),
-        Some(b'v') => return simple(11),
-        Some(&byte) if byte == b'\\' || byte == quote => return simple(byte),
-        Some(b'0'..=b'7') => (1..4, 8),
-        Some(b'x') => (2..4, 16),
-        Some(b'u') => (2..6, 16),
-        Some(b'U') => (2..10, 16),
-        _ => return (1, Err("unknown escape".into())),
-    };
-    let mut value = 0u32;
-    for at in digits.clone() {
-        let character = text[at..].chars().next().unwrap_or('\0');
-        let Some(digit) = character.to_digit(radix) else {
+#[cold]
+fn describe_escape(fault: BadEscape, next: char) -> String {
+    match fault {
+        BadEscape::Unknown => "unknown escape".into(),
+        BadEscape::Digit(radix) => {
             let name = if radix == 8 { "octal" } else { "hexadecimal" };
-            let shown = if character == '"' { "'\"'".into() } else { format!("{character:?}") };
-            return (at, Err(format!("invalid character {shown} in {name} escape")));
-        };
-        value = value * radix + digit;
+            let shown = if next == '"' { "'\"'".into() } else { format!("{next:?}") };
+            format!("invalid character {shown} in {name} escape")
+        }
+        BadEscape::Byte(value) => format!("octal escape value {value} > 255"),
+        BadEscape::CodePoint(value) => format!("escape is invalid Unicode code point {}", describe_character(value)),
     }
-    let escaped = if digits.len() < 4 {
-        u8::try_from(value).map(Escaped::Byte).map_err(|_| format!("octal escape value {value} > 255"))
-    } else {
-        let invalid = || format!("escape is invalid Unicode code point {}", describe_character(value));
-        char::from_u32(value).map(Escaped::Character).ok_or_else(invalid)
-    };
-    (digits.end, escaped)
 }
 
 /// `U+0023 '#'`, or only the number if the character cannot be seen.

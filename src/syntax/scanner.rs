@@ -1,11 +1,11 @@
 //! Splits text into tokens, implies semicolons and collects the directives in comments.
 
 use gantry_base::Symbol;
+use gantry_header::lexical::{self, BOM, Extent, is_word_byte};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::ast::{BinaryOp, LiteralKind, Pos};
 use crate::directive::Directives;
-use crate::encoding::BOM;
 use crate::errors::Errors;
 use crate::literal::{self, describe_character};
 use crate::number;
@@ -25,16 +25,6 @@ pub(crate) struct Scanner<'a> {
     /// Recent words by hash, which spares most of them the interner's lock and the keyword test.
     words: Box<[(Symbol, Token)]>,
 }
-
-const IS_WORD_BYTE: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
 
 fn is_letter(character: char) -> bool {
     use GeneralCategory::*;
@@ -101,19 +91,18 @@ impl<'a> Scanner<'a> {
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.. => self.word(at),
                 b'0'..=b'9' => self.number(at),
                 b'.' if self.byte(at + 1).is_ascii_digit() => self.number(at),
-                b'"' | b'\'' => self.quoted(at),
-                b'`' => self.raw_string(at),
-                b'/' if self.byte(at + 1) == b'/' => {
-                    at = self.line_comment(at);
-                    continue;
-                }
-                b'/' if self.byte(at + 1) == b'*' => {
-                    let end = self.text[at + 2..].find("*/").map(|length| at + length + 4);
-                    if !implies_semicolon || end.is_some_and(|end| !self.text[at..end].contains('\n')) {
-                        at = self.block_comment(at, end);
-                        continue;
+                b'"' | b'\'' | b'`' => self.quoted(at),
+                b'/' if let Some(comment) = lexical::comment(&self.text.as_bytes()[at..]) => {
+                    let end = at + comment.length;
+                    if self.byte(at + 1) == b'/' {
+                        self.line_comment(at, end);
+                    } else if implies_semicolon && (!comment.is_closed || self.text[at..end].contains('\n')) {
+                        return self.set(Token::Semicolon, at, at);
+                    } else {
+                        self.block_comment(at, comment);
                     }
-                    (Token::Semicolon, at)
+                    at = end;
+                    continue;
                 }
                 byte => match self.punctuation(at) {
                     Some((token, length)) => (token, at + length),
@@ -129,13 +118,16 @@ impl<'a> Scanner<'a> {
     }
 
     fn word(&mut self, start: usize) -> (Token, usize) {
-        let (mut end, mut hash) = (start, 0u32);
-        while IS_WORD_BYTE[self.byte(end) as usize] {
+        let mut end = start;
+        let mut hash = 0u32;
+        let mut all_bits = 0u8;
+        while is_word_byte(self.byte(end)) {
             hash = hash.wrapping_mul(33).wrapping_add(self.byte(end).into());
+            all_bits |= self.byte(end);
             end += 1;
         }
-        if !self.byte(end).is_ascii() {
-            end = self.unicode_word_end(start, end);
+        if !all_bits.is_ascii() {
+            self.check_unicode_word(start, end);
         }
         let word = &self.text[start..end];
         let slot = &mut self.words[(hash.wrapping_mul(0x9e37_79b1) >> 20) as usize & (self.words.len() - 1)];
@@ -146,26 +138,20 @@ impl<'a> Scanner<'a> {
         (slot.1, end)
     }
 
-    /// Takes every character outside ASCII into the word, so that a stray one causes a single error.
+    /// A word takes in every character outside ASCII, so that a stray one causes a single error.
     #[cold]
-    fn unicode_word_end(&mut self, start: usize, from: usize) -> usize {
-        for (offset, character) in self.text[from..].char_indices() {
-            let at = from + offset;
-            if character.is_ascii() {
-                if !IS_WORD_BYTE[character as usize] {
-                    return at;
+    fn check_unicode_word(&mut self, start: usize, end: usize) {
+        for (offset, character) in self.text[start..end].char_indices() {
+            let shown = || describe_character(character.into());
+            let message = match is_digit(character) {
+                true if offset == 0 => format!("identifier cannot begin with digit {}", shown()),
+                false if character != '_' && !is_letter(character) => {
+                    format!("invalid character {} in identifier", shown())
                 }
-            } else if is_digit(character) {
-                if at == start {
-                    let shown = describe_character(character.into());
-                    self.errors.report(at as Pos, format!("identifier cannot begin with digit {shown}"));
-                }
-            } else if !is_letter(character) {
-                let shown = describe_character(character.into());
-                self.errors.report(at as Pos, format!("invalid character {shown} in identifier"));
-            }
+                _ => continue,
+            };
+            self.errors.report((start + offset) as Pos, message);
         }
-        self.text.len()
     }
 
     fn number(&mut self, start: usize) -> (Token, usize) {
@@ -184,35 +170,24 @@ impl<'a> Scanner<'a> {
     }
 
     fn quoted(&mut self, start: usize) -> (Token, usize) {
-        let (length, outcome) = literal::scan_quoted(&self.text[start..]);
-        (self.literal_token(start, outcome), start + length)
+        let rest = &self.text[start..];
+        let extent = lexical::literal(rest.as_bytes());
+        (self.literal_token(start, literal::classify(rest, extent)), start + extent.length)
     }
 
-    fn raw_string(&mut self, start: usize) -> (Token, usize) {
-        match memchr::memchr(b'`', &self.text.as_bytes()[start + 1..]) {
-            Some(length) => (Token::Literal(LiteralKind::String), start + length + 2),
-            None => (self.literal_token(start, Err((0, "string not terminated".into()))), self.text.len()),
-        }
-    }
-
-    fn line_comment(&mut self, start: usize) -> usize {
-        let rest = &self.text.as_bytes()[start..];
-        let end = start + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+    fn line_comment(&mut self, start: usize, end: usize) {
         if matches!(self.byte(start + 2), b'g' | b'l') {
             self.directives.line_comment(self.text, start, end, &mut self.errors);
         }
-        end
     }
 
-    fn block_comment(&mut self, start: usize, end: Option<usize>) -> usize {
-        let Some(end) = end else {
+    fn block_comment(&mut self, start: usize, comment: Extent) {
+        let end = start + comment.length;
+        if !comment.is_closed {
             self.errors.report(start as Pos, "comment not terminated");
-            return self.text.len();
-        };
-        if let Some(place) = self.text[start + 2..end - 2].strip_prefix("line ") {
+        } else if let Some(place) = self.text[start + 2..end - 2].strip_prefix("line ") {
             self.directives.line_directive(place, start + "/*line ".len(), end, &mut self.errors);
         }
-        end
     }
 
     /// The longest operator or delimiter at `at`, and its length.
