@@ -205,7 +205,7 @@ impl Parser<'_> {
             _ => self.expected("comma, : or ]"),
         }
         let first = first.unwrap_or_else(|| self.bad_expr());
-        let (indices, _) = self.more_type_args(first);
+        let indices = self.more_type_args(first);
         self.expect(Token::RBracket);
         self.suffixed(base, pos, |base| ExprKind::Index { base, indices })
     }

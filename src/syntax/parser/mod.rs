@@ -2,6 +2,7 @@
 
 mod decl;
 mod expr;
+mod item;
 mod params;
 mod recovery;
 mod stmt;

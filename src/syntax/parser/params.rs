@@ -2,6 +2,7 @@
 
 use gantry_base::sym;
 
+use super::item::Item;
 use super::{Parser, name_expr};
 use crate::ast::*;
 use crate::token::{BAR, Token};
@@ -15,11 +16,10 @@ pub(super) enum ParamKind {
     Type,
 }
 
-/// What stands between two commas. Only the whole list tells whether a lone identifier is a name or a type.
-enum Entry {
-    Lone(Ident),
-    Type(Expr),
-    Named(Ident, Expr),
+impl ParamKind {
+    fn closing_bracket(self) -> Token {
+        if self == ParamKind::Type { Token::RBracket } else { Token::RParen }
+    }
 }
 
 impl Parser<'_> {
@@ -57,41 +57,43 @@ impl Parser<'_> {
 
     /// Parses a list after its opening bracket, and after the first name if the caller has read that.
     pub(super) fn params(&mut self, kind: ParamKind, mut first_name: Option<Ident>) -> Vec<Param> {
-        let close = if kind == ParamKind::Type { Token::RBracket } else { Token::RParen };
-        let mut entries = Vec::new();
-        let end = self.bracketed(|parser| {
-            parser.comma_list("parameter list", close, |parser| {
-                entries.extend(parser.entry(kind, close, first_name.take()));
-                true
-            })
-        });
-        let mut params = self.group_entries(entries, kind, end);
-        self.check_ellipses(&mut params, kind);
+        let (items, end) = self.items(kind.closing_bracket(), |parser| parser.param_item(kind, first_name.take()));
+        // Either every parameter has a name or none has.
+        let mut params = if kind == ParamKind::Type || items.iter().any(Item::is_declaration) {
+            if let Some((pos, message)) = omission(&items, kind, end) {
+                self.syntax_error(pos, message);
+            }
+            self.named_params(items, end)
+        } else {
+            items.into_iter().map(|item| self.param(Vec::new(), item.into_type())).collect()
+        };
+        self.remove_stray_ellipses(&mut params, kind);
         params
     }
 
-    fn entry(&mut self, kind: ParamKind, close: Token, name: Option<Ident>) -> Option<Entry> {
-        let name = name.or_else(|| self.at(Token::Name).then(|| self.ident()));
-        let allows_union = kind == ParamKind::Type;
-        let (name, ty) = match (name, self.token()) {
-            (Some(name), Token::LBracket) => self.field_or_instance(name),
-            (Some(name), Token::Dot) => (None, self.type_name(name)),
-            (Some(name), BAR) if allows_union => (None, name_expr(name)),
-            (_, Token::Tilde) if allows_union => (name, self.union_term()),
-            (_, Token::Ellipsis) => (name, self.variadic_type()),
-            _ => match self.type_if_any() {
-                Some(ty) => (name, ty),
-                None if name.is_some() => return name.map(Entry::Lone),
-                None => {
-                    self.expected(close.wanted());
-                    return None;
-                }
-            },
+    /// An [`Item`], or one of the forms that only these lists have: `...T`, and unions among type parameters.
+    fn param_item(&mut self, kind: ParamKind, first_name: Option<Ident>) -> Option<Item> {
+        let takes_unions = kind == ParamKind::Type;
+        let read = match first_name {
+            Some(name) => Some(self.item_from(name)),
+            None => self.item(),
         };
-        let ty = if allows_union { self.union_from(ty) } else { ty };
+        let (name, ty) = match (read, self.token()) {
+            (Some(Item::Declaration(name, ty)), _) => (Some(name), ty),
+            (Some(Item::Type(ty)), _) => (None, ty),
+            (Some(Item::Name(term)), BAR) if takes_unions => (None, name_expr(term)),
+            (read, Token::Tilde) if takes_unions => (read.and_then(Item::into_name), self.union_term()),
+            (read, Token::Ellipsis) => (read.and_then(Item::into_name), self.variadic_type()),
+            (Some(name), _) => return Some(name),
+            (None, _) => {
+                self.expected(kind.closing_bracket().wanted());
+                return None;
+            }
+        };
+        let ty = if takes_unions { self.union_from(ty) } else { ty };
         Some(match name {
-            Some(name) => Entry::Named(name, ty),
-            None => Entry::Type(ty),
+            Some(name) => Item::Declaration(name, ty),
+            None => Item::Type(ty),
         })
     }
 
@@ -104,43 +106,22 @@ impl Parser<'_> {
         self.node(pos, ExprKind::Variadic(Box::new(elem)))
     }
 
-    fn group_entries(&mut self, entries: Vec<Entry>, kind: ParamKind, end: Pos) -> Vec<Param> {
-        let has_names = kind == ParamKind::Type || entries.iter().any(|entry| matches!(entry, Entry::Named(..)));
-        let count = entries.len();
-        let mut params = Vec::with_capacity(count);
+    /// Each type ends a group of names. A missing name becomes `_`, and a missing type a bad one at `end`.
+    fn named_params(&mut self, items: Vec<Item>, end: Pos) -> Vec<Param> {
+        let mut params = Vec::with_capacity(items.len());
         let mut names = Vec::new();
-        let mut first_unnamed = None;
-        for entry in entries {
-            let ty = match entry {
-                Entry::Lone(name) if has_names => {
+        for item in items {
+            let (last_name, ty) = match item {
+                Item::Name(name) => {
                     names.push(name);
                     continue;
                 }
-                Entry::Lone(name) => name_expr(name),
-                Entry::Type(ty) if has_names => {
-                    first_unnamed.get_or_insert(ty.start);
-                    names.push(Ident { id: self.new_id(), pos: ty.start, name: sym!("_") });
-                    ty
-                }
-                Entry::Type(ty) => ty,
-                Entry::Named(name, ty) => {
-                    names.reserve_exact(1);
-                    names.push(name);
-                    ty
-                }
+                Item::Type(ty) => (Ident { id: self.new_id(), pos: ty.start, name: sym!("_") }, ty),
+                Item::Declaration(name, ty) => (name, ty),
             };
+            names.reserve_exact(1);
+            names.push(last_name);
             params.push(self.param(std::mem::take(&mut names), ty));
-        }
-        let fault = match (first_unnamed, kind) {
-            (Some(pos), ParamKind::Type) if count == 1 => Some((pos, "type parameter name or invalid array length")),
-            (Some(pos), ParamKind::Type) => Some((pos, "type parameter name")),
-            (Some(pos), _) => Some((pos, "parameter name")),
-            (None, _) if names.is_empty() => None,
-            (None, ParamKind::Type) => Some((end, "type constraint")),
-            (None, _) => Some((end, "parameter type")),
-        };
-        if let Some((pos, missing)) = fault {
-            self.syntax_error(pos, &format!("missing {missing}"));
         }
         if !names.is_empty() {
             let ty = self.node(end, ExprKind::Bad);
@@ -149,22 +130,37 @@ impl Parser<'_> {
         params
     }
 
-    /// Reports the first `...` that is out of place, and turns each such `...T` into `T`.
-    fn check_ellipses(&mut self, params: &mut [Param], kind: ParamKind) {
-        let count = params.len();
-        let mut message = Some(match kind {
-            ParamKind::Variadic => "can only use ... with final parameter",
-            _ => "invalid use of ...",
-        });
-        for (index, Param { names, ty, .. }) in params.iter_mut().enumerate() {
-            if let ExprKind::Variadic(elem) = &mut ty.kind
-                && (kind != ParamKind::Variadic || index + 1 < count || names.len() > 1)
-            {
-                if let Some(message) = message.take().filter(|_| !matches!(elem.kind, ExprKind::Bad)) {
-                    self.error(ty.pos, message);
-                }
-                *ty = Expr { kind: std::mem::replace(&mut elem.kind, ExprKind::Bad), ..**elem };
+    /// Turns each `...T` that is out of place into `T`, and reports the first.
+    fn remove_stray_ellipses(&mut self, params: &mut [Param], kind: ParamKind) {
+        let allows_one = kind == ParamKind::Variadic;
+        let message = if allows_one { "can only use ... with final parameter" } else { "invalid use of ..." };
+        let fixed = match params {
+            [fixed @ .., last] if allows_one && last.names.len() <= 1 => fixed,
+            all => all,
+        };
+        let mut is_first = true;
+        for Param { ty, .. } in fixed {
+            let ExprKind::Variadic(elem) = &mut ty.kind else { continue };
+            if is_first && !matches!(elem.kind, ExprKind::Bad) {
+                self.error(ty.pos, message);
             }
+            is_first = false;
+            *ty = Expr { kind: std::mem::replace(&mut elem.kind, ExprKind::Bad), ..**elem };
         }
     }
+}
+
+/// What a list lacks in which every parameter must have a name and a type, and where. The list closes at `end`.
+fn omission(items: &[Item], kind: ParamKind, end: Pos) -> Option<(Pos, &'static str)> {
+    let nameless = items.iter().find(|item| matches!(item, Item::Type(_)));
+    Some(match (nameless.or(items.last())?, kind) {
+        (Item::Declaration(..), _) => return None,
+        (Item::Type(ty), ParamKind::Type) if items.len() == 1 => {
+            (ty.start, "missing type parameter name or invalid array length")
+        }
+        (Item::Type(ty), ParamKind::Type) => (ty.start, "missing type parameter name"),
+        (Item::Type(ty), _) => (ty.start, "missing parameter name"),
+        (Item::Name(_), ParamKind::Type) => (end, "missing type constraint"),
+        (Item::Name(_), _) => (end, "missing parameter type"),
+    })
 }

@@ -2,6 +2,7 @@
 
 use gantry_base::sym;
 
+use super::item::Item;
 use super::{Parser, name_expr};
 use crate::ast::*;
 use crate::token::{BAR, STAR, Token};
@@ -115,43 +116,20 @@ impl Parser<'_> {
             vec![self.bad_expr()]
         } else {
             let first = self.bracketed(Self::ty);
-            self.more_type_args(first).0
+            self.more_type_args(first)
         };
         self.expect(Token::RBracket);
         self.suffixed(ty, pos, |base| ExprKind::Index { base, indices })
     }
 
-    /// Also tells whether there was a comma, which rules out a length or an index.
-    pub(super) fn more_type_args(&mut self, first: Expr) -> (Vec<Expr>, bool) {
-        let has_comma = self.at(Token::Comma);
+    pub(super) fn more_type_args(&mut self, first: Expr) -> Vec<Expr> {
         let mut args = vec![first];
         while self.eat(Token::Comma)
             && let Some(arg) = self.bracketed(Self::type_if_any)
         {
             args.push(arg);
         }
-        (args, has_comma)
-    }
-
-    /// At the `[` of `name []T`, `name [N]T` or `Name[A, B]`. Gives the name only if it is not part of the type.
-    pub(super) fn field_or_instance(&mut self, name: Ident) -> (Option<Ident>, Expr) {
-        let bracket = self.bump();
-        if matches!(self.token(), Token::RBracket | Token::Ellipsis) {
-            return (Some(name), self.array_or_slice_type(bracket));
-        }
-        let first = self.bracketed(Self::expr);
-        let (mut indices, has_comma) = self.more_type_args(first);
-        let close = self.expect(Token::RBracket);
-        if indices.len() == 1
-            && let Some(elem) = self.type_if_any()
-        {
-            if has_comma {
-                self.syntax_error(close, "unexpected comma; expected ]");
-            }
-            let kind = ExprKind::ArrayType { len: indices.pop().map(Box::new), elem: Box::new(elem) };
-            return (Some(name), self.node(bracket, kind));
-        }
-        (None, self.suffixed(name_expr(name), bracket, |base| ExprKind::Index { base, indices }))
+        args
     }
 
     fn struct_type(&mut self) -> ExprKind {
@@ -168,49 +146,46 @@ impl Parser<'_> {
     }
 
     fn field(&mut self) -> Option<Field> {
-        let (names, ty) = match self.token() {
-            Token::Name => {
-                let name = self.ident();
-                match self.token() {
-                    Token::Dot | Token::Literal(_) | Token::BadLiteral | Token::Semicolon | Token::RBrace => {
-                        (Vec::new(), self.type_name(name))
-                    }
-                    Token::LBracket => {
-                        let (name, ty) = self.field_or_instance(name);
-                        (name.into_iter().collect(), ty)
-                    }
-                    _ => (self.more_idents(name), self.ty()),
-                }
-            }
-            STAR | Token::LParen => (Vec::new(), self.embedded_type()),
+        let item = match self.token() {
+            Token::Name => self.item()?,
+            STAR | Token::LParen => Item::Type(self.embedded_type()),
             _ => {
                 self.expected("field name or embedded type");
                 return None;
             }
         };
-        let embedded = names.is_empty();
-        let names = if embedded { vec![self.embedded_name(&ty)] } else { names };
+        let is_complete =
+            matches!(self.token(), Token::Literal(_) | Token::BadLiteral | Token::Semicolon | Token::RBrace);
+        let (names, ty, embedded) = match item {
+            Item::Declaration(name, ty) => (vec![name], ty, false),
+            Item::Name(first) if !is_complete => (self.more_idents(first), self.ty(), false),
+            Item::Name(_) | Item::Type(_) => {
+                let ty = item.into_type();
+                (vec![self.embedded_name(&ty)], ty, true)
+            }
+        };
         Some(Field { names, embedded, ty, tag: self.tag() })
     }
 
+    /// `[ "*" ] TypeName [ TypeArgs ]`. Parentheses are reported and dropped.
     fn embedded_type(&mut self) -> Expr {
-        if self.at(Token::LParen) {
-            self.syntax_error(self.pos(), "cannot parenthesize embedded type");
-            self.bump();
-            let ty = self.nested(Self::embedded_type);
-            self.eat(Token::RParen);
-            ty
-        } else if self.at(STAR) {
-            let pos = self.bump();
+        let pos = self.pos();
+        if self.eat(STAR) {
             if self.at(STAR) {
                 self.expected("name");
             }
             let base = Box::new(self.nested(Self::embedded_type));
-            self.node(pos, ExprKind::Star(base))
-        } else {
-            let name = self.ident();
-            self.type_name(name)
+            return self.node(pos, ExprKind::Star(base));
         }
+        if !self.at(Token::LParen) {
+            let name = self.ident();
+            return self.type_name(name);
+        }
+        self.syntax_error(pos, "cannot parenthesize embedded type");
+        self.bump();
+        let ty = self.nested(Self::embedded_type);
+        self.eat(Token::RParen);
+        ty
     }
 
     fn embedded_name(&mut self, mut ty: &Expr) -> Ident {
@@ -241,63 +216,51 @@ impl Parser<'_> {
     }
 
     fn interface_elem(&mut self) -> InterfaceElem {
-        let first = if self.at(Token::Name) {
-            let name = self.ident();
-            let ty = match self.token() {
-                Token::LParen => None,
-                Token::LBracket => self.instance_or_method_type_params(name),
-                _ => Some(self.type_name(name)),
-            };
-            match ty {
-                Some(ty) => ty,
-                None => {
-                    let (pos, signature) = (self.pos(), Box::new(self.signature()));
-                    return InterfaceElem::Method { name, ty: self.node(pos, ExprKind::FuncType(signature)) };
-                }
-            }
-        } else {
-            self.union_term()
-        };
-        InterfaceElem::Embedded(self.union_from(first))
-    }
-
-    /// At the `[` after a name in an interface. Gives nothing if a method has type parameters, which is an error.
-    fn instance_or_method_type_params(&mut self, name: Ident) -> Option<Expr> {
-        let bracket = self.bump();
-        if self.at(Token::RBracket) {
-            let close = self.bump();
-            let is_method = self.at(Token::LParen);
-            self.error(close, if is_method { "empty type parameter list" } else { "empty type argument list" });
-            return (!is_method).then(|| name_expr(name));
-        }
-        let mut indices = Vec::new();
-        let mut first_constrained = None;
-        self.comma_list("parameter list", Token::RBracket, |parser| {
-            let (name, ty) = parser.bracketed(Self::type_arg_or_type_param);
-            first_constrained = first_constrained.or(name);
-            indices.push(ty);
-            true
-        });
-        if first_constrained.is_some() {
-            self.error(bracket, "interface method must have no type parameters");
-            return None;
-        }
-        if indices.is_empty() {
-            indices.push(self.bad_expr());
-        }
-        Some(self.suffixed(name_expr(name), bracket, |base| ExprKind::Index { base, indices }))
-    }
-
-    fn type_arg_or_type_param(&mut self) -> (Option<Ident>, Expr) {
         if !self.at(Token::Name) {
-            return (None, self.ty());
+            let first = self.union_term();
+            return InterfaceElem::Embedded(self.union_from(first));
         }
         let name = self.ident();
         match self.token() {
-            Token::LBracket => self.field_or_instance(name),
-            Token::Dot => (None, self.type_name(name)),
-            _ => self.type_if_any().map_or((None, name_expr(name)), |constraint| (Some(name), constraint)),
+            Token::LParen => self.method_elem(name),
+            Token::LBracket => self.elem_with_brackets(name),
+            _ => {
+                let first = self.type_name(name);
+                InterfaceElem::Embedded(self.union_from(first))
+            }
         }
+    }
+
+    fn method_elem(&mut self, name: Ident) -> InterfaceElem {
+        let pos = self.pos();
+        let signature = Box::new(self.signature());
+        InterfaceElem::Method { name, ty: self.node(pos, ExprKind::FuncType(signature)) }
+    }
+
+    /// Only an instance may stand here, but brackets that declare names are reported as a method's type parameters.
+    fn elem_with_brackets(&mut self, name: Ident) -> InterfaceElem {
+        let open = self.bump();
+        let (items, close) =
+            self.items(Token::RBracket, |parser| Some(parser.item().unwrap_or_else(|| Item::Type(parser.ty()))));
+        let first = match items[..] {
+            [] if self.at(Token::LParen) => {
+                self.error(close, "empty type parameter list");
+                return self.method_elem(name);
+            }
+            [] => {
+                self.error(close, "empty type argument list");
+                name_expr(name)
+            }
+            _ if items.iter().any(Item::is_declaration) => {
+                self.error(open, "interface method must have no type parameters");
+                return self.method_elem(name);
+            }
+            _ => {
+                let indices = items.into_iter().map(Item::into_type).collect();
+                self.suffixed(name_expr(name), open, |base| ExprKind::Index { base, indices })
+            }
+        };
+        InterfaceElem::Embedded(self.union_from(first))
     }
 
     pub(super) fn union_from(&mut self, mut union: Expr) -> Expr {
