@@ -1,12 +1,16 @@
 //! How a declaration uses its variables, and what each function in it captures and defers.
+//!
+//! One walk notes what happens, and in which [`Stretch`] of the code. Whether a stretch can run again is known only
+//! afterwards, since any later `goto` may go back to it, so the questions that depend on that wait until the end.
 
 use gantry_base::{Map, Set};
 use gantry_syntax::ast::{
-    Block, BranchKind, Expr, ExprKind, For, FuncDecl, Group, NodeId, Param, Pos, Range, Signature, Stmt, StmtKind,
-    TypeSwitch, UnaryOp,
+    Block, Branch, BranchKind, Expr, ExprKind, For, FuncDecl, Group, NodeId, Param, Pos, Range, Signature, Stmt,
+    StmtKind, TypeSwitch, UnaryOp, ValueSpec,
 };
 use gantry_syntax::walk::{Visitor, walk_block, walk_expr, walk_stmt};
 use gantry_types::{Builtin, LocalId, Type};
+use smallvec::SmallVec;
 
 use crate::context::{Context, inline_field, is_array};
 
@@ -21,13 +25,21 @@ pub struct Variable {
     pub is_indexed: bool,
     pub is_parameter: bool,
     is_address_taken: bool,
-    is_captured: bool,
-    /// A copy made at the first capture could go stale.
-    changes_after_capture: bool,
+    capture: Capture,
+    held: Held,
     /// The index of the declaring function among the open ones.
     level: usize,
-    loop_depth: u32,
-    held: Held,
+    /// Where each of its instances begins.
+    home: Stretch,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Capture {
+    #[default]
+    None,
+    /// It does not change once it is captured.
+    Copy,
+    Reference,
 }
 
 /// The dynamic types of all that is assigned to a variable of an interface type.
@@ -39,6 +51,16 @@ enum Held {
     Anything,
 }
 
+impl Held {
+    fn join(self, other: Held) -> Held {
+        match (self, other) {
+            (Held::Nothing, held) | (held, Held::Nothing) => held,
+            _ if self == other => self,
+            _ => Held::Anything,
+        }
+    }
+}
+
 impl Variable {
     /// The one dynamic type that it can have, if the assignments show it.
     pub fn only_dynamic_type(self) -> Option<Type> {
@@ -48,7 +70,7 @@ impl Variable {
 
     /// Whether the program or a closure holds its address.
     pub fn is_shared(self) -> bool {
-        self.is_address_taken || self.is_captured && self.changes_after_capture
+        self.is_address_taken || self.capture == Capture::Reference
     }
 }
 
@@ -77,53 +99,136 @@ pub struct Usage {
 
 impl Usage {
     pub fn of_function<'a>(cx: Context<'a>, decl: &'a FuncDecl, block: &'a Block) -> (Usage, Body) {
-        let mut analysis = Analysis { cx, usage: Usage::default(), open: Vec::new() };
-        let body = analysis.function(decl.receiver.as_ref(), &decl.signature, block);
-        (analysis.usage, body)
+        let mut survey = Survey::new(cx);
+        let body = survey.function(decl.receiver.as_ref(), &decl.signature, block);
+        (survey.conclude(), body)
     }
 
     /// `literals` counts those of the package's initialisers so far.
     pub fn of_initializer<'a>(cx: Context<'a>, value: &'a Expr, literals: &mut u32) -> Usage {
-        let open = vec![OpenBody { literals: *literals, ..OpenBody::default() }];
-        let mut analysis = Analysis { cx, usage: Usage::default(), open };
-        analysis.expr(value);
-        *literals = analysis.open[0].literals;
-        analysis.usage
+        let mut survey = Survey::new(cx);
+        survey.open.push(OpenBody { literals: *literals, ..OpenBody::default() });
+        survey.expr(value);
+        *literals = survey.open[0].literals;
+        survey.conclude()
+    }
+}
+
+/// A loop, or the code from a label to the end of the loop or body around it. `None` is a whole body.
+type Stretch = Option<u32>;
+
+/// The tree of a declaration's stretches, each after the one around it.
+#[derive(Default)]
+struct Stretches(SmallVec<[StretchData; 8]>);
+
+struct StretchData {
+    outer: Stretch,
+    repeats: bool,
+}
+
+impl Stretches {
+    fn add(&mut self, outer: Stretch, repeats: bool) -> u32 {
+        self.0.push(StretchData { outer, repeats });
+        self.0.len() as u32 - 1
+    }
+
+    /// Gives the function from a stretch to the innermost one that holds it and repeats.
+    fn innermost_loops(&self) -> impl Fn(Stretch) -> Stretch {
+        let mut loops = SmallVec::<[Stretch; 8]>::new();
+        for (index, data) in (0..).zip(&self.0) {
+            loops.push(if data.repeats { Some(index) } else { data.outer.and_then(|outer| loops[outer as usize]) });
+        }
+        move |stretch| loops[stretch? as usize]
+    }
+}
+
+/// A conclusion that holds only if some stretch repeats.
+enum Question {
+    /// A variable was assigned before its first capture, in this stretch. Can the assignment come again after it?
+    AssignedAgain(LocalId, Stretch),
+    DeferredAgain(Pos, Stretch),
+}
+
+/// Where the value comes from that a variable is given.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Zero,
+    Expr(&'a Expr),
+    /// No expression of its own gives it.
+    Unknown,
+}
+
+impl<'a> Source<'a> {
+    fn nth(values: &'a [Expr], index: usize, targets: usize) -> Self {
+        if values.len() == targets { Source::Expr(&values[index]) } else { Source::Unknown }
     }
 }
 
 #[derive(Default)]
-struct OpenBody<'a> {
+struct OpenBody {
     body: Body,
-    block: Option<&'a Block>,
     is_range: bool,
     captured: Set<LocalId>,
     results: Vec<LocalId>,
-    /// Counts the loops around the current statement, and the labels before it that a `goto` goes back to.
-    loop_depth: u32,
-    looping_labels: Option<Set<NodeId>>,
+    /// That of the statement at hand.
+    stretch: Stretch,
     literals: u32,
     ranges: u32,
 }
 
-struct Analysis<'a> {
+struct Survey<'a> {
     cx: Context<'a>,
     usage: Usage,
-    open: Vec<OpenBody<'a>>,
+    open: Vec<OpenBody>,
+    stretches: Stretches,
+    /// The stretch that each label so far begins.
+    labels: Map<NodeId, u32>,
+    questions: Vec<Question>,
 }
 
-impl<'a> Analysis<'a> {
-    fn current(&mut self) -> &mut OpenBody<'a> {
+impl<'a> Survey<'a> {
+    fn new(cx: Context<'a>) -> Self {
+        Survey {
+            cx,
+            usage: Usage::default(),
+            open: Vec::new(),
+            stretches: Stretches::default(),
+            labels: Map::default(),
+            questions: Vec::new(),
+        }
+    }
+
+    fn conclude(self) -> Usage {
+        let Survey { mut usage, stretches, questions, .. } = self;
+        let loop_around = stretches.innermost_loops();
+        for question in questions {
+            match question {
+                Question::AssignedAgain(local, captured_in) => {
+                    let variable = usage.variables.entry(local).or_default();
+                    // A loop that also holds the declaration makes a new variable each time.
+                    if loop_around(captured_in) != loop_around(variable.home) {
+                        variable.capture = Capture::Reference;
+                    }
+                }
+                Question::DeferredAgain(pos, stretch) => {
+                    usage.repeated_defers.extend(loop_around(stretch).and(Some(pos)))
+                }
+            }
+        }
+        usage
+    }
+
+    fn current(&mut self) -> &mut OpenBody {
         self.open.last_mut().expect("a body is open")
     }
 
     /// The innermost function of the source, followed by the range bodies that are open in it.
-    fn owner_and_ranges(&mut self) -> &mut [OpenBody<'a>] {
+    fn owner_and_ranges(&mut self) -> &mut [OpenBody] {
         let owner = self.open.iter().rposition(|open| !open.is_range).expect("a function is open");
         &mut self.open[owner..]
     }
 
-    fn owner(&mut self) -> &mut OpenBody<'a> {
+    fn owner(&mut self) -> &mut OpenBody {
         &mut self.owner_and_ranges()[0]
     }
 
@@ -131,33 +236,75 @@ impl<'a> Analysis<'a> {
         self.usage.variables.entry(local).or_default()
     }
 
-    fn declare(&mut self, local: LocalId) {
-        let (level, loop_depth) = (self.open.len() - 1, self.current().loop_depth);
-        self.usage.variables.insert(local, Variable { level, loop_depth, ..Variable::default() });
+    fn begin_stretch(&mut self, repeats: bool) -> u32 {
+        let outer = self.current().stretch;
+        let stretch = self.stretches.add(outer, repeats);
+        self.current().stretch = Some(stretch);
+        stretch
+    }
+
+    fn in_loop(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.current().stretch;
+        self.begin_stretch(true);
+        visit(self);
+        self.current().stretch = outer;
+    }
+
+    fn in_body(&mut self, body: OpenBody, visit: impl FnOnce(&mut Self)) -> Body {
+        self.open.push(body);
+        visit(self);
+        self.open.pop().expect("it was opened above").body
+    }
+
+    /// What a variable comes to hold from this source.
+    fn held(&self, local: LocalId, source: Source<'a>) -> Held {
+        match source {
+            Source::Zero => Held::Nothing,
+            _ if !self.cx.local_type(local).is_interface() => Held::Nothing,
+            Source::Unknown => Held::Anything,
+            Source::Expr(value) if self.cx.is_nil(value) => Held::Nothing,
+            Source::Expr(value) => match self.cx.ty(self.cx.conversion(value).unwrap_or(value)) {
+                ty if ty.is_interface() => Held::Anything,
+                ty => Held::Only(ty),
+            },
+        }
+    }
+
+    fn declare(&mut self, local: LocalId, source: Source<'a>) -> &mut Variable {
+        let held = self.held(local, source);
+        let level = self.open.len() - 1;
+        let home = self.current().stretch;
+        let variable = self.variable(local);
+        *variable = Variable { held, level, home, ..Variable::default() };
+        variable
+    }
+
+    fn write(&mut self, local: LocalId, source: Source<'a>) {
+        let held = self.held(local, source);
+        let variable = self.variable(local);
+        variable.held = variable.held.join(held);
+        variable.is_assigned = true;
+        if variable.capture == Capture::Copy {
+            variable.capture = Capture::Reference;
+        }
     }
 
     fn mention(&mut self, local: LocalId) {
         let variable = self.usage.variables.entry(local).or_default();
-        if variable.level + 1 == self.open.len() {
-            return;
+        let [declaring, inner @ ..] = &mut self.open[variable.level..] else { unreachable!("its function is open") };
+        if !inner.is_empty() && variable.capture == Capture::None {
+            // Every `return` sets the results.
+            let can_copy = !declaring.results.contains(&local) && self.cx.local_type(local).size() <= MAX_CAPTURED_SIZE;
+            variable.capture = if can_copy { Capture::Copy } else { Capture::Reference };
+            if variable.is_assigned {
+                self.questions.push(Question::AssignedAgain(local, declaring.stretch));
+            }
         }
-        let declaring = &self.open[variable.level];
-        if !std::mem::replace(&mut variable.is_captured, true) {
-            // Outside a loop, the assignments so far cannot run again after the capture.
-            variable.changes_after_capture &= declaring.loop_depth != variable.loop_depth;
-            variable.changes_after_capture |=
-                declaring.results.contains(&local) || self.cx.local_type(local).size() > MAX_CAPTURED_SIZE;
-        }
-        for open in &mut self.open[variable.level + 1..] {
+        for open in inner {
             if open.captured.insert(local) {
                 open.body.captures.push(local);
             }
         }
-    }
-
-    fn change(&mut self, local: LocalId) {
-        let variable = self.variable(local);
-        (variable.is_assigned, variable.changes_after_capture) = (true, true);
     }
 
     /// The values come first, because a literal among them captures before the assignment happens.
@@ -165,25 +312,24 @@ impl<'a> Analysis<'a> {
         let info = self.cx.info;
         targets.iter().filter(|target| !info.defines(target.id)).chain(values).for_each(|expr| self.expr(expr));
         for (index, target) in targets.iter().enumerate() {
-            let Some(local) = self.cx.enclosing_variable(target) else { continue };
-            if info.defines(target.id) {
-                self.declare(local)
-            } else {
-                self.change(local)
+            let source = Source::nth(values, index, targets.len());
+            match self.cx.enclosing_variable(target) {
+                Some(local) if info.defines(target.id) => _ = self.declare(local, source),
+                Some(local) => self.write(local, source),
+                None => {}
             }
-            self.hold(local, if values.len() == targets.len() { Some(&values[index]) } else { None });
         }
     }
 
-    /// `value` is `None` if no expression of its own gives it.
-    fn hold(&mut self, local: LocalId, value: Option<&'a Expr>) {
-        if !self.cx.local_type(local).is_interface() || value.is_some_and(|value| self.cx.is_nil(value)) {
-            return;
+    fn var_spec(&mut self, spec: &'a ValueSpec) {
+        let ValueSpec { names, values, .. } = spec;
+        values.iter().for_each(|value| self.expr(value));
+        for (index, name) in names.iter().enumerate() {
+            let source = if values.is_empty() { Source::Zero } else { Source::nth(values, index, names.len()) };
+            if let Some(local) = self.cx.info.local_id(name.id) {
+                self.declare(local, source);
+            }
         }
-        let concrete = value.map(|value| self.cx.ty(self.cx.conversion(value).unwrap_or(value)));
-        let new = concrete.filter(|ty| !ty.is_interface()).map_or(Held::Anything, Held::Only);
-        let held = &mut self.variable(local).held;
-        *held = if [Held::Nothing, new].contains(held) { new } else { Held::Anything };
     }
 
     fn take_address(&mut self, expr: &'a Expr) {
@@ -193,29 +339,20 @@ impl<'a> Analysis<'a> {
     }
 
     fn function(&mut self, receiver: Option<&'a Param>, signature: &'a Signature, block: &'a Block) -> Body {
-        let results: Vec<LocalId> = self.cx.parameters(&signature.results).collect();
-        self.open.push(OpenBody { block: Some(block), results: results.clone(), ..OpenBody::default() });
-        let params = self.cx.parameters(receiver.into_iter().chain(&signature.params));
-        for local in params.chain(results) {
-            self.declare(local);
-            self.variable(local).is_parameter = true;
-        }
-        walk_block(self, block);
-        self.open.pop().expect("it was opened above").body
-    }
-
-    fn in_loop(&mut self, visit: impl FnOnce(&mut Self)) {
-        let depth = self.current().loop_depth;
-        self.current().loop_depth += 1;
-        visit(self);
-        self.current().loop_depth = depth;
+        let results = self.cx.parameters(&signature.results).collect();
+        self.in_body(OpenBody { results, ..OpenBody::default() }, |this| {
+            for local in this.cx.parameters(receiver.into_iter().chain(&signature.params).chain(&signature.results)) {
+                this.declare(local, Source::Zero).is_parameter = true;
+            }
+            walk_block(this, block);
+        })
     }
 
     fn for_loop(&mut self, for_loop: &'a For) {
         for_loop.init.iter().for_each(|init| self.stmt(init));
         self.in_loop(|this| {
             for local in iteration_variables(this.cx, for_loop) {
-                this.variable(local).loop_depth = this.current().loop_depth;
+                this.variable(local).home = this.current().stretch;
             }
             // An iteration's variables see the post statement before the body.
             for_loop.post.iter().for_each(|post| this.stmt(post));
@@ -226,14 +363,15 @@ impl<'a> Analysis<'a> {
 
     fn range(&mut self, range: &'a Range) {
         self.expr(&range.subject);
-        if range.define && !self.cx.has_per_iteration_variables() {
+        let iterations_share = range.define && !self.cx.has_per_iteration_variables();
+        if iterations_share {
             self.assign(&range.targets, &[]);
         }
         let iteration = |this: &mut Self| {
-            if range.define && !this.cx.has_per_iteration_variables() {
+            if iterations_share {
                 for local in range.targets.iter().filter_map(|target| this.cx.info.local_id(target.id)) {
                     this.mention(local);
-                    this.change(local);
+                    this.write(local, Source::Unknown);
                 }
             } else {
                 this.assign(&range.targets, &[]);
@@ -244,10 +382,9 @@ impl<'a> Analysis<'a> {
             return self.in_loop(iteration);
         }
         self.owner().ranges += 1;
-        let body = Body { number: self.owner().ranges, ..Body::default() };
-        self.open.push(OpenBody { body, block: Some(&range.body), is_range: true, ..OpenBody::default() });
-        iteration(self);
-        self.usage.bodies.insert(range.id, self.open.pop().expect("it was opened above").body);
+        let number = self.owner().ranges;
+        let body = self.in_body(OpenBody { is_range: true, ..OpenBody::default() }, iteration);
+        self.usage.bodies.insert(range.id, Body { number, ..body });
     }
 
     fn type_switch(&mut self, switch: &'a TypeSwitch) {
@@ -255,8 +392,7 @@ impl<'a> Analysis<'a> {
         self.expr(&switch.subject);
         for clause in &switch.clauses {
             if let Some(local) = self.cx.info.local_id(clause.id) {
-                self.declare(local);
-                self.hold(local, None);
+                self.declare(local, Source::Unknown);
             }
             clause.body.iter().for_each(|stmt| self.stmt(stmt));
         }
@@ -271,22 +407,13 @@ impl<'a> Analysis<'a> {
         };
         self.owner().body.may_be_recovered |= may_recover;
         self.owner_and_ranges().iter_mut().for_each(|open| open.body.defers = true);
-        if self.current().loop_depth > 0 {
-            self.usage.repeated_defers.insert(stmt.start);
-        }
-    }
-
-    fn label(&mut self, label: NodeId) {
-        let current = self.current();
-        current.body.labels.insert(label);
-        let block = current.block.expect("a label is in a block");
-        if current.looping_labels.get_or_insert_with(|| looping_labels(block)).contains(&label) {
-            current.loop_depth += 1;
+        if let stretch @ Some(_) = self.current().stretch {
+            self.questions.push(Question::DeferredAgain(stmt.start, stretch));
         }
     }
 }
 
-impl<'a> Visitor<'a> for Analysis<'a> {
+impl<'a> Visitor<'a> for Survey<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         if self.cx.constant(expr).is_some() {
             return;
@@ -324,25 +451,18 @@ impl<'a> Visitor<'a> for Analysis<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match &stmt.kind {
-            StmtKind::Decl(Group::Var(specs)) => {
-                for spec in specs {
-                    spec.values.iter().for_each(|value| self.expr(value));
-                    let info = self.cx.info;
-                    for (index, name) in spec.names.iter().enumerate() {
-                        let Some(local) = info.local_id(name.id) else { continue };
-                        self.declare(local);
-                        match spec.values.len() {
-                            0 => {}
-                            count if count == spec.names.len() => self.hold(local, Some(&spec.values[index])),
-                            _ => self.hold(local, None),
-                        }
-                    }
-                }
-            }
+            StmtKind::Decl(Group::Var(specs)) => specs.iter().for_each(|spec| self.var_spec(spec)),
             StmtKind::Decl(_) => {}
             StmtKind::Labeled { label, stmt } => {
-                self.label(label.id);
+                let stretch = self.begin_stretch(false);
+                self.labels.insert(label.id, stretch);
+                self.current().body.labels.insert(label.id);
                 self.stmt(stmt);
+            }
+            StmtKind::Branch(Branch { kind: BranchKind::Goto, target: Some(label), .. }) => {
+                if let Some(&earlier) = self.labels.get(label) {
+                    self.stretches.0[earlier as usize].repeats = true;
+                }
             }
             StmtKind::Assign { targets, values } | StmtKind::Define { targets, values } => self.assign(targets, values),
             StmtKind::IncDec { target, .. } => self.assign(std::slice::from_ref(target), &[]),
@@ -363,7 +483,9 @@ impl<'a> Visitor<'a> for Analysis<'a> {
                 if outcome != Some(false) {
                     walk_block(self, &branch.then);
                 }
-                branch.otherwise.iter().filter(|_| outcome != Some(true)).for_each(|otherwise| self.stmt(otherwise));
+                if outcome != Some(true) {
+                    branch.otherwise.iter().for_each(|otherwise| self.stmt(otherwise));
+                }
             }
             StmtKind::For(for_loop) => self.for_loop(for_loop),
             StmtKind::Range(range) => self.range(range),
@@ -380,30 +502,4 @@ pub fn iteration_variables<'a>(cx: Context<'a>, for_loop: &'a For) -> impl Itera
         _ => &[],
     };
     targets.iter().filter_map(move |target| cx.local(target))
-}
-
-/// The labels that a later `goto` goes back to.
-fn looping_labels(block: &Block) -> Set<NodeId> {
-    #[derive(Default)]
-    struct Labels {
-        seen: Set<NodeId>,
-        looping: Set<NodeId>,
-    }
-    impl<'a> Visitor<'a> for Labels {
-        fn expr(&mut self, _: &'a Expr) {}
-
-        fn stmt(&mut self, stmt: &'a Stmt) {
-            match &stmt.kind {
-                StmtKind::Labeled { label, .. } => self.seen.extend([label.id]),
-                StmtKind::Branch(branch) if branch.kind == BranchKind::Goto => {
-                    self.looping.extend(branch.target.filter(|label| self.seen.contains(label)));
-                }
-                _ => {}
-            }
-            walk_stmt(self, stmt);
-        }
-    }
-    let mut labels = Labels::default();
-    walk_block(&mut labels, block);
-    labels.looping
 }
