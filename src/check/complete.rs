@@ -51,8 +51,8 @@ impl Checker<'_> {
                 if !seen.insert(named.origin) {
                     continue;
                 }
-                for &method in named.origin.methods().iter().filter(|_| with_signatures) {
-                    self.resolve(Object::Func(method));
+                if with_signatures {
+                    named.origin.methods().iter().for_each(|&method| _ = self.resolve(Object::Func(method)));
                 }
             }
             pending.extend(ty.embedded_fields().map(|(_, field)| field.ty));

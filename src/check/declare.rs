@@ -150,7 +150,9 @@ impl<'a> Checker<'a> {
         };
         for (&name, ty) in names.iter().zip(types) {
             self.declare_local(name, ty.or(declared));
-            if let Some(binding) = self.scopes.find_in_block(name.name).filter(|_| ty.is_none()) {
+            if ty.is_none()
+                && let Some(binding) = self.scopes.find_in_block(name.name)
+            {
                 binding.used = true;
             }
         }

@@ -105,7 +105,8 @@ impl<'a> Checker<'a> {
     fn function_directives(&mut self, func: Func, decl: &FuncDecl, linkname: Option<Option<Symbol>>) {
         let pragmas = Pragmas::of(&decl.pragmas);
         let has_body = decl.body.is_some();
-        for Pragma { pos, name, .. } in decl.pragmas.iter().filter(|_| !self.config.standard).collect::<Vec<_>>() {
+        let restricted = if self.config.standard { &[] } else { &decl.pragmas[..] };
+        for Pragma { pos, name, .. } in restricted {
             if RUNTIME_ONLY.contains(&name.as_str()) {
                 self.late_error(*pos, format!("//{name} only allowed in runtime"));
             } else if *name == "go:uintptrkeepalive" {

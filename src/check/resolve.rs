@@ -245,8 +245,10 @@ pub(crate) fn initialization_cycle(cycle: &[Object]) -> Diagnostic {
 
 /// An error at the first object of a cycle, with a line for each step if there are several.
 fn described(mut message: String, cycle: &[Object]) -> Diagnostic {
-    for (object, next) in cycle.iter().zip(cycle.iter().cycle().skip(1)).filter(|_| cycle.len() > 1) {
-        message += &format!("\n\t{}: {} refers to {}", object.position(), object.name(), next.name());
+    if cycle.len() > 1 {
+        for (object, next) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
+            message += &format!("\n\t{}: {} refers to {}", object.position(), object.name(), next.name());
+        }
     }
     Diagnostic::new(cycle[0].position(), message)
 }

@@ -124,8 +124,12 @@ impl<'a> Checker<'a> {
 
     /// Like [`Checker::lookup`], for the name before a dot, which is the only use that a package name has.
     pub fn lookup_qualifier(&mut self, base: &Expr) -> Option<Meaning> {
-        let (name, file) = (base.as_name()?, self.place.file);
-        let &(meaning, import) = file.names.get(&name).filter(|_| self.scopes.find(name).is_none())?;
+        let name = base.as_name()?;
+        let file = self.place.file;
+        let &(meaning, import) = file.names.get(&name)?;
+        if self.scopes.find(name).is_some() {
+            return None;
+        }
         self.findings.used_imports.insert((file.index, import));
         Some(meaning)
     }

@@ -115,8 +115,10 @@ impl Requests {
         for (old, &(new, position)) in &self.renames {
             errors.extend(skipped(old).map(|other| conflict(*old, position, other)));
             let new = Name { name: new, ..*old };
-            let other = new_names.insert(new, position).or(defined(&new)).filter(|_| !new.is_repeatable());
-            errors.extend(other.map(|other| conflict(new, position, other)));
+            let other = new_names.insert(new, position).or(defined(&new));
+            if !new.is_repeatable() {
+                errors.extend(other.map(|other| conflict(new, position, other)));
+            }
         }
         for (name, &position) in &self.extensions {
             let other = defined(name).or(skipped(name)).or(self.renames.get(name).map(|(_, position)| *position));

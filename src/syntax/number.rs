@@ -68,7 +68,9 @@ impl<'a> Number<'a> {
 
     fn check_shape(&self) -> Result<(), Fault> {
         let has_digits = |part: &[u8]| part.iter().any(u8::is_ascii_hexdigit);
-        if let Some(point) = self.point.filter(|_| self.radix < 10) {
+        if self.radix < 10
+            && let Some(point) = self.point
+        {
             return Err((point, format!("invalid radix point in {} literal", radix_name(self.radix))));
         }
         let end = self.mantissa_end;

@@ -92,8 +92,8 @@ fn packages_in(directory: &Path, one_file_each: bool) -> Vec<(String, Vec<PathBu
 fn run_one(goroot: &'static Goroot, packages: &[(String, Vec<PathBuf>)], flags: &[&str], is_marked: bool) -> Outcome {
     let (mut marks, mut errors, mut earlier) = (Marks::default(), Vec::new(), Vec::new());
     for (path, files) in packages {
-        for file in files.iter().filter(|_| is_marked) {
-            read_marks(&file.to_string_lossy(), &read_lossy(file), &mut marks);
+        if is_marked {
+            files.iter().for_each(|file| read_marks(&file.to_string_lossy(), &read_lossy(file), &mut marks));
         }
         let config = Config {
             allow_missing_bodies: !flags.contains(&"-complete"),

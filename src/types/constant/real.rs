@@ -42,8 +42,9 @@ impl Real {
 
     /// `mantissa × 2^exponent`
     pub(super) fn from_binary(mantissa: BigInt, exponent: i64) -> Real {
-        let Some(zeros) = mantissa.trailing_zeros().filter(|_| exponent > -2 * MAX_EXPONENT) else {
-            return Real { ratio: BigRational::zero(), exponent: 0 };
+        let zeros = match mantissa.trailing_zeros() {
+            Some(zeros) if exponent > -2 * MAX_EXPONENT => zeros,
+            _ => return Real { ratio: BigRational::zero(), exponent: 0 },
         };
         let (odd, exponent) = (mantissa >> zeros, exponent + zeros as i64);
         match exponent {

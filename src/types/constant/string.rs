@@ -47,7 +47,9 @@ impl Str {
     pub(super) fn prefix(&self, len: usize) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(len.min(self.len()));
         let mut pending = vec![self];
-        while let Some(next) = pending.pop().filter(|_| bytes.len() < len) {
+        while bytes.len() < len
+            && let Some(next) = pending.pop()
+        {
             match next.0.bytes.get() {
                 Some(flat) => bytes.extend_from_slice(&flat[..flat.len().min(len - bytes.len())]),
                 None => pending.extend(next.0.parts.iter().flatten().rev()),
