@@ -19,7 +19,7 @@ pub(crate) struct Outline<'a> {
     pub scopes: Vec<FileScope<'a>>,
     pub decls: Vec<TopDecl<'a>>,
     /// In source order.
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<OutlineEntry<'a>>,
     /// An object hashes by name, which many methods share, so the key holds its position too.
     by_object: Map<(Object, Position), usize>,
 }
@@ -33,7 +33,7 @@ pub(crate) struct TopDecl<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct OutlineEntry<'a> {
     pub object: Object,
     /// Indexes [`Outline::decls`].
     pub decl: usize,
@@ -191,7 +191,7 @@ impl<'a> Collector<'a, '_> {
     fn add_entry(&mut self, object: Object, site: Site<'a>) {
         let outline = &mut self.outline;
         outline.by_object.insert((object, object.position()), outline.entries.len());
-        outline.entries.push(Entry { object, decl: outline.decls.len() - 1, site });
+        outline.entries.push(OutlineEntry { object, decl: outline.decls.len() - 1, site });
     }
 
     fn declare(&mut self, object: Object, site: Site<'a>) {

@@ -56,7 +56,7 @@ impl Object {
         }
     }
 
-    pub(crate) fn header(self) -> Option<&'static Header> {
+    pub(crate) fn header(self) -> Option<&'static ObjectHeader> {
         match self {
             Object::Const(constant) => Some(&constant.0.header),
             Object::Var(var) => Some(&var.0.header),
@@ -67,7 +67,7 @@ impl Object {
     }
 }
 
-pub(crate) struct Header {
+pub(crate) struct ObjectHeader {
     pub package: Package,
     pub name: Symbol,
     pub position: Position,
@@ -75,7 +75,7 @@ pub(crate) struct Header {
     pub record: OnceLock<Record>,
 }
 
-impl Header {
+impl ObjectHeader {
     /// The content of `cell`, decoded first if the object was imported.
     fn get<'a, T>(&self, cell: &'a OnceLock<T>, decode: impl FnOnce(Record) -> T) -> Option<&'a T> {
         cell.get().or_else(|| self.record.get().map(|&record| cell.get_or_init(|| decode(record))))
@@ -109,13 +109,13 @@ macro_rules! handle {
         pub struct $handle(&'static $data);
 
         struct $data {
-            header: Header,
+            header: ObjectHeader,
             $($field: $ty,)*
         }
 
         impl $handle {
             pub fn new(package: Package, name: Symbol, position: Position) -> $handle {
-                let header = Header { package, name, position, record: OnceLock::new() };
+                let header = ObjectHeader { package, name, position, record: OnceLock::new() };
                 $handle(Box::leak(Box::new($data { header, $($field: Default::default(),)* })))
             }
 
