@@ -1,39 +1,63 @@
 //! Calls of the predeclared functions.
+//!
+//! Two tables hold most of the rules: [`Rule::of`] for the form of a call, and [`demand`] for the collections that a
+//! function takes.
 
-use gantry_syntax::ast::{BinaryOp, ChanDir, Expr};
-use gantry_types::{Basic, Builtin, Const, Kind, Mode, Type};
+use std::ops::RangeInclusive;
+
+use gantry_syntax::ast::{ChanDir, Expr};
+use gantry_types::{Builtin, Const, Dissent, Mode, Type};
 
 use crate::call::{Call, Operands};
 use crate::checker::Checker;
+use crate::collection::Collection;
+use crate::index::UNBOUNDED;
 use crate::operand::Operand;
 
-/// The least number of arguments, and whether there may be more.
-fn arity(builtin: Builtin) -> (usize, bool) {
-    match builtin {
-        Builtin::Recover => (0, false),
-        Builtin::Print | Builtin::Println => (0, true),
-        Builtin::Append | Builtin::Make | Builtin::Max | Builtin::Min => (1, true),
-        Builtin::Complex | Builtin::Copy | Builtin::Delete | Builtin::Add | Builtin::Slice | Builtin::String => {
-            (2, false)
+pub(crate) struct Rule {
+    arguments: RangeInclusive<usize>,
+    /// The language version that the function came with.
+    since: u32,
+    /// Whether a call may stand as a statement.
+    pub has_effect: bool,
+}
+
+impl Rule {
+    pub fn of(builtin: Builtin) -> Rule {
+        use Builtin::*;
+        const MANY: usize = usize::MAX;
+        let function = |arguments, since| Rule { arguments, since, has_effect: false };
+        let action = |arguments, since| Rule { arguments, since, has_effect: true };
+        match builtin {
+            Recover => action(0..=0, 0),
+            Print | Println => action(0..=MANY, 0),
+            Close | Panic => action(1..=1, 0),
+            Clear => action(1..=1, 21),
+            Copy | Delete => action(2..=2, 0),
+            Cap | Len | Imag | Real | New | Alignof | Offsetof | Sizeof => function(1..=1, 0),
+            SliceData | StringData => function(1..=1, 20),
+            Append | Make => function(1..=MANY, 0),
+            Max | Min => function(1..=MANY, 21),
+            Complex => function(2..=2, 0),
+            Add | Slice => function(2..=2, 17),
+            String => function(2..=2, 20),
         }
-        _ => (1, false),
     }
 }
 
-/// The language version that a function came with.
-fn since(builtin: Builtin) -> u32 {
-    match builtin {
-        Builtin::Add | Builtin::Slice => 17,
-        Builtin::SliceData | Builtin::String | Builtin::StringData => 20,
-        Builtin::Clear | Builtin::Max | Builtin::Min => 21,
-        _ => 0,
+/// If the function takes this collection at this position, the part of it on which a type set must agree.
+fn demand(builtin: Builtin, position: usize, collection: Collection) -> Option<Type> {
+    use Builtin::{Append, Cap, Clear, Close, Copy, Delete, Len};
+    use Collection::*;
+    let nothing = Some(Type::void());
+    match (collection, builtin) {
+        (_, Len) | (Array(..) | ArrayPointer(..) | Slice(_) | Chan(..), Cap) => nothing,
+        (Slice(_) | Map(..), Clear) | (Chan(ChanDir::Both | ChanDir::Send, _), Close) => nothing,
+        (Slice(elem), Append | Copy) => Some(elem),
+        (String, Copy) if position == 1 => Some(Type::byte()),
+        (Map(key, _), Delete) => Some(key),
+        _ => None,
     }
-}
-
-/// Whether a call may stand as a statement.
-pub(crate) fn has_effect(builtin: Builtin) -> bool {
-    use Builtin::*;
-    matches!(builtin, Clear | Close | Copy | Delete | Panic | Print | Println | Recover)
 }
 
 impl<'a> Checker<'a> {
@@ -43,38 +67,45 @@ impl<'a> Checker<'a> {
             self.error(call.expr.start, format!("invalid operation: invalid use of ... with built-in {name}"));
             return self.discard_all(call.args);
         }
+        let Rule { arguments, since, .. } = Rule::of(builtin);
         let prefix = match builtin {
             Builtin::Max | Builtin::Min => "built-in ",
             _ if builtin.is_unsafe() => "unsafe.",
             _ => "",
         };
-        self.require_version(call.func.start, since(builtin), format_args!("{prefix}{name}"));
-        let effects_before = self.effects;
-        let (least, variadic) = arity(builtin);
-        let result = if matches!(builtin, Builtin::Make | Builtin::New | Builtin::Offsetof) {
-            self.require_argument_count(call, call.args.len(), least, variadic)
-                .or_else(|| self.discard_all(call.args))?;
-            match builtin {
-                Builtin::Make => self.make(call)?,
-                Builtin::New => self.new_variable(call)?,
-                _ => self.offsetof(call)?,
-            }
+        self.require_version(call.func.start, since, format_args!("{prefix}{name}"));
+        // These look at the syntax of their arguments.
+        let special_form: Option<fn(&mut Self, Call<'a>) -> Option<Operand<'a>>> = match builtin {
+            Builtin::Make => Some(Self::make),
+            Builtin::New => Some(Self::new_variable),
+            Builtin::Offsetof => Some(Self::offsetof),
+            _ => None,
+        };
+        let result = if let Some(check) = special_form {
+            self.require_argument_count(call, call.args.len(), arguments).or_else(|| self.discard_all(call.args))?;
+            check(self, call)?
         } else {
+            let effects_before = self.effects;
             let args = self.arguments(call.args)?.into_iter().map(|arg| self.single_value(arg, None));
-            let args = args.collect::<Option<Operands>>()?;
-            self.require_argument_count(call, args.len(), least, variadic)?;
-            self.apply_builtin(builtin, call, args, self.effects != effects_before)?
+            let mut args = args.collect::<Option<Operands>>()?;
+            self.require_argument_count(call, args.len(), arguments)?;
+            self.apply_builtin(builtin, call, &mut args, self.effects != effects_before)?
         };
         self.effects += u32::from(!result.is_constant());
         Some(result)
     }
 
-    pub fn require_argument_count(&mut self, call: Call<'a>, found: usize, least: usize, variadic: bool) -> Option<()> {
-        let problem = match found {
-            _ if found < least => "not enough",
-            _ if found > least && !variadic => "too many",
-            _ => return Some(()),
-        };
+    pub fn require_argument_count(
+        &mut self,
+        call: Call<'a>,
+        found: usize,
+        allowed: RangeInclusive<usize>,
+    ) -> Option<()> {
+        if allowed.contains(&found) {
+            return Some(());
+        }
+        let least = *allowed.start();
+        let problem = if found < least { "not enough" } else { "too many" };
         let message =
             format!("invalid operation: {problem} arguments for {} (expected {least}, found {found})", call.expr);
         self.fail(call.expr.start, message)
@@ -84,259 +115,150 @@ impl<'a> Checker<'a> {
         &mut self,
         builtin: Builtin,
         call: Call<'a>,
-        args: Operands<'a>,
-        has_effects: bool,
+        args: &mut [Operand<'a>],
+        args_have_effects: bool,
     ) -> Option<Operand<'a>> {
         let expr = call.expr;
-        match builtin {
-            Builtin::Append => return self.append(call, args),
-            Builtin::Max | Builtin::Min => return self.extremum(expr, builtin, args),
-            Builtin::Recover => return Some(Operand::value(expr, Type::any())),
-            Builtin::Print | Builtin::Println => {
+        match (builtin, args) {
+            (Builtin::Cap | Builtin::Len, [x]) => return self.length(expr, builtin, x, args_have_effects),
+            (Builtin::Append, args) => return self.append(call, args),
+            (Builtin::Copy, [target, source]) => return self.copy(expr, target, source),
+            (Builtin::Complex, [real, imag]) => return self.complex(expr, real, imag),
+            (Builtin::Imag | Builtin::Real, [x]) => return self.complex_part(expr, builtin, x),
+            (Builtin::Max | Builtin::Min, args) => return self.extremum(expr, builtin, args),
+            (Builtin::Recover, _) => return Some(Operand::value(expr, Type::any())),
+            (Builtin::Clear | Builtin::Close, [x]) => _ = self.collection_argument(builtin, 0, x)?,
+            (Builtin::Delete, [map, key]) => {
+                let key_type = self.collection_argument(builtin, 0, map)?;
+                self.assign(key.clone(), Some(key_type), &"argument to delete")?;
+            }
+            (Builtin::Panic, [x]) => _ = self.assign(x.clone(), Some(Type::any()), &"argument to panic")?,
+            (Builtin::Print | Builtin::Println, args) => {
                 for arg in args {
-                    self.assign(arg, None, &format_args!("argument to built-in {}", builtin.name()))?;
+                    self.assign(arg.clone(), None, &format_args!("argument to built-in {}", builtin.name()))?;
                 }
-                return Some(Operand::void(expr));
             }
-            _ => {}
+            (_, args) => return self.unsafe_builtin(expr, builtin, args[0].clone(), args.get(1).cloned()),
         }
-        let mut args = args.into_iter();
-        let x = args.next()?;
-        match builtin {
-            Builtin::Cap | Builtin::Len => self.length(expr, builtin, x, has_effects),
-            Builtin::Clear if x.ty.all_underlying(|ty| matches!(ty.kind(), Kind::Map(..) | Kind::Slice(_))) => {
-                Some(Operand::void(expr))
-            }
-            Builtin::Clear => {
-                self.bad_argument(&x, "cannot clear ", ": argument must be (or constrained by) map or slice")
-            }
-            Builtin::Close => self.close(&x).map(|()| Operand::void(expr)),
-            Builtin::Complex => self.complex(expr, x, args.next()?),
-            Builtin::Copy => self.copy(x, args.next()?).map(|()| Operand::value(expr, Type::int())),
-            Builtin::Delete => self.delete(&x, args.next()?).map(|()| Operand::void(expr)),
-            Builtin::Imag | Builtin::Real => self.complex_part(expr, builtin, x),
-            Builtin::Panic => self.assign(x, Some(Type::any()), &"argument to panic").map(|_| Operand::void(expr)),
-            _ => self.unsafe_builtin(expr, builtin, x, args.next()),
-        }
+        Some(Operand::void(expr))
     }
 
     pub fn bad_argument<T>(&mut self, x: &Operand, before: &str, after: &str) -> Option<T> {
         self.fail(x.start(), format!("invalid argument: {before}{}{after}", self.describe(x)))
     }
 
-    /// The element type that all members of the type set of `x` have, which must be slices or, if allowed, strings.
-    fn slice_element(&mut self, x: &Operand, function: &str, allow_strings: bool) -> Option<Type> {
-        let element = |ty: Type| match ty.kind() {
-            Kind::Slice(elem) => Some(elem),
-            _ => (allow_strings && ty.is_string()).then(Type::byte),
-        };
-        let mut elements = Vec::new();
-        let cause = if !x.ty.all_underlying(|ty| element(ty).map(|elem| elements.push(elem)).is_some()) {
-            format!("argument must be a slice; have {}{}", if x.is_nil() { "untyped " } else { "" }, self.describe(x))
-        } else if let Some(&other) = elements.iter().find(|&&other| other != elements[0]) {
-            let (first, other) = (self.show(elements[0]), self.show(other));
-            format!("mismatched slice element types {first} and {other} in {}", self.describe(x))
-        } else {
-            return elements.pop();
-        };
-        self.fail(x.start(), format!("invalid {function}: {cause}"))
+    /// Holds every type in the set of `x` to [`demand`].
+    fn collection_argument(&mut self, builtin: Builtin, position: usize, x: &Operand) -> Option<Type> {
+        let part = x.ty.common(|ty| demand(builtin, position, Collection::of(ty)?));
+        part.map_or_else(|dissent| self.fail(x.start(), self.why_refused(builtin, x, dissent)), Some)
     }
 
-    fn append(&mut self, call: Call<'a>, args: Operands<'a>) -> Option<Operand<'a>> {
-        let ty = args[0].ty;
-        let elem = self.slice_element(&args[0], "append", false)?;
-        let signature = Type::func(&[ty, Type::slice(elem)], &[], true).as_signature()?;
-        if self.check_argument_count(call, signature, &args).is_some() {
-            for arg in args.into_iter().skip(1) {
-                let is_text = |ty: Type| ty.is_string() || ty == Type::slice(Type::byte());
-                let target = match call.spread {
-                    true if elem == Type::byte() && arg.ty.all_underlying(is_text) => None,
-                    true => Some(Type::slice(elem)),
-                    false => Some(elem),
-                };
-                self.assign(arg, target, &"argument to append");
+    #[cold]
+    fn why_refused(&self, builtin: Builtin, x: &Operand, dissent: Dissent) -> String {
+        let name = builtin.name();
+        let described = self.describe(x);
+        match (builtin, dissent) {
+            (Builtin::Append | Builtin::Copy, Dissent::Conflict(a, b)) => {
+                let [a, b] = [a, b].map(|ty| self.show(Collection::of(ty).map_or(ty, Collection::elem)));
+                format!("invalid {name}: mismatched slice element types {a} and {b} in {described}")
             }
+            (Builtin::Append | Builtin::Copy, _) => {
+                let untyped = if x.is_nil() { "untyped " } else { "" };
+                format!("invalid {name}: argument must be a slice; have {untyped}{described}")
+            }
+            (Builtin::Clear, _) => {
+                format!("invalid argument: cannot clear {described}: argument must be (or constrained by) map or slice")
+            }
+            (Builtin::Close, _) => {
+                let is_channel = x.ty.all_terms(|ty| matches!(Collection::of(ty), Some(Collection::Chan(..))));
+                let what = if is_channel { "receive-only channel" } else { "non-channel" };
+                format!("invalid operation: cannot close {what} {described}")
+            }
+            (Builtin::Delete, Dissent::Conflict(..)) => {
+                format!("invalid argument: maps of {described} must have identical key types")
+            }
+            (Builtin::Delete, _) => format!("invalid argument: {described} is not a map"),
+            _ => format!("invalid argument: {described} for built-in {name}"),
         }
-        Some(Operand::value(call.expr, ty))
     }
 
-    fn copy(&mut self, target: Operand<'a>, source: Operand<'a>) -> Option<()> {
-        let (to, from) = (self.slice_element(&target, "copy", false)?, self.slice_element(&source, "copy", true)?);
-        if to != from {
-            let (x, y, to, from) = (self.describe(&target), self.describe(&source), self.show(to), self.show(from));
-            let message = format!("invalid copy: arguments {x} and {y} have different element types {to} and {from}");
-            return self.fail(target.start(), message);
-        }
-        self.assign(source, None, &"argument to copy").map(drop)
-    }
-
-    fn length(&mut self, expr: &'a Expr, builtin: Builtin, x: Operand<'a>, has_effects: bool) -> Option<Operand<'a>> {
-        let is_len = builtin == Builtin::Len;
-        let constant = |len: u64| Some(Operand::constant(expr, Type::int(), Const::from_u64(len)));
-        if let Kind::Array(_, len) = self.through_pointer(x.ty)?.under()
-            && !has_effects
-        {
-            return constant(len);
-        }
-        if let Some(len) = x.value.string_len().filter(|_| is_len) {
-            return constant(len as u64);
-        }
-        let applies = x.ty.all_underlying(|ty| match ty.kind() {
-            Kind::Array(..) | Kind::Slice(_) | Kind::Chan(..) => true,
-            Kind::Pointer(array) => matches!(array.under(), Kind::Array(..)),
-            Kind::Map(..) => is_len,
-            _ => is_len && ty.is_string(),
-        });
-        if !applies {
-            return self.bad_argument(&x, "", &format!(" for built-in {}", builtin.name()));
-        }
-        Some(Operand::value(expr, Type::int()))
-    }
-
-    fn close(&mut self, x: &Operand) -> Option<()> {
-        let what = if !x.ty.all_underlying(|ty| matches!(ty.kind(), Kind::Chan(..))) {
-            "non-channel"
-        } else if !x.ty.all_underlying(|ty| !matches!(ty.kind(), Kind::Chan(ChanDir::Recv, _))) {
-            "receive-only channel"
-        } else {
-            return Some(());
+    fn length(&mut self, expr: &'a Expr, builtin: Builtin, x: &Operand, has_effects: bool) -> Option<Operand<'a>> {
+        self.through_pointer(x.ty)?;
+        self.collection_argument(builtin, 0, x)?;
+        let constant = match Collection::of(x.ty) {
+            Some(Collection::String) => x.value.string_len().map(|len| len as u64),
+            Some(collection) if !has_effects => collection.fixed_len(),
+            _ => None,
         };
-        self.fail(x.start(), format!("invalid operation: cannot close {what} {}", self.describe(x)))
-    }
-
-    fn delete(&mut self, map: &Operand, key: Operand<'a>) -> Option<()> {
-        let mut keys = Vec::new();
-        let key_of = |ty: Type| if let Kind::Map(key, _) = ty.kind() { Some(key) } else { None };
-        if !map.ty.all_underlying(|ty| key_of(ty).map(|key| keys.push(key)).is_some()) {
-            return self.bad_argument(map, "", " is not a map");
-        }
-        if keys.iter().any(|&other| other != keys[0]) {
-            return self.bad_argument(map, "maps of ", " must have identical key types");
-        }
-        self.assign(key, keys.pop(), &"argument to delete").map(drop)
-    }
-
-    fn reject_type_param(&mut self, x: &Operand, builtin: Builtin) -> Option<()> {
-        if !x.ty.is_type_param() {
-            return Some(());
-        }
-        let (described, name) = (self.describe(x), builtin.name());
-        self.fail(
-            x.start(),
-            format!("{described} not supported as argument to built-in {name} for go1.18 (see go.dev/issue/50937)"),
-        )
-    }
-
-    fn complex(&mut self, expr: &'a Expr, mut x: Operand<'a>, mut y: Operand<'a>) -> Option<Operand<'a>> {
-        let are_constant = x.is_constant() && y.is_constant();
-        match (x.ty.is_untyped(), y.ty.is_untyped()) {
-            (true, true) if are_constant => {
-                for part in [&mut x, &mut y].into_iter().filter(|part| part.ty.is_numeric()) {
-                    if let Some(value) = part.value.to_float() {
-                        (part.ty, part.value) = (Type::untyped_float(), value);
-                    }
-                }
-            }
-            (true, true) => {
-                let converted = (self.convert_untyped(x, Type::float64()), self.convert_untyped(y, Type::float64()));
-                (x, y) = (converted.0?, converted.1?);
-            }
-            (true, false) => x = self.convert_untyped(x, y.ty)?,
-            (false, _) => y = self.convert_untyped(y, x.ty)?,
-        }
-        if x.ty != y.ty {
-            let (left, right) = (self.show(x.ty), self.show(y.ty));
-            return self.fail(x.start(), format!("invalid operation: {expr} (mismatched types {left} and {right})"));
-        }
-        self.reject_type_param(&x, Builtin::Complex)?;
-        let ty = match x.ty.as_basic() {
-            Some(Basic::Float32) => Type::complex64(),
-            Some(Basic::Float64) => Type::complex128(),
-            Some(Basic::UntypedFloat) => Type::untyped_complex(),
-            _ => {
-                let message =
-                    format!("invalid argument: arguments have type {}, expected floating-point", self.show(x.ty));
-                return self.fail(x.start(), message);
-            }
-        };
-        Some(if are_constant {
-            Operand::constant(expr, ty, Const::complex(&x.value, &y.value))
-        } else {
-            Operand::value(expr, ty)
+        Some(match constant {
+            Some(len) => Operand::constant(expr, Type::int(), Const::from_u64(len)),
+            None => Operand::value(expr, Type::int()),
         })
     }
 
-    fn complex_part(&mut self, expr: &'a Expr, builtin: Builtin, x: Operand<'a>) -> Option<Operand<'a>> {
-        let x = if x.is_constant() { x } else { self.convert_untyped(x, Type::complex128())? };
-        self.reject_type_param(&x, builtin)?;
-        let ty = match x.ty.as_basic() {
-            Some(Basic::Complex64) => Type::float32(),
-            Some(Basic::Complex128) => Type::float64(),
-            Some(basic) if basic.is_untyped() && basic.is_numeric() => Type::untyped_float(),
-            _ => {
-                let message = format!("invalid argument: argument has type {}, expected complex type", self.show(x.ty));
-                return self.fail(x.start(), message);
+    fn append(&mut self, call: Call<'a>, args: &[Operand<'a>]) -> Option<Operand<'a>> {
+        let (slice, added) = args.split_first()?;
+        let elem = self.collection_argument(Builtin::Append, 0, slice)?;
+        let result = Some(Operand::value(call.expr, slice.ty));
+        let mut target = Some(elem);
+        if call.spread {
+            let signature = Type::func(&[slice.ty, Type::slice(elem)], &[], true).as_signature()?;
+            if self.check_argument_count(call, signature, args).is_none() {
+                return result;
             }
-        };
-        if !x.is_constant() {
-            return Some(Operand::value(expr, ty));
+            let is_text = |ty: Type| ty.is_string() || ty == Type::slice(Type::byte());
+            let appends_text = elem == Type::byte() && added[0].ty.all_underlying(is_text);
+            target = if appends_text { None } else { Some(Type::slice(elem)) };
         }
-        let part = if builtin == Builtin::Real { x.value.real() } else { x.value.imag() };
-        self.check_overflow(Operand::constant(expr, ty, part), expr.start)
+        for arg in added {
+            self.assign(arg.clone(), target, &"argument to append");
+        }
+        result
     }
 
-    fn extremum(&mut self, expr: &'a Expr, builtin: Builtin, args: Operands<'a>) -> Option<Operand<'a>> {
-        if let Some(unordered) = args.iter().find(|arg| !arg.ty.all_basic(Basic::is_ordered)) {
-            return self.bad_argument(unordered, "", " cannot be ordered");
+    fn copy(&mut self, expr: &'a Expr, target: &Operand<'a>, source: &Operand<'a>) -> Option<Operand<'a>> {
+        let to = self.collection_argument(Builtin::Copy, 0, target)?;
+        let from = self.collection_argument(Builtin::Copy, 1, source)?;
+        if to != from {
+            let both = format!("{} and {}", self.describe(target), self.describe(source));
+            let types = format!("{} and {}", self.show(to), self.show(from));
+            return self
+                .fail(target.start(), format!("invalid copy: arguments {both} have different element types {types}"));
         }
-        let beats = if builtin == Builtin::Max { BinaryOp::Gt } else { BinaryOp::Lt };
-        let mut best = args[0].clone();
-        for arg in &args[1..] {
-            let (x, y) = self.match_untyped(best, arg.clone())?;
-            if x.ty != y.ty {
-                let (left, right) = (self.show(x.ty), self.show(y.ty));
-                let message = format!(
-                    "invalid argument: mismatched types {left} (previous argument) and {right} (type of {})",
-                    y.expr
-                );
-                return self.fail(y.start(), message);
-            }
-            let takes_over = x.is_constant() && (!y.is_constant() || Const::compare(beats, &y.value, &x.value));
-            best = if takes_over { y } else { x };
-        }
-        if best.is_constant() {
-            return Some(Operand::constant(expr, best.ty, best.value));
-        }
-        let ty = best.ty.default_type();
-        args.iter().for_each(|arg| self.finalize(arg.expr, ty, None));
-        Some(Operand::value(expr, ty))
+        self.finalize(source.expr, source.ty.default_type());
+        Some(Operand::value(expr, Type::int()))
     }
 
     fn make(&mut self, call: Call<'a>) -> Option<Operand<'a>> {
-        let (written, sizes) = call.args.split_first()?;
-        let ty = self.complete_type(written).or_else(|| self.discard_all(sizes))?;
-        let least = match ty.core().map(Type::kind) {
-            Some(Kind::Slice(_)) => 2,
-            Some(Kind::Map(..) | Kind::Chan(..)) => 1,
-            other => {
-                let cause =
-                    other.map_or_else(|| self.why_no_core(ty), |_| "type must be slice, map, or channel".to_string());
-                self.error(written.start, format!("invalid argument: cannot make {written}: {cause}"));
-                return self.discard_all(sizes);
-            }
-        };
-        let (found, most) = (call.args.len(), least + 1);
-        if !(least..=most).contains(&found) {
-            let message =
-                format!("invalid operation: {} expects {least} or {most} arguments; found {found}", call.expr);
-            self.error(call.expr.start, message);
-            return self.discard_all(sizes);
+        let sizes = &call.args[1..];
+        let ty = self.made_type(call).or_else(|| self.discard_all(sizes))?;
+        let mut constants = [None; 2];
+        for (constant, size) in constants.iter_mut().zip(sizes) {
+            *constant = self.subscript(size, UNBOUNDED).constant();
         }
-        let constants: Vec<_> = sizes.iter().map(|size| self.index_value(size, None).flatten()).collect();
-        if matches!(constants[..], [Some(len), Some(cap)] if len > cap) {
+        if matches!(constants, [Some(len), Some(cap)] if len > cap) {
             self.error(sizes[0].start, "invalid argument: length and capacity swapped");
         }
         Some(Operand::value(call.expr, ty))
+    }
+
+    /// The first argument of `make`, if that many sizes can follow it.
+    fn made_type(&mut self, call: Call<'a>) -> Option<Type> {
+        let written = &call.args[0];
+        let ty = self.complete_type(written)?;
+        let found = call.args.len();
+        let wrong_count =
+            |counts| format!("invalid operation: {} expects {counts} arguments; found {found}", call.expr);
+        let wrong_type = |cause: &str| format!("invalid argument: cannot make {written}: {cause}");
+        let (pos, message) = match (ty.core().map(Collection::of), found) {
+            (Some(Some(Collection::Slice(_))), 2..=3) => return Some(ty),
+            (Some(Some(Collection::Map(..) | Collection::Chan(..))), 1..=2) => return Some(ty),
+            (Some(Some(Collection::Slice(_))), _) => (call.expr.start, wrong_count("2 or 3")),
+            (Some(Some(Collection::Map(..) | Collection::Chan(..))), _) => (call.expr.start, wrong_count("1 or 2")),
+            (Some(_), _) => (written.start, wrong_type("type must be slice, map, or channel")),
+            (None, _) => (written.start, wrong_type(&self.why_no_core(ty))),
+        };
+        self.fail(pos, message)
     }
 
     /// `new(T)` or `new(value)`.

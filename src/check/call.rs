@@ -112,7 +112,9 @@ impl<'a> Checker<'a> {
         };
         let have = self.summarize(args.iter().map(|arg| arg.ty)).join(", ") + if spread { "..." } else { "" };
         let mut want = self.summarize(signature.params.iter().copied());
-        if let Some(last) = want.last_mut().filter(|_| signature.variadic) {
+        if signature.variadic
+            && let Some(last) = want.last_mut()
+        {
             *last = last.replacen("[]", "...", 1);
         }
         self.fail(pos, format!("{problem} arguments in call to {func}\n\thave ({have})\n\twant ({})", want.join(", ")))
@@ -130,8 +132,9 @@ impl<'a> Checker<'a> {
         if generic.is_some_and(|generic| generic.written.is_empty()) {
             self.require_version(call.expr.pos, 18, "implicit function instantiation");
         }
-        for arg in args.iter_mut().filter(|_| language < 21) {
+        for arg in args.iter_mut() {
             match arg.as_generic() {
+                _ if language >= 21 => {}
                 Some(generic) if !generic.explicit.is_empty() => {
                     *arg = self.infer_function_value(arg.expr, generic, None)?
                 }
@@ -158,6 +161,7 @@ impl<'a> Checker<'a> {
         let inferred = match inferred {
             Ok(inferred) => inferred,
             Err(error) => {
+                error.constraint.into_iter().for_each(|constraint| self.concerns(constraint));
                 let (pos, message) = match error.argument.map(|index| args[index].expr) {
                     Some(arg) => (arg.start, error.message_with(&arg.to_string())),
                     None => (call.expr.pos, error.message),
@@ -184,7 +188,7 @@ impl<'a> Checker<'a> {
 
     /// See [`crate::Config::predeclare_assert`].
     fn assertion(&mut self, call: Call<'a>) -> Option<Operand<'a>> {
-        self.require_argument_count(call, call.args.len(), 1, false)?;
+        self.require_argument_count(call, call.args.len(), 1..=1)?;
         let x = self.value(&call.args[0])?;
         match x.value {
             Const::Bool(true) => Some(Operand { expr: call.expr, ..x }),

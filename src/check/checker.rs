@@ -1,5 +1,6 @@
 //! The state of a run of the checker, its error reports, and the work that it puts off.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use gantry_base::{Diagnostic, Position, Set, Symbol};
@@ -42,6 +43,8 @@ pub(crate) struct Checker<'a> {
     pub local_types: Vec<TypeName>,
     pub errors: Vec<Diagnostic>,
     pub findings: Findings,
+    /// Whether the message that is being worded names a type with an invalid part.
+    is_echo: Cell<bool>,
 }
 
 /// Where the syntax at hand stands.
@@ -85,6 +88,8 @@ pub(crate) struct Findings {
     pub instantiations: Vec<Instantiation>,
     /// Breaches of the compiler's own rules. Like gc, we report them only for a package that is well typed.
     pub late_errors: Vec<Diagnostic>,
+    /// Those of the errors that only follow from one that made a type invalid.
+    pub echoes: Vec<Diagnostic>,
 }
 
 pub(crate) type Postponed<'a> = (Place<'a>, Box<dyn FnOnce(&mut Checker<'a>) + 'a>);
@@ -110,6 +115,7 @@ impl<'a> Checker<'a> {
             local_types: Vec::new(),
             errors: Vec::new(),
             findings: Findings::default(),
+            is_echo: Cell::new(false),
         }
     }
 
@@ -127,13 +133,24 @@ impl<'a> Checker<'a> {
         Name::new(symbol, self.package.path())
     }
 
+    /// Notes that the next error is about this type.
+    pub fn concerns(&self, ty: Type) {
+        self.is_echo.set(self.is_echo.get() || ty.has_invalid());
+    }
+
+    /// Spells a type for the next error. Call it only if that error is sure to be reported.
     pub fn show(&self, ty: Type) -> String {
+        self.concerns(ty);
         ty.display(self.package).to_string()
     }
 
     #[cold]
     pub fn error(&mut self, pos: Pos, message: impl Into<String>) {
-        self.errors.push(Diagnostic::new(self.position(self.place.blame.unwrap_or(pos)), message));
+        let error = Diagnostic::new(self.position(self.place.blame.unwrap_or(pos)), message);
+        if self.is_echo.take() {
+            self.findings.echoes.push(error.clone());
+        }
+        self.errors.push(error);
     }
 
     /// Reports an error and gives up on the construct at hand. `None` always means that an error has been reported.
@@ -149,6 +166,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn late_error(&mut self, pos: Pos, message: impl Into<String>) {
+        self.is_echo.set(false);
         self.findings.late_errors.push(Diagnostic::new(self.position(pos), message));
     }
 

@@ -1,50 +1,112 @@
 //! Composite literals.
+//!
+//! All kinds are checked by one loop. The [`Form`] of the literal and the key of an element, or its lack of one, give
+//! the [`Slot`] that the element's value must fit.
 
-use gantry_base::Set;
+use gantry_base::{Set, Symbol};
 use gantry_syntax::ast::{Composite, Element, Expr, ExprKind, Pos};
-use gantry_types::{Field, Kind, Member, Mode, Referent, Type, lookup_ignoring_case};
+use gantry_types::{Const, Field, Kind, Member, Mode, Referent, Type, lookup_ignoring_case};
+use smallvec::SmallVec;
 
 use crate::checker::Checker;
+use crate::index::{Subscript, UNBOUNDED};
 use crate::operand::Operand;
+
+#[derive(Clone, Copy)]
+enum Form {
+    /// A struct whose elements name their fields.
+    Named(Type, &'static [Field]),
+    /// A struct whose elements come in the order of its fields.
+    Ordered(Type, &'static [Field]),
+    Indexed {
+        elem: Type,
+        len: u64,
+    },
+    Mapped {
+        key: Type,
+        elem: Type,
+    },
+}
+
+impl Form {
+    fn of(ty: Type, literal: &Composite) -> Option<Form> {
+        let starts_without_key = matches!(literal.elements.first(), Some(Element { key: None, .. }));
+        Some(match ty.core()?.kind() {
+            Kind::Struct(fields) if starts_without_key => Form::Ordered(ty, fields),
+            Kind::Struct(fields) => Form::Named(ty, fields),
+            Kind::Array(elem, len) => Form::Indexed { elem, len },
+            Kind::Slice(elem) => Form::Indexed { elem, len: UNBOUNDED },
+            Kind::Map(key, elem) => Form::Mapped { key, elem },
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Field(Type),
+    /// In these two, a literal may leave out its type.
+    SequenceElement(Type),
+    MapPart(Type),
+    /// The element has the right form, but no place.
+    Nowhere,
+    /// It has a key that it must not have, or lacks one.
+    Malformed,
+}
+
+/// The places that the elements so far have taken.
+#[derive(Default)]
+struct Taken<'a> {
+    /// Positions of fields or elements, each with what is to blame if it repeats. Empty if the literal has no key.
+    positions: SmallVec<[(u64, &'a Expr); 8]>,
+    constant_keys: Set<(Type, Const)>,
+    next_index: u64,
+    len: u64,
+}
+
+const MIXTURE: &str = "mixture of field:value and value elements in struct literal";
 
 impl<'a> Checker<'a> {
     /// `implied` is the type that an enclosing literal gives to one without its own.
     pub fn composite(&mut self, expr: &'a Expr, literal: &'a Composite, implied: Option<Type>) -> Option<Operand<'a>> {
-        if let Some(array @ Expr { kind: ExprKind::ArrayType { len: None, elem }, .. }) = &literal.ty {
-            let elem = self.value_type(elem);
-            let ty = Type::array(elem, self.indexed_elements(&literal.elements, elem, None));
-            self.info().set_expr(array.id, Mode::Type, ty);
-            self.limit_size(array.start, ty);
-            return Some(Operand::value(expr, ty));
-        }
         let ty = match (&literal.ty, implied) {
-            (Some(ty), _) => self.type_expr(ty),
-            (None, Some(ty)) => ty,
-            (None, None) => self.fail(expr.start, "missing type in composite literal").unwrap_or_else(Type::invalid),
+            (Some(array @ Expr { kind: ExprKind::ArrayType { len: None, elem }, .. }), _) => {
+                let elem = self.value_type(elem);
+                let ty = Type::array(elem, self.elements(literal, Form::Indexed { elem, len: UNBOUNDED }));
+                self.info().set_expr(array.id, Mode::Type, ty);
+                self.limit_size(array.start, ty);
+                return Some(Operand::value(expr, ty));
+            }
+            (Some(written), _) => Some(self.type_expr(written)),
+            (None, Some(_)) => implied,
+            (None, None) => self.fail(expr.start, "missing type in composite literal"),
         };
-        self.prepare_value(ty);
-        let base = ty.core().and_then(Type::pointee).filter(|_| literal.ty.is_none()).unwrap_or(ty);
-        if self.prepare_value(base).is_none() {
-            self.discard_elements(literal);
-            return None;
-        }
-        match base.core().map(Type::kind) {
-            Some(Kind::Struct(fields)) => match literal.elements.first() {
-                Some(Element { key: Some(_), .. }) => self.keyed_fields(&literal.elements, base, fields),
-                Some(_) => self.positional_fields(literal, base, fields),
-                None => {}
-            },
-            Some(Kind::Array(elem, len)) => _ = self.indexed_elements(&literal.elements, elem, Some(len)),
-            Some(Kind::Slice(elem)) => _ = self.indexed_elements(&literal.elements, elem, None),
-            Some(Kind::Map(key, elem)) => self.map_elements(&literal.elements, key, elem),
-            other => {
+        match ty.and_then(|ty| self.form(expr, literal, ty)) {
+            Some(form) => {
+                self.elements(literal, form);
+                Some(Operand::value(expr, ty?))
+            }
+            None => {
                 self.discard_elements(literal);
-                let role = if literal.ty.is_none() { " element" } else { "" };
-                let cause = if other.is_none() { " (no common underlying type)" } else { "" };
-                return self.fail(expr.start, format!("invalid composite literal{role} type {}{cause}", self.show(ty)));
+                None
             }
         }
-        Some(Operand::value(expr, ty))
+    }
+
+    fn form(&mut self, expr: &'a Expr, literal: &'a Composite, ty: Type) -> Option<Form> {
+        self.prepare_value(ty)?;
+        let is_implied = literal.ty.is_none();
+        // Where a pointer is implied, `{...}` stands for `&T{...}`.
+        let built = if is_implied {
+            self.through_pointer(ty.core().filter(|core| core.is_pointer()).unwrap_or(ty))?
+        } else {
+            ty
+        };
+        Form::of(built, literal).or_else(|| {
+            let role = if is_implied { " element" } else { "" };
+            let cause = if built.core().is_none() { " (no common underlying type)" } else { "" };
+            self.fail(expr.start, format!("invalid composite literal{role} type {}{cause}", self.show(ty)))
+        })
     }
 
     pub fn discard_elements(&mut self, literal: &'a Composite) {
@@ -57,129 +119,139 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// An element or a key of an array, slice or map literal.
-    fn element(&mut self, expr: &'a Expr, ty: Type, context: &str) -> Option<Operand<'a>> {
-        let x = match &expr.kind {
-            ExprKind::Composite(literal) => self.composite(expr, literal, Some(ty)).and_then(|x| self.record(x))?,
+    /// Returns the length that the elements of an array or a slice need.
+    fn elements(&mut self, literal: &'a Composite, form: Form) -> u64 {
+        let has_keys = literal.elements.iter().any(|element| element.key.is_some());
+        let mut taken = Taken::default();
+        for (ordinal, Element { key, value }) in literal.elements.iter().enumerate() {
+            let slot = match (form, key) {
+                (Form::Named(ty, fields), Some(key)) => self.named_field(key, ty, fields, &mut taken),
+                (Form::Named(..), None) => self.malformed(value.start, MIXTURE),
+                (Form::Ordered(..), Some(key)) => self.malformed(key.start, MIXTURE),
+                (Form::Ordered(ty, fields), None) => self.nth_field(value.start, ty, fields, ordinal),
+                (Form::Indexed { elem, len }, key) => {
+                    let index = self.element_index(key.as_ref(), value, len, taken.next_index);
+                    if has_keys {
+                        taken.positions.extend(index.map(|index| (index, key.as_ref().unwrap_or(value))));
+                    }
+                    taken.next_index = index.unwrap_or(taken.next_index) + 1;
+                    taken.len = taken.len.max(taken.next_index);
+                    Slot::SequenceElement(elem)
+                }
+                (Form::Mapped { key: key_type, elem }, Some(key)) => {
+                    self.map_key(key, key_type, &mut taken);
+                    Slot::MapPart(elem)
+                }
+                (Form::Mapped { .. }, None) => self.malformed(value.start, "missing key in map literal"),
+            };
+            self.fill(slot, value);
+        }
+        if let Form::Ordered(ty, fields) = form
+            && literal.elements.len() < fields.len()
+        {
+            self.error(literal.rbrace, format!("too few values in struct literal of type {}", self.show(ty)));
+        }
+        self.report_repeats(form, &mut taken.positions);
+        taken.len
+    }
+
+    fn fill(&mut self, slot: Slot, expr: &'a Expr) -> Option<Operand<'a>> {
+        let (ty, context) = match slot {
+            Slot::Field(ty) => (ty, "struct literal"),
+            Slot::SequenceElement(ty) => (ty, "array or slice literal"),
+            Slot::MapPart(ty) => (ty, "map literal"),
+            Slot::Nowhere => return self.value(expr),
+            Slot::Malformed => return self.discard_all(std::slice::from_ref(expr)),
+        };
+        let x = match (&expr.kind, slot) {
+            (ExprKind::Composite(literal), Slot::SequenceElement(_) | Slot::MapPart(_)) => {
+                self.composite(expr, literal, Some(ty)).and_then(|x| self.record(x))?
+            }
             _ => self.value(expr)?,
         };
         self.assign(x, Some(ty), &context)
     }
 
-    fn keyed_fields(&mut self, elements: &'a [Element], ty: Type, fields: &'static [Field]) {
-        let mut is_set = vec![false; fields.len()];
-        for Element { key, value } in elements {
-            let Some(key) = key else {
-                self.mixed_elements(value.start, value);
-                continue;
-            };
-            let x = self.value(value);
-            let Some(symbol) = key.as_name() else {
-                self.error(key.start, format!("invalid field name {key} in struct literal"));
-                continue;
-            };
-            let name = self.member_name(symbol);
-            let Some(index) = ty.core().and_then(|core| core.field_index(name)).filter(|_| !name.is_blank()) else {
-                self.unknown_field(key, ty);
-                continue;
-            };
-            self.info().set_use(key.id, Referent::Field(index as u32));
-            x.and_then(|x| self.assign(x, Some(fields[index].ty), &"struct literal"));
-            if std::mem::replace(&mut is_set[index], true) {
-                self.error(key.start, format!("duplicate field name {symbol} in struct literal"));
-            }
-        }
+    fn malformed(&mut self, pos: Pos, message: &str) -> Slot {
+        self.error(pos, message);
+        Slot::Malformed
     }
 
-    fn unknown_field(&mut self, key: &'a Expr, ty: Type) {
-        let name = key.as_name().unwrap_or_default();
-        let absence = format!("unknown field {name} in struct literal of type {}", self.show(ty));
-        let similar = lookup_ignoring_case(ty, name).filter(|found| found.path.len() == 1 && name != "_");
-        let message = match similar.map(|found| found.member) {
-            Some(Member::Field(Field { name: other, .. })) => match other.package {
-                _ if other.symbol == name => {
-                    format!("cannot refer to unexported field {name} in struct literal of type {}", self.show(ty))
-                }
-                Some(path) if path != self.package.path() => {
-                    format!("{absence}, but does have unexported {}", other.symbol)
-                }
-                _ => format!("{absence}, but does have {}", other.symbol),
-            },
-            _ => absence,
+    fn named_field(&mut self, key: &'a Expr, ty: Type, fields: &[Field], taken: &mut Taken<'a>) -> Slot {
+        let message = match key.as_name().map(|symbol| self.member_name(symbol)) {
+            Some(name)
+                if !name.is_blank()
+                    && let Some(index) = ty.core().and_then(|core| core.field_index(name)) =>
+            {
+                self.info().set_use(key.id, Referent::Field(index as u32));
+                taken.positions.push((index as u64, key));
+                return Slot::Field(fields[index].ty);
+            }
+            Some(name) => self.why_unknown_field(name.symbol, ty),
+            None => format!("invalid field name {key} in struct literal"),
         };
         self.error(key.start, message);
+        Slot::Nowhere
     }
 
-    fn mixed_elements(&mut self, pos: Pos, value: &'a Expr) {
-        self.error(pos, "mixture of field:value and value elements in struct literal");
-        self.discard(value);
-    }
-
-    fn positional_fields(&mut self, literal: &'a Composite, ty: Type, fields: &'static [Field]) {
-        for (index, Element { key, value }) in literal.elements.iter().enumerate() {
-            if let Some(key) = key {
-                self.mixed_elements(key.start, value);
-                continue;
+    #[cold]
+    fn why_unknown_field(&self, name: Symbol, ty: Type) -> String {
+        let place = format!("{name} in struct literal of type {}", self.show(ty));
+        let own_member = lookup_ignoring_case(ty, name).filter(|found| found.path.len() == 1);
+        match own_member.map(|found| found.member) {
+            Some(Member::Field(Field { name: other, .. })) if other.symbol == name => {
+                format!("cannot refer to unexported field {place}")
             }
-            let x = self.value(value);
-            match fields.get(index) {
-                None if index > fields.len() => {}
-                None => self.error(value.start, format!("too many values in struct literal of type {}", self.show(ty))),
-                Some(field) if field.name.package.is_some_and(|path| path != self.package.path()) => {
-                    let (name, ty) = (field.name.symbol, self.show(ty));
-                    self.error(
-                        value.start,
-                        format!("implicit assignment to unexported field {name} in struct literal of type {ty}"),
-                    );
-                }
-                Some(field) => _ = x.and_then(|x| self.assign(x, Some(field.ty), &"struct literal")),
+            Some(Member::Field(Field { name: other, .. })) => {
+                let hidden = if other == self.member_name(other.symbol) { "" } else { "unexported " };
+                format!("unknown field {place}, but does have {hidden}{}", other.symbol)
             }
-        }
-        if literal.elements.len() < fields.len() {
-            self.error(literal.rbrace, format!("too few values in struct literal of type {}", self.show(ty)));
+            _ => format!("unknown field {place}"),
         }
     }
 
-    /// Returns the length that the elements need.
-    fn indexed_elements(&mut self, elements: &'a [Element], elem: Type, len: Option<u64>) -> u64 {
-        let has_keys = elements.iter().any(|element| element.key.is_some());
-        let mut seen = Set::default();
-        let (mut next, mut needed) = (0, 0);
-        for Element { key, value } in elements {
-            let index = match (key, len) {
-                (Some(key), _) => self.index_value(key, len).and_then(|index| {
-                    index.or_else(|| self.fail(key.start, format!("index {key} must be integer constant")))
-                }),
-                (None, Some(len)) if next >= len => {
-                    self.fail(value.start, format!("index {next} is out of bounds (>= {len})"))
-                }
-                (None, _) => Some(next),
+    fn nth_field(&mut self, pos: Pos, ty: Type, fields: &[Field], ordinal: usize) -> Slot {
+        let problem = match fields.get(ordinal) {
+            Some(field) if field.name.package.is_none_or(|path| path == self.package.path()) => {
+                return Slot::Field(field.ty);
+            }
+            Some(field) => format!("implicit assignment to unexported field {}", field.name.symbol),
+            None if ordinal == fields.len() => "too many values".to_string(),
+            None => return Slot::Nowhere,
+        };
+        self.error(pos, format!("{problem} in struct literal of type {}", self.show(ty)));
+        Slot::Nowhere
+    }
+
+    fn element_index(&mut self, key: Option<&'a Expr>, value: &Expr, len: u64, next: u64) -> Option<u64> {
+        match key {
+            None if next < len => Some(next),
+            None => self.fail(value.start, format!("index {next} is out of bounds (>= {len})")),
+            Some(key) => match self.subscript(key, len) {
+                Subscript::Dynamic => self.fail(key.start, format!("index {key} must be integer constant")),
+                subscript => subscript.constant(),
+            },
+        }
+    }
+
+    fn map_key(&mut self, key: &'a Expr, ty: Type, taken: &mut Taken) {
+        if let Some(x) = self.fill(Slot::MapPart(ty), key)
+            && x.is_constant()
+            && !taken.constant_keys.insert(x.identity())
+        {
+            self.error(key.start, format!("duplicate key {} in map literal", x.value));
+        }
+    }
+
+    /// Keys mostly come in order, which makes the sort linear.
+    fn report_repeats(&mut self, form: Form, positions: &mut [(u64, &'a Expr)]) {
+        positions.sort_unstable_by_key(|&(position, expr)| (position, expr.start));
+        for &(position, expr) in positions.chunk_by(|a, b| a.0 == b.0).flat_map(|equals| &equals[1..]) {
+            let message = match form {
+                Form::Named(..) => format!("duplicate field name {expr} in struct literal"),
+                _ => format!("duplicate index {position} in array or slice literal"),
             };
-            if let Some(index) = index.filter(|&index| has_keys && !seen.insert(index)) {
-                let pos = key.as_ref().unwrap_or(value).start;
-                self.error(pos, format!("duplicate index {index} in array or slice literal"));
-            }
-            next = index.unwrap_or(next) + 1;
-            needed = needed.max(next);
-            self.element(value, elem, "array or slice literal");
-        }
-        needed
-    }
-
-    fn map_elements(&mut self, elements: &'a [Element], key_type: Type, elem: Type) {
-        let mut seen = Set::default();
-        for Element { key, value } in elements {
-            let Some(key) = key else {
-                self.error(value.start, "missing key in map literal");
-                self.discard(value);
-                continue;
-            };
-            if let Some(x) = self.element(key, key_type, "map literal").filter(Operand::is_constant)
-                && !seen.insert(x.identity())
-            {
-                self.error(key.start, format!("duplicate key {} in map literal", x.value));
-            }
-            self.element(value, elem, "map literal");
+            self.error(expr.start, message);
         }
     }
 }

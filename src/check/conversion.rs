@@ -1,7 +1,7 @@
 //! Explicit conversions.
 
 use gantry_syntax::ast::Expr;
-use gantry_types::{Basic, Kind, Type, conversion_cause, convertible};
+use gantry_types::{Basic, Dissent, Kind, Type, conversion_cause, convertible};
 
 use crate::checker::Checker;
 use crate::operand::Operand;
@@ -53,22 +53,22 @@ impl<'a> Checker<'a> {
     fn value_conversion(&mut self, mut x: Operand<'a>, target: Type) -> Option<()> {
         self.prepare_assignment(x.ty, target);
         if x.is_constant() && target.is_type_param() {
-            let mut cause = format!("{} does not contain specific types", self.show(target));
-            let converts = target.all_underlying(|ty| {
-                let converts = match ty.as_basic() {
-                    Some(basic) => convert_constant(&x, basic).is_some(),
-                    None => convertible(x.ty.default_type(), ty),
+            let converts = |member: Type| match member.as_basic() {
+                Some(basic) => convert_constant(&x, basic).is_some(),
+                None => convertible(x.ty.default_type(), member.underlying()),
+            };
+            if let Err(dissent) = target.common(|member| converts(member).then_some(())) {
+                let param = self.show(target);
+                let cause = match dissent {
+                    Dissent::Unfit(member) if x.ty.is_integer() && member.is_integer() => {
+                        format!("constant {} overflows {} (in {param})", x.value, self.show(member.underlying()))
+                    }
+                    Dissent::Unfit(member) => {
+                        let member = self.show(member.underlying());
+                        format!("cannot convert {} to type {member} (in {param})", self.describe(&x))
+                    }
+                    _ => format!("{param} does not contain specific types"),
                 };
-                if !converts {
-                    let (member, target) = (self.show(ty), self.show(target));
-                    cause = match x.ty.is_integer() && ty.is_integer() {
-                        true => format!("constant {} overflows {member} (in {target})", x.value),
-                        false => format!("cannot convert {} to type {member} (in {target})", self.describe(&x)),
-                    };
-                }
-                converts
-            });
-            if !converts {
                 return self.inconvertible(&x, target, cause);
             }
         } else if x.ty.is_untyped() {
@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
             }
             // The shifted constant in `string(1 << n)` becomes a string, which is an error.
             if !x.is_constant() && target.is_string() {
-                self.finalize(x.expr, target, None);
+                self.finalize(x.expr, target);
                 return Some(());
             }
         } else if !convertible(x.ty, target) {
@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
         }
         if self.try_convert_untyped(&mut x, target).is_err() {
             let default = x.ty.default_type();
-            self.convert_untyped(x, default)?;
+            self.convert_untyped(&mut x, default)?;
         }
         Some(())
     }

@@ -1,5 +1,7 @@
 //! The checks that need every function body, and the final list of errors.
 
+use std::collections::BTreeSet;
+
 use gantry_base::{Diagnostic, Set};
 use gantry_types::{Object, VarInit};
 
@@ -24,11 +26,10 @@ impl<'a> Declarations<'a> {
         if errors.is_empty() && !self.config.language_only {
             errors.extend(findings.iter().flat_map(|found| &found.late_errors).cloned());
         }
-        // An error that speaks of an invalid type only follows from the one that made the type invalid.
-        let is_first_hand = |error: &Diagnostic| error.message.find("invalid type").is_none_or(|offset| offset == 0);
-        if errors.iter().any(is_first_hand) {
-            errors.retain(is_first_hand);
-        }
+        let echoes: BTreeSet<&Diagnostic> = findings.iter().flat_map(|found| &found.echoes).collect();
+        let (echoed, original): (Vec<_>, Vec<_>) = errors.into_iter().partition(|error| echoes.contains(error));
+        // The cause of an echo may be the parser's to report, and the package must fail all the same.
+        let mut errors = if original.is_empty() { echoed } else { original };
         errors.sort();
         let place = |error: &Diagnostic| (error.position.file, error.position.line);
         errors.dedup_by(|a, b| place(a) == place(b) && a.message == b.message);

@@ -1,155 +1,179 @@
-//! Index and slice expressions.
+//! Index and slice expressions, and the other integers that count elements.
 
 use gantry_syntax::ast::Expr;
-use gantry_types::{Basic, Kind, Mode, Type};
+use gantry_types::{Basic, Dissent, Mode, Object, Type};
+use smallvec::SmallVec;
 
 use crate::checker::Checker;
+use crate::collection::Collection;
 use crate::operand::Operand;
+use crate::scope::Meaning;
 
-/// What indexing one type gives.
+/// The limit of an index into something whose length is not constant.
+pub(crate) const UNBOUNDED: u64 = u64::MAX;
+
+/// What the check of an index has found.
 #[derive(Clone, Copy)]
-struct Indexed {
-    /// Set for a map.
-    key: Option<Type>,
-    elem: Type,
-    len: Option<u64>,
-    mode: Mode,
+pub(crate) enum Subscript {
+    Constant(u64),
+    Dynamic,
+    Wrong,
 }
 
-impl Indexed {
-    fn of(x: &Operand, ty: Type) -> Option<Indexed> {
-        let sequence = |elem, len, mode| Some(Indexed { key: None, elem, len, mode });
-        match ty.under() {
-            Kind::Basic(basic) if basic.is_string() => sequence(Type::byte(), string_len(x), Mode::Value),
-            Kind::Array(elem, len) if x.mode == Mode::Variable => sequence(elem, Some(len), Mode::Variable),
-            Kind::Array(elem, len) => sequence(elem, Some(len), Mode::Value),
-            Kind::Pointer(array) if let Kind::Array(elem, len) = array.under() => {
-                sequence(elem, Some(len), Mode::Variable)
-            }
-            Kind::Slice(elem) => sequence(elem, None, Mode::Variable),
-            Kind::Map(key, elem) => Some(Indexed { key: Some(key), elem, len: None, mode: Mode::MapIndex }),
-            _ => None,
-        }
-    }
-
-    /// What two members of a type set have in common.
-    fn merge(self, other: Indexed) -> Option<Indexed> {
-        let len = self.len.into_iter().chain(other.len).min();
-        let mode = if self.mode == other.mode { self.mode } else { Mode::Value };
-        (self.key == other.key && self.elem == other.elem).then_some(Indexed { len, mode, ..self })
+impl Subscript {
+    pub fn constant(self) -> Option<u64> {
+        if let Subscript::Constant(index) = self { Some(index) } else { None }
     }
 }
 
-fn string_len(x: &Operand) -> Option<u64> {
-    x.value.string_len().map(|len| len as u64)
+/// What sort of operand `x[i]` is, if `x` is this collection.
+fn element_mode(collection: Collection, x: &Operand) -> Option<Mode> {
+    match collection {
+        Collection::Slice(_) | Collection::ArrayPointer(..) => Some(Mode::Variable),
+        Collection::Array(..) if x.mode == Mode::Variable => Some(Mode::Variable),
+        Collection::Array(..) | Collection::String => Some(Mode::Value),
+        Collection::Map(..) => Some(Mode::MapIndex),
+        Collection::Chan(..) => None,
+    }
+}
+
+/// The length of `x` if that is constant. Of the arrays in a type set, the shortest counts.
+fn constant_len(x: &Operand) -> u64 {
+    let of_type = |ty| Some(Collection::of(ty)?.fixed_len().unwrap_or(UNBOUNDED));
+    match x.value.string_len() {
+        Some(len) => len as u64,
+        None => x.ty.agreed(of_type, |a, b| Some(a.min(b))).unwrap_or(UNBOUNDED),
+    }
 }
 
 impl<'a> Checker<'a> {
+    /// `base[indices]`, which may also instantiate a type or a function.
     pub fn index_expr(&mut self, expr: &'a Expr, base: &'a Expr, indices: &'a [Expr]) -> Option<Operand<'a>> {
-        if self.generic_type_name(base).is_some() {
-            return Some(Operand::new(expr, Mode::Type, self.type_expr(expr)));
+        if self.generic_type_name(base).is_none() {
+            let x = self.operand(base).or_else(|| self.discard_all(indices))?;
+            match x.as_generic() {
+                Some(generic) if generic.written.is_empty() => {
+                    return self.function_instance(expr, generic.clone(), indices);
+                }
+                _ if x.mode == Mode::Type => {}
+                _ => return self.element_of(expr, x, indices).or_else(|| self.discard_all(indices)),
+            }
         }
-        let Some(x) = self.operand(base) else { return self.discard_all(indices) };
-        if x.mode == Mode::Type {
-            return Some(Operand::new(expr, Mode::Type, self.type_expr(expr)));
-        }
-        if let Some(generic) = x.as_generic().filter(|generic| generic.written.is_empty()) {
-            return self.function_instance(expr, generic.clone(), indices);
-        }
-        let Some(x) = self.single_value(x, None).and_then(|x| self.indexable(x)) else {
-            return self.discard_all(indices);
+        Some(Operand::new(expr, Mode::Type, self.type_expr(expr)))
+    }
+
+    /// Fails only if `x` cannot be indexed, and has then not looked at the indices.
+    fn element_of(&mut self, expr: &'a Expr, x: Operand<'a>, indices: &'a [Expr]) -> Option<Operand<'a>> {
+        let x = self.collection_operand(x)?;
+        let types = x.ty.common(|ty| Collection::of(ty).map(|collection| (collection.key(), collection.elem())));
+        let weaker = |a, b| Some(if a == b { a } else { Mode::Value });
+        let mode = x.ty.agreed(|ty| element_mode(Collection::of(ty)?, &x), weaker);
+        let (Ok((key, elem)), Ok(mode)) = (types, mode) else {
+            return self.fail(expr.pos, format!("cannot index {}", self.describe(&x)));
         };
-        let mut common: Option<Indexed> = None;
-        let is_indexable = x.ty.all_underlying(|ty| {
-            common = Indexed::of(&x, ty).and_then(|next| common.map_or(Some(next), |common| common.merge(next)));
-            common.is_some()
-        });
-        let Some(indexed) = common.filter(|_| is_indexable) else {
-            self.error(expr.pos, format!("cannot index {}", self.describe(&x)));
-            return self.discard_all(indices);
-        };
+        match key {
+            Some(_) => _ = self.value(&indices[0]).and_then(|index| self.assign(index, key, &"map index")),
+            None => _ = self.subscript(&indices[0], constant_len(&x)),
+        }
         if let Some(extra) = indices.get(1) {
             self.error(extra.start, "invalid operation: more than one index");
         }
-        if indexed.key.is_some() {
-            self.value(&indices[0]).and_then(|key| self.assign(key, indexed.key, &"map index"));
-        } else {
-            self.index_value(&indices[0], indexed.len);
-        }
-        Some(Operand::new(expr, indexed.mode, indexed.elem))
+        Some(Operand::new(expr, mode, elem))
     }
 
     /// Makes the operand of an index or slice expression ready. An untyped string becomes a string.
-    fn indexable(&mut self, x: Operand<'a>) -> Option<Operand<'a>> {
+    fn collection_operand(&mut self, x: Operand<'a>) -> Option<Operand<'a>> {
+        let x = self.single_value(x, None)?;
         self.through_pointer(x.ty)?;
         if x.ty == Type::untyped_string() {
-            self.finalize(x.expr, Type::string(), None);
+            self.finalize(x.expr, Type::string());
         }
         Some(x)
     }
 
-    /// Checks an index that must be below `limit`, and returns its value if it is constant.
-    pub fn index_value(&mut self, expr: &'a Expr, limit: Option<u64>) -> Option<Option<u64>> {
-        let x = self.value(expr)?;
-        let x = self.integer_argument(x, "index", false)?;
-        let index = x.value.as_u64();
-        if let Some((index, limit)) = index.zip(limit).filter(|(index, limit)| index >= limit) {
-            return self.fail(x.start(), format!("invalid argument: index {index} out of bounds [0:{limit}]"));
+    pub fn slice_expr(&mut self, expr: &'a Expr, base: &'a Expr, bounds: [Option<&'a Expr>; 3]) -> Option<Operand<'a>> {
+        let sliced = self.slice_of(expr, base, bounds);
+        if sliced.is_none() {
+            bounds.into_iter().flatten().for_each(|bound| self.discard(bound));
         }
-        Some(index)
+        sliced
+    }
+
+    /// Fails only if `base` cannot be sliced, and has then not looked at the bounds.
+    fn slice_of(&mut self, expr: &'a Expr, base: &'a Expr, bounds: [Option<&'a Expr>; 3]) -> Option<Operand<'a>> {
+        let x = self.operand(base).and_then(|x| self.collection_operand(x))?;
+        let ty = match (x.ty.core_string().and_then(Collection::of), bounds[2]) {
+            (Some(Collection::String), Some(max)) => {
+                return self.fail(max.start, "invalid operation: 3-index slice of string");
+            }
+            (Some(Collection::String | Collection::Slice(_)), _) => x.ty.default_type(),
+            (Some(Collection::ArrayPointer(elem, _)), _) => Type::slice(elem),
+            (Some(Collection::Array(elem, _)), _) if x.mode == Mode::Variable => Type::slice(elem),
+            _ => return self.fail(x.start(), self.why_not_sliced(&x)),
+        };
+        let limit = constant_len(&x).saturating_add(1);
+        let known = |bound: &'a Expr| Some((self.subscript(bound, limit).constant()?, bound.start));
+        let known: SmallVec<[_; 3]> = bounds.into_iter().flatten().filter_map(known).collect();
+        if let Some(&[(earlier, _), (later, pos)]) = known.windows(2).find(|pair| pair[0].0 > pair[1].0) {
+            self.error(pos, format!("invalid slice indices: {later} < {earlier}"));
+        }
+        Some(Operand::value(expr, ty))
+    }
+
+    #[cold]
+    fn why_not_sliced(&self, x: &Operand) -> String {
+        let described = self.describe(x);
+        match x.ty.try_core().map(Collection::of) {
+            Ok(Some(Collection::Array(..))) => format!("cannot slice unaddressable value {described}"),
+            Ok(_) => format!("cannot slice {described}"),
+            Err(Dissent::NoTerms) => format!("cannot slice {described}: no specific type in {}", self.show(x.ty)),
+            Err(_) => format!("cannot slice {described}: {}", self.why_no_core(x.ty)),
+        }
+    }
+
+    /// Checks an index that must be below `limit`.
+    pub fn subscript(&mut self, expr: &'a Expr, limit: u64) -> Subscript {
+        let Some(x) = self.value(expr).and_then(|x| self.integer_argument(x, "index", false)) else {
+            return Subscript::Wrong;
+        };
+        match x.value.as_u64() {
+            None => Subscript::Dynamic,
+            Some(index) if index < limit => Subscript::Constant(index),
+            Some(index) => {
+                self.error(expr.start, format!("invalid argument: index {index} out of bounds [0:{limit}]"));
+                Subscript::Wrong
+            }
+        }
     }
 
     /// Checks an index or a length, which may have any integer type.
-    pub fn integer_argument(&mut self, x: Operand<'a>, what: &str, may_be_negative: bool) -> Option<Operand<'a>> {
-        let x = self.convert_untyped(x, Type::int())?;
-        let problem = match x.is_constant() {
+    pub fn integer_argument(&mut self, mut x: Operand<'a>, what: &str, may_be_negative: bool) -> Option<Operand<'a>> {
+        self.convert_untyped(&mut x, Type::int())?;
+        let problem = match x.value.as_i64() {
             _ if !x.ty.all_basic(Basic::is_integer) => "must be integer",
-            true if !may_be_negative && x.value.sign() < 0 => "must not be negative",
-            true if x.value.as_i64().is_none() => "overflows int",
+            Some(..0) if !may_be_negative => "must not be negative",
+            None if x.is_constant() => "overflows int",
             _ => return Some(x),
         };
         self.fail(x.start(), format!("invalid argument: {what} {} {problem}", self.describe(&x)))
     }
 
-    pub fn slice_expr(&mut self, expr: &'a Expr, base: &'a Expr, bounds: [Option<&'a Expr>; 3]) -> Option<Operand<'a>> {
-        let sliced = self.value(base).and_then(|x| self.indexable(x)).and_then(|x| self.sliced(&x, bounds[2]));
-        let Some((ty, len)) = sliced else {
-            bounds.into_iter().flatten().for_each(|bound| self.discard(bound));
-            return None;
+    /// The length in an array type: a constant that is a value of `int` and not negative.
+    pub fn array_length(&mut self, expr: &'a Expr) -> Option<u64> {
+        // A lone name that is no constant may be a type parameter without its constraint, so it is not evaluated.
+        let message = match expr.as_name().map(|name| self.lookup(name)) {
+            None | Some(Some(Meaning::Object(Object::Const(_)))) => {
+                let x = self.value(expr)?;
+                match x.value.as_i64() {
+                    Some(len @ 0..) if x.ty.is_integer() || x.ty.is_untyped() => return Some(len as u64),
+                    _ if !x.is_constant() => format!("array length {} must be constant", self.describe(&x)),
+                    _ if !x.ty.is_integer() => format!("array length {} must be integer", self.describe(&x)),
+                    _ => format!("invalid array length {}", self.describe(&x)),
+                }
+            }
+            Some(Some(_)) => format!("invalid array length {expr}"),
+            Some(None) => format!("undefined array length {expr} or missing type constraint"),
         };
-        let mut highest = None;
-        let mut is_reported = false;
-        for bound in bounds.into_iter().flatten() {
-            let Some(value) = self.index_value(bound, len.map(|len| len + 1)).flatten() else { continue };
-            if let Some(earlier) = highest.filter(|&earlier| value < earlier && !is_reported) {
-                self.error(bound.start, format!("invalid slice indices: {value} < {earlier}"));
-                is_reported = true;
-            }
-            highest = highest.max(Some(value));
-        }
-        Some(Operand::value(expr, ty))
-    }
-
-    /// The type of a slice of `x`, and the length of `x` if that is constant.
-    fn sliced(&mut self, x: &Operand<'a>, max: Option<&Expr>) -> Option<(Type, Option<u64>)> {
-        let described = || self.describe(x);
-        let message = match x.ty.core_string().map(Type::kind) {
-            Some(Kind::Basic(basic)) if basic.is_string() => match max {
-                Some(max) => return self.fail(max.start, "invalid operation: 3-index slice of string"),
-                None => return Some((x.ty.default_type(), string_len(x))),
-            },
-            Some(Kind::Slice(_)) => return Some((x.ty, None)),
-            Some(Kind::Array(elem, len)) if x.mode == Mode::Variable => return Some((Type::slice(elem), Some(len))),
-            Some(Kind::Array(..)) => format!("cannot slice unaddressable value {}", described()),
-            Some(Kind::Pointer(array)) if let Kind::Array(elem, len) = array.under() => {
-                return Some((Type::slice(elem), Some(len)));
-            }
-            Some(_) => format!("cannot slice {}", described()),
-            None if x.ty.all_underlying(|_| true) => {
-                format!("cannot slice {}: {}", described(), self.why_no_core(x.ty))
-            }
-            None => format!("cannot slice {}: no specific type in {}", described(), self.show(x.ty)),
-        };
-        self.fail(x.start(), message)
+        self.fail(expr.start, message)
     }
 }

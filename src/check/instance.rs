@@ -40,7 +40,8 @@ pub(crate) struct Instantiation {
 impl<'a> Checker<'a> {
     /// The generic type or alias that `expr` names, if it names one.
     pub fn generic_type_name(&mut self, expr: &'a Expr) -> Option<TypeName> {
-        match self.peek(expr).filter(|_| !matches!(expr.kind, ExprKind::Paren(_)))? {
+        match self.peek(expr)? {
+            _ if matches!(expr.kind, ExprKind::Paren(_)) => None,
             Meaning::Object(Object::TypeName(name)) if !name.type_params().is_empty() => {
                 if let ExprKind::Selector { base, name } = &expr.kind {
                     self.qualified(base, *name);
@@ -107,6 +108,7 @@ impl<'a> Checker<'a> {
                     && !constraint.is_invalid()
                     && let Err(message) = check(arg, constraint, checker.package)
                 {
+                    checker.concerns(constraint);
                     return checker.error(pos, message);
                 }
                 if arg.has_params() && declared.owner().package() == Some(checker.package) {
@@ -182,7 +184,10 @@ impl<'a> Checker<'a> {
         };
         match inferred {
             Ok(args) => Some(Operand::value(expr, self.instantiate(expr, generic, args, expr.start))),
-            Err(error) => self.fail(expr.start, error.message_with(&expr.to_string())),
+            Err(error) => {
+                error.constraint.into_iter().for_each(|constraint| self.concerns(constraint));
+                self.fail(expr.start, error.message_with(&expr.to_string()))
+            }
         }
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
         produced: &mut Produced,
     ) {
         if subject.ty.is_string() {
-            return self.finalize(subject.expr, Type::string(), None);
+            return self.finalize(subject.expr, Type::string());
         }
         let ty = self.assign(subject, target.map(|(_, ty)| ty), &"range clause").map(|subject| subject.ty);
         match (ty, target) {

@@ -78,14 +78,17 @@ impl<'a> Checker<'a> {
     }
 
     fn missing_member<T>(&mut self, expr: &'a Expr, x: &Operand, ident: Ident, error: LookupError) -> Option<T> {
-        let (name, ty) = (ident.name, self.show(x.ty));
+        if error == LookupError::Missing && embeds_invalid(x.ty) {
+            return None;
+        }
+        let name = ident.name;
+        let ty = self.show(x.ty);
         let message = match error {
             LookupError::Ambiguous => format!("ambiguous selector {expr}"),
             LookupError::NeedsPointer(_) if x.mode == Mode::Type => {
                 format!("invalid method expression {ty}.{name} (needs pointer receiver (*{ty}).{name})")
             }
             LookupError::NeedsPointer(_) => format!("cannot call pointer method {name} on {ty}"),
-            LookupError::Missing if embeds_invalid(x.ty) => return None,
             LookupError::Missing => format!("{expr} undefined ({})", self.why_missing(x.ty, ident)),
         };
         self.fail(ident.pos, message)

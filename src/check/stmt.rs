@@ -5,11 +5,11 @@ use gantry_syntax::ast::{
 };
 use gantry_types::{Basic, Builtin, Mode, Object, Type};
 
-use crate::builtin::has_effect;
+use crate::builtin::Rule;
 use crate::checker::Checker;
 
 /// What an expression does, as far as its use as a statement goes.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Action {
     Call,
     Panic,
@@ -39,14 +39,14 @@ impl<'a> Checker<'a> {
             StmtKind::Decl(group) => self.local_declaration(group),
             StmtKind::Labeled { stmt, .. } => return self.statement(stmt),
             StmtKind::Block(block) => return self.block(block),
-            StmtKind::Expr(expr) => return self.expression_statement(expr),
+            StmtKind::Expr(expr) => return self.run_for_effect(expr, None) == Action::Panic,
             StmtKind::Send { channel, value } => _ = self.send(channel, value),
             StmtKind::IncDec { op, target } => _ = self.increment(*op, target),
             StmtKind::Assign { targets, values } => self.assignment(targets, values),
             StmtKind::Define { targets, values } => self.short_declaration(stmt.pos, targets, values),
             StmtKind::OpAssign { op, target, value } => _ = self.operator_assignment(*op, target, value),
-            StmtKind::Go(call) => self.suspended_call("go", call),
-            StmtKind::Defer(call) => self.suspended_call("defer", call),
+            StmtKind::Go(call) => _ = self.run_for_effect(call, Some("go")),
+            StmtKind::Defer(call) => _ = self.run_for_effect(call, Some("defer")),
             StmtKind::Return(values) => {
                 self.return_statement(stmt.start, values);
                 return true;
@@ -70,37 +70,40 @@ impl<'a> Checker<'a> {
             ExprKind::Call { func, .. } => match (self.info().mode(func.id), self.info().object(func.unparen().id)) {
                 (Mode::Type, _) => Action::Conversion,
                 (_, Some(Object::Builtin(Builtin::Panic))) => Action::Panic,
-                (_, Some(Object::Builtin(builtin))) if !has_effect(builtin) => Action::PureCall,
+                (_, Some(Object::Builtin(builtin))) if !Rule::of(builtin).has_effect => Action::PureCall,
                 _ => Action::Call,
             },
             _ => Action::None,
         }
     }
 
-    fn expression_statement(&mut self, expr: &'a Expr) -> bool {
-        let (x, action) = (self.operand(expr), self.action(expr));
-        if let Some(x) = x.filter(|_| !matches!(action, Action::Call | Action::Panic | Action::Receive)) {
-            match x.mode {
-                _ if x.as_generic().is_some() => _ = self.single_value(x, None),
-                Mode::Builtin | Mode::Type => _ = self.single_value(x, None),
-                _ => self.error(expr.start, format!("{} is not used", self.describe(&x))),
-            }
-        }
-        action == Action::Panic
-    }
-
-    fn suspended_call(&mut self, keyword: &str, expr: &'a Expr) {
-        if !matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Bad) {
+    /// Checks an expression whose value is dropped: a statement, or what follows the keyword `go` or `defer`.
+    fn run_for_effect(&mut self, expr: &'a Expr, keyword: Option<&str>) -> Action {
+        if let Some(keyword) = keyword
+            && !matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Bad)
+        {
             self.error(expr.start, format!("expression in {keyword} must be function call"));
-            return self.discard(expr);
+            self.discard(expr);
+            return Action::None;
         }
-        let Some(x) = self.operand(expr) else { return };
-        let problem = match self.action(expr) {
-            Action::Conversion => "requires function call, not conversion",
-            Action::PureCall => "discards result of",
-            _ => return,
+        let checked = self.operand(expr);
+        let action = self.action(expr);
+        let Some(x) = checked else { return action };
+        let message = match (action, keyword) {
+            (Action::Call | Action::Panic | Action::Receive, _) => return action,
+            (Action::Conversion, Some(keyword)) => {
+                format!("{keyword} requires function call, not conversion {}", self.describe(&x))
+            }
+            (_, Some(keyword)) => format!("{keyword} discards result of {}", self.describe(&x)),
+            // What is no value at all has a message of its own.
+            (_, None) if x.as_generic().is_some() || matches!(x.mode, Mode::Builtin | Mode::Type) => {
+                self.single_value(x, None);
+                return action;
+            }
+            (_, None) => format!("{} is not used", self.describe(&x)),
         };
-        self.error(expr.start, format!("{keyword} {problem} {}", self.describe(&x)));
+        self.error(expr.start, message);
+        action
     }
 
     fn send(&mut self, channel: &'a Expr, value: &'a Expr) -> Option<()> {
@@ -128,7 +131,7 @@ impl<'a> Checker<'a> {
 
     fn condition(&mut self, expr: &'a Expr, keyword: &str) {
         match self.value(expr) {
-            Some(x) if x.ty.all_basic(Basic::is_boolean) => self.finalize(expr, Type::bool(), None),
+            Some(x) if x.ty.all_basic(Basic::is_boolean) => self.finalize(expr, Type::bool()),
             Some(_) => self.error(expr.start, format!("non-boolean condition in {keyword} statement")),
             None => {}
         }

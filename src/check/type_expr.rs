@@ -140,28 +140,6 @@ impl<'a> Checker<'a> {
         if name.is_alias() { self.resolve(Object::TypeName(name)) } else { Some(()) }
     }
 
-    fn array_length(&mut self, expr: &'a Expr) -> Option<u64> {
-        if let Some(name) = expr.as_name() {
-            match self.lookup(name) {
-                Some(Meaning::Object(Object::Const(_))) => {}
-                Some(_) => return self.fail(expr.start, format!("invalid array length {name}")),
-                None => {
-                    return self.fail(expr.start, format!("undefined array length {name} or missing type constraint"));
-                }
-            }
-        }
-        let x = self.value(expr)?;
-        if !x.is_constant() {
-            return self.fail(x.start(), format!("array length {} must be constant", self.describe(&x)));
-        }
-        let length = x.value.as_i64().filter(|_| x.ty.is_untyped() || x.ty.is_integer());
-        match length.and_then(|length| u64::try_from(length).ok()) {
-            Some(length) => Some(length),
-            None if x.ty.is_integer() => self.fail(x.start(), format!("invalid array length {}", self.describe(&x))),
-            None => self.fail(x.start(), format!("array length {} must be integer", self.describe(&x))),
-        }
-    }
-
     /// Reports an array or struct type that is too large although its parts are not.
     pub fn limit_size(&mut self, pos: Pos, ty: Type) {
         self.once_settled(move |checker| {

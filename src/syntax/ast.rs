@@ -226,6 +226,14 @@ impl Expr {
         expr
     }
 
+    /// The expression, then what each pair of its parentheses holds.
+    pub fn paren_layers(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::successors(
+            Some(self),
+            |expr| if let ExprKind::Paren(inner) = &expr.kind { Some(inner) } else { None },
+        )
+    }
+
     pub fn as_name(&self) -> Option<Symbol> {
         match self.kind {
             ExprKind::Name(name) => Some(name),

@@ -50,14 +50,25 @@ pub struct Inferred {
 pub struct InferError {
     /// The index of the argument at fault.
     pub argument: Option<usize>,
-    /// In it, ` of {} ` stands for the text of that argument.
     pub message: String,
+    /// Where in the message the text of that argument belongs, if anywhere.
+    gap: Option<usize>,
+    /// The constraint that is not satisfied, if that is the fault.
+    pub constraint: Option<Type>,
 }
 
 impl InferError {
+    fn new(argument: Option<usize>, message: String) -> InferError {
+        InferError { argument, message, gap: None, constraint: None }
+    }
+
     /// The message, with the text of the argument at fault.
     pub fn message_with(&self, argument: &str) -> String {
-        self.message.replacen(" of {} ", &format!(" of {argument} "), 1)
+        let mut message = self.message.clone();
+        if let Some(gap) = self.gap {
+            message.insert_str(gap, argument);
+        }
+        message
     }
 }
 
@@ -146,7 +157,9 @@ impl Solver {
         for (index, (&param, &arg)) in params.iter().zip(args).enumerate() {
             let is_equation = param.mentions(&self.unifier.params) || arg.mentions(&self.unifier.params);
             if is_equation && !arg.is_untyped() && !self.unifier.unify(param, arg, Matching::Assign) {
-                return Err(InferError { argument: Some(index), message: self.mismatch(param, arg) });
+                let before = format!("type {} of ", arg.display(self.from));
+                let message = format!("{before} does not match {}", self.describe_parameter(param));
+                return Err(InferError { gap: Some(before.len()), ..InferError::new(Some(index), message) });
             }
         }
         Ok(())
@@ -159,9 +172,9 @@ impl Solver {
         Substitution::new(params, &solutions).apply(ty)
     }
 
-    fn mismatch(&self, param: Type, arg: Type) -> String {
-        let start = format!("type {} of {{}} does not match", arg.display(self.from));
-        let (shown, inferred) = (param.display(self.from), self.partly_solved(param));
+    fn describe_parameter(&self, param: Type) -> String {
+        let shown = param.display(self.from);
+        let inferred = self.partly_solved(param);
         if self.unifier.unsolved_count() == self.unifier.params.len() {
             let names: Vec<&str> = self.unifier.params.iter().map(|&param| as_param(param).name().as_str()).collect();
             let names = match names.as_slice() {
@@ -169,11 +182,11 @@ impl Solver {
                 [most @ .., last] if !most.is_empty() => format!("{}, and {last}", most.join(", ")),
                 _ => names.concat(),
             };
-            format!("{start} {shown} (cannot infer {names})")
+            format!("{shown} (cannot infer {names})")
         } else if inferred != param {
-            format!("{start} inferred type {} for {shown}", inferred.display(self.from))
+            format!("inferred type {} for {shown}", inferred.display(self.from))
         } else {
-            format!("{start} {shown}")
+            shown.to_string()
         }
     }
 
@@ -210,10 +223,10 @@ impl Solver {
         } else {
             return Ok(());
         };
-        let [param, solution, constraint] =
-            [param, solution, as_param(param).constraint()].map(|ty| ty.display(self.from));
-        let message = format!("{param} (type {solution}) does not satisfy {constraint}{cause}");
-        Err(InferError { argument: None, message })
+        let constraint = as_param(param).constraint();
+        let [param, solution, wanted] = [param, solution, constraint].map(|ty| ty.display(self.from));
+        let message = format!("{param} (type {solution}) does not satisfy {wanted}{cause}");
+        Err(InferError { constraint: Some(constraint), ..InferError::new(None, message) })
     }
 
     fn use_untyped_arguments(&mut self, params: &[Type], args: &[Type]) -> Result<(), InferError> {
@@ -228,9 +241,9 @@ impl Solver {
             match widest.iter_mut().find(|(other, _)| *other == param) {
                 None => widest.push((param, kind)),
                 Some((_, known)) => {
-                    *known = known.wider_untyped(kind).ok_or_else(|| InferError {
-                        argument: Some(index),
-                        message: format!("mismatched types {} and {arg} (cannot infer {param})", known.name()),
+                    *known = known.wider_untyped(kind).ok_or_else(|| {
+                        let message = format!("mismatched types {} and {arg} (cannot infer {param})", known.name());
+                        InferError::new(Some(index), message)
                     })?;
                 }
             }
@@ -240,13 +253,16 @@ impl Solver {
     }
 
     fn result(&self, param: Type) -> Result<Type, InferError> {
-        let error = || InferError { argument: None, message: format!("cannot infer {param}") };
+        let error = || InferError::new(None, format!("cannot infer {param}"));
         self.expand(param, &mut Vec::new()).ok_or_else(error)
     }
 
     /// The solution of `param`, free of bound type parameters. There is none if it depends on itself.
     fn expand(&self, param: Type, in_progress: &mut Vec<Type>) -> Option<Type> {
-        let solution = self.unifier.solution(param).filter(|_| !in_progress.contains(&param))?;
+        if in_progress.contains(&param) {
+            return None;
+        }
+        let solution = self.unifier.solution(param)?;
         let needed: Vec<Type> =
             self.unifier.params.iter().copied().filter(|&other| solution.mentions(&[other])).collect();
         in_progress.push(param);

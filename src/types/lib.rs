@@ -49,4 +49,5 @@ pub use relations::{
 };
 pub use spelling::NamesOf;
 pub use subst::Substitution;
+pub use typeset::Dissent;
 pub use universe::Builtin;

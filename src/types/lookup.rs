@@ -1,7 +1,7 @@
 //! Finds fields and methods through embedding, and builds method sets.
 
-use gantry_base::{Set, Symbol};
-use smallvec::SmallVec;
+use gantry_base::Symbol;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Field, Func, InterfaceMethod, Kind, Name, Type, TypeName};
 
@@ -109,7 +109,7 @@ pub fn lookup(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupEr
     if name.is_blank() {
         return Err(LookupError::Missing);
     }
-    let found = search(ty, |owner| own_member(owner, name))?;
+    let found = shallowest(ty, |owner| own_member(owner, name))?;
     match found.member {
         Member::Method(func, _) if func.has_pointer_receiver() && !found.indirect && !addressable => {
             Err(LookupError::NeedsPointer(found))
@@ -120,122 +120,128 @@ pub fn lookup(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupEr
 
 /// Finds what a failed selector may have meant: a member of any package that is spelled alike but for case.
 pub fn lookup_ignoring_case(ty: Type, name: Symbol) -> Option<Found> {
+    if name == "_" {
+        return None;
+    }
     let lower = name.to_lowercase();
     let spelled = |matches: &dyn Fn(Symbol) -> bool| {
-        search(ty, |owner| own_member(owner, own_names(owner).find(|other| matches(other.symbol))?))
+        shallowest(ty, |owner| own_member(owner, own_names(owner).find(|other| matches(other.symbol))?)).ok()
     };
-    let found = spelled(&|symbol| symbol == name).or_else(|_| spelled(&|symbol| symbol.to_lowercase() == lower));
-    found.ok().filter(|_| name != "_")
+    spelled(&|symbol| symbol == name).or_else(|| spelled(&|symbol| symbol.to_lowercase() == lower))
 }
 
-/// A type whose members are promoted to the operand.
-struct Embedded {
+/// The types that an operand gets its members from: its own, and all that are embedded in it.
+///
+/// They form a tree that grows on demand, and is stored in the order of depth. A type appears once, at its least depth.
+struct Owners(SmallVec<[Owner; 8]>);
+
+#[derive(Clone, Copy)]
+struct Owner {
     ty: Type,
-    path: FieldPath,
+    depth: u32,
+    /// The index of the owner that embeds it, and of the field there. Both are 0 at the root.
+    outer: u32,
+    field: u32,
+    /// As in [`Found`].
     indirect: bool,
-    /// Whether several paths of this length lead to it.
-    repeated: bool,
+    /// Whether only one path of this depth leads to it.
+    is_unique: bool,
 }
 
-/// Instances of one generic type have the same member names, so one stands for all.
+impl Owners {
+    fn of(operand: Type) -> Owners {
+        let pointee = operand.pointee();
+        let ty = pointee.unwrap_or(operand);
+        Owners(smallvec![Owner { ty, depth: 0, outer: 0, field: 0, indirect: pointee.is_some(), is_unique: true }])
+    }
+
+    /// Adds the types that one owner embeds. All owners before it must have had their turn.
+    fn grow(&mut self, outer: usize) {
+        let parent = self.0[outer];
+        let depth = parent.depth + 1;
+        for (field, embedded) in parent.ty.embedded_fields() {
+            let pointee = if let Kind::Pointer(elem) = embedded.ty.kind() { Some(elem) } else { None };
+            let ty = pointee.unwrap_or(embedded.ty);
+            let indirect = parent.indirect || pointee.is_some();
+            match self.0.iter_mut().find(|known| have_same_members(known.ty, ty)) {
+                Some(known) => known.is_unique &= known.depth < depth,
+                None => self.0.push(Owner { ty, depth, outer: outer as u32, field, indirect, ..parent }),
+            }
+        }
+    }
+
+    fn path_to(&self, mut owner: Owner) -> FieldPath {
+        let mut path: FieldPath = smallvec![0; owner.depth as usize];
+        for step in path.iter_mut().rev() {
+            *step = owner.field;
+            owner = self.0[owner.outer as usize];
+        }
+        path
+    }
+}
+
 fn origin(ty: Type) -> Option<TypeName> {
     ty.as_named().map(|named| named.origin)
 }
 
-fn strip_pointer(ty: Type) -> (Type, bool) {
-    if let Kind::Pointer(elem) = ty.kind() { (elem, true) } else { (ty, false) }
-}
-
-/// Finds the shallowest of the members that `own` picks from each embedded type.
-fn search(ty: Type, own: impl Fn(Type) -> Option<(Member, Option<u32>)>) -> Result<Found, LookupError> {
-    let base = ty.pointee().unwrap_or(ty);
-    let indirect = ty.is_pointer();
-    if indirect && (base.is_interface() || base.is_type_param()) {
-        return Err(LookupError::Missing);
-    }
-    let mut level: SmallVec<[Embedded; 2]> = SmallVec::new();
-    level.push(Embedded { ty: base, path: FieldPath::new(), indirect, repeated: false });
-    let mut seen = SmallVec::<[TypeName; 8]>::new();
-    while !level.is_empty() {
-        let mut found = None;
-        for embedded in &level {
-            let Some((member, index)) = own(embedded.ty) else { continue };
-            if embedded.repeated || found.is_some() {
-                return Err(LookupError::Ambiguous);
-            }
-            let path = embedded.path.iter().copied().chain(index).collect();
-            found = Some(Found { member, path, indirect: embedded.indirect });
-        }
-        if let Some(found) = found {
-            // A defined pointer type has the fields of its base, but no methods.
-            let is_hidden = indirect && ty.has_name() && !found.member.is_field();
-            return if is_hidden { Err(LookupError::Missing) } else { Ok(found) };
-        }
-        seen.extend(level.iter().filter_map(|embedded| origin(embedded.ty)));
-        level = next_level(&level, &seen);
-    }
-    Err(LookupError::Missing)
+/// Only the names count, so one instance of a generic type stands for all.
+fn have_same_members(a: Type, b: Type) -> bool {
+    origin(a).map_or(a == b, |name| origin(b) == Some(name))
 }
 
 /// A member that is not promoted, and its index if it is a field.
-fn own_member(ty: Type, name: Name) -> Option<(Member, Option<u32>)> {
+type OwnMember = (Member, Option<u32>);
+
+/// Of the members that `pick` finds, the one at the least depth. It must be alone there.
+fn shallowest(operand: Type, pick: impl Fn(Type) -> Option<OwnMember>) -> Result<Found, LookupError> {
+    let mut owners = Owners::of(operand);
+    let mut index = 0;
+    let (owner, (member, field)) = loop {
+        let owner = *owners.0.get(index).ok_or(LookupError::Missing)?;
+        match pick(owner.ty) {
+            Some(member) => break (owner, member),
+            None => owners.grow(index),
+        }
+        index += 1;
+    };
+    let mut peers = owners.0[index + 1..].iter().take_while(|other| other.depth == owner.depth);
+    if !owner.is_unique || peers.any(|peer| pick(peer.ty).is_some()) {
+        return Err(LookupError::Ambiguous);
+    }
+    // A defined pointer type has no methods, nor has a pointer to an interface or to a type parameter.
+    let hides_methods = operand.pointee().is_some_and(|base| operand.has_name() || base.own_type_set().is_some());
+    if !member.is_field() && hides_methods {
+        return Err(LookupError::Missing);
+    }
+    let mut path = owners.path_to(owner);
+    path.extend(field);
+    Ok(Found { member, path, indirect: owner.indirect })
+}
+
+fn own_member(ty: Type, name: Name) -> Option<OwnMember> {
     let declared = origin(ty).and_then(|origin| origin.method(name.symbol));
-    if let Some(func) = declared.filter(|func| name.package.is_none_or(|path| path == func.package().path())) {
-        return Some((Member::Method(func, ty), None));
+    match declared {
+        Some(func) if name.package.is_none_or(|path| path == func.package().path()) => {
+            Some((Member::Method(func, ty), None))
+        }
+        _ if let Some(fields) = ty.as_struct() => {
+            ty.field_index(name).map(|index| (Member::Field(fields[index]), Some(index as u32)))
+        }
+        _ => {
+            let set = ty.own_type_set()?;
+            Some((Member::InterfaceMethod(set.methods[set.method_index(name)?]), None))
+        }
     }
-    if let Some(fields) = ty.as_struct() {
-        let index = ty.field_index(name)?;
-        return Some((Member::Field(fields[index]), Some(index as u32)));
-    }
-    let set = ty.as_interface().or_else(|| ty.constraint_set())?;
-    Some((Member::InterfaceMethod(set.methods[set.method_index(name)?]), None))
+}
+
+fn own_method_names(ty: Type) -> impl Iterator<Item = Name> {
+    let declared = origin(ty).map_or(&[][..], TypeName::methods);
+    let listed = ty.own_type_set().map_or(&[][..], |set| set.methods);
+    declared.iter().map(|func| func.method_name()).chain(listed.iter().map(|method| method.name))
 }
 
 fn own_names(ty: Type) -> impl Iterator<Item = Name> {
-    let declared = origin(ty).map_or(&[][..], TypeName::methods).iter().map(|func| func.method_name());
-    let fields = ty.as_struct().unwrap_or_default().iter().map(|field| field.name);
-    declared.chain(fields).chain(interface_methods(ty).iter().map(|method| method.name))
-}
-
-fn interface_methods(ty: Type) -> &'static [InterfaceMethod] {
-    ty.as_interface().or_else(|| ty.constraint_set()).map_or(&[], |set| set.methods)
-}
-
-fn next_level(level: &[Embedded], seen: &[TypeName]) -> SmallVec<[Embedded; 2]> {
-    let mut next: SmallVec<[Embedded; 2]> = SmallVec::new();
-    for outer in level {
-        for (index, field) in outer.ty.embedded_fields() {
-            let (ty, is_pointer) = strip_pointer(field.ty);
-            let name = origin(ty);
-            if name.is_some_and(|name| seen.contains(&name)) {
-                continue;
-            }
-            match next.iter_mut().find(|other| other.ty == ty || name.is_some() && origin(other.ty) == name) {
-                Some(other) => other.repeated = true,
-                None => next.push(Embedded {
-                    ty,
-                    path: outer.path.iter().copied().chain([index]).collect(),
-                    indirect: outer.indirect || is_pointer,
-                    repeated: outer.repeated,
-                }),
-            }
-        }
-    }
-    next
-}
-
-fn collect_method_names(ty: Type, seen: &mut Set<TypeName>, names: &mut Vec<Name>) {
-    let (ty, _) = strip_pointer(ty);
-    if let Some(origin) = origin(ty) {
-        if !seen.insert(origin) {
-            return;
-        }
-        names.extend(origin.methods().iter().map(|func| func.method_name()));
-    }
-    names.extend(interface_methods(ty).iter().map(|method| method.name));
-    for (_, field) in ty.embedded_fields() {
-        collect_method_names(field.ty, seen, names);
-    }
+    own_method_names(ty).chain(ty.as_struct().unwrap_or_default().iter().map(|field| field.name))
 }
 
 impl Type {
@@ -244,7 +250,13 @@ impl Type {
         let ty = self.plain();
         ty.0.method_set.get_or_init(|| {
             let mut names = Vec::new();
-            collect_method_names(ty, &mut Set::default(), &mut names);
+            let mut owners = Owners::of(ty);
+            let mut index = 0;
+            while let Some(owner) = owners.0.get(index) {
+                names.extend(own_method_names(owner.ty));
+                owners.grow(index);
+                index += 1;
+            }
             names.sort_unstable();
             names.dedup();
             let resolve = |name| {

@@ -55,7 +55,7 @@ pub(crate) fn method_cause(ty: Type, wanted: &InterfaceMethod, from: Package) ->
         Err(LookupError::Missing) if is_pointer_to_interface(ty) => pointer_to_interface_cause(ty, from),
         Err(LookupError::Missing) => match lookup_ignoring_case(ty, name).map(|found| found.member) {
             Some(alike) if !alike.is_field() && alike.name().symbol == name => format!("(unexported method {name})"),
-            Some(alike) if !alike.is_field() => {
+            Some(alike) if !alike.is_field() && !alike.ty().has_invalid() && !wanted.ty.has_invalid() => {
                 format!("(missing method {name}){}", have_and_want(alike.name().symbol, alike.ty()))
             }
             _ => format!("(missing method {name})"),
@@ -74,91 +74,101 @@ pub fn assertion_impossible(interface: Type, ty: Type, from: Package) -> Option<
     if ty.is_interface() || ty.is_type_param() { None } else { missing_method(ty, interface, from) }
 }
 
-/// The first reason why a type is outside a type set.
-enum Exclusion {
-    EmptySet,
+/// One of the things that an interface asks of the types in its set.
+#[derive(Clone, Copy)]
+enum Requirement {
+    /// No type meets this one, which an empty set has.
+    Impossible,
     Method(&'static InterfaceMethod),
-    Terms(&'static [Term]),
-    Incomparable,
+    OneOf(&'static [Term]),
+    StrictlyComparable,
 }
 
-fn exclusion(ty: Type, set: Interface, is_comparable: fn(Type) -> bool) -> Option<Exclusion> {
-    if set.is_empty() || is_wrong(ty) {
-        return None;
+impl Requirement {
+    /// Comparability comes last, so that if it is the first to be unmet, it is the only one.
+    fn all_of(set: Interface) -> impl Iterator<Item = Requirement> {
+        let impossible = matches!(set.terms, Some([])).then_some(Requirement::Impossible);
+        let methods = set.methods.iter().map(Requirement::Method);
+        let terms = set.terms.map(Requirement::OneOf);
+        let comparable = set.comparable.then_some(Requirement::StrictlyComparable);
+        impossible.into_iter().chain(methods).chain(terms).chain(comparable)
     }
-    let own_set = ty.as_interface().or_else(|| ty.constraint_set());
-    if own_set.is_some_and(|own| own.terms == Some(&[])) {
-        return None;
+
+    /// An interface or a type parameter meets it if all the types in its own set do.
+    fn is_met_by(self, ty: Type) -> bool {
+        match self {
+            Requirement::Impossible => false,
+            Requirement::Method(wanted) => has_method(ty, wanted),
+            Requirement::StrictlyComparable => ty.is_strictly_comparable(),
+            Requirement::OneOf(allowed) => {
+                let is_allowed = |own: &Term| allowed.iter().any(|term| term.covers(*own) || term.ty.has_invalid());
+                match ty.own_type_set() {
+                    Some(set) => set.terms.is_some_and(|own| own.iter().all(is_allowed)),
+                    None => is_allowed(&Term { tilde: false, ty }),
+                }
+            }
+        }
     }
-    if set.terms == Some(&[]) {
-        return Some(Exclusion::EmptySet);
-    }
-    if let Some(method) = set.methods.iter().find(|wanted| !has_method(ty, wanted)) {
-        return Some(Exclusion::Method(method));
-    }
-    if let Some(terms) = set.terms {
-        let is_covered = |own: &Term| terms.iter().any(|term| term.covers(*own) || term.ty.has_invalid());
-        let is_inside = match own_set {
-            Some(own) => own.terms.is_some_and(|own| own.iter().all(is_covered)),
-            None => is_covered(&Term { tilde: false, ty }),
+
+    fn explain(self, ty: Type, verb: &str, constraint: Type, from: Package) -> String {
+        let shown = ty.display(from);
+        let wanted = constraint.display(from);
+        let cause = match self {
+            Requirement::Impossible => return format!("cannot {verb} {wanted} (empty type set)"),
+            Requirement::StrictlyComparable => return format!("{shown} does not {verb} comparable"),
+            Requirement::Method(method) => format!(" {}", method_cause(ty, method, from)),
+            Requirement::OneOf(_) if ty.own_type_set().is_some() => String::new(),
+            Requirement::OneOf(terms) => match terms.iter().find(|term| term.ty == ty.underlying()) {
+                Some(near) => format!(" (possibly missing ~ for {} in {wanted})", near.ty.display(from)),
+                None => format!(" ({shown} missing in {})", display_terms(terms, from)),
+            },
         };
-        if !is_inside {
-            return Some(Exclusion::Terms(terms));
-        }
+        format!("{shown} does not {verb} {wanted}{cause}")
     }
-    (set.comparable && !is_comparable(ty)).then_some(Exclusion::Incomparable)
 }
 
-fn explain(exclusion: Exclusion, ty: Type, verb: &str, constraint: Type, from: Package) -> String {
-    let (shown, wanted) = (ty.display(from), constraint.display(from));
-    match exclusion {
-        Exclusion::EmptySet => format!("cannot {verb} {wanted} (empty type set)"),
-        Exclusion::Method(method) => format!("{shown} does not {verb} {wanted} {}", method_cause(ty, method, from)),
-        Exclusion::Incomparable => format!("{shown} does not {verb} comparable"),
-        Exclusion::Terms(_) if ty.is_interface() || ty.is_type_param() => format!("{shown} does not {verb} {wanted}"),
-        Exclusion::Terms(terms) => {
-            let cause = match terms.iter().find(|term| term.ty == ty.underlying()) {
-                Some(near) => format!("possibly missing ~ for {} in {wanted}", near.ty.display(from)),
-                None => format!("{shown} missing in {}", display_terms(terms, from)),
-            };
-            format!("{shown} does not {verb} {wanted} ({cause})")
-        }
-    }
+fn first_unmet(ty: Type, set: Interface) -> Option<Requirement> {
+    let unmet = Requirement::all_of(set).find(|requirement| !requirement.is_met_by(ty))?;
+    // An empty set holds no type that could fail.
+    let is_excused = is_wrong(ty) || ty.own_type_set().is_some_and(|own| matches!(own.terms, Some([])));
+    (!is_excused).then_some(unmet)
 }
 
 pub fn implements(ty: Type, interface: Type) -> bool {
     match interface.as_interface() {
-        Some(set) => exclusion(ty, set, Type::is_strictly_comparable).is_none(),
+        Some(set) => first_unmet(ty, set).is_none(),
         None => is_wrong(interface),
     }
 }
 
 /// "T does not implement I (missing method M)"
 pub fn why_not_implements(ty: Type, interface: Type, from: Package) -> Option<String> {
-    let Some(set) = interface.as_interface() else {
-        let cause = match is_pointer_to_interface(interface) {
-            true => pointer_to_interface_cause(interface, from),
-            false => format!("({} is not an interface)", interface.display(from)),
-        };
-        let reason = format!("{} does not implement {} {cause}", ty.display(from), interface.display(from));
-        return (!is_wrong(interface)).then_some(reason);
+    let cause = match interface.as_interface() {
+        Some(set) => return Some(first_unmet(ty, set)?.explain(ty, "implement", interface, from)),
+        None if is_wrong(interface) => return None,
+        None if is_pointer_to_interface(interface) => pointer_to_interface_cause(interface, from),
+        None => format!("({} is not an interface)", interface.display(from)),
     };
-    exclusion(ty, set, Type::is_strictly_comparable).map(|found| explain(found, ty, "implement", interface, from))
+    Some(format!("{} does not implement {} {cause}", ty.display(from), interface.display(from)))
 }
 
 /// Whether `ty` may be the argument of a type parameter with this constraint, which is already substituted.
+/// It must implement the constraint, except that it need not be strictly comparable.
 pub fn satisfies(ty: Type, constraint: Type, from: Package) -> Result<(), String> {
-    let found = exclusion(ty, constraint.type_set(), Type::is_comparable);
-    found.map_or(Ok(()), |found| Err(explain(found, ty, "satisfy", constraint, from)))
+    match first_unmet(ty, constraint.type_set()) {
+        None => Ok(()),
+        Some(Requirement::StrictlyComparable) if ty.is_comparable() => Ok(()),
+        Some(unmet) => Err(unmet.explain(ty, "satisfy", constraint, from)),
+    }
 }
 
-/// As [`satisfies`] before go1.20, when only strictly comparable types satisfied `comparable`.
+/// As [`satisfies`] before go1.20, when there was no exception.
 pub fn satisfies_strictly(ty: Type, constraint: Type, from: Package) -> Result<(), String> {
-    satisfies(ty, constraint, from)?;
-    match exclusion(ty, constraint.type_set(), Type::is_strictly_comparable) {
-        Some(_) => Err(format!("{} to satisfy comparable requires go1.20 or later", ty.display(from))),
-        None => Ok(()),
+    if first_unmet(ty, constraint.type_set()).is_none() {
+        return Ok(());
     }
+    satisfies(ty, constraint, from)?;
+    Err(format!("{} to satisfy comparable requires go1.20 or later", ty.display(from)))
 }
 
 /// Whether a value of the type `value` may be assigned to a `target`.
@@ -221,7 +231,8 @@ fn failing_pair(value: Type, target: Type, related: fn(Type, Type) -> bool) -> O
             related(value, target)
         })
     });
-    last.filter(|_| !holds && (value.is_type_param() || target.is_type_param()))
+    let has_terms = value.is_type_param() || target.is_type_param();
+    if has_terms && !holds { last } else { None }
 }
 
 fn display_term(term: Type, whole: Type, from: Package) -> String {

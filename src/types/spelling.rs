@@ -150,7 +150,7 @@ impl Type {
     }
 
     pub(crate) fn with_spelling(self, spelling: SpellingOf) -> Type {
-        // Errors that only follow from another are known by the invalid type in their message.
+        // No alias may hide the invalid type, which marks an error as the echo of another.
         if self.has_invalid() {
             return self;
         }

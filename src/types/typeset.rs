@@ -3,7 +3,18 @@
 use gantry_base::Set;
 
 use crate::model::{InterfaceOf, KindOf, intern};
-use crate::{Basic, ChanDir, Interface, InterfaceMethod, Kind, Package, Term, Type};
+use crate::{Basic, ChanDir, Interface, InterfaceMethod, Kind, Term, Type};
+
+/// Why the types of a type set have no common answer to a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dissent {
+    /// The constraint names no specific type.
+    NoTerms,
+    /// The first type that has no answer.
+    Unfit(Type),
+    /// All have one, but those of these two do not go together.
+    Conflict(Type, Type),
+}
 
 impl Term {
     pub fn includes(self, ty: Type) -> bool {
@@ -88,6 +99,11 @@ impl Type {
         self.as_type_param().map(|param| param.type_set())
     }
 
+    /// The type set of an interface or of a type parameter.
+    pub(crate) fn own_type_set(self) -> Option<Interface> {
+        self.as_interface().or_else(|| self.constraint_set())
+    }
+
     /// Tests the type itself or, for a type parameter, each term of its constraint. False if there is no term.
     pub fn all_terms(self, mut test: impl FnMut(Type) -> bool) -> bool {
         match self.constraint_set() {
@@ -105,25 +121,47 @@ impl Type {
         self.all_terms(|ty| ty.as_basic().is_some_and(&test))
     }
 
+    /// Asks the type itself or, for a type parameter, each term of its constraint, and joins the answers.
+    #[inline]
+    pub fn agreed<T: Copy + PartialEq>(
+        self,
+        ask: impl Fn(Type) -> Option<T>,
+        join: impl Fn(T, T) -> Option<T>,
+    ) -> Result<T, Dissent> {
+        let answer = |ty| ask(ty).ok_or(Dissent::Unfit(ty));
+        let Some(set) = self.constraint_set() else { return answer(self) };
+        let (first, rest) = set.terms.and_then(<[Term]>::split_first).ok_or(Dissent::NoTerms)?;
+        // The answer so far, and the term that last changed it.
+        let mut outcome = Ok((answer(first.ty)?, first.ty));
+        for term in rest {
+            let next = answer(term.ty)?;
+            outcome = outcome.and_then(|(known, source)| {
+                let joined = join(known, next).ok_or(Dissent::Conflict(source, term.ty))?;
+                Ok((joined, if joined == known { source } else { term.ty }))
+            });
+        }
+        outcome.map(|(joined, _)| joined)
+    }
+
+    /// As [`Type::agreed`], where all answers must be equal.
+    #[inline]
+    pub fn common<T: Copy + PartialEq>(self, ask: impl Fn(Type) -> Option<T>) -> Result<T, Dissent> {
+        self.agreed(ask, |known, next| (known == next).then_some(known))
+    }
+
     /// The underlying type that all types in its set share. Channels may differ in direction if none conflict.
+    pub fn try_core(self) -> Result<Type, Dissent> {
+        self.agreed(|ty| Some(ty.underlying()), merge)
+    }
+
     pub fn core(self) -> Option<Type> {
-        self.common_underlying(|ty| ty)
+        self.try_core().ok()
     }
 
     /// As [`Type::core`], but a mix of strings and byte slices gives `string`.
     pub fn core_string(self) -> Option<Type> {
-        let bytes_as_string = |ty: Type| if ty.kind() == Kind::Slice(Type::byte()) { Type::string() } else { ty };
-        self.core().or_else(|| self.common_underlying(bytes_as_string))
-    }
-
-    fn common_underlying(self, normalise: impl Fn(Type) -> Type) -> Option<Type> {
-        let mut common = None;
-        let agree = self.all_underlying(|ty| {
-            let ty = normalise(ty);
-            common = common.map_or(Some(ty), |known| merge(known, ty));
-            common.is_some()
-        });
-        common.filter(|_| agree)
+        let is_text = |ty: Type| ty == Type::string() || ty.kind() == Kind::Slice(Type::byte());
+        self.core().or_else(|| self.all_underlying(is_text).then(Type::string))
     }
 
     /// Whether `==` is defined on it, though it may panic.
@@ -134,21 +172,6 @@ impl Type {
     /// Whether `==` is defined on it and cannot panic.
     pub fn is_strictly_comparable(self) -> bool {
         comparable(self, true, &mut Set::default())
-    }
-
-    /// Why an incomparable struct, array or type parameter is so, with the names of `from` unqualified.
-    pub fn incomparable_cause(self, from: Package) -> Option<String> {
-        match self.under() {
-            _ if self.is_comparable() => None,
-            Kind::Struct(fields) => {
-                let field = fields.iter().find(|field| !field.ty.is_comparable())?;
-                Some(format!("struct containing {} cannot be compared", field.ty.display(from)))
-            }
-            Kind::Array(..) => Some(format!("{} cannot be compared", self.display(from))),
-            Kind::TypeParam(param) if param.type_set().terms == Some(&[]) => Some("empty type set".into()),
-            Kind::TypeParam(_) => Some("incomparable types in type set".into()),
-            _ => None,
-        }
     }
 }
 
