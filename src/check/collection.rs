@@ -80,7 +80,12 @@ impl Checker<'_> {
 
     /// Why the types in the set of a type parameter have no underlying type in common.
     pub fn why_no_core(&self, ty: Type) -> String {
-        match ty.try_core() {
+        let undirected = |member: Type| match member.under() {
+            Kind::Chan(_, elem) => Some(Type::chan(ChanDir::Both, elem)),
+            _ => Some(member.underlying()),
+        };
+        // Directions are blamed only if nothing else differs.
+        match ty.common(undirected).and(ty.try_core()) {
             Err(Dissent::Conflict(a, b)) => self.describe_conflict(a, b),
             _ => "no specific type".to_string(),
         }

@@ -1,8 +1,8 @@
 // What an operation needs of every type in a type set.
 package p
 
-func _[C chan int | <-chan int | chan<- int | string](c C) {
-	_ = c[:] // ERROR channels <-chan int and chan<- int have conflicting directions
+func _[C chan int | <-chan int | chan<- int]() {
+	_ = make(C) // ERROR channels <-chan int and chan<- int have conflicting directions
 }
 
 func _[S []int | int, D []int | []string, M map[int]int | map[string]int](s S, d D, m M) {
