@@ -1,13 +1,14 @@
 //! The release of Go whose language, library and runtime a build uses.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Release {
     Go126,
+    Go127,
 }
 
 impl Release {
     /// Those that the compiler and its patches implement, the oldest first.
-    pub const ALL: [Release; 1] = [Release::Go126];
+    pub const ALL: [Release; 2] = [Release::Go126, Release::Go127];
     pub const NEWEST: Release = Release::ALL[Release::ALL.len() - 1];
 
     pub fn with_minor(minor: u32) -> Option<Release> {
@@ -18,13 +19,14 @@ impl Release {
     pub const fn minor(self) -> u32 {
         match self {
             Release::Go126 => 26,
+            Release::Go127 => 27,
         }
     }
 
     /// The values of `GOEXPERIMENT` that are on by default.
     pub const fn experiments(self) -> &'static [&'static str] {
         match self {
-            Release::Go126 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+            Release::Go126 | Release::Go127 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
         }
     }
 
