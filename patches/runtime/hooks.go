@@ -46,14 +46,6 @@ func setFinalizerContext(object unsafe.Pointer, objectType *_type, inSetFinalize
 	noteFinalizer(object, objectType, frames.frame.lr, finalizerPC)
 }
 
-// Our hashes of short keys have secrets of their own.
-//gantry:rename alginit initLongHashes
-
-func alginit() {
-	initLongHashes()
-	initHashSecrets()
-}
-
 // A failed nil check calls sigpanic too, since programs that walk the stack of a panic look for that frame.
 //gantry:rename sigpanic panicOnSignal
 

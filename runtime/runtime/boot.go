@@ -20,7 +20,7 @@ func exitCurrentThread() {
 	mexit(false)
 }
 
-// An incremental link adds a second module, but each type still has one descriptor, so there is nothing to unify.
+// There is one module, so there is nothing to unify.
 func typelinksinit() {}
 
 // doNothing stands in for the initialiser of a variable that a release build has dropped.

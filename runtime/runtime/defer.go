@@ -83,10 +83,11 @@ func deferreturn(frame *deferFrame) {
 	}
 }
 
-func (p *_panic) start(uintptr, unsafe.Pointer) {
+func (p *_panic) start(_ uintptr, callerSP unsafe.Pointer) {
 	gp := getg()
-	// gopanicFP points into the frame that panicked, whose stale words would then be scanned. startPC is free for it.
-	p.startPC, p.gopanicFP = ^uintptr(p.gopanicFP), nil
+	// startPC is free to say which frame panicked, in a form that the collector does not take for a pointer.
+	p.startPC = ^uintptr(callerSP)
+	p.forgetFrame()
 	p.link, gp._panic = gp._panic, (*_panic)(noescape(unsafe.Pointer(p)))
 }
 

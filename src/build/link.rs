@@ -120,6 +120,7 @@ impl Build<'_> {
             let outcome = gantry_link::relink(
                 &gantry_link::Program {
                     target: self.context.target,
+                    release: self.context.release,
                     objects: &inputs,
                     init_tasks,
                     strings: &program.strings,

@@ -70,6 +70,7 @@ impl Build<'_> {
         let init_tasks = &self.init_tasks(program.main, &order);
         let options = gantry_release::Options {
             target: self.context.target,
+            release: self.context.release,
             backend: self.backends.optimizing()?.link_time().expect("the optimising backend leaves bitcode"),
             settings: self.options.release.settings,
             keep_methods: self.options.release.keep_methods,

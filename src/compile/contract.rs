@@ -4,7 +4,7 @@ use gantry_base::{Diagnostic, Map, Position, Symbol};
 use gantry_check::Declarations;
 use gantry_contract::constant::{self, Constant};
 use gantry_contract::layout::{self, DEFER_RECORD, DEFER_RECORD_ROOM, Layout};
-use gantry_contract::{Routine, Scalar, Variable, hot, package};
+use gantry_contract::{Release, Routine, Scalar, Variable, hot, package};
 use gantry_ssa::FuncRef;
 use gantry_types::{Func, Object, Package, Type};
 
@@ -22,7 +22,7 @@ pub fn breaches(input: &Input, declarations: &Declarations) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let mut checker = Checker { package: declarations.package, breaches: Vec::new() };
-    layout::ALL.iter().filter(|layout| layout.package == path).for_each(|layout| checker.layout(layout));
+    layout::all(input.release).iter().filter(|layout| layout.package == path).for_each(|layout| checker.layout(layout));
     let constants = constant::all(input.target.machine());
     constants.iter().filter(|constant| constant.package == path).for_each(|constant| checker.constant(constant));
 
@@ -33,7 +33,7 @@ pub fn breaches(input: &Input, declarations: &Declarations) -> Vec<Diagnostic> {
         checker.routine(routine, by_symbol.get(&routine.symbol()).copied());
     }
     if path == package::RUNTIME {
-        Variable::ALL.iter().for_each(|&variable| checker.variable(variable));
+        Variable::ALL.iter().for_each(|&variable| checker.variable(variable, input.release));
         checker.defer_record();
         checker.busy_files(input);
     }
@@ -64,7 +64,7 @@ impl Checker {
         let Some(object) = self.lookup(layout.name) else { return };
         let ty = object.ty();
         self.expect(object, "its size", ty.size(), layout.size);
-        for &(name, offset) in layout.fields {
+        for &(name, offset) in layout.fields.iter() {
             let index = ty.as_struct().and_then(|fields| fields.iter().position(|field| field.name.symbol == name));
             match index {
                 Some(index) => self.expect(object, &format!("the offset of {name}"), ty.field_offset(index), offset),
@@ -101,9 +101,9 @@ impl Checker {
         }
     }
 
-    fn variable(&mut self, variable: Variable) {
+    fn variable(&mut self, variable: Variable, release: Release) {
         let Some(object) = self.lookup(&variable.name()[package::RUNTIME.len() + 1..]) else { return };
-        self.expect(object, "its size", object.ty().size(), variable.size());
+        self.expect(object, "its size", object.ty().size(), variable.size(release));
     }
 
     fn defer_record(&mut self) {

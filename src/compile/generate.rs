@@ -44,7 +44,7 @@ pub fn generate(
     mut reuse: Option<&mut Reuse>,
 ) -> Generated {
     let declarations = &checked.declarations;
-    let lowerer = Lowerer::new(input.path, input.standard, input.target, backend);
+    let lowerer = Lowerer::new(input.path, input.standard, input.target, input.release, backend);
     let mut generator = Generator {
         input,
         backend,

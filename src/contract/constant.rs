@@ -26,8 +26,6 @@ constants! {
     TYPE_DIRECT_INTERFACE: u8 = 1 << 5, ABI "TFlagDirectIface";
     CHAN_RECEIVES: u64 = 1, ABI "RecvDir";
     CHAN_SENDS: u64 = 2, ABI "SendDir";
-    /// Beyond this the runtime builds a type's mask when it first needs it, from the full descriptor.
-    MAX_MASK_BYTES: u64 = 2048, ABI "MaxPtrmaskBytes";
     ZEROS_BYTES: u64 = 1024, ABI "ZeroValSize";
 
     /// A map with no more entries has one group and no tables.
@@ -59,6 +57,10 @@ constants! {
     /// The stack limit of a goroutine that is asked to stop.
     PREEMPT_LIMIT: u64 = u64::MAX, RUNTIME "stackPreempt";
 }
+
+/// Beyond this the runtime builds a type's mask when it first needs it, from the full descriptor. A flag tells it so,
+/// and it takes a mask of any length.
+pub const MAX_MASK_BYTES: u64 = 2048;
 
 // The runtime has no names for the flags of an `abi.Name`, or for the one among a function's count of results.
 pub const NAME_EXPORTED: u8 = 1 << 0;

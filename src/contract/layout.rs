@@ -1,14 +1,17 @@
 //! The structs of the runtime that the compiler or a link reads or writes: a module for each, with its `SIZE` and the
 //! offsets of its fields. A field that is left out is zero.
 
-use crate::package;
+use std::borrow::Cow;
 
+use crate::{Release, package};
+
+#[derive(Clone)]
 pub struct Layout {
     pub package: &'static str,
     pub name: &'static str,
     pub size: u64,
     /// Each by its name in Go, with its offset.
-    pub fields: &'static [(&'static str, u64)],
+    pub fields: Cow<'static, [(&'static str, u64)]>,
     /// The offsets of its pointers, if it may lie in a frame of compiled code.
     pub pointers: Option<&'static [u64]>,
 }
@@ -26,12 +29,12 @@ macro_rules! layouts {
                 package: super::package::$package,
                 name: $name,
                 size: $size,
-                fields: &[$(($field, $offset)),*],
+                fields: std::borrow::Cow::Borrowed(&[$(($field, $offset)),*]),
                 pointers: layouts!(@optional $([$($pointer),*])?),
             };
         })*
 
-        pub const ALL: &[Layout] = &[$($module::LAYOUT),*];
+        const FIXED: &[Layout] = &[$($module::LAYOUT),*];
     };
 }
 
@@ -53,10 +56,6 @@ layouts! {
     }
     interface_type = ABI "InterfaceType", 80 {
         PACKAGE "PkgPath" 48, METHODS "Methods" 56,
-    }
-    map_type = ABI "MapType", 112 {
-        KEY "Key" 48, ELEM "Elem" 56, GROUP "Group" 64, HASHER "Hasher" 72, GROUP_SIZE "GroupSize" 80,
-        SLOT_SIZE "SlotSize" 88, ELEM_OFFSET "ElemOff" 96, FLAGS "Flags" 104,
     }
     pointer_type = ABI "PtrType", 56 {
         ELEM "Elem" 48,
@@ -108,16 +107,6 @@ layouts! {
     init_task = RUNTIME "initTask", 8 {
         STATE "state" 0, FUNCTIONS "nfns" 4,
     }
-    module = RUNTIME "moduledata", 592 {
-        HEADER "pcHeader" 0, NAMES "funcnametab" 8, UNITS "cutab" 32, FILES "filetab" 56, VALUES "pctab" 80,
-        RECORDS "pclntable" 104, INDEX "ftab" 128, BUCKETS "findfunctab" 152, MIN_PC "minpc" 160, MAX_PC "maxpc" 168,
-        TEXT "text" 176, TEXT_END "etext" 184, NOPTRDATA "noptrdata" 192, NOPTRDATA_END "enoptrdata" 200,
-        DATA "data" 208, DATA_END "edata" 216, BSS "bss" 224, BSS_END "ebss" 232, NOPTRBSS "noptrbss" 240,
-        NOPTRBSS_END "enoptrbss" 248, COVCTRS "covctrs" 256, COVCTRS_END "ecovctrs" 264, END "end" 272,
-        DATA_PROGRAM "gcdata" 280, BSS_PROGRAM "gcbss" 288, TYPES "types" 296, TYPES_END "etypes" 304,
-        RODATA "rodata" 312, FUNCTION_DATA "gofunc" 320, PC_TABLE_END "epclntab" 328, TYPE_LINKS "typelinks" 360,
-        ITABS "itablinks" 384, INIT_TASKS "inittasks" 472, HAS_MAIN "hasmain" 536,
-    }
     pc_header = RUNTIME "pcHeader", 72 {
         MAGIC "magic" 0, QUANTUM "minLC" 6, POINTER_SIZE "ptrSize" 7, FUNCTIONS "nfunc" 8, FILE_COUNT "nfiles" 16,
         NAMES "funcnameOffset" 32, UNITS "cuOffset" 40, FILES "filetabOffset" 48, VALUES "pctabOffset" 56,
@@ -136,6 +125,66 @@ layouts! {
     }
     inlined_call = RUNTIME "inlinedCall", 16 {
         FUNC_ID "funcID" 0, NAME "nameOff" 4, PARENT_PC "parentPc" 8, START_LINE "startLine" 12,
+    }
+}
+
+/// A size or an offset, for each release.
+#[derive(Clone, Copy)]
+pub struct ByRelease([u64; Release::ALL.len()]);
+
+const ABSENT: u64 = u64::MAX;
+
+impl ByRelease {
+    /// `None` if the release has no such field.
+    pub const fn get(self, release: Release) -> Option<u64> {
+        if self.0[release as usize] == ABSENT { None } else { Some(self.0[release as usize]) }
+    }
+
+    pub const fn of(self, release: Release) -> u64 {
+        self.get(release).expect("every release has it")
+    }
+}
+
+macro_rules! varying_layouts {
+    ($($module:ident = $package:ident $name:literal, $sizes:tt { $($constant:ident $field:literal $offsets:tt,)* })*) => {
+        $(pub mod $module {
+            use super::*;
+
+            pub const SIZE: ByRelease = ByRelease($sizes);
+            $(pub const $constant: ByRelease = ByRelease($offsets);)*
+
+            pub(super) fn layout(release: Release) -> Layout {
+                let fields = [$(($field, $constant)),*].into_iter();
+                let fields = fields.filter_map(|(name, offset)| Some((name, offset.get(release)?))).collect();
+                Layout { package: package::$package, name: $name, size: SIZE.of(release), fields, pointers: None }
+            }
+        })*
+
+        pub fn all(release: Release) -> Vec<Layout> {
+            [FIXED, &[$($module::layout(release)),*]].concat()
+        }
+    };
+}
+
+varying_layouts! {
+    map_type = ABI "MapType", [112, 136] {
+        KEY "Key" [48, 48], ELEM "Elem" [56, 56], GROUP "Group" [64, 64], HASHER "Hasher" [72, 72],
+        GROUP_SIZE "GroupSize" [80, 80], SLOT_SIZE "SlotSize" [88, ABSENT], KEYS "KeysOff" [ABSENT, 88],
+        KEY_STRIDE "KeyStride" [ABSENT, 96], ELEMS "ElemsOff" [ABSENT, 104], ELEM_STRIDE "ElemStride" [ABSENT, 112],
+        ELEM_OFFSET "ElemOff" [96, 120], FLAGS "Flags" [104, 128],
+    }
+    module = RUNTIME "moduledata", [592, 616] {
+        HEADER "pcHeader" [0, 0], NAMES "funcnametab" [8, 8], UNITS "cutab" [32, 32], FILES "filetab" [56, 56],
+        VALUES "pctab" [80, 80], RECORDS "pclntable" [104, 104], INDEX "ftab" [128, 128],
+        BUCKETS "findfunctab" [152, 152], MIN_PC "minpc" [160, 160], MAX_PC "maxpc" [168, 168], TEXT "text" [176, 176],
+        TEXT_END "etext" [184, 184], NOPTRDATA "noptrdata" [192, 192], NOPTRDATA_END "enoptrdata" [200, 200],
+        DATA "data" [208, 208], DATA_END "edata" [216, 216], BSS "bss" [224, 224], BSS_END "ebss" [232, 232],
+        NOPTRBSS "noptrbss" [240, 240], NOPTRBSS_END "enoptrbss" [248, 248], COVCTRS "covctrs" [256, 256],
+        COVCTRS_END "ecovctrs" [264, 264], END "end" [272, 272], DATA_PROGRAM "gcdata" [280, 280],
+        BSS_PROGRAM "gcbss" [288, 288], TYPES "types" [296, 296], TYPES_END "etypes" [304, 312],
+        RODATA "rodata" [312, 336], FUNCTION_DATA "gofunc" [320, 344], PC_TABLE_END "epclntab" [328, 352],
+        TYPE_LINKS "typelinks" [360, 568], ITABS "itablinks" [384, 592], INIT_TASKS "inittasks" [472, 448],
+        HAS_MAIN "hasmain" [536, 512],
     }
 }
 

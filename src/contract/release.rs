@@ -26,7 +26,16 @@ impl Release {
     /// The values of `GOEXPERIMENT` that are on by default.
     pub const fn experiments(self) -> &'static [&'static str] {
         match self {
-            Release::Go126 | Release::Go127 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+            Release::Go126 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+            Release::Go127 => &[
+                "regabiwrappers",
+                "regabiargs",
+                "dwarf5",
+                "greenteagc",
+                "randomizedheapbase64",
+                "jsonv2",
+                "sizespecializedmalloc",
+            ],
         }
     }
 

@@ -2,10 +2,10 @@
 
 use gantry_base::Symbol;
 
-use crate::{WORD, constant, layout};
+use crate::{Release, WORD, constant, layout};
 
 macro_rules! variables {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal, $size:expr;)*) => {
+    ($release:ident; $($(#[$doc:meta])* $variant:ident = $name:literal, $size:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Variable { $($(#[$doc])* $variant,)* }
 
@@ -20,7 +20,7 @@ macro_rules! variables {
                 match self { $(Variable::$variant => gantry_base::sym!(Variable::$variant.name()),)* }
             }
 
-            pub const fn size(self) -> u64 {
+            pub const fn size(self, $release: Release) -> u64 {
                 match self { $(Variable::$variant => $size,)* }
             }
         }
@@ -28,6 +28,7 @@ macro_rules! variables {
 }
 
 variables! {
+    release;
     /// As with gc, every variable of size zero has its address.
     ZeroBase = "zerobase", WORD;
     Zeros = "zeroVal", constant::ZEROS_BYTES;
@@ -36,7 +37,7 @@ variables! {
     /// Its first four bytes are not zero while the collector marks.
     WriteBarrier = "writeBarrier", 2 * WORD;
     EmptyAssertCache = "emptyTypeAssertCache", layout::assert_cache::SIZE;
-    FirstModule = "firstmoduledata", layout::module::SIZE;
+    FirstModule = "firstmoduledata", layout::module::SIZE.of(release);
     LastModule = "lastmoduledatap", WORD;
     RuntimeInitTasks = "runtime_inittasks", 3 * WORD;
     NoMemoryProfile = "disableMemoryProfiling", 1;

@@ -24,7 +24,8 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     if !program.init_tasks.runtime.is_empty() {
         provided::check_runtime(declarations)?;
     }
-    let provided = pack(&[provided::placeholders(), provided::strings(program.strings, declarations)?].concat());
+    let provided =
+        pack(&[provided::placeholders(program.release), provided::strings(program.strings, declarations)?].concat());
     symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
     let roots = Roots::mark(&mut symbols, program)?;
     let room = if state.is_none() || program.reproducible { Room::None } else { Room::ForOverlays };
@@ -61,7 +62,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     }
     let digest = program.digest(&objects);
     image.identify(&(digest, image.end));
-    image.finish(&draft, tables, variables, &named, entry, program.target.machine())?;
+    image.finish(&draft, tables, variables, &named, entry, (program.target, program.release))?;
     let installed = draft.install(output)?;
 
     let Some((state, output)) = state.zip(installed.stamp) else { return Ok(0) };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::Digest;
-use gantry_contract::Machine;
+use gantry_contract::{Release, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -89,14 +89,14 @@ impl Image {
         variables: RuntimeVariables,
         symbols: &[Named],
         entry: u64,
-        machine: &Machine,
+        (target, release): (Target, Release),
     ) -> Result<(), Error> {
-        variables.fill(draft, &self.tables.write(draft, tables, machine)?)?;
+        variables.fill(draft, &self.tables.write(draft, tables, target.machine(), release)?)?;
         if let Some(mut table) = self.symbols {
             table.write(draft, self, symbols)?;
             self.symbols = Some(table);
         }
-        Ok(crate::elf::write(self, entry, machine, draft)?)
+        Ok(crate::elf::write(self, entry, target.machine(), draft)?)
     }
 
     /// Makes all that is written the base of later overlays.

@@ -30,7 +30,7 @@ use std::fmt;
 use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
-use gantry_contract::Target;
+use gantry_contract::{Release, Target};
 use gantry_object::Packed;
 
 use crate::output::Stamp;
@@ -109,6 +109,7 @@ impl Objects for Vec<Packed<'_>> {
 #[derive(Clone, Copy)]
 pub struct Program<'a> {
     pub target: Target,
+    pub release: Release,
     pub objects: &'a dyn Objects,
     pub init_tasks: &'a InitTasks<Symbol>,
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
@@ -126,7 +127,15 @@ impl Program<'_> {
     /// Of what an overlay cannot change.
     fn fixed_digest(&self) -> Digest {
         let strings: Vec<_> = self.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
-        Digest::of(&(self.compiler, self.target, strings, self.strip_dwarf, self.strip_symbols, self.reproducible))
+        Digest::of(&(
+            self.compiler,
+            self.target,
+            self.release,
+            strings,
+            self.strip_dwarf,
+            self.strip_symbols,
+            self.reproducible,
+        ))
     }
 
     /// Of all that decides what the executable does.
@@ -140,6 +149,7 @@ impl Default for Program<'_> {
     fn default() -> Self {
         Program {
             target: Target::default(),
+            release: Release::NEWEST,
             objects: const { &Vec::new() },
             init_tasks: const { &InitTasks { all: Vec::new(), runtime: Vec::new() } },
             strings: &[],

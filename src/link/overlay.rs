@@ -180,5 +180,12 @@ fn write<'a>(
     if !program.strip_dwarf {
         debug::Parts::new(symbols, layout).write(draft, image)?;
     }
-    image.finish(draft, tables.encode(), variables, &atoms::named(symbols, layout), entry, program.target.machine())
+    image.finish(
+        draft,
+        tables.encode(),
+        variables,
+        &atoms::named(symbols, layout),
+        entry,
+        (program.target, program.release),
+    )
 }

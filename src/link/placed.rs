@@ -18,7 +18,8 @@ use crate::tables::Tables;
 pub const TEXT_ADDRESS: u64 = IMAGE_BASE + PAGE;
 
 pub struct Image<'a> {
-    pub machine: &'static gantry_contract::Machine,
+    pub target: gantry_contract::Target,
+    pub release: gantry_contract::Release,
     pub entry: u64,
     /// One for each [`Section`]. Each of the first three starts a page.
     pub sections: Vec<PlacedSection<'a>>,
@@ -57,7 +58,14 @@ impl Image<'_> {
             image.debug.push(DebugSection { name: name.to_string(), region, is_compressed: true });
         }
         image.symbols = self.symbols.as_ref().map(|symbols| SymbolTable::place(&mut image, symbols, Share::NONE));
-        image.finish(&draft, tables, self.variables, &self.symbols.unwrap_or_default(), self.entry, self.machine)?;
+        image.finish(
+            &draft,
+            tables,
+            self.variables,
+            &self.symbols.unwrap_or_default(),
+            self.entry,
+            (self.target, self.release),
+        )?;
         Ok(draft.install(output).map(drop)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 use gantry_base::Symbol;
-use gantry_contract::{Variable, symbol};
+use gantry_contract::{Release, Variable, symbol};
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask, Reloc, RelocKind};
 
 use crate::Error;
@@ -39,12 +39,12 @@ pub fn check_runtime(declarations: Declarations) -> Result<(), Error> {
 }
 
 /// The [`RUNTIME_VARIABLES`]. Their bytes are not zero, so that they get room in the file.
-pub fn placeholders() -> Vec<Atom> {
+pub fn placeholders(release: Release) -> Vec<Atom> {
     let placeholder = |variable: Variable| {
         atom(
             variable.symbol(),
             AtomKind::Variable(PointerMask::default()),
-            vec![1; variable.size() as usize],
+            vec![1; variable.size(release) as usize],
             Vec::new(),
         )
     };

@@ -10,7 +10,7 @@ mod statics;
 
 pub use abi::{asm_signature, scalars_of};
 use gantry_base::{Symbol, limit};
-use gantry_contract::Target;
+use gantry_contract::{Release, Target};
 use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
@@ -24,8 +24,14 @@ pub struct Lowerer {
 
 impl Lowerer {
     /// Takes the package's import path, and the backend that will get the result.
-    pub fn new(package: Symbol, is_standard: bool, target: Target, backend: &dyn gantry_lir::Backend) -> Lowerer {
-        let mut statics = Statics::new(package, target.machine());
+    pub fn new(
+        package: Symbol,
+        is_standard: bool,
+        target: Target,
+        release: Release,
+        backend: &dyn gantry_lir::Backend,
+    ) -> Lowerer {
+        let mut statics = Statics::new(package, target.machine(), release);
         statics.is_standard = is_standard;
         statics.overlays_slots = backend.overlays_slots();
         statics.shows_slots = backend.shows_slots();

@@ -156,7 +156,16 @@ pub fn write(
     // Tools would take these labels for functions.
     symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != NATIVE_TEXT.as_bytes());
     let symbols = (!options.strip_symbols).then_some(symbols);
-    let machine = options.target.machine();
-    Image { machine, entry: addresses.require(machine.entry)?, sections, symbols, debug, tables, variables }
-        .write(output)
+    let Options { target, release, .. } = *options;
+    Image {
+        target,
+        release,
+        entry: addresses.require(target.machine().entry)?,
+        sections,
+        symbols,
+        debug,
+        tables,
+        variables,
+    }
+    .write(output)
 }

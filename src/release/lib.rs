@@ -18,7 +18,7 @@ use std::time::Instant;
 use gantry_base::parallel::{on_large_stack, parallel_map_large};
 use gantry_base::{Digest, Symbol, topic};
 use gantry_cache::Cache;
-use gantry_contract::{Target, Variable};
+use gantry_contract::{Release, Target, Variable};
 use gantry_link::provided::RUNTIME_VARIABLES;
 use gantry_link::{Error, InitTasks};
 use gantry_lir::link_time::{LinkTime, Lto, Part, Settings};
@@ -51,6 +51,7 @@ pub struct Program<'a> {
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub target: Target,
+    pub release: Release,
     /// That which made the packages' bitcode.
     pub backend: &'a dyn LinkTime,
     pub settings: Settings,
@@ -81,7 +82,7 @@ fn with_plan<T>(
     let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
     let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
-    let provided = provided::atoms(&metas, program.strings)?;
+    let provided = provided::atoms(&metas, program.strings, options.release)?;
     metas.push(provided::meta(&provided));
     let named = [options.target.machine().entry]
         .into_iter()

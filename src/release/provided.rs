@@ -14,10 +14,14 @@ fn declaration<'a>(packages: &'a [Meta], name: &str) -> Option<Declaration<'a>> 
     })
 }
 
-pub fn atoms(packages: &[Meta], strings: &[(Symbol, Vec<u8>)]) -> Result<Vec<Atom>, Error> {
+pub fn atoms(
+    packages: &[Meta],
+    strings: &[(Symbol, Vec<u8>)],
+    release: gantry_contract::Release,
+) -> Result<Vec<Atom>, Error> {
     let declarations = &mut |name: &str| Ok(declaration(packages, name));
     provided::check_runtime(declarations)?;
-    Ok([provided::placeholders(), provided::strings(strings, declarations)?].concat())
+    Ok([provided::placeholders(release), provided::strings(strings, declarations)?].concat())
 }
 
 pub fn meta(atoms: &[Atom]) -> Meta<'static> {

@@ -18,7 +18,9 @@ fn a_constant_must_have_its_value() {
     assert_eq!(breaches("internal/runtime/gc", &text(512)), [""; 0]);
     assert_eq!(
         breaches("internal/runtime/gc", &text(256)),
-        ["a.go:3:7: gantry cannot use this runtime: internal/runtime/gc.MinSizeForMallocHeader has 256 for its value, not 512"]
+        [
+            "a.go:3:7: gantry cannot use this runtime: internal/runtime/gc.MinSizeForMallocHeader has 256 for its value, not 512"
+        ]
     );
 }
 

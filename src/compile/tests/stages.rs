@@ -65,6 +65,9 @@ fn planning() {
         let roots = &[symbol::MAIN.into(), symbol::init_task("main")];
         let program = Program { packages, provided, roots, keep_methods: false, profile: None };
         let plan = gantry_plan::plan(&program).unwrap().to_string();
-        plan.lines().filter(|line| line.contains("main.") || line.starts_with(' ')).map(|line| format!("{line}\n")).collect()
+        plan.lines()
+            .filter(|line| line.contains("main.") || line.starts_with(' '))
+            .map(|line| format!("{line}\n"))
+            .collect()
     });
 }

@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut, Range};
 
 use bytemuck::bytes_of;
-use gantry_contract::Machine;
 use gantry_contract::constant::PC_TABLE_MAGIC;
-use gantry_contract::layout::{module, pc_header};
+use gantry_contract::layout::{ByRelease, module, pc_header};
+use gantry_contract::{Machine, Release};
 use serde::{Deserialize, Serialize};
 
 use super::pc::IndexEntry;
@@ -95,7 +95,13 @@ impl Placed {
         (self[Part::Records].offset - self[Part::Index].offset) as u32
     }
 
-    pub fn write(&mut self, draft: &Draft, mut tables: Encoded, machine: &Machine) -> Result<Written, Error> {
+    pub fn write(
+        &mut self,
+        draft: &Draft,
+        mut tables: Encoded,
+        machine: &Machine,
+        release: Release,
+    ) -> Result<Written, Error> {
         let functions = tables[Part::Index].len() as u64 / INDEX_ENTRY_SIZE - 1;
         // The base's entries of these are read back, and stay as they are.
         for part in [Part::Units, Part::Files, Part::Index] {
@@ -109,7 +115,7 @@ impl Placed {
             region.write_after_base(draft, bytes)?;
         }
         Ok(Written {
-            module_data: self.module_data(&tables),
+            module_data: self.module_data(&tables, release),
             runtime_init_tasks: self.slice(Part::RuntimeInitTasks, WORD),
         })
     }
@@ -139,11 +145,12 @@ impl Placed {
         header
     }
 
-    fn module_data(&self, Encoded { bounds, text, first_pc, .. }: &Encoded) -> Vec<u64> {
+    fn module_data(&self, Encoded { bounds, text, first_pc, .. }: &Encoded, release: Release) -> Vec<u64> {
         let Bounds { types, noptrdata, data, bss, noptrbss } = bounds;
-        let mut words = vec![0; (module::SIZE / WORD) as usize];
-        let mut put =
-            |offset: u64, value: &[u64]| words[(offset / WORD) as usize..][..value.len()].copy_from_slice(value);
+        let mut words = vec![0; (module::SIZE.of(release) / WORD) as usize];
+        let mut put = |field: ByRelease, value: &[u64]| {
+            words[(field.of(release) / WORD) as usize..][..value.len()].copy_from_slice(value)
+        };
         for (field, part, element_size) in [
             (module::NAMES, Part::Names, 1),
             (module::UNITS, Part::Units, 4),

@@ -33,20 +33,32 @@ fn has_distinct_equals(ty: Type) -> bool {
 impl Statics {
     pub(super) fn write_map_type(&mut self, data: &mut Data, key: Type, elem: Type) {
         let (entry, group) = (entry_of(key, elem), group_of(key, elem));
-        data.at(map_type::KEY).push_pointer(self.descriptor(key));
-        data.at(map_type::ELEM).push_pointer(self.descriptor(elem));
-        data.at(map_type::GROUP).push_pointer(self.layout_symbol(group));
+        let release = self.release;
+        data.at(map_type::KEY.of(release)).push_pointer(self.descriptor(key));
+        data.at(map_type::ELEM.of(release)).push_pointer(self.descriptor(elem));
+        data.at(map_type::GROUP.of(release)).push_pointer(self.layout_symbol(group));
         let hasher = self.hash_function(key);
-        data.at(map_type::HASHER).push_pointer(self.func_value(hasher));
-        data.at(map_type::GROUP_SIZE).push_word(group.size());
-        data.at(map_type::SLOT_SIZE).push_word(entry.size());
-        data.at(map_type::ELEM_OFFSET).push_word(entry.field_offset(1));
+        data.at(map_type::HASHER.of(release)).push_pointer(self.func_value(hasher));
         let flags = [
             (contains(key, has_distinct_equals), MAP_NEEDS_KEY_UPDATE),
             (contains(key, Type::is_interface), MAP_HASH_MIGHT_PANIC),
             (key.size() > MAP_MAX_KEY_BYTES, MAP_INDIRECT_KEY),
             (elem.size() > MAP_MAX_ELEM_BYTES, MAP_INDIRECT_ELEM),
         ];
-        data.at(map_type::FLAGS).push_word(flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum());
+        let (entries_at, elem_at) = (group.field_offset(1), entry.field_offset(1));
+        for (field, value) in [
+            (map_type::GROUP_SIZE, group.size()),
+            (map_type::SLOT_SIZE, entry.size()),
+            (map_type::KEYS, entries_at),
+            (map_type::KEY_STRIDE, entry.size()),
+            (map_type::ELEMS, entries_at + elem_at),
+            (map_type::ELEM_STRIDE, entry.size()),
+            (map_type::ELEM_OFFSET, elem_at),
+            (map_type::FLAGS, flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum()),
+        ] {
+            if let Some(offset) = field.get(release) {
+                data.at(offset).push_word(value);
+            }
+        }
     }
 }

@@ -8,8 +8,8 @@ mod map_type;
 mod methods;
 
 use gantry_base::{Digest, Map, Set, Symbol};
-use gantry_contract::Machine;
 use gantry_contract::symbol::{self, Shared};
+use gantry_contract::{Machine, Release};
 use gantry_lir::{Function, Module};
 use gantry_object::{Atom, AtomKind, Linkage, Reloc, RelocKind};
 use gantry_plan::MetaBuilder;
@@ -30,6 +30,7 @@ pub struct Statics {
     pub is_standard: bool,
     pub package: Symbol,
     pub machine: &'static Machine,
+    release: Release,
     atoms: Vec<Atom>,
     helpers: Vec<Function>,
     /// The names of the atoms and helpers that are emitted, or soon will be.
@@ -122,7 +123,7 @@ impl Data {
 }
 
 impl Statics {
-    pub fn new(package: Symbol, machine: &'static Machine) -> Statics {
+    pub fn new(package: Symbol, machine: &'static Machine, release: Release) -> Statics {
         Statics {
             meta: None,
             overlays_slots: false,
@@ -130,6 +131,7 @@ impl Statics {
             is_standard: false,
             package,
             machine,
+            release,
             atoms: Vec::new(),
             helpers: Vec::new(),
             claimed: Set::default(),

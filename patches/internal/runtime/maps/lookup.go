@@ -5,26 +5,14 @@ import (
 	"unsafe"
 )
 
-// Compiled code looks up the commonest keys through these. Upstream's lookups call the hash function through the map's
-// type, which costs as much as the search. Each returns the zero value's address for a missing key.
-
-//go:linkname hashOf32 runtime.memhash32
-//go:noescape
-func hashOf32(key unsafe.Pointer, seed uintptr) uintptr
-
-//go:linkname hashOf64 runtime.memhash64
-//go:noescape
-func hashOf64(key unsafe.Pointer, seed uintptr) uintptr
-
-//go:linkname hashOfString runtime.strhash
-//go:noescape
-func hashOfString(key unsafe.Pointer, seed uintptr) uintptr
+// Compiled code looks up the commonest keys through these. Upstream's lookups may call the hash function through the
+// map's type, which costs as much as the search. Each returns the zero value's address for a missing key.
 
 func Lookup32(typ *abi.MapType, m *Map, key uint32) (unsafe.Pointer, bool) {
 	if m == nil || m.used == 0 {
 		return unsafe.Pointer(&zeroVal), false
 	}
-	hash := hashOf32(unsafe.Pointer(&key), m.seed)
+	hash := HashOf32(key, m.seed)
 	return search(typ, m, hash, key)
 }
 
@@ -32,7 +20,7 @@ func Lookup64(typ *abi.MapType, m *Map, key uint64) (unsafe.Pointer, bool) {
 	if m == nil || m.used == 0 {
 		return unsafe.Pointer(&zeroVal), false
 	}
-	hash := hashOf64(unsafe.Pointer(&key), m.seed)
+	hash := HashOf64(key, m.seed)
 	return search(typ, m, hash, key)
 }
 
@@ -41,7 +29,7 @@ func LookupString(typ *abi.MapType, m *Map, key string) (unsafe.Pointer, bool) {
 	if m == nil || m.used == 0 || len(key) > 64 {
 		return runtime_mapaccess2_faststr(typ, m, key)
 	}
-	hash := hashOfString(unsafe.Pointer(&key), m.seed)
+	hash := HashOfBytes(unsafe.Pointer(unsafe.StringData(key)), m.seed, uintptr(len(key)))
 	return search(typ, m, hash, key)
 }
 
@@ -56,11 +44,10 @@ func search[Key uint32 | uint64 | string](typ *abi.MapType, m *Map, hash uintptr
 		groups, last = table.groups.data, uintptr(table.groups.lengthMask)
 	}
 	for at, step := h1(hash)&last, uintptr(1); ; at, step = (at+step)&last, step+1 {
-		group := unsafe.Add(groups, at*typ.GroupSize)
-		controls := *(*ctrlGroup)(group)
+		group := groupReference{data: unsafe.Add(groups, at*typ.GroupSize)}
+		controls := *group.ctrls()
 		for found := controls.matchH2(h2(hash)); found != 0; found = found.removeFirst() {
-			slot := unsafe.Add(group, groupSlotsOffset+found.first()*typ.SlotSize)
-			if *(*Key)(slot) == key {
+			if slot := group.key(typ, found.first()); *(*Key)(slot) == key {
 				return unsafe.Add(slot, typ.ElemOff), true
 			}
 		}
