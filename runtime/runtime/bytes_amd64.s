@@ -20,7 +20,6 @@
 	NOTL AX; \
 	TZCNTL AX, AX
 
-// func equalBytes(a, b unsafe.Pointer, length uintptr) bool
 TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	CMPQ DI, SI
 	JEQ same
@@ -41,7 +40,6 @@ same:
 general:
 	JMP runtime·memequal(SB)
 
-// func compareBytes(a, b string) int
 TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	MOVQ SI, R8
 	CMPQ CX, SI
@@ -77,12 +75,10 @@ general:
 	JEQ label; \
 	TZCNTL AX, AX
 
-// func indexInSlice(bytes []byte, wanted byte) int
 TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	MOVL CX, DX
 	JMP runtime·indexInString(SB)
 
-// func indexInString(text string, wanted byte) int
 TEXT runtime·indexInString<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	TESTQ SI, SI
 	JEQ missing
@@ -205,7 +201,6 @@ general:
 	MOVOU X0, offset(DI); \
 	MOVOU X0, -offset(DI)(AX*1)
 
-// func clearBytes(p unsafe.Pointer, length uintptr)
 TEXT runtime·clearBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	LEAQ -16(SI), AX
 	CMPQ AX, $240

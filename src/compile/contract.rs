@@ -28,7 +28,7 @@ pub fn breaches(input: &Input, declarations: &Declarations) -> Vec<Diagnostic> {
 
     let funcs = declarations.functions.iter().map(|function| function.func);
     let funcs = funcs.filter(|func| !func.is_generic() && func.name() != "_");
-    let by_symbol: Map<Symbol, Func> = funcs.map(|func| (FuncRef::declared(func, &[]).symbol(), func)).collect();
+    let by_symbol: Map<Symbol, Func> = funcs.map(|func| (FuncRef::declared(func, &[]).source_name(), func)).collect();
     for &routine in Routine::ALL.iter().filter(|routine| routine.package() == Some(path)) {
         checker.routine(routine, by_symbol.get(&routine.symbol()).copied());
     }
