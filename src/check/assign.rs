@@ -5,6 +5,7 @@
 
 use std::fmt::Display;
 
+use gantry_contract::Release;
 use gantry_syntax::ast::{Expr, ExprKind, Ident, Pos};
 use gantry_types::{Kind, Mode, Type, Unrepresentable, assignable, assignment_cause};
 use smallvec::{SmallVec, smallvec};
@@ -22,6 +23,7 @@ type Supply<'a> = SmallVec<[Option<Operand<'a>>; 4]>;
 
 #[derive(Clone, Copy)]
 enum Purpose {
+    Declaration,
     Assignment,
     /// With the position of the keyword.
     Return(Pos),
@@ -71,7 +73,7 @@ impl<'a> Checker<'a> {
             Err(Unrepresentable::Mismatch) => String::new(),
             Err(Unrepresentable::Truncated) => " (truncated)".to_string(),
             Err(Unrepresentable::Overflows) => " (overflows)".to_string(),
-            Ok(()) => match assignment_cause(x.ty, target, self.package) {
+            Ok(()) => match assignment_cause(x.ty, target, self.package, self.config.release) {
                 cause if cause.is_empty() => cause,
                 cause => format!(": {cause}"),
             },
@@ -95,19 +97,19 @@ impl<'a> Checker<'a> {
 
     /// Checks the values for `targets`, and returns the type of each variable that gets a fitting one.
     pub fn initial_values(&mut self, targets: &[Option<Type>], values: &'a [Expr]) -> Targets {
-        self.distribute(targets, values, Purpose::Assignment)
+        self.distribute(targets, values, Purpose::Declaration)
     }
 
     fn distribute(&mut self, targets: &[Option<Type>], values: &'a [Expr], purpose: Purpose) -> Targets {
         let mut supply = Supply::new();
-        self.supply(targets, values, &mut supply);
+        self.supply(targets, values, purpose, &mut supply);
         let context = match purpose {
             Purpose::Return(_) => "return statement",
-            Purpose::Assignment => {
+            Purpose::Declaration | Purpose::Assignment => {
                 if let ([Some(x)], [_, _]) = (&supply[..], targets) {
                     supply.extend(self.second_value(x).map(Some));
                 }
-                "assignment"
+                if targets.len() > 1 && self.is_since(Release::Go127) { "multiple assignment" } else { "assignment" }
             }
         };
         if supply.len() != targets.len() {
@@ -120,19 +122,33 @@ impl<'a> Checker<'a> {
         supply.iter_mut().zip(targets).map(assign).collect()
     }
 
-    fn supply(&mut self, targets: &[Option<Type>], values: &'a [Expr], supply: &mut Supply<'a>) {
+    fn supply(&mut self, targets: &[Option<Type>], values: &'a [Expr], purpose: Purpose, supply: &mut Supply<'a>) {
         let is_alone = values.len() == 1;
         // In a list of the wrong length, only that is reported.
         let must_be_values = is_alone || values.len() == targets.len();
         for (index, value) in values.iter().enumerate() {
             match self.operand(value) {
                 Some(x) if is_alone && let Kind::Tuple(members @ [_, ..]) = x.ty.kind() => {
-                    supply.extend(members.iter().map(|&ty| Some(Operand::value(value, ty))));
+                    let result = |(index, &ty)| Some(self.one_of_several(value, ty, Special::Result(index)));
+                    supply.extend(members.iter().enumerate().map(result));
                 }
-                Some(x) if must_be_values => supply.push(self.single_value(x, targets.get(index).copied().flatten())),
+                Some(x) if must_be_values => {
+                    let mut target = targets.get(index).copied().flatten();
+                    // For `=` alone, gc does not infer a generic function from the core of a type parameter.
+                    if matches!(purpose, Purpose::Assignment) && target.is_some_and(Type::is_type_param) {
+                        target = None;
+                    }
+                    supply.push(self.single_value(x, target));
+                }
                 x => supply.push(x),
             }
         }
+    }
+
+    /// Since Go 1.27, messages name such a value by its role.
+    fn one_of_several(&self, expr: &'a Expr, ty: Type, role: Special<'a>) -> Operand<'a> {
+        let special = if self.is_since(Release::Go127) { role } else { Special::None };
+        Operand { special, ..Operand::value(expr, ty) }
     }
 
     /// The `ok` of a map index, a receive or a type assertion.
@@ -141,7 +157,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         x.expr.paren_layers().for_each(|layer| self.info().set_mode(layer.id, Mode::CommaOk));
-        Some(Operand::value(x.expr, Type::untyped_bool()))
+        Some(self.one_of_several(x.expr, Type::untyped_bool(), Special::Ok))
     }
 
     #[cold]
@@ -149,7 +165,7 @@ impl<'a> Checker<'a> {
         // An expression with an error might have had any number of values.
         let Some(found) = supply.iter().map(Option::as_ref).collect::<Option<Vec<_>>>() else { return };
         match purpose {
-            Purpose::Assignment => {
+            Purpose::Declaration | Purpose::Assignment => {
                 let variables = counted(targets.len(), "variable");
                 let source = match values {
                     [only] if let ExprKind::Call { func, .. } = &only.unparen().kind => format!("{func} returns "),
@@ -170,7 +186,7 @@ impl<'a> Checker<'a> {
 
     pub fn assignment(&mut self, targets: &'a [Expr], values: &'a [Expr]) {
         let types: Targets = targets.iter().map(|target| self.assignment_target(target)).collect();
-        let assigned = self.initial_values(&types, values);
+        let assigned = self.distribute(&types, values, Purpose::Assignment);
         // A variable whose assignment is wrong is not reported as unused as well.
         for (target, _) in targets.iter().zip(assigned).filter(|(_, ty)| ty.is_none()) {
             self.peek(target);

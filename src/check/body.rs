@@ -38,7 +38,7 @@ impl<'a> Declarations<'a> {
     }
 }
 
-/// The checked body of a generic function, or of a method of a generic type, from the text that the function carries.
+/// The checked body of a generic function or method, from the text that the function carries.
 ///
 /// # Panics
 ///
@@ -51,13 +51,13 @@ pub fn generic_body(func: Func) -> &'static CheckedFunc<'static> {
     drop(cache);
     cell.get_or_init(|| {
         let body = func.generic_body().unwrap_or_else(|| panic!("{func:?} has no generic body"));
-        let parsed =
-            parse_decl(body.text, body.start).unwrap_or_else(|error| panic!("parsing {func:?} again: {error}"));
+        let parsed = parse_decl(body.text, body.path, body.start, body.release)
+            .unwrap_or_else(|error| panic!("parsing {func:?} again: {error}"));
         let (source, top) = &*Box::leak(Box::new(parsed));
         let DeclKind::Func(decl) = &top.kind else { panic!("the text of {func:?} is not a function") };
         let scope = FileScope::with_imports(source, body.language, &body.imports);
         let unit = Unit::new(top.node_count, declaration_name(func), body.first_local_type);
-        let config = Config::new(func.package().path(), body.language);
+        let config = Config { language: body.language, ..Config::new(func.package().path(), body.release) };
         let mut checker = Checker::new(config, func.package(), &scope, vec![unit], 1);
         let info = checker.declared_function(func, decl);
         if let Some(error) = checker.errors.first() {
@@ -103,7 +103,7 @@ impl<'a> Checker<'a> {
             Some(Object::TypeName(name)) if name.is_alias() => name.ty(),
             _ => {
                 let params = receiver_params(method, param);
-                return Substitution::new(method.type_params(), &params).apply(receiver.ty());
+                return Substitution::new(method.receiver_type_params(), &params).apply(receiver.ty());
             }
         };
         [alias, Type::pointer(alias)].into_iter().find(|&ty| ty == receiver.ty()).unwrap_or(receiver.ty())

@@ -151,7 +151,7 @@ impl<'a> Checker<'a> {
         let described: Vec<_> = described.collect();
         args.iter().for_each(|arg| self.prepare_members(arg.ty, true));
         let inferred = infer(&Inference {
-            type_params: generic.map_or(&[], |generic| generic.func.type_params()),
+            type_params: generic.map_or(&[], |generic| generic.signature.type_params),
             explicit: generic.map_or(&[], |generic| &generic.explicit),
             params: &params,
             args: &described,

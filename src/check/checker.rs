@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use gantry_base::{Diagnostic, Position, Set, Symbol};
+use gantry_contract::Release;
 use gantry_syntax::ast::{NodeId, Pos};
 use gantry_types::{Info, Name, Object, Package, Type, TypeName};
 
@@ -172,6 +173,11 @@ impl<'a> Checker<'a> {
 
     pub fn language(&self) -> u32 {
         self.place.file.language
+    }
+
+    /// Whether the rules and messages that came with this release apply.
+    pub fn is_since(&self, release: Release) -> bool {
+        self.config.release >= release
     }
 
     /// Reports the use of a feature that is newer than the file's language version.

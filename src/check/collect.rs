@@ -61,8 +61,7 @@ impl<'a> Outline<'a> {
     pub fn new(files: &'a [File], config: Config, importer: Importer, errors: &mut Vec<Diagnostic>) -> Self {
         let package = Package::new(config.path, package_name(files, errors));
         let scopes = files.iter().enumerate();
-        let scopes =
-            scopes.map(|(index, file)| FileScope::new(index, file, config.language, importer, errors)).collect();
+        let scopes = scopes.map(|(index, file)| FileScope::new(index, file, config, importer, errors)).collect();
         let outline =
             Outline { package, files, scopes, decls: Vec::new(), entries: Vec::new(), by_object: Map::default() };
         let mut collector = Collector { outline, names: Map::default(), init_functions: 0, local_types: 0, errors };

@@ -3,14 +3,16 @@
 //! All kinds are checked by one loop. The [`Form`] of the literal and the key of an element, or its lack of one, give
 //! the [`Slot`] that the element's value must fit.
 
-use gantry_base::{Set, Symbol};
+use gantry_base::Set;
+use gantry_contract::Release;
 use gantry_syntax::ast::{Composite, Element, Expr, ExprKind, Pos};
-use gantry_types::{Const, Field, Kind, Member, Mode, Referent, Type, lookup_ignoring_case};
-use smallvec::SmallVec;
+use gantry_types::{Const, Field, Kind, Mode, Referent, Type};
+use smallvec::{SmallVec, smallvec};
 
 use crate::checker::Checker;
 use crate::index::{Subscript, UNBOUNDED};
 use crate::operand::Operand;
+use crate::struct_key::EmbeddedKeys;
 
 #[derive(Clone, Copy)]
 enum Form {
@@ -59,6 +61,7 @@ enum Slot {
 struct Taken<'a> {
     /// Positions of fields or elements, each with what is to blame if it repeats. Empty if the literal has no key.
     positions: SmallVec<[(u64, &'a Expr); 8]>,
+    embedded: EmbeddedKeys<'a>,
     constant_keys: Set<(Type, Const)>,
     next_index: u64,
     len: u64,
@@ -125,7 +128,9 @@ impl<'a> Checker<'a> {
         let mut taken = Taken::default();
         for (ordinal, Element { key, value }) in literal.elements.iter().enumerate() {
             let slot = match (form, key) {
-                (Form::Named(ty, fields), Some(key)) => self.named_field(key, ty, fields, &mut taken),
+                (Form::Named(ty, fields), Some(key)) => {
+                    self.named_field(key, ty, fields, &mut taken).map_or(Slot::Nowhere, Slot::Field)
+                }
                 (Form::Named(..), None) => self.malformed(value.start, MIXTURE),
                 (Form::Ordered(..), Some(key)) => self.malformed(key.start, MIXTURE),
                 (Form::Ordered(ty, fields), None) => self.nth_field(value.start, ty, fields, ordinal),
@@ -167,7 +172,7 @@ impl<'a> Checker<'a> {
             (ExprKind::Composite(literal), Slot::SequenceElement(_) | Slot::MapPart(_)) => {
                 self.composite(expr, literal, Some(ty)).and_then(|x| self.record(x))?
             }
-            _ => self.value(expr)?,
+            _ => self.value_for(expr, self.newer_target(ty))?,
         };
         self.assign(x, Some(ty), &context)
     }
@@ -177,37 +182,18 @@ impl<'a> Checker<'a> {
         Slot::Malformed
     }
 
-    fn named_field(&mut self, key: &'a Expr, ty: Type, fields: &[Field], taken: &mut Taken<'a>) -> Slot {
-        let message = match key.as_name().map(|symbol| self.member_name(symbol)) {
-            Some(name)
-                if !name.is_blank()
-                    && let Some(index) = ty.core().and_then(|core| core.field_index(name)) =>
-            {
-                self.info().set_use(key.id, Referent::Field(index as u32));
-                taken.positions.push((index as u64, key));
-                return Slot::Field(fields[index].ty);
-            }
-            Some(name) => self.why_unknown_field(name.symbol, ty),
-            None => format!("invalid field name {key} in struct literal"),
+    fn named_field(&mut self, key: &'a Expr, ty: Type, fields: &[Field], taken: &mut Taken<'a>) -> Option<Type> {
+        let Some(name) = key.as_name().map(|symbol| self.member_name(symbol)) else {
+            return self.fail(key.start, format!("invalid field name {key} in struct literal"));
         };
-        self.error(key.start, message);
-        Slot::Nowhere
-    }
-
-    #[cold]
-    fn why_unknown_field(&self, name: Symbol, ty: Type) -> String {
-        let place = format!("{name} in struct literal of type {}", self.show(ty));
-        let own_member = lookup_ignoring_case(ty, name).filter(|found| found.path.len() == 1);
-        match own_member.map(|found| found.member) {
-            Some(Member::Field(Field { name: other, .. })) if other.symbol == name => {
-                format!("cannot refer to unexported field {place}")
-            }
-            Some(Member::Field(Field { name: other, .. })) => {
-                let hidden = if other == self.member_name(other.symbol) { "" } else { "unexported " };
-                format!("unknown field {place}, but does have {hidden}{}", other.symbol)
-            }
-            _ => format!("unknown field {place}"),
+        let own = ty.core().and_then(|core| core.field_index(name)).filter(|_| !name.is_blank());
+        let Some(index) = own else { return self.promoted_key(key, name, ty, &mut taken.embedded) };
+        self.info().set_use(key.id, Referent::Field(index as u32));
+        match fields[index].embedded && self.is_since(Release::Go127) {
+            true => self.take_embedded(key, smallvec![index as u32], &mut taken.embedded),
+            false => taken.positions.push((index as u64, key)),
         }
+        Some(fields[index].ty)
     }
 
     fn nth_field(&mut self, pos: Pos, ty: Type, fields: &[Field], ordinal: usize) -> Slot {

@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
                 return self.discard_all(args);
             }
         };
-        let x = self.value(arg)?;
+        let x = self.value_for(arg, self.newer_target(target))?;
         if target.as_interface().is_some_and(|interface| !interface.is_basic()) {
             let target = self.show(target);
             let message = format!(
@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
                 return Some(());
             }
         } else if !convertible(x.ty, target) {
-            return self.inconvertible(&x, target, conversion_cause(x.ty, target, self.package));
+            return self.inconvertible(&x, target, conversion_cause(x.ty, target, self.package, self.config.release));
         } else if let Some((version, what)) =
             slice_to_array(x.ty, target).filter(|&(version, _)| self.language() < version)
         {

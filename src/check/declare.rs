@@ -1,6 +1,7 @@
 //! Declarations of constants, variables, types and functions, at package level and in blocks.
 
 use gantry_base::{Diagnostic, Set};
+use gantry_contract::Release;
 use gantry_syntax::ast::{Expr, ExprKind, FuncDecl, Group, Ident, Param, TypeSpec, ValueSpec};
 use gantry_types::{Const, Func, Kind, LocalScope, NamedConst, Object, Referent, Type, TypeName};
 
@@ -44,14 +45,14 @@ pub(crate) fn split_receiver(ty: &Expr) -> (&Expr, &[Expr]) {
     }
 }
 
-/// The type parameters of a method, under the names that its receiver gives them.
+/// The type parameters of a method's receiver, under the names that the method gives them.
 pub(crate) fn receiver_params(method: Func, receiver: &Param) -> Vec<Type> {
     let names = split_receiver(&receiver.ty).1;
     let rename = |(index, &param): (usize, &Type)| match names.get(index).and_then(Expr::as_name) {
         Some(name) if param.as_type_param().is_some_and(|param| param.name() != name) => param.with_synonym(name),
         _ => param,
     };
-    method.type_params().iter().enumerate().map(rename).collect()
+    method.receiver_type_params().iter().enumerate().map(rename).collect()
 }
 
 impl<'a> Checker<'a> {
@@ -273,7 +274,7 @@ impl<'a> Checker<'a> {
                 checker.check_receiver(func, &receiver.ty);
             }
             checker.bind_function_type_params(func, decl);
-            checker.constraints(&decl.type_params, func.type_params());
+            checker.constraints(&decl.type_params, func.own_type_params());
             checker.signature(decl.receiver.as_ref(), &decl.signature)
         });
         func.set_type(ty);
@@ -281,6 +282,13 @@ impl<'a> Checker<'a> {
             self.settle();
         }
 
+        // The parser of an older release has refused them.
+        if let Some(first) = param_names(&decl.type_params).next()
+            && decl.receiver.is_some()
+            && self.is_since(Release::Go127)
+        {
+            self.require_version(first.pos, 27, "generic method");
+        }
         let Ident { name, pos, .. } = decl.name;
         if decl.receiver.is_none() && (name == "init" || name == "main" && self.package.name() == "main") {
             if let Some(first) = param_names(&decl.type_params).next() {
@@ -298,20 +306,21 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Declares the type parameters of a function, or the names that a method gives to those of its receiver.
+    /// Declares the names that a method gives to the type parameters of its receiver, and then the function's own.
     pub fn bind_function_type_params(&mut self, func: Func, decl: &FuncDecl) {
-        let Some(receiver) = &decl.receiver else {
-            return self.bind_type_params(param_names(&decl.type_params), func.type_params());
-        };
+        if let Some(receiver) = &decl.receiver {
+            self.bind_receiver_type_params(func, receiver);
+        }
+        self.bind_type_params(param_names(&decl.type_params), func.own_type_params());
+    }
+
+    fn bind_receiver_type_params(&mut self, func: Func, receiver: &Param) {
         let params = receiver_params(func, receiver).into_iter().chain(std::iter::repeat(Type::invalid()));
         for (name, param) in split_receiver(&receiver.ty).1.iter().zip(params) {
             match name.as_ident() {
                 Some(name) => self.bind(name, Meaning::TypeParam(param), true),
                 None => self.error(name.start, format!("receiver type parameter {name} must be an identifier")),
             }
-        }
-        for name in param_names(&decl.type_params) {
-            self.bind(name, Meaning::TypeParam(Type::invalid()), true);
         }
     }
 

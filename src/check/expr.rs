@@ -2,7 +2,7 @@
 
 use gantry_base::Symbol;
 use gantry_syntax::ast::{Expr, ExprKind, Literal, LiteralKind};
-use gantry_types::{Const, Kind, Mode, NamedConst, Object, Referent, Type, assertion_impossible};
+use gantry_types::{Const, GenericSignature, Kind, Mode, NamedConst, Object, Referent, Type, assertion_impossible};
 
 use crate::checker::Checker;
 use crate::instance::Generic;
@@ -164,9 +164,13 @@ impl<'a> Checker<'a> {
                 if !is_pending {
                     self.refer_to(object)?;
                 }
+                let any_function = || Type::func(&[], &[], false);
                 match func.is_generic() {
-                    false if is_pending => Operand::value(expr, Type::func(&[], &[], false)),
-                    true => Operand::generic(expr, Generic { func, explicit: Vec::new(), written: &[] }),
+                    false if is_pending => Operand::value(expr, any_function()),
+                    true => {
+                        let (type_params, ty) = (func.type_params(), func.try_type().unwrap_or_else(any_function));
+                        Operand::generic(expr, Generic::new(func, &[], GenericSignature { type_params, ty }))
+                    }
                     false => Operand::value(expr, func.ty()),
                 }
             }

@@ -6,7 +6,7 @@ use gantry_syntax::ast::{self, File};
 use gantry_types::{Import, Object, Package, is_exported};
 
 use crate::scope::Meaning;
-use crate::{Importer, LATEST_LANGUAGE};
+use crate::{Config, Importer};
 
 /// The first version in which `//go:build` sets a file's language. A file cannot ask for an older one.
 const OLDEST_FILE_LANGUAGE: u32 = 21;
@@ -23,16 +23,16 @@ pub(crate) struct FileScope<'a> {
 }
 
 impl<'a> FileScope<'a> {
-    pub fn new(index: usize, file: &'a File, language: u32, importer: Importer, errors: &mut Vec<Diagnostic>) -> Self {
+    pub fn new(index: usize, file: &'a File, config: Config, importer: Importer, errors: &mut Vec<Diagnostic>) -> Self {
         let source = &file.source;
-        let mut scope = FileScope::with_imports(source, language, &[]);
+        let mut scope = FileScope::with_imports(source, config.language, &[]);
         scope.index = index;
         if let Some(version) = file.go_version {
             (scope.language, scope.has_own_language) = (version.max(OLDEST_FILE_LANGUAGE), true);
-            if version > LATEST_LANGUAGE {
-                let message = format!(
-                    "file requires newer Go version go1.{version} (application built with go1.{LATEST_LANGUAGE})"
-                );
+            let latest = config.release.minor();
+            if version > latest {
+                let message =
+                    format!("file requires newer Go version go1.{version} (application built with go1.{latest})");
                 errors.push(source.diagnostic(file.package_name_pos, message));
             }
         }

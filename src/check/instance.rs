@@ -1,9 +1,11 @@
 //! Instantiation of generic types and functions, and the search for instantiation without end.
 
 use gantry_base::{Diagnostic, Map, Position};
+use gantry_contract::Release;
 use gantry_syntax::ast::{Expr, ExprKind, Pos};
 use gantry_types::{
-    Argument, Func, Inference, Kind, Mode, Object, Substitution, Type, TypeName, infer, satisfies, satisfies_strictly,
+    Argument, Func, GenericSignature, Inference, Kind, Mode, Object, Substitution, Type, TypeName, infer, satisfies,
+    satisfies_strictly,
 };
 
 use crate::checker::Checker;
@@ -11,21 +13,25 @@ use crate::operand::Operand;
 use crate::scope::Meaning;
 use gantry_base::graph::components;
 
-/// A generic function that still lacks some of its type arguments.
+/// A generic function or method that still lacks some of its type arguments.
 #[derive(Clone)]
 pub(crate) struct Generic<'a> {
-    pub func: Func,
+    func: Func,
+    receiver_args: &'static [Type],
+    /// That of a method expression has the receiver as its first parameter.
+    pub signature: GenericSignature,
     pub explicit: Vec<Type>,
     pub written: &'a [Expr],
 }
 
 impl Generic<'_> {
+    pub fn new(func: Func, receiver_args: &'static [Type], signature: GenericSignature) -> Self {
+        Generic { func, receiver_args, signature, explicit: Vec::new(), written: &[] }
+    }
+
     pub fn as_argument(&self) -> Argument {
-        Argument::GenericFunc {
-            type_params: self.func.type_params(),
-            explicit: self.explicit.clone(),
-            ty: self.func.ty(),
-        }
+        let GenericSignature { type_params, ty } = self.signature;
+        Argument::GenericFunc { type_params, explicit: self.explicit.clone(), ty }
     }
 }
 
@@ -86,7 +92,7 @@ impl<'a> Checker<'a> {
             let position = self.position(base.start);
             self.containment.self_instances.entry(name).or_insert(position);
         }
-        self.verify_arguments(name.type_params(), args, written, base.start);
+        self.verify_arguments(name.type_params(), args, 0, written, base.start);
         Some(ty)
     }
 
@@ -95,12 +101,20 @@ impl<'a> Checker<'a> {
         (!args.contains(&Type::invalid())).then_some(args)
     }
 
-    /// Checks type arguments against their constraints. An error in one that is not `written` is reported at `pos`.
-    fn verify_arguments(&mut self, params: &'static [Type], args: Vec<Type>, written: &'a [Expr], pos: Pos) {
+    /// Checks type arguments against their constraints, apart from the first `known`, which a receiver has brought.
+    /// An error in one that is not `written` is reported at `pos`.
+    fn verify_arguments(
+        &mut self,
+        params: &'static [Type],
+        args: Vec<Type>,
+        known: usize,
+        written: &'a [Expr],
+        pos: Pos,
+    ) {
         self.once_settled(move |checker| {
             let substitution = Substitution::new(params, &args);
             let check = if checker.language() >= 20 { satisfies } else { satisfies_strictly };
-            for (index, (&param, &arg)) in params.iter().zip(&args).enumerate() {
+            for (index, (&param, &arg)) in params.iter().zip(&args).skip(known).enumerate() {
                 let declared = param.as_type_param().expect("it is a type parameter");
                 let pos = written.get(index).map_or(pos, |arg| arg.start);
                 let constraint = substitution.apply(declared.constraint());
@@ -130,11 +144,11 @@ impl<'a> Checker<'a> {
     ) -> Option<Operand<'a>> {
         self.require_version(expr.pos, 18, "function instantiation");
         let explicit = self.type_arguments(written)?;
-        let (have, want) = (explicit.len(), generic.func.type_params().len());
+        let (have, want) = (explicit.len(), generic.signature.type_params.len());
         if have > want {
             return self.fail(written[want].start, format!("got {have} type arguments but want {want}"));
         }
-        let generic = Generic { func: generic.func, explicit, written };
+        let generic = Generic { explicit, written, ..generic };
         if have < want {
             return Some(Operand::generic(expr, generic));
         }
@@ -142,9 +156,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives the generic function that `expr` denotes all its type arguments, and returns its type.
-    pub fn instantiate(&mut self, mut expr: &'a Expr, generic: &Generic<'a>, args: Vec<Type>, pos: Pos) -> Type {
-        let ty =
-            generic.func.try_type().map_or_else(|| Type::func(&[], &[], false), |_| generic.func.instantiate(&args));
+    pub fn instantiate(&mut self, mut expr: &'a Expr, generic: &Generic<'a>, mut args: Vec<Type>, pos: Pos) -> Type {
+        let ty = Substitution::new(generic.signature.type_params, &args).apply(generic.signature.ty);
         loop {
             self.info().set_expr(expr.id, Mode::Value, ty);
             match &expr.kind {
@@ -153,8 +166,14 @@ impl<'a> Checker<'a> {
             }
         }
         self.info().set_type_args(expr.id, &args);
-        self.verify_arguments(generic.func.type_params(), args, generic.written, pos);
+        args.splice(..0, generic.receiver_args.iter().copied());
+        self.verify_arguments(generic.func.type_params(), args, generic.receiver_args.len(), generic.written, pos);
         ty
+    }
+
+    /// What a generic function is inferred from as a value for `ty`, in the places where only Go 1.27 infers one.
+    pub fn newer_target(&self, ty: Type) -> Option<Type> {
+        self.is_since(Release::Go127).then_some(ty)
     }
 
     /// Instantiates a generic function that is used as a value, from the type that it is assigned to if there is one.
@@ -167,7 +186,8 @@ impl<'a> Checker<'a> {
         if target.is_some_and(Type::is_invalid) {
             return None;
         }
-        let target = target.map(Type::underlying).filter(|ty| matches!(ty.kind(), Kind::Func(_)));
+        let structure = |ty: Type| if self.is_since(Release::Go127) { ty.core() } else { Some(ty.underlying()) };
+        let target = target.and_then(structure).filter(|ty| matches!(ty.kind(), Kind::Func(_)));
         let (language, from) = (self.language(), self.package);
         let inferred = if let Some(target) = target {
             let how = if generic.explicit.is_empty() { "implicitly" } else { "partially" };
@@ -178,7 +198,7 @@ impl<'a> Checker<'a> {
         } else if generic.explicit.is_empty() {
             return self.fail(expr.start, format!("cannot use generic function {expr} without instantiation"));
         } else {
-            let (type_params, explicit) = (generic.func.type_params(), &generic.explicit);
+            let (type_params, explicit) = (generic.signature.type_params, &generic.explicit);
             infer(&Inference { type_params, explicit, params: &[], args: &[], language, from })
                 .map(|inferred| inferred.type_args)
         };

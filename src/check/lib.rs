@@ -32,12 +32,14 @@ mod resolve;
 mod scope;
 mod selector;
 mod stmt;
+mod struct_key;
 mod switch;
 mod type_expr;
 mod unsafe_builtin;
 mod untyped;
 
 use gantry_base::{Diagnostic, Symbol};
+use gantry_contract::Release;
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{File, FuncDecl, ValueSpec};
 use gantry_types::{CheckedFunc, Func, Package, TypeName, Var, VarInit};
@@ -46,9 +48,6 @@ pub use assumed::{Mentions, Surroundings};
 pub use body::generic_body;
 pub use resolve::check_declarations;
 
-/// The minor version of the newest language that the checker knows.
-pub const LATEST_LANGUAGE: u32 = 26;
-
 /// Finds a package by the path in an import declaration, or says why it cannot. It is never asked for `unsafe`.
 pub type Importer<'i> = &'i dyn Fn(Symbol) -> Result<Package, String>;
 
@@ -56,6 +55,8 @@ pub type Importer<'i> = &'i dyn Fn(Symbol) -> Result<Package, String>;
 pub struct Config {
     /// The prefix of the package's symbols: `main` for a command.
     pub path: Symbol,
+    /// The gc whose rules and messages apply. Some of those are the same for every language version.
+    pub release: Release,
     /// The minor language version of the module: 26 for go1.26.
     pub language: u32,
     /// Whether the package belongs to the standard library, which may use the runtime's pragmas.
@@ -69,10 +70,12 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(path: Symbol, language: u32) -> Config {
+    /// For the newest language of the release.
+    pub fn new(path: Symbol, release: Release) -> Config {
         Config {
             path,
-            language,
+            release,
+            language: release.minor(),
             standard: false,
             allow_missing_bodies: false,
             language_only: false,

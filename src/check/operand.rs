@@ -23,6 +23,10 @@ pub(crate) enum Special<'a> {
     Nil,
     /// A receive or a type assertion, which can give a second value.
     CommaOk,
+    /// The second value of those, or of a map index, where messages name it so.
+    Ok,
+    /// The result with this index of a call that has several, where messages name it so.
+    Result(usize),
     Builtin(Builtin),
     Generic(Box<Generic<'a>>),
 }
@@ -49,7 +53,7 @@ impl<'a> Operand<'a> {
     }
 
     pub fn generic(expr: &'a Expr, generic: Generic<'a>) -> Self {
-        let ty = generic.func.try_type().unwrap_or_else(|| Type::func(&[], &[], false));
+        let ty = generic.signature.ty;
         Operand { special: Special::Generic(Box::new(generic)), ..Operand::value(expr, ty) }
     }
 
@@ -94,7 +98,14 @@ pub(crate) fn composite_kind(kind: Kind) -> Option<&'static str> {
 impl Checker<'_> {
     /// `x (variable of type int)`
     pub fn describe(&self, x: &Operand) -> String {
-        let text = x.expr.to_string();
+        let text = match x.special {
+            Special::Ok => "ok value of (comma, ok) expression".to_string(),
+            // gc writes `21th`.
+            Special::Result(index) => {
+                format!("{}{} function result", index + 1, ["st", "nd", "rd"].get(index).unwrap_or(&"th"))
+            }
+            _ => x.expr.to_string(),
+        };
         let mut what = match x.mode {
             _ if x.is_nil() => return "nil".to_string(),
             Mode::Void => return format!("{text} (no value)"),

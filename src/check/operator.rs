@@ -3,8 +3,9 @@
 //! Every operator has a [`Domain`]. Apart from shifts, whose operands are independent, all binary operators take one
 //! route: [`Checker::align`] gives the operands one type, and [`Operation::evaluate`] applies the rules.
 
+use gantry_contract::Release;
 use gantry_syntax::ast::{BinaryOp, ChanDir, Expr, ExprKind, Pos, UnaryOp};
-use gantry_types::{Basic, Const, Kind, Mode, Type, assignable};
+use gantry_types::{Basic, Const, Kind, MAX_STRING_LEN, Mode, Type, assignable};
 
 use crate::checker::Checker;
 use crate::operand::{Operand, composite_kind};
@@ -231,6 +232,9 @@ impl<'a> Checker<'a> {
         match is_lost {
             false => Some(x),
             true if x.value.is_int() => self.fail(pos, format!("constant {}", overflow_name(x.expr))),
+            true if let Some(len) = x.value.string_len().filter(|_| self.is_since(Release::Go127)) => {
+                self.fail(pos, format!("constant string too long ({len} bytes > {MAX_STRING_LEN} bytes)"))
+            }
             true => self.fail(pos, "constant result is not representable"),
         }
     }

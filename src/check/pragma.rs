@@ -47,10 +47,12 @@ impl<'a> Checker<'a> {
                         let imports = file.imports.iter().flatten().copied();
                         func.set_generic_body(GenericBody {
                             text: text.to_string().leak(),
+                            path: file.source.path,
                             start: file.source.position(decl.syntax.span.start),
                             imports: imports
                                 .filter(|it| it.name == "." || it.name != "_" && text.contains(&*it.name))
                                 .collect(),
+                            release: self.config.release,
                             language: file.language,
                             first_local_type: decl.first_local_type,
                         });
@@ -81,9 +83,10 @@ impl<'a> Checker<'a> {
         for linkname in &file.linknames {
             let object =
                 self.package.lookup(linkname.local).filter(|it| matches!(it, Object::Func(_) | Object::Var(_)));
+            let directive = linkname.directive;
             let message = match object {
                 _ if !imports(file, "unsafe") => {
-                    "//go:linkname only allowed in Go files that import \"unsafe\"".to_string()
+                    format!("//{directive} only allowed in Go files that import \"unsafe\"")
                 }
                 _ if linkname.target.is_some_and(|target| target.contains('[') && target.contains(']')) => {
                     "//go:linkname reference of an instantiation is not allowed".to_string()
@@ -96,7 +99,7 @@ impl<'a> Checker<'a> {
                     continue;
                 }
                 None if self.config.language < 18 => continue,
-                None => "//go:linkname must refer to declared function or variable".to_string(),
+                None => format!("//{directive} must refer to declared function or variable"),
             };
             self.late_error(linkname.pos, message);
         }

@@ -1,5 +1,6 @@
 //! `for` statements with a range clause.
 
+use gantry_contract::Release;
 use gantry_syntax::ast::{ChanDir, Expr, Range};
 use gantry_types::{Kind, Signature, Type};
 use smallvec::{SmallVec, smallvec};
@@ -96,7 +97,7 @@ impl<'a> Checker<'a> {
             Some(Kind::Func(_)) if self.language() < 23 => newer(self, 23),
             Some(Kind::Func(iterator)) => match self.yielded_by(iterator) {
                 Ok(produced) => return Some(produced),
-                Err(cause) => format!("func must be func(yield func(...) bool): {cause}"),
+                Err(cause) => cause,
             },
             Some(_) => return self.fail(x.start(), format!("cannot range over {}", self.describe(x))),
         };
@@ -104,20 +105,25 @@ impl<'a> Checker<'a> {
     }
 
     fn yielded_by(&self, iterator: Signature) -> Result<Produced, String> {
-        let &[callback] = iterator.params else { return Err("wrong argument count".to_string()) };
+        let misshapen = |problem: &str| format!("func must be func(yield func(...) bool): {problem}");
+        let &[callback] = iterator.params else { return Err(misshapen("wrong argument count")) };
         if !iterator.results.is_empty() {
-            return Err("unexpected results".to_string());
+            return Err(misshapen("unexpected results"));
         }
-        let core = callback.core().ok_or_else(|| format!("in yield type, {}", self.why_no_core(callback)))?;
+        let core =
+            callback.core().ok_or_else(|| misshapen(&format!("in yield type, {}", self.why_no_core(callback))))?;
         let problem = match core.as_signature() {
             None => "argument is not func",
             Some(callback) if callback.params.len() > 2 => "yield func has too many parameters",
             Some(callback) => match callback.results {
+                [only] if *only == Type::bool() && callback.variadic && self.is_since(Release::Go127) => {
+                    return Err(format!("yield func of type {} cannot be variadic", self.show(core)));
+                }
                 [only] if *only == Type::bool() => return Ok(callback.params.into()),
                 [only] if only.is_boolean() => "yield func returns user-defined boolean, not bool",
                 _ => "yield func does not return bool",
             },
         };
-        Err(problem.to_string())
+        Err(misshapen(problem))
     }
 }

@@ -1,13 +1,15 @@
 //! Qualified names, fields, method values and method expressions.
 
 use gantry_base::sym;
+use gantry_contract::Release;
 use gantry_syntax::ast::{Expr, Ident};
 use gantry_types::{
-    Kind, LookupError, Member, Mode, NamesOf, Object, Package, Referent, Selection, SelectionKind, Type, is_exported,
-    lookup, lookup_ignoring_case,
+    GenericSignature, Kind, LookupError, Member, Mode, NamesOf, Object, Package, Referent, Selection, SelectionKind,
+    Type, is_exported, lookup, lookup_ignoring_case,
 };
 
 use crate::checker::Checker;
+use crate::instance::Generic;
 use crate::operand::Operand;
 use crate::scope::Meaning;
 
@@ -58,20 +60,21 @@ impl<'a> Checker<'a> {
         if let Member::Method(func, _) = found.member {
             self.refer_to(Object::Func(func))?;
         }
-        let ty = found.member.ty();
         let (kind, result) = match found.member {
+            Member::Field(_) if x.mode == Mode::Type && self.is_since(Release::Go127) => {
+                let (name, ty) = (name.name, self.show(x.ty));
+                return self.fail(base.start, format!("operand for field selector {name} must be value of type {ty}"));
+            }
             Member::Field(_) if x.mode == Mode::Type => {
                 let message = format!("{expr} undefined (type {} has no method {})", self.show(x.ty), name.name);
                 return self.fail(name.pos, message);
             }
-            Member::Field(_) => {
+            Member::Field(field) => {
                 let mode = if x.mode == Mode::Variable || found.indirect { Mode::Variable } else { Mode::Value };
-                (SelectionKind::Field, Operand::new(expr, mode, ty))
+                (SelectionKind::Field, Operand::new(expr, mode, field.ty))
             }
-            _ if x.mode == Mode::Type => {
-                (SelectionKind::MethodExpr, Operand::value(expr, method_expression(x.ty, ty)?))
-            }
-            _ => (SelectionKind::MethodValue, Operand::value(expr, ty)),
+            method if x.mode == Mode::Type => (SelectionKind::MethodExpr, method_operand(expr, method, Some(x.ty))?),
+            method => (SelectionKind::MethodValue, method_operand(expr, method, None)?),
         };
         self.info().set_selection(expr.id, Selection::new(kind, x.ty, found));
         Some(result)
@@ -119,6 +122,15 @@ impl<'a> Checker<'a> {
             _ => format!("{absence}, but does have {kind} {}", other.symbol),
         }
     }
+}
+
+/// A method value, or with the type of its `receiver`, a method expression.
+fn method_operand(expr: &Expr, method: Member, receiver: Option<Type>) -> Option<Operand<'_>> {
+    let whole = |ty| receiver.map_or(Some(ty), |receiver| method_expression(receiver, ty));
+    let Some(func) = method.generic_method() else { return Some(Operand::value(expr, whole(method.ty())?)) };
+    let signature = GenericSignature::of_method(func, method.type_args());
+    let signature = GenericSignature { ty: whole(signature.ty)?, ..signature };
+    Some(Operand::generic(expr, Generic::new(func, method.type_args(), signature)))
 }
 
 /// The type of `T.M`. Its first parameter has a name if the others do.

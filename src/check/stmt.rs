@@ -1,5 +1,6 @@
 //! Statements. Checking one tells whether it is a terminating statement.
 
+use gantry_contract::Release;
 use gantry_syntax::ast::{
     BinaryOp, Block, Branch, BranchKind, ChanDir, Expr, ExprKind, For, If, Stmt, StmtKind, UnaryOp,
 };
@@ -107,9 +108,13 @@ impl<'a> Checker<'a> {
     }
 
     fn send(&mut self, channel: &'a Expr, value: &'a Expr) -> Option<()> {
-        let (channel, value) = (self.value(channel), self.value(value));
-        let (channel, value) = (channel?, value?);
-        let elem = self.channel_element(&channel, ChanDir::Send)?;
+        let channel = self.value(channel);
+        let value = match self.operand(value)? {
+            generic if generic.as_generic().is_some() && self.is_since(Release::Go127) => generic,
+            other => self.single_value(other, None)?,
+        };
+        let elem = self.channel_element(&channel?, ChanDir::Send)?;
+        let value = self.single_value(value, Some(elem))?;
         self.assign(value, Some(elem), &"send").map(drop)
     }
 

@@ -2,6 +2,7 @@
 
 use gantry_base::{Diagnostic, blame, parallel_map};
 use gantry_check::{CheckedPackage, Config, Declarations, Function};
+use gantry_contract::Release;
 use gantry_patch::{Name, Patched};
 use gantry_syntax::ast::File;
 use gantry_types::{Object, Package, Type};
@@ -15,10 +16,11 @@ fn or_errors<T>(value: T, mut errors: Vec<Diagnostic>) -> Result<T, Vec<Diagnost
 }
 
 /// Parses and patches. The errors that remain are those that need not stop the type checker.
-pub fn parse(sources: &Sources) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagnostic>> {
+pub fn parse(sources: &Sources, release: Release) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagnostic>> {
     let mut errors = Vec::new();
     let mut parse_all = |sources: &[Source]| -> Vec<File> {
-        let parsed = parallel_map(sources, |source| gantry_syntax::parse_file(source.name, source.bytes.to_vec()));
+        let parsed =
+            parallel_map(sources, |source| gantry_syntax::parse_file(source.name, source.bytes.to_vec(), release));
         let (files, found): (_, Vec<_>) = parsed.into_iter().unzip();
         errors.extend(found.into_iter().flatten());
         files
@@ -44,7 +46,8 @@ pub fn check_declarations<'a>(input: &Input<'_>, patched: &'a Patched) -> Declar
     let config = Config {
         standard: input.standard,
         allow_missing_bodies: has_assembly || input.standard,
-        ..Config::new(input.path, input.language)
+        language: input.language,
+        ..Config::new(input.path, input.release)
     };
     let importer = |path| input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned());
     gantry_check::check_declarations(&patched.files, config, &importer)

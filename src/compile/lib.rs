@@ -94,7 +94,7 @@ fn compile_or_exceed(input: &Input) -> Result<Artifact, Failure> {
 
 fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Failure> {
     let mut phases = Phases::start();
-    let (patched, errors) = front::parse(&input.sources)?;
+    let (patched, errors) = front::parse(&input.sources, input.release)?;
     if let Some(why) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
         return Err(Failure::NeedsGc(why));
     }

@@ -32,7 +32,7 @@ pub struct Suite {
 
 pub(crate) fn parse(file: File) -> Result<ast::File, Diagnostic> {
     let contents = file.contents().map_err(|cause| Diagnostic::new(Position::default(), cause))?;
-    let (mut tree, _) = gantry_syntax::parse_file(file.path(), contents.to_vec());
+    let (mut tree, _) = gantry_syntax::parse_file(file.path(), contents.to_vec(), gantry_contract::Release::NEWEST);
     tree.syntax_error.take().map_or(Ok(tree), Err)
 }
 

@@ -5,7 +5,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gantry_ssa::{Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Inst, Op, Unary, Value};
-use gantry_types::{Basic, Kind, Type, implements};
+use gantry_types::{Basic, Kind, Type, implements_at_run_time};
 use smallvec::smallvec;
 
 pub fn run(function: &mut Function) {
@@ -145,7 +145,8 @@ fn fold(function: &mut Function, value: Value, previous: Option<Value>, insert: 
         (&Op::TypeAssert { comma_ok }, &Op::MakeInterface(placement)) => {
             let (held, wanted) = (source.args[0], inst.ty.members()[0]);
             let held_type = function.values[held].ty;
-            let holds = if wanted.is_interface() { implements(held_type, wanted) } else { held_type == wanted };
+            let holds =
+                if wanted.is_interface() { implements_at_run_time(held_type, wanted) } else { held_type == wanted };
             let (op, args) = match (holds, wanted.is_interface()) {
                 (true, false) => (Op::Retype, smallvec![held]),
                 (true, true) if is_pointer_shaped(function, held) => (Op::MakeInterface(placement), smallvec![held]),
@@ -179,7 +180,7 @@ fn held_value(function: &Function, interface: Value) -> Option<Value> {
     }
     let held = matches!(inst.op, Op::MakeInterface(_)).then(|| inst.args[0])?;
     // After an assertion that must fail, the type may lack the method.
-    (inst.ty == wanted || implements(function.values[held].ty, wanted)).then_some(held)
+    (inst.ty == wanted || implements_at_run_time(function.values[held].ty, wanted)).then_some(held)
 }
 
 /// Converting such a value again costs no more than changing the interface that holds it.

@@ -127,7 +127,7 @@ fn update_linknames(file: &mut File, requests: &Requests, moved: &[(Symbol, Symb
             && (!is_defined || moved.contains(&(name.name, new)) && linkname.target.is_some())
         {
             linkname.local = new;
-            let line = format!("//go:linkname {new} {}", linkname.target.unwrap_or_default());
+            let line = format!("//{} {new} {}", linkname.directive, linkname.target.unwrap_or_default());
             edits.push(Edit::directive(&file.source, linkname.pos, line.trim_end()));
             return true;
         }

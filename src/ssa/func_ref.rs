@@ -26,12 +26,12 @@ struct FuncData {
 /// The parameter is `'static` except while interning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FuncKindOf<'a> {
-    /// A function or method of the source. A method's arguments are those of its receiver's type.
+    /// A function or method of the source. A method's arguments are those of its receiver's type, then its own.
     Declared { func: Func, args: &'a [Type] },
     /// `pkg.init`, which initialises the package's variables.
     Init(Package),
-    /// A function literal, the body of a range over a function, or the call of a `go` or `defer`. It is built
-    /// together with `parent`, whose name it extends by `suffix`, such as `.func1`.
+    /// A function literal, the body of a range over a function, the call of a `go` or `defer`, or a generic method
+    /// as a value. It is built together with `parent`, whose name it extends by `suffix`, such as `.func1`.
     Literal { parent: FuncRef, suffix: Symbol, ty: Type },
     /// A wrapper for a method that `receiver` has but does not declare: one that is promoted, a method of `T` seen
     /// through `*T`, or a method of an interface.
@@ -70,7 +70,7 @@ impl FuncRef {
     pub fn method(receiver: Type, name: Name) -> FuncRef {
         let (base, pointer) = symbols::split_pointer(receiver);
         let declared = base.as_named().and_then(|named| {
-            let func = named.origin.method(name.symbol)?;
+            let func = named.origin.method(name.symbol).filter(|func| !func.has_own_type_params())?;
             let is_exact = func.method_name() == name && func.has_pointer_receiver() == pointer;
             is_exact.then(|| FuncRef::declared(func, named.args))
         });
@@ -149,7 +149,7 @@ impl FuncData {
             FuncKind::Declared { func, args } => {
                 let ty = func.instantiate(args);
                 let ty = func.receiver().map_or(ty, |receiver| {
-                    let base = receiver.base.instantiate(args);
+                    let base = receiver.base.instantiate(func.split_type_args(args).0);
                     let signature = ty.as_signature().expect("a method has a func type");
                     signature.with_receiver(if receiver.pointer { Type::pointer(base) } else { base })
                 });

@@ -77,9 +77,9 @@ impl<'a> Builder<'a> {
 
     /// What the call of the method `func` of `base` calls, and its first argument.
     pub fn receiver_of(&mut self, func: &'a Expr, base: &'a Expr, method: &MethodPath) -> (Callee, Value) {
-        let func = func.unparen();
+        let func = self.cx.without_type_args(func);
         if let Some(interface) = self.early.remove(&func.id) {
-            let direct = MethodPath { fields: FieldPath::default(), member: method.member };
+            let direct = MethodPath { fields: FieldPath::default(), member: method.member, type_args: Vec::new() };
             return self.code.receiver(Operand::Value(interface), &direct);
         }
         let base = self.operand(base);

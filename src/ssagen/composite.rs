@@ -2,11 +2,11 @@
 
 use gantry_ssa::{GlobalKind, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Element, Expr, ExprKind};
-use gantry_types::{Kind, Referent, Type};
-use smallvec::SmallVec;
+use gantry_types::{Field, FieldPath, Kind, Referent, Type};
+use smallvec::{SmallVec, smallvec};
 
 use crate::builder::Builder;
-use crate::context::{Context, is_flat};
+use crate::context::{Context, inline_field, is_flat};
 use crate::emit::{Emitter, Operand, integer_bits};
 use crate::order::Arg;
 use crate::static_data::{Lifetime, Slot};
@@ -20,6 +20,8 @@ const MAX_TABLE_SPREAD: u64 = 128;
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     pub index: u64,
+    /// For a promoted field, the fields that lead to it from the embedded one at `index`.
+    pub promoted: &'a [u32],
     pub ty: Type,
     pub value: &'a Expr,
     /// A blank field, which stays zero.
@@ -28,7 +30,19 @@ pub struct Part<'a> {
 
 impl Part<'_> {
     pub fn offset(self, whole: Type) -> u64 {
-        if whole.as_struct().is_some() { whole.field_offset(self.index as usize) } else { self.index * self.ty.size() }
+        if whole.as_struct().is_none() {
+            return self.index * self.ty.size();
+        }
+        let step = |(holder, offset): (Type, u64), index: u64| {
+            let fields = holder.as_struct().expect("the path leads through structs");
+            (fields[index as usize].ty, offset + holder.field_offset(index as usize))
+        };
+        self.path().fold((whole, 0), step).1
+    }
+
+    /// The indices of the fields or the element that lead to it.
+    fn path(self) -> impl Iterator<Item = u64> {
+        std::iter::once(self.index).chain(self.promoted.iter().copied().map(u64::from))
     }
 }
 
@@ -49,6 +63,23 @@ impl Emitter {
         let index = self.int(index);
         self.element_address(whole, index)
     }
+
+    /// The part at `path` of a flat struct, from the values that a literal gives at their paths.
+    fn assemble(&mut self, ty: Type, path: &mut FieldPath, given: &[(FieldPath, Value)]) -> Value {
+        match given.iter().find(|(other, _)| other.starts_with(path)) {
+            None => self.zero(ty),
+            Some((other, value)) if other == path => *value,
+            Some(_) => {
+                let mut values = Values::new();
+                for (index, field) in (0..).zip(ty.as_struct().expect("only a struct promotes fields")) {
+                    path.push(index);
+                    values.push(self.assemble(field.ty, path, given));
+                    path.pop();
+                }
+                self.emit(Op::Compose, &values, ty)
+            }
+        }
+    }
 }
 
 fn elements(literal: &Expr) -> &[Element] {
@@ -60,6 +91,11 @@ impl<'a> Context<'a> {
     pub fn parts(self, literal: &'a Expr, ty: Type) -> impl Iterator<Item = Part<'a>> {
         let (fields, elem) = (ty.as_struct(), ty.elem());
         elements(literal).iter().scan(0, move |next, element| {
+            if let Some(selection) = element.key.as_ref().and_then(|key| self.info.selection(key.id)) {
+                let (index, promoted) = (selection.path[0].into(), &selection.path[1..]);
+                let ty = inline_field(ty, &selection.path).expect("no pointer leads to the field of a key");
+                return Some(Part { index, promoted, ty, value: &element.value, is_blank: false });
+            }
             let index = match element.key.as_ref().map(|key| (self.info.referent(key.id), self.constant(key))) {
                 None => *next,
                 Some((Some(Referent::Field(index)), _)) => index.into(),
@@ -68,7 +104,8 @@ impl<'a> Context<'a> {
             *next = index + 1;
             let field = fields.map(|fields| fields[index as usize]);
             let ty = field.map(|field| field.ty).or(elem).expect("the type has fields or elements");
-            Some(Part { index, ty, value: &element.value, is_blank: field.is_some_and(|field| field.name.is_blank()) })
+            let is_blank = field.is_some_and(|field| field.name.is_blank());
+            Some(Part { index, promoted: &[], ty, value: &element.value, is_blank })
         })
     }
 
@@ -113,7 +150,7 @@ impl<'a> Builder<'a> {
             if part.is_blank || leaves.len() as u64 > MIN_TABLE_PARTS {
                 return None;
             }
-            leaves[start..].iter_mut().for_each(|leaf| leaf.path.insert(0, part.index));
+            leaves[start..].iter_mut().for_each(|leaf| leaf.path.insert_many(0, part.path()));
         }
         Some(leaves)
     }
@@ -136,23 +173,29 @@ impl<'a> Builder<'a> {
                 self.code.whole_slice(array, ty)
             }
             _ if elements(literal).is_empty() => self.code.zero(ty),
-            Kind::Struct(fields) if is_flat(ty) => {
-                let mut values = vec![None; fields.len()];
-                for part in self.cx.parts(literal, ty) {
-                    let value = self.value_as(part.value, part.ty);
-                    values[part.index as usize] = (!part.is_blank).then_some(value);
-                }
-                let pairs = values.into_iter().zip(fields);
-                let values: Values =
-                    pairs.map(|(value, field)| value.unwrap_or_else(|| self.code.zero(field.ty))).collect();
-                self.code.emit(Op::Compose, &values, ty)
-            }
+            Kind::Struct(fields) if is_flat(ty) => self.flat_struct(literal, ty, fields),
             _ => {
                 let temporary = self.code.alloc(ty, Placement::Stack);
                 self.fill(temporary, literal);
                 return Operand::Memory(temporary);
             }
         })
+    }
+
+    fn flat_struct(&mut self, literal: &'a Expr, ty: Type, fields: &[Field]) -> Value {
+        let (mut own, mut promoted) = (vec![None; fields.len()], Vec::new());
+        for part in self.cx.parts(literal, ty) {
+            let value = self.value_as(part.value, part.ty);
+            match part.promoted {
+                [] => own[part.index as usize] = (!part.is_blank).then_some(value),
+                _ => promoted.push((part.path().map(|index| index as u32).collect(), value)),
+            }
+        }
+        let mut values = Values::new();
+        for ((index, field), value) in (0..).zip(fields).zip(own) {
+            values.push(value.unwrap_or_else(|| self.code.assemble(field.ty, &mut smallvec![index], &promoted)));
+        }
+        self.code.emit(Op::Compose, &values, ty)
     }
 
     /// Gives memory that is still zero, and that the expression cannot read, its first value.
@@ -182,7 +225,7 @@ impl<'a> Builder<'a> {
                 self.discard(Arg::Expr(part.value));
                 continue;
             }
-            let part_address = self.code.part_address(address, part.index);
+            let part_address = part.path().fold(address, |whole, index| self.code.part_address(whole, index));
             self.initialize(part_address, part.value);
         }
     }

@@ -4,7 +4,9 @@ use gantry_ssa::{FuncRef, Global};
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{BinaryOp, Expr, ExprKind, Param, UnaryOp};
 use gantry_syntax::walk::inspect_expr;
-use gantry_types::{Builtin, Const, Info, Kind, LocalId, Mode, Object, SelectionKind, Substitution, Type, Var};
+use gantry_types::{
+    Builtin, Const, Info, Kind, LocalId, Mode, Object, Selection, SelectionKind, Substitution, Type, Var,
+};
 
 use crate::method::MethodPath;
 
@@ -84,14 +86,24 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The function that a name, an instantiation or a method expression stands for.
-    pub fn func(self, expr: &Expr) -> Option<FuncRef> {
-        let expr = expr.unparen();
-        if let ExprKind::Index { base, .. } = &expr.kind {
-            return self.info.type_args(base.unparen().id).and_then(|_| self.func(base));
+    /// Whether the expression names a generic function or method, so that brackets after it hold types.
+    pub fn is_instance(self, expr: &Expr) -> bool {
+        self.info.type_args(expr.unparen().id).is_some()
+    }
+
+    /// The `f` of the instantiation `f[T]`. Any other expression only loses its parentheses.
+    pub fn without_type_args(self, expr: &Expr) -> &Expr {
+        match &expr.unparen().kind {
+            ExprKind::Index { base, .. } if self.is_instance(base) => base.unparen(),
+            _ => expr.unparen(),
         }
+    }
+
+    /// The function that a name, an instantiation or the expression of a method that is not generic stands for.
+    pub fn func(self, expr: &Expr) -> Option<FuncRef> {
+        let expr = self.without_type_args(expr);
         if let Some(selection) = self.info.selection(expr.id) {
-            let is_function = selection.kind == SelectionKind::MethodExpr;
+            let is_function = selection.kind == SelectionKind::MethodExpr && selection.member.is_plain_method();
             return is_function.then(|| FuncRef::method(self.concrete(selection.receiver), selection.member.name()));
         }
         let Object::Func(func) = self.object(expr)? else { return None };
@@ -108,15 +120,24 @@ impl<'a> Context<'a> {
 
     /// The `x` of the method value `x.m`, and the way from it to `m`.
     pub fn method(self, expr: &'a Expr) -> Option<(&'a Expr, MethodPath)> {
-        let expr = expr.unparen();
+        let expr = self.without_type_args(expr);
         let ExprKind::Selector { base, .. } = &expr.kind else { return None };
         let selection =
             self.info.selection(expr.id).filter(|selection| selection.kind == SelectionKind::MethodValue)?;
-        let method = match selection.receiver.is_type_param() {
-            true => MethodPath::find(self.concrete(selection.receiver), selection.member.name()),
-            false => MethodPath { fields: selection.path.clone(), member: selection.member },
-        };
-        Some((base, method))
+        Some((base, self.method_path(expr, selection)))
+    }
+
+    pub fn method_path(self, selector: &Expr, selection: &Selection) -> MethodPath {
+        if selection.receiver.is_type_param() {
+            return MethodPath::find(self.concrete(selection.receiver), selection.member.name());
+        }
+        let type_args = self.substitution.apply_all(self.info.type_args(selector.id).unwrap_or_default());
+        MethodPath { fields: selection.path.clone(), member: selection.member, type_args }
+    }
+
+    /// What the selector selects, if that is a method with type parameters of its own.
+    pub fn generic_method(self, selector: &Expr) -> Option<&'a Selection> {
+        self.info.selection(selector.id).filter(|selection| selection.member.generic_method().is_some())
     }
 
     /// The local variable whose own memory holds what the expression denotes.

@@ -55,10 +55,8 @@ impl<'a> Builder<'a> {
         Operand::Value(match &expr.kind {
             ExprKind::Paren(inner) => return self.operand(inner),
             ExprKind::Name(_) | ExprKind::Selector { .. } => return self.name_or_selector(expr),
-            ExprKind::Index { base, indices } => match self.func_value(expr) {
-                Some(func) => func,
-                None => return self.index(expr, base, &indices[0]),
-            },
+            ExprKind::Index { base, .. } if self.cx.is_instance(base) => return self.operand(base),
+            ExprKind::Index { base, indices } => return self.index(expr, base, &indices[0]),
             ExprKind::Star(pointer) => {
                 let pointer = self.value(pointer);
                 self.at(expr.pos);
@@ -85,6 +83,8 @@ impl<'a> Builder<'a> {
             let base = self.operand(base);
             self.at(expr.pos);
             self.code.select(base, path)
+        } else if let Some(selection) = self.cx.generic_method(expr) {
+            Operand::Value(self.generic_method_value(expr, selection))
         } else if let Some((base, method)) = self.cx.method(expr) {
             let binds_whole = self.cx.info.ty(base.id).is_type_param() && !self.cx.ty(base).is_interface();
             let base = self.operand(base);

@@ -164,6 +164,12 @@ impl<'a> Builder<'a> {
         FuncRef::new(FuncKind::Literal { parent: self.scope.owner, suffix, ty: ty.underlying() })
     }
 
+    /// `.func1`, or `.1` inside another literal.
+    pub fn numbered_literal(&self, number: u32, ty: Type) -> FuncRef {
+        let kind = if matches!(self.scope.owner.kind(), FuncKind::Literal { .. }) { "." } else { ".func" };
+        self.literal_id(kind, number, ty)
+    }
+
     pub fn func_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> Value {
         let (id, captured) = self.build_literal(expr, literal);
         self.at(expr.pos);
@@ -173,8 +179,7 @@ impl<'a> Builder<'a> {
     /// Gives the function, and the values of its free variables.
     pub fn build_literal(&mut self, expr: &'a Expr, literal: &'a FuncLit) -> (FuncRef, Values) {
         let body = self.usage.bodies[&expr.id].clone();
-        let kind = if matches!(self.scope.owner.kind(), FuncKind::Literal { .. }) { "." } else { ".func" };
-        let id = self.literal_id(kind, body.number, self.cx.ty(expr));
+        let id = self.numbered_literal(body.number, self.cx.ty(expr));
         let (captured, _) = self.nested(id, expr.pos, &body, Scope::new(id), |this| {
             this.declare_signature(None, &literal.signature, &body);
             this.function_body(&body, &literal.body);

@@ -4,16 +4,17 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gantry_base::{Set, Symbol};
-use gantry_check::{Config, LATEST_LANGUAGE, check_package, generic_body};
+use gantry_check::{Config, check_package, generic_body};
+use gantry_contract::Release;
 use gantry_ssa::{FuncRef, Op};
 use gantry_ssagen::{PackageInit, build, build_package_init};
 
 /// The package's data and functions, then the instances and wrappers that they use.
 fn listing(name: &str, text: Vec<u8>) -> String {
-    let (file, errors) = gantry_syntax::parse_file(Symbol::new(name), text);
+    let (file, errors) = gantry_syntax::parse_file(Symbol::new(name), text, Release::NEWEST);
     assert!(errors.is_empty(), "{errors:?}");
     let files = [file];
-    let config = Config { allow_missing_bodies: true, ..Config::new(files[0].package_name, LATEST_LANGUAGE) };
+    let config = Config { allow_missing_bodies: true, ..Config::new(files[0].package_name, Release::NEWEST) };
     let package = check_package(&files, config, &|_| Err("tests import nothing".into())).unwrap();
     let vars: Vec<_> = package.declarations.vars.iter().map(|variable| variable.var).collect();
     let (package_handle, initializers) = (package.declarations.package, &package.initializers[..]);

@@ -22,6 +22,7 @@ mod embed;
 mod emit;
 mod expr;
 mod function;
+mod generic_method;
 mod index;
 mod loops;
 mod method;

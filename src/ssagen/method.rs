@@ -1,7 +1,7 @@
 //! The way from an operand to the receiver of one of its methods.
 
 use gantry_ssa::{FuncKind, FuncRef, Op, Placement, Value};
-use gantry_types::{FieldPath, Member, Name, Type, lookup};
+use gantry_types::{FieldPath, Member, Name, Type, lookup_at_run_time};
 
 use crate::call::Callee;
 use crate::emit::{Emitter, Operand};
@@ -10,12 +10,16 @@ pub struct MethodPath {
     /// The embedded fields that lead to the type with the method.
     pub fields: FieldPath,
     pub member: Member,
+    /// Those that a generic method has beside its receiver's.
+    pub type_args: Vec<Type>,
 }
 
 impl MethodPath {
     pub fn find(receiver: Type, name: Name) -> MethodPath {
-        let Ok(found) = lookup(receiver, true, name) else { unreachable!("{receiver} has the method {}", name.symbol) };
-        MethodPath { fields: found.path, member: found.member }
+        let Ok(found) = lookup_at_run_time(receiver, true, name) else {
+            unreachable!("{receiver} has the method {}", name.symbol)
+        };
+        MethodPath { fields: found.path, member: found.member, type_args: Vec::new() }
     }
 
     /// Whether it is a method of an interface.
@@ -48,7 +52,7 @@ impl Emitter {
             _ => self.load(operand),
         };
         let named = ty.pointee().unwrap_or(ty).as_named().expect("only a defined type declares methods");
-        (Callee::Static(FuncRef::declared(func, named.args)), receiver)
+        (Callee::Static(FuncRef::declared(func, &[named.args, &method.type_args].concat())), receiver)
     }
 
     pub fn method_value(&mut self, base: Operand, method: &MethodPath) -> Value {

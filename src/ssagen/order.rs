@@ -70,7 +70,10 @@ impl<'a> Builder<'a> {
             ExprKind::Index { base, indices } => {
                 self.borrows_bytes(&indices[0]) && matches!(self.cx.ty(base).under(), Kind::Map(..))
             }
-            ExprKind::Selector { base, .. } => self.cx.info.ty(base.id).has_params() && self.cx.method(expr).is_some(),
+            ExprKind::Selector { base, .. } => {
+                let is_generic = self.cx.info.ty(base.id).has_params() || self.cx.is_instance(expr);
+                is_generic && self.cx.method(expr).is_some()
+            }
             ExprKind::Composite(_) => self.is_map_literal(expr),
             _ => false,
         }
@@ -89,7 +92,7 @@ impl<'a> Builder<'a> {
             | ExprKind::Assert { base, .. } => self.prepare(base),
             ExprKind::Binary { op: BinaryOp::Eq | BinaryOp::Ne, left, right } => self.prepare_comparands(left, right),
             ExprKind::Binary { left, right, .. } => [left, right].into_iter().for_each(|side| self.prepare(side)),
-            ExprKind::Index { .. } if self.cx.func(expr).is_some() => {}
+            ExprKind::Index { base, .. } if self.cx.is_instance(base) => self.prepare(base),
             ExprKind::Index { base, indices } => {
                 self.prepare(base);
                 self.prepare_key(&indices[0], self.cx.ty(base));
@@ -116,7 +119,7 @@ impl<'a> Builder<'a> {
     }
 
     fn prepare_call(&mut self, func: &'a Expr, args: &'a [Expr], spread: bool) {
-        self.prepare_callee(func.unparen());
+        self.prepare_callee(self.cx.without_type_args(func));
         let mut signature = None;
         for (index, arg) in args.iter().enumerate().filter(|(_, arg)| !matches!(arg.kind, ExprKind::Name(_))) {
             let Signature { params, variadic, .. } =

@@ -3,7 +3,7 @@
 use gantry_base::{Map, Set, Symbol};
 use gantry_ssa::{FuncKind, FuncRef, Global, GlobalDef, GlobalKind, Op, Piece, Value};
 use gantry_syntax::ast::{Expr, ExprKind, FuncLit, UnaryOp};
-use gantry_types::{Const, Kind, MAX_SYMBOL_BYTES, POINTER_SIZE, Type, Var};
+use gantry_types::{Const, Kind, MAX_SYMBOL_BYTES, POINTER_SIZE, Selection, SelectionKind, Type, Var};
 
 use crate::builder::Builder;
 use crate::composite::Part;
@@ -139,6 +139,7 @@ enum Form<'a> {
     Constant(&'a Const, Type),
     Func(FuncRef),
     Literal(&'a Expr, &'a FuncLit),
+    GenericMethodExpr(&'a Expr, &'a Selection),
     Address(Global, u64),
     /// `array[:]`, of an array of this type.
     WholeArray(Global, u64, Type),
@@ -201,6 +202,11 @@ impl<'a> Builder<'a> {
                 self.usage.bodies[&expr.id].captures.is_empty().then_some(Form::Literal(expr, literal))
             }
             ExprKind::Call { .. } => self.conversion_form(self.cx.conversion(expr)?, own, ty, lifetime),
+            _ if let selector = self.cx.without_type_args(expr)
+                && let Some(selection) = self.cx.generic_method(selector) =>
+            {
+                (selection.kind == SelectionKind::MethodExpr).then_some(Form::GenericMethodExpr(selector, selection))
+            }
             _ => self.cx.func(expr).map(Form::Func).or_else(|| {
                 let source = self.data.unchanged.get(&self.cx.var(expr)?)?;
                 (once && (own == ty || !ty.is_interface())).then_some(Form::Copy(*source))
@@ -300,6 +306,10 @@ impl<'a> Builder<'a> {
             Form::Func(func) => self.data.put(slot, Piece::Func(func)),
             Form::Literal(expr, literal) => {
                 let (func, _) = self.build_literal(expr, literal);
+                self.data.put(slot, Piece::Func(func));
+            }
+            Form::GenericMethodExpr(selector, selection) => {
+                let (func, _) = self.build_generic_method_value(selector, selection);
                 self.data.put(slot, Piece::Func(func));
             }
             Form::Address(global, offset) => self.data.put(slot, Piece::Address(global, offset)),

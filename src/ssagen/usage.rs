@@ -93,6 +93,8 @@ pub struct Usage {
     pub variables: Map<LocalId, Variable>,
     /// By the id of the literal or the range statement.
     pub bodies: Map<NodeId, Body>,
+    /// By the id of the selector, the number that it takes among the literals.
+    pub generic_method_values: Map<NodeId, u32>,
     /// The `defer` statements that one call may run several times.
     pub repeated_defers: Set<Pos>,
 }
@@ -411,6 +413,16 @@ impl<'a> Survey<'a> {
             self.questions.push(Question::DeferredAgain(stmt.start, stretch));
         }
     }
+
+    fn selector(&mut self, expr: &'a Expr) {
+        if let Some((base, method)) = self.cx.method(expr)
+            && method.has_pointer_receiver()
+            && inline_field(self.cx.ty(base), &method.fields).is_some_and(|ty| !ty.is_pointer())
+        {
+            self.take_address(base);
+        }
+        walk_expr(self, expr);
+    }
 }
 
 impl<'a> Visitor<'a> for Survey<'a> {
@@ -429,17 +441,22 @@ impl<'a> Visitor<'a> for Survey<'a> {
             }
             ExprKind::Unary { op: UnaryOp::Address, operand } => self.take_address(operand),
             ExprKind::Slice { base, .. } if is_array(self.cx.ty(base)) => self.take_address(base),
-            ExprKind::Index { base, .. } if self.cx.info.type_args(base.unparen().id).is_some() => return,
+            ExprKind::Index { base, .. } if self.cx.is_instance(base) => return self.expr(base),
             ExprKind::Index { base, .. } if is_array(self.cx.ty(base)) => {
                 self.cx.enclosing_variable(base).into_iter().for_each(|local| self.variable(local).is_indexed = true);
             }
             ExprKind::Selector { .. } => {
-                if let Some((base, method)) = self.cx.method(expr)
-                    && method.has_pointer_receiver()
-                    && inline_field(self.cx.ty(base), &method.fields).is_some_and(|ty| !ty.is_pointer())
-                {
-                    self.take_address(base);
+                self.selector(expr);
+                if self.cx.generic_method(expr).is_some() {
+                    self.owner().literals += 1;
+                    let number = self.owner().literals;
+                    self.usage.generic_method_values.insert(expr.id, number);
                 }
+                return;
+            }
+            ExprKind::Call { func, args, .. } if self.cx.method(func).is_some() => {
+                self.selector(self.cx.without_type_args(func));
+                return args.iter().for_each(|arg| self.expr(arg));
             }
             ExprKind::Call { func, .. } if self.cx.builtin(func) == Some(Builtin::Recover) => {
                 self.owner().body.calls_recover = true;

@@ -17,14 +17,14 @@ fn start(id: FuncRef) -> Emitter {
     Emitter::new(id, generated_position(), Attributes::default(), true)
 }
 
-fn forward(mut code: Emitter, callee: Callee, args: Values) -> Function {
+pub fn forward(mut code: Emitter, callee: Callee, args: Values) -> Function {
     let result = code.call(&Call { callee, args, kept: Values::new() });
     let results = code.members(result);
     code.exit(Exit::Return(results));
     code.finish()
 }
 
-fn forward_to_method(mut code: Emitter, base: Value, method: &MethodPath, args: &[Value]) -> Function {
+pub fn forward_to_method(mut code: Emitter, base: Value, method: &MethodPath, args: &[Value]) -> Function {
     let (callee, receiver) = code.receiver(Operand::Value(base), method);
     forward(code, callee, [receiver].iter().chain(args).copied().collect())
 }

@@ -65,6 +65,8 @@ pub struct Pragma {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Linkname {
     pub pos: Pos,
+    /// `go:linkname`, or `go:linknamestd`, which means the same to the compiler.
+    pub directive: Symbol,
     pub local: Symbol,
     pub target: Option<Symbol>,
 }

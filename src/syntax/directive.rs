@@ -1,6 +1,7 @@
 //! Comments that instruct the compiler: `//line`, `//go:` and `//gantry:`.
 
 use gantry_base::{Position, Symbol, sym};
+use gantry_contract::Release;
 use gantry_header::lexical::{BOM, quoted_fields};
 
 use crate::ast::{Linkname, Pos, Pragma};
@@ -19,9 +20,9 @@ pub(crate) enum Subject {
 }
 
 /// The directives of a file, as far as it has been scanned.
-#[derive(Default)]
 pub(crate) struct Directives {
-    pub path: Symbol,
+    path: Symbol,
+    pub release: Release,
     pub lines: Vec<LineDirective>,
     pub linknames: Vec<Linkname>,
     pub file_pragmas: Vec<Pragma>,
@@ -32,8 +33,17 @@ pub(crate) struct Directives {
 }
 
 impl Directives {
-    pub fn new(path: Symbol) -> Self {
-        Directives { path, ..Directives::default() }
+    pub fn new(path: Symbol, release: Release) -> Self {
+        Directives {
+            path,
+            release,
+            lines: Vec::new(),
+            linknames: Vec::new(),
+            file_pragmas: Vec::new(),
+            gantry: Vec::new(),
+            misplaced: Vec::new(),
+            unclaimed: Vec::new(),
+        }
     }
 
     /// Looks at the comment `text[start..end]`, which ends before its newline.
@@ -60,17 +70,19 @@ impl Directives {
     }
 
     fn record(&mut self, pragma: Pragma, errors: &mut Errors) {
-        match pragma.name.as_str() {
-            "go:linkname" => match pragma.args.split_whitespace().collect::<Vec<_>>()[..] {
+        let Pragma { pos, name: directive, .. } = pragma;
+        let is_linkname = directive == "go:linkname" || directive == "go:linknamestd" && self.release >= Release::Go127;
+        match directive.as_str() {
+            _ if is_linkname => match pragma.args.split_whitespace().collect::<Vec<_>>()[..] {
                 [local, ref target @ ..] if target.len() < 2 => {
                     let target = target.first().copied().map(Symbol::new);
-                    self.linknames.push(Linkname { pos: pragma.pos, local: local.into(), target });
+                    self.linknames.push(Linkname { pos, directive, local: local.into(), target });
                 }
-                _ => errors.report(pragma.pos, "usage: //go:linkname localname [linkname]"),
+                _ => errors.report(pos, format!("usage: //{directive} localname [linkname]")),
             },
             "go:embed" => match pragma.embed_patterns() {
                 Ok(_) => self.unclaimed.push(pragma),
-                Err(message) => errors.report(pragma.pos, message),
+                Err(message) => errors.report(pos, message),
             },
             name => {
                 if name.starts_with("go:cgo_") && name != "go:cgo_unsafe_args" || name == "go:debug" {
@@ -102,6 +114,7 @@ impl Directives {
         let file = match (file, column) {
             ("", 0) => sym!("??"),
             ("", _) => self.lines.last().map_or(self.path, |last| last.position.file),
+            _ if self.release >= Release::Go127 => locate(file, &self.path).into(),
             _ => file.into(),
         };
         self.lines.push(LineDirective { offset: offset as Pos, position: Position { file, line, column } });
@@ -121,6 +134,23 @@ impl Directives {
         self.misplaced.sort_by_key(|pragma| pragma.pos);
         std::mem::take(&mut self.misplaced)
     }
+}
+
+/// The shortest path of the file that is called `name` in the directory of the file `beside`.
+fn locate(name: &str, beside: &str) -> String {
+    let directory = if name.starts_with('/') { "" } else { &beside[..beside.rfind('/').map_or(0, |slash| slash + 1)] };
+    let path = [directory, name].concat();
+    let root = if path.starts_with('/') { "/" } else { "" };
+    let mut elements = Vec::new();
+    for element in path.split('/') {
+        match (element, elements.last()) {
+            ("" | ".", _) => {}
+            ("..", None) if !root.is_empty() => {}
+            ("..", Some(&last)) if last != ".." => _ = elements.pop(),
+            _ => elements.push(element),
+        }
+    }
+    if root.is_empty() && elements.is_empty() { ".".to_string() } else { format!("{root}{}", elements.join("/")) }
 }
 
 impl Pragma {

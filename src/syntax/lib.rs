@@ -15,9 +15,11 @@ mod print;
 mod scanner;
 mod source;
 mod token;
+mod unicode;
 pub mod walk;
 
 use gantry_base::{Diagnostic, Position, Symbol};
+use gantry_contract::Release;
 use gantry_header::constraint::Constraint;
 
 use directive::Directives;
@@ -27,12 +29,13 @@ use scanner::Scanner;
 pub use scanner::is_identifier;
 use source::LineDirective;
 pub use source::SourceFile;
+pub use unicode::is_capital;
 
 /// Parses a whole file. Errors come in source order.
-pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) {
+pub fn parse_file(path: Symbol, bytes: Vec<u8>, release: Release) -> (ast::File, Vec<Diagnostic>) {
     let mut errors = Errors::default();
     let text = encoding::decode(bytes, &mut errors);
-    let mut parser = Parser::new(Scanner::new(&text, text.len(), errors, Directives::new(path)));
+    let mut parser = Parser::new(Scanner::new(&text, text.len(), errors, Directives::new(path, release)));
     let mut preamble = parser.preamble();
     let decls = parser.top_level_decls(&mut preamble.imports);
     let Scanner { errors, mut directives, .. } = parser.scanner;
@@ -57,10 +60,15 @@ pub fn parse_file(path: Symbol, bytes: Vec<u8>) -> (ast::File, Vec<Diagnostic>) 
     (file, errors.all)
 }
 
-/// Parses the text of one declaration's [`span`](ast::Decl::span), which began at `start`. The nodes get the ids
-/// and positions that they had in their file. The pragmas before the declaration are not part of the text.
-pub fn parse_decl(text: &str, start: Position) -> Result<(SourceFile, ast::Decl), Diagnostic> {
-    let mut directives = Directives::new(start.file);
+/// Parses the text of one declaration's [`span`](ast::Decl::span), which began at `start` in the file `path`. The
+/// nodes get the ids and positions that they had there. The pragmas before the declaration are not part of the text.
+pub fn parse_decl(
+    text: &str,
+    path: Symbol,
+    start: Position,
+    release: Release,
+) -> Result<(SourceFile, ast::Decl), Diagnostic> {
+    let mut directives = Directives::new(path, release);
     directives.lines.push(LineDirective { offset: 0, position: start });
     let mut parser = Parser::new(Scanner::new(text, text.len(), Errors::default(), directives));
     let decls = parser.top_level_decls(&mut Vec::new());

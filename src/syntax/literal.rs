@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use gantry_header::lexical::{self, BadEscape, Escaped, Extent, escape};
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::ast::{Literal, LiteralKind};
 
@@ -88,19 +87,6 @@ fn describe_escape(fault: BadEscape, next: char) -> String {
             format!("invalid character {shown} in {name} escape")
         }
         BadEscape::Byte(value) => format!("octal escape value {value} > 255"),
-        BadEscape::CodePoint(value) => format!("escape is invalid Unicode code point {}", describe_character(value)),
-    }
-}
-
-/// `U+0023 '#'`, or only the number if the character cannot be seen.
-pub(crate) fn describe_character(code: u32) -> String {
-    use GeneralCategory::*;
-    let is_visible = |character: &char| {
-        let category = get_general_category(*character);
-        !character.is_whitespace() && !matches!(category, Control | Format | PrivateUse | Unassigned)
-    };
-    match char::from_u32(code).filter(is_visible) {
-        Some(character) => format!("U+{code:04X} '{character}'"),
-        None => format!("U+{code:04X}"),
+        BadEscape::CodePoint(value) => format!("escape is invalid Unicode code point U+{value:04X}"),
     }
 }

@@ -1,15 +1,16 @@
 //! Splits text into tokens, implies semicolons and collects the directives in comments.
 
 use gantry_base::Symbol;
+use gantry_contract::Release;
 use gantry_header::lexical::{self, BOM, Extent, is_word_byte};
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::ast::{BinaryOp, LiteralKind, Pos};
 use crate::directive::Directives;
 use crate::errors::Errors;
-use crate::literal::{self, describe_character};
+use crate::literal;
 use crate::number;
 use crate::token::Token;
+use crate::unicode::{Class, describe_character};
 
 pub(crate) struct Scanner<'a> {
     pub text: &'a str,
@@ -26,22 +27,12 @@ pub(crate) struct Scanner<'a> {
     words: Box<[(Symbol, Token)]>,
 }
 
-fn is_letter(character: char) -> bool {
-    use GeneralCategory::*;
-    matches!(
-        get_general_category(character),
-        UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter
-    )
-}
-
-fn is_digit(character: char) -> bool {
-    get_general_category(character) == GeneralCategory::DecimalNumber
-}
-
-/// Whether the text is an identifier, which a keyword is not.
+/// Whether the text is an identifier in some release. A keyword is none.
 pub fn is_identifier(text: &str) -> bool {
-    text.starts_with(|first| !is_digit(first))
-        && text.chars().all(|character| character == '_' || is_letter(character) || is_digit(character))
+    let class = |character| Class::of(character, Release::NEWEST);
+    let is_allowed = |character| character == '_' || class(character).is_letter() || class(character) == Class::Digit;
+    text.starts_with(|first| class(first) != Class::Digit)
+        && text.chars().all(is_allowed)
         && Token::of_word(text) == Token::Name
 }
 
@@ -52,6 +43,10 @@ impl<'a> Scanner<'a> {
         let name = Symbol::default();
         let words = vec![(name, Token::Name); (expected_bytes / 16).clamp(16, 4096).next_power_of_two()].into();
         Scanner { text, token: Token::Semicolon, start, end: start, previous_end: 0, name, errors, directives, words }
+    }
+
+    pub fn release(&self) -> Release {
+        self.directives.release
     }
 
     pub fn token_text(&self) -> &'a str {
@@ -107,7 +102,8 @@ impl<'a> Scanner<'a> {
                 byte => match self.punctuation(at) {
                     Some((token, length)) => (token, at + length),
                     None => {
-                        self.errors.report(at as Pos, format!("invalid character {}", describe_character(byte.into())));
+                        let shown = describe_character(byte.into(), self.release());
+                        self.errors.report(at as Pos, format!("invalid character {shown}"));
                         at += 1;
                         continue;
                     }
@@ -142,10 +138,10 @@ impl<'a> Scanner<'a> {
     #[cold]
     fn check_unicode_word(&mut self, start: usize, end: usize) {
         for (offset, character) in self.text[start..end].char_indices() {
-            let shown = || describe_character(character.into());
-            let message = match is_digit(character) {
-                true if offset == 0 => format!("identifier cannot begin with digit {}", shown()),
-                false if character != '_' && !is_letter(character) => {
+            let shown = || describe_character(character, self.release());
+            let message = match Class::of(character, self.release()) {
+                Class::Digit if offset == 0 => format!("identifier cannot begin with digit {}", shown()),
+                Class::Sign | Class::Invisible if character != '_' => {
                     format!("invalid character {} in identifier", shown())
                 }
                 _ => continue,

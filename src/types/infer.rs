@@ -5,12 +5,13 @@
 
 use std::sync::LazyLock;
 
-use gantry_base::{Map, Position, Symbol};
+use gantry_base::{Map, Position};
 use parking_lot::Mutex;
 
+use crate::generic::{as_param, copy_type_params};
 use crate::relations::method_cause;
 use crate::unify::{Matching, Unifier};
-use crate::{Basic, Func, Package, Substitution, Type, TypeParam};
+use crate::{Basic, Package, Substitution, Type};
 
 #[derive(Clone, Debug)]
 pub enum Argument {
@@ -126,25 +127,12 @@ fn is_mentioned(params: &[Type], call: &Inference) -> bool {
         })
 }
 
-fn as_param(ty: Type) -> TypeParam {
-    ty.as_type_param().expect("a list of type parameters holds nothing else")
-}
-
 /// A copy of `params` for each `position` in a call. No copy outlives an inference, so all calls can share them.
 fn renamed(params: &'static [Type], position: usize) -> &'static [Type] {
     type Copies = Map<(&'static [Type], usize), &'static [Type]>;
     static COPIES: LazyLock<Mutex<Copies>> = LazyLock::new(Mutex::default);
-    COPIES.lock().entry((params, position)).or_insert_with(|| copy(params))
-}
-
-fn copy(params: &[Type]) -> &'static [Type] {
-    let owner = as_param(params[0]).owner().name();
-    let names: Vec<Symbol> = params.iter().map(|&param| as_param(param).name()).collect();
-    let fresh = Func::new(Package::universe(), owner, Position::default()).declare_type_params(&names);
-    for (&old, &new) in params.iter().zip(fresh) {
-        as_param(new).set_constraint(Substitution::new(params, fresh).apply(as_param(old).constraint()));
-    }
-    fresh
+    let copy = || copy_type_params(params, Substitution::default(), Position::default());
+    COPIES.lock().entry((params, position)).or_insert_with(copy)
 }
 
 struct Solver {

@@ -74,7 +74,8 @@ struct Node {
 /// - A qualified identifier has its referent on the selector expression and on the selected name.
 /// - The variable of an unnamed parameter or result is defined by `Param::id`, and that of a type switch clause by
 ///   `CaseClause::id`. A blank parameter or result has a variable too, and any other `_` has no referent.
-/// - Type arguments are on the function's name or qualified name, inside any index expression and parentheses.
+/// - Type arguments are on the function's name or on the selector, inside any index expression and parentheses.
+/// - A key of a struct literal that names a promoted field has a selection, and no referent.
 #[derive(Clone, Debug, Default)]
 pub struct Info {
     nodes: Vec<Node>,
@@ -151,7 +152,7 @@ impl Info {
         get(&self.selections, self.nodes[id.index()].selection)
     }
 
-    /// All type arguments of a generic function, written or inferred.
+    /// All type arguments of a generic function or method, written or inferred, without those of the receiver.
     pub fn type_args(&self, id: NodeId) -> Option<&'static [Type]> {
         get(&self.type_args, self.nodes[id.index()].type_args).copied()
     }

@@ -35,12 +35,25 @@ impl Member {
         }
     }
 
-    /// The type arguments of a declared method, which are those of its receiver.
+    /// The type arguments that a declared method has from its receiver.
     pub fn type_args(self) -> &'static [Type] {
         match self {
             Member::Method(_, receiver) => receiver.as_named().map_or(&[], |named| named.args),
             _ => &[],
         }
+    }
+
+    /// The declaration, if it is a method with type parameters of its own.
+    pub fn generic_method(self) -> Option<Func> {
+        match self {
+            Member::Method(func, _) if func.has_own_type_params() => Some(func),
+            _ => None,
+        }
+    }
+
+    /// Whether it is of the kind that an interface can ask for.
+    pub fn is_plain_method(self) -> bool {
+        !self.is_field() && self.generic_method().is_none()
     }
 
     pub fn is_field(self) -> bool {
@@ -106,10 +119,24 @@ pub struct Method {
 
 /// Resolves the selector `x.name` for an `x` of type `ty`. It needs no method's signature.
 pub fn lookup(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupError> {
+    lookup_among(ty, addressable, name, |_| true)
+}
+
+/// As [`lookup`], for the running program. As with gc, generic methods do not exist there, and so hide nothing.
+pub fn lookup_at_run_time(ty: Type, addressable: bool, name: Name) -> Result<Found, LookupError> {
+    lookup_among(ty, addressable, name, |member| member.generic_method().is_none())
+}
+
+fn lookup_among(
+    ty: Type,
+    addressable: bool,
+    name: Name,
+    counts: impl Fn(Member) -> bool,
+) -> Result<Found, LookupError> {
     if name.is_blank() {
         return Err(LookupError::Missing);
     }
-    let found = shallowest(ty, |owner| own_member(owner, name))?;
+    let found = shallowest(ty, |owner| own_member(owner, name).filter(|&(member, _)| counts(member)))?;
     match found.member {
         Member::Method(func, _) if func.has_pointer_receiver() && !found.indirect && !addressable => {
             Err(LookupError::NeedsPointer(found))
@@ -245,7 +272,7 @@ fn own_names(ty: Type) -> impl Iterator<Item = Name> {
 }
 
 impl Type {
-    /// The method set, in the runtime's order. The type and its methods must be complete.
+    /// The method set at run time, in the runtime's order. The type and its methods must be complete.
     pub fn method_set(self) -> &'static [Method] {
         let ty = self.plain();
         ty.0.method_set.get_or_init(|| {
@@ -260,7 +287,7 @@ impl Type {
             names.sort_unstable();
             names.dedup();
             let resolve = |name| {
-                let Found { member, path, indirect } = lookup(ty, false, name).ok()?;
+                let Found { member, path, indirect } = lookup_at_run_time(ty, false, name).ok()?;
                 (!member.is_field()).then(|| Method { name, ty: member.ty(), member, path, indirect })
             };
             names.into_iter().filter_map(resolve).collect::<Vec<_>>().leak()

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use gantry_base::{Symbol, limit};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::fields::{FieldTable, LINEAR_SEARCH_LIMIT};
 use crate::layout::Layout;
@@ -122,7 +121,7 @@ pub struct NamedOf<'a> {
 pub fn is_exported(name: &str) -> bool {
     name.chars().next().is_some_and(|first| match first.is_ascii() {
         true => first.is_ascii_uppercase(),
-        false => get_general_category(first) == GeneralCategory::UppercaseLetter,
+        false => gantry_syntax::is_capital(first),
     })
 }
 

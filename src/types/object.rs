@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gantry_base::{Map, Position, Symbol};
+use gantry_contract::Release;
 
 use crate::export::Record;
 use crate::fields::LINEAR_SEARCH_LIMIT;
@@ -203,7 +204,8 @@ handle! {
     /// A declared function or method. The checker names the `init` functions `init.0`, `init.1` and so on.
     Func(FuncData {
         receiver: OnceLock<Receiver>,
-        type_params: OnceLock<&'static [Type]>,
+        own_params: OnceLock<&'static [Type]>,
+        all_params: OnceLock<&'static [Type]>,
         ty: OnceLock<Type>,
         attributes: OnceLock<FuncAttributes>,
         generic_body: OnceLock<Option<GenericBody>>,
@@ -235,14 +237,17 @@ pub struct FuncAttributes {
     pub result_names: Vec<Symbol>,
 }
 
-/// What an importer needs to parse and check a generic function, or a method of a generic type, once more.
+/// What an importer needs to parse and check a generic function or method once more.
 #[derive(Clone, Debug)]
 pub struct GenericBody {
     /// The whole declaration, from `func` to the closing brace.
     pub text: &'static str,
+    /// The file that holds it, whatever `//line` directives say.
+    pub path: Symbol,
     pub start: Position,
     /// The imports of its file. Leaving out those that it does not use saves rebuilds.
     pub imports: Vec<Import>,
+    pub release: Release,
     /// The minor language version: 26 for go1.26.
     pub language: u32,
     /// [`LocalScope::number`] of the first type that it declares, or 0 if it declares none.
@@ -274,17 +279,36 @@ impl Func {
         Name::new(self.name(), self.package().path())
     }
 
-    /// Creates the type parameters of a generic function, or returns those that it has.
+    /// Creates the type parameters that a function or method lists after its name, or returns those that it has.
     pub fn declare_type_params(self, names: &[Symbol]) -> &'static [Type] {
-        self.0.type_params.get_or_init(|| TypeParam::declare(Object::Func(self), names))
+        self.0.own_params.get_or_init(|| TypeParam::declare(Object::Func(self), names))
+    }
+
+    /// Those that it lists after its name.
+    pub fn own_type_params(self) -> &'static [Type] {
+        self.0.own_params.get().copied().unwrap_or_default()
     }
 
     /// A method shares the type parameters of its receiver's type, whatever names it gives them.
+    pub fn receiver_type_params(self) -> &'static [Type] {
+        self.receiver().map_or(&[], |receiver| receiver.base.type_params())
+    }
+
+    /// All for which an instance has arguments: those of the receiver, then its own.
     pub fn type_params(self) -> &'static [Type] {
-        match self.receiver() {
-            Some(receiver) => receiver.base.type_params(),
-            None => self.0.type_params.get().copied().unwrap_or_default(),
+        match (self.receiver_type_params(), self.own_type_params()) {
+            ([], only) | (only, []) => only,
+            (shared, own) => self.0.all_params.get_or_init(|| leak(&[shared, own].concat())),
         }
+    }
+
+    /// Divides the type arguments of an instance into those of the receiver and its own.
+    pub fn split_type_args(self, args: &[Type]) -> (&[Type], &[Type]) {
+        args.split_at(self.receiver_type_params().len().min(args.len()))
+    }
+
+    pub fn has_own_type_params(self) -> bool {
+        !self.own_type_params().is_empty()
     }
 
     pub fn is_generic(self) -> bool {

@@ -7,8 +7,8 @@ use gantry_contract::symbol::link_prefix;
 
 use crate::spelling::{NamesOf, Spelling};
 use crate::{
-    Basic, ChanDir, Field, Func, FuncAttributes, Interface, InterfaceMethod, Kind, Name, Named, Package, Signature,
-    Term, Type, Var, quote,
+    Basic, ChanDir, Field, Func, FuncAttributes, GenericSignature, Interface, InterfaceMethod, Kind, Member, Name,
+    Named, Package, Signature, Term, Type, Var, quote,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +74,20 @@ impl<'a> Printer<'a> {
         self.text(open)?;
         self.types(types, ", ")?;
         self.text(close)
+    }
+
+    /// `[K comparable, V, W any]`, or nothing if there are none.
+    fn type_params(&mut self, params: &[Type]) -> fmt::Result {
+        let params: Vec<_> = params.iter().filter_map(|ty| ty.as_type_param()).collect();
+        if params.is_empty() {
+            return Ok(());
+        }
+        self.text("[")?;
+        self.list(params.chunk_by(|a, b| a.constraint() == b.constraint()), ", ", |printer, group| {
+            printer.list(group, ", ", |printer, param| printer.text(&param.name()))?;
+            printer.prefixed(" ", group[0].constraint())
+        })?;
+        self.text("]")
     }
 
     fn ty(&mut self, ty: Type) -> fmt::Result {
@@ -293,10 +307,23 @@ fn spell(style: Style, print: impl FnOnce(&mut Printer) -> fmt::Result) -> Strin
 
 /// `M(int) string`. Without `from`, packages appear by path.
 pub(crate) fn display_method(name: Symbol, ty: Type, from: Option<Package>) -> String {
+    display_generic_method(name, GenericSignature { type_params: &[], ty }, from)
+}
+
+/// As [`display_method`], with any type parameters that the method declares.
+pub(crate) fn display_member(method: Member, from: Option<Package>) -> String {
+    match method.generic_method() {
+        Some(func) => display_generic_method(func.name(), GenericSignature::of_method(func, method.type_args()), from),
+        None => display_method(method.name().symbol, method.ty(), from),
+    }
+}
+
+fn display_generic_method(name: Symbol, signature: GenericSignature, from: Option<Package>) -> String {
     spell(Style::Diagnostic(from), |printer| {
         printer.shows_param_names = false;
         printer.text(&name)?;
-        printer.method_type(ty)
+        printer.type_params(signature.type_params)?;
+        printer.method_type(signature.ty)
     })
 }
 
@@ -357,18 +384,7 @@ impl Func {
     /// `[T any](a T) error`, for a diagnostic in the package `from`.
     pub fn display_signature(self, from: Package) -> String {
         spell(Style::Diagnostic(Some(from)), |printer| {
-            if self.is_generic() && self.receiver().is_none() {
-                printer.text("[")?;
-                printer.list(
-                    self.type_params().iter().filter_map(|ty| ty.as_type_param()),
-                    ", ",
-                    |printer, param| {
-                        write!(printer.out, "{} ", param.name())?;
-                        printer.ty(param.constraint())
-                    },
-                )?;
-                printer.text("]")?;
-            }
+            printer.type_params(self.own_type_params())?;
             let Some(signature) = self.ty().as_signature() else { return Ok(()) };
             let FuncAttributes { param_names, result_names, .. } = self.attributes();
             printer.signature(signature, NamesOf { params: param_names, results: result_names, ..NamesOf::default() })
@@ -380,15 +396,17 @@ impl Func {
         self.link_name().unwrap_or_else(|| self.qualified_name(type_args).into())
     }
 
-    /// `path.F`, `path.F[int]`, `path.T.M` or `path.(*T[int]).M`.
+    /// `path.F`, `path.F[int]`, `path.T.M`, `path.(*T[int]).M` or `path.T[int].M[string]`.
     pub fn qualified_name(self, type_args: &[Type]) -> String {
         let (prefix, name) = (link_prefix(&self.package().path()), self.name());
-        let args: Vec<&str> = type_args.iter().map(|arg| arg.link_string().as_str()).collect();
-        let args = if args.is_empty() { String::new() } else { format!("[{}]", args.join(",")) };
+        let [shared, own] = <[_; 2]>::from(self.split_type_args(type_args)).map(|args| {
+            let args: Vec<&str> = args.iter().map(|arg| arg.link_string().as_str()).collect();
+            if args.is_empty() { String::new() } else { format!("[{}]", args.join(",")) }
+        });
         match self.receiver() {
-            None => format!("{prefix}.{name}{args}"),
-            Some(receiver) if receiver.pointer => format!("{prefix}.(*{}{args}).{name}", receiver.base.name()),
-            Some(receiver) => format!("{prefix}.{}{args}.{name}", receiver.base.name()),
+            None => format!("{prefix}.{name}{own}"),
+            Some(receiver) if receiver.pointer => format!("{prefix}.(*{}{shared}).{name}{own}", receiver.base.name()),
+            Some(receiver) => format!("{prefix}.{}{shared}.{name}{own}", receiver.base.name()),
         }
     }
 }

@@ -3,10 +3,12 @@
 //! A type with an invalid part stands in every relation, so that one mistake gives one error. In each reason, the
 //! names of the package `from` are unqualified.
 
-use crate::print::{display_method, display_terms};
+use gantry_contract::Release;
+
+use crate::print::{display_member, display_method, display_terms};
 use crate::{
-    Basic, ChanDir, Field, Interface, InterfaceMethod, Kind, LookupError, Package, Term, Type, lookup,
-    lookup_ignoring_case,
+    Basic, ChanDir, Field, Interface, InterfaceMethod, Kind, LookupError, Member, Package, Term, Type, lookup,
+    lookup_at_run_time, lookup_ignoring_case,
 };
 
 fn is_wrong(ty: Type) -> bool {
@@ -22,7 +24,7 @@ fn embeds_wrong_type(ty: Type) -> bool {
 
 fn has_method(ty: Type, wanted: &InterfaceMethod) -> bool {
     match lookup(ty, false, wanted.name) {
-        Ok(found) if !found.member.is_field() => {
+        Ok(found) if found.member.is_plain_method() => {
             let actual = found.member.ty();
             actual == wanted.ty || actual.has_invalid() || wanted.ty.has_invalid()
         }
@@ -42,21 +44,21 @@ fn pointer_to_interface_cause(ty: Type, from: Package) -> String {
 /// Says in parentheses why `ty` lacks the method `wanted`.
 pub(crate) fn method_cause(ty: Type, wanted: &InterfaceMethod, from: Package) -> String {
     let name = wanted.name.symbol;
-    let have_and_want = |have_name, have_type| {
-        let show = |from| (display_method(have_name, have_type, from), display_method(name, wanted.ty, from));
+    let have_and_want = |have: Member| {
+        let show = |from| (display_member(have, from), display_method(name, wanted.ty, from));
         let (have, want) = Some(show(Some(from))).filter(|(have, want)| have != want).unwrap_or_else(|| show(None));
         format!("\n\t\thave {have}\n\t\twant {want}")
     };
     match lookup(ty, false, wanted.name) {
         Ok(found) if found.member.is_field() => format!("({}.{name} is a field, not a method)", ty.display(from)),
-        Ok(found) => format!("(wrong type for method {name}){}", have_and_want(name, found.member.ty())),
+        Ok(found) => format!("(wrong type for method {name}){}", have_and_want(found.member)),
         Err(LookupError::Ambiguous) => format!("(ambiguous selector {}.{name})", ty.display(from)),
         Err(LookupError::NeedsPointer(_)) => format!("(method {name} has pointer receiver)"),
         Err(LookupError::Missing) if is_pointer_to_interface(ty) => pointer_to_interface_cause(ty, from),
         Err(LookupError::Missing) => match lookup_ignoring_case(ty, name).map(|found| found.member) {
             Some(alike) if !alike.is_field() && alike.name().symbol == name => format!("(unexported method {name})"),
             Some(alike) if !alike.is_field() && !alike.ty().has_invalid() && !wanted.ty.has_invalid() => {
-                format!("(missing method {name}){}", have_and_want(alike.name().symbol, alike.ty()))
+                format!("(missing method {name}){}", have_and_want(alike))
             }
             _ => format!("(missing method {name})"),
         },
@@ -141,6 +143,15 @@ pub fn implements(ty: Type, interface: Type) -> bool {
     }
 }
 
+/// Whether an assertion to `interface` holds for a value of `ty`. See [`lookup_at_run_time`] for how that can differ.
+pub fn implements_at_run_time(ty: Type, interface: Type) -> bool {
+    let has = |wanted: &InterfaceMethod| {
+        let found = lookup_at_run_time(ty, false, wanted.name);
+        found.is_ok_and(|found| !found.member.is_field() && found.member.ty() == wanted.ty)
+    };
+    interface.as_interface().is_some_and(|interface| interface.methods.iter().all(has))
+}
+
 /// "T does not implement I (missing method M)"
 pub fn why_not_implements(ty: Type, interface: Type, from: Package) -> Option<String> {
     let cause = match interface.as_interface() {
@@ -207,8 +218,9 @@ fn untyped_assignable(value: Basic, target: Type) -> bool {
 }
 
 /// What to add to the message when [`assignable`] fails. It may be empty.
-pub fn assignment_cause(value: Type, target: Type, from: Package) -> String {
-    if target.is_interface() || is_pointer_to_interface(target) && !target.pointee().is_some_and(Type::is_type_param) {
+pub fn assignment_cause(value: Type, target: Type, from: Package, release: Release) -> String {
+    let is_like_interface = |base: Type| base.is_interface() || base.is_type_param() && release >= Release::Go127;
+    if target.is_interface() || target.pointee().is_some_and(is_like_interface) {
         return why_not_implements(value.default_type().unaliased(), target.unaliased(), from).unwrap_or_default();
     }
     if value.is_interface() && implements(target, value) {
@@ -275,7 +287,7 @@ pub fn convertible(value: Type, target: Type) -> bool {
 }
 
 /// What to add to the message when [`convertible`] fails. It may be empty.
-pub fn conversion_cause(value: Type, target: Type, from: Package) -> String {
+pub fn conversion_cause(value: Type, target: Type, from: Package, release: Release) -> String {
     match failing_pair(value, target, convertible) {
         Some(pair) => {
             format!(
@@ -284,7 +296,7 @@ pub fn conversion_cause(value: Type, target: Type, from: Package) -> String {
                 display_term(pair.1, target, from)
             )
         }
-        None => assignment_cause(value, target, from),
+        None => assignment_cause(value, target, from, release),
     }
 }
 

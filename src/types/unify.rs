@@ -108,7 +108,7 @@ impl Unifier {
     /// The first method of `set` that `ty` lacks, or has with a signature that does not unify.
     pub fn first_unmatched_method(&mut self, set: Interface, ty: Type) -> Option<&'static InterfaceMethod> {
         set.methods.iter().find(|wanted| {
-            let method = lookup(ty, false, wanted.name).ok().filter(|found| !found.member.is_field());
+            let method = lookup(ty, false, wanted.name).ok().filter(|found| found.member.is_plain_method());
             !method.is_some_and(|found| self.unify(wanted.ty, found.member.ty(), Matching::Exact))
         })
     }

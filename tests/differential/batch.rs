@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::{fs, io};
 
+use gantry_contract::Release;
+
 use crate::{generate, operands, packages};
 
 /// Each with its path in the module.
@@ -30,11 +32,11 @@ impl Family {
         }
     }
 
-    /// Writes the module that holds these cases of the batch `seed`.
-    pub fn write_batch(self, directory: &Path, seed: u64, cases: Range<usize>) -> io::Result<()> {
-        let mut go_mod = "module batch\n\ngo 1.26\n".to_string();
+    /// Writes the module that holds these cases of the batch `seed`, in the language of the release.
+    pub fn write_batch(self, directory: &Path, release: Release, seed: u64, cases: Range<usize>) -> io::Result<()> {
+        let mut go_mod = format!("module batch\n\ngo 1.{}\n", release.minor());
         let mut files = match self {
-            Family::Functions => generate::files(seed, cases),
+            Family::Functions => generate::files(release, seed, cases),
             Family::Operands => operands::files(seed, cases),
             Family::Packages => {
                 go_mod += &packages::requirements();

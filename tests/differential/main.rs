@@ -1,18 +1,20 @@
 //! Runs batches of generated programs and reports each case that differs from gc.
 
-use std::io::Result;
+use std::io::{Error, Result};
 use std::ops::Range;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use gantry_contract::Release;
 use gantry_differential::{Compiler, Family, compare, unsettled_cases};
 
 const USAGE: &str =
     "usage: differential [--family=functions|operands|packages] GANTRY DIRECTORY SEEDS CASES COMPILER...
 
 Builds the CASES (such as 0..500) of each batch in SEEDS (such as 1..41) with each COMPILER: gc, plain-gc, debug or
-release. The first is the reference. A batch that differs stays in DIRECTORY.";
+release. The first is the reference. A batch that differs stays in DIRECTORY. The language is that of the installed
+Go, which GOTOOLCHAIN chooses.";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -60,6 +62,12 @@ fn parse_range(text: &str) -> Option<Range<usize>> {
     Some(start.parse().ok()?..end.parse().ok()?)
 }
 
+fn installed_release() -> Result<Release> {
+    let output = Command::new("go").args(["list", "-f", "{{len context.ReleaseTags}}", "unsafe"]).output()?;
+    let minor = String::from_utf8_lossy(&output.stdout).trim().parse().ok();
+    minor.and_then(Release::with_minor).ok_or_else(|| Error::other("the installed Go is of no supported release"))
+}
+
 fn batch_agrees(
     module: &Path,
     family: Family,
@@ -68,7 +76,7 @@ fn batch_agrees(
     reference: &Compiler,
     candidates: &[Compiler],
 ) -> Result<bool> {
-    family.write_batch(module, seed as u64, cases.clone())?;
+    family.write_batch(module, installed_release()?, seed as u64, cases.clone())?;
     let expected = reference.build(module)?;
     let unsettled = if family == Family::Operands { unsettled_cases(module)? } else { Vec::new() };
     if !unsettled.is_empty() {

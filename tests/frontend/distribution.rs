@@ -13,11 +13,11 @@ pub fn run(goroot: &'static Goroot, tally: &mut Tally) {
     for listed in goroot.packages.iter().filter(|listed| listed.path != "unsafe" && !listed.files.is_empty()) {
         tally.run(&listed.path, || {
             let imported = goroot.import("", listed.path);
-            let (files, mut errors) = parse(&[&listed.files[..], &listed.test_files].concat());
+            let (files, mut errors) = parse(&[&listed.files[..], &listed.test_files].concat(), goroot.release);
             lines += files.iter().map(|file| file.source.text.lines().count()).sum::<usize>();
             let start = Instant::now();
             errors.extend(
-                check_package(&files, listed.config(), &|path| goroot.import(&listed.path, path))
+                check_package(&files, listed.config(goroot.release), &|path| goroot.import(&listed.path, path))
                     .err()
                     .unwrap_or_default(),
             );

@@ -5,13 +5,15 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use gantry_base::{Diagnostic, Map, Symbol};
-use gantry_check::{Config, LATEST_LANGUAGE, check_declarations, check_package};
+use gantry_check::{Config, check_declarations, check_package};
+use gantry_contract::Release;
 use gantry_syntax::ast::File;
 use gantry_syntax::parse_file;
 use gantry_types::{Package, export_package, import_package};
 
 pub struct Goroot {
     pub path: PathBuf,
+    pub release: Release,
     /// Each after those that it imports.
     pub packages: Vec<Listed>,
     by_path: Map<Symbol, usize>,
@@ -46,14 +48,20 @@ fn go(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim_end().to_string()
 }
 
-/// The language version that a `-lang` flag among `flags` asks for, or else the latest.
-pub fn language<'a>(flags: impl IntoIterator<Item = &'a str>) -> u32 {
-    flags.into_iter().find_map(|flag| flag.strip_prefix("-lang=go1.")?.parse().ok()).unwrap_or(LATEST_LANGUAGE)
+pub fn installed_release() -> Release {
+    let minor = go(&["list", "-f", "{{len context.ReleaseTags}}", "unsafe"]);
+    minor.parse().ok().and_then(Release::with_minor).unwrap_or_else(|| panic!("Go 1.{minor} is not supported"))
 }
 
-pub fn parse(paths: &[PathBuf]) -> (Vec<File>, Vec<Diagnostic>) {
+/// For the language version that a `-lang` flag among `flags` asks for, or else the latest.
+pub fn config<'a>(path: &str, release: Release, flags: impl IntoIterator<Item = &'a str>) -> Config {
+    let language = flags.into_iter().find_map(|flag| flag.strip_prefix("-lang=go1.")?.parse().ok());
+    Config { language: language.unwrap_or(release.minor()), ..Config::new(path.into(), release) }
+}
+
+pub fn parse(paths: &[PathBuf], release: Release) -> (Vec<File>, Vec<Diagnostic>) {
     let parse_one = |path: &PathBuf| {
-        parse_file(Symbol::new(&path.to_string_lossy()), std::fs::read(path).expect("the file is readable"))
+        parse_file(Symbol::new(&path.to_string_lossy()), std::fs::read(path).expect("the file is readable"), release)
     };
     let (files, errors): (Vec<_>, Vec<_>) = paths.iter().map(parse_one).unzip();
     (files, errors.concat())
@@ -74,21 +82,21 @@ impl Listed {
         }
     }
 
-    pub fn config(&self) -> Config {
+    pub fn config(&self, release: Release) -> Config {
         // The runtime supplies function bodies to packages without assembly.
         let allow_missing_bodies = self.has_assembly || !self.path.starts_with("cmd/");
-        Config { standard: true, allow_missing_bodies, ..Config::new(self.path, LATEST_LANGUAGE) }
+        Config { standard: true, allow_missing_bodies, ..Config::new(self.path, release) }
     }
 }
 
 impl Goroot {
     /// Lists the packages that match `patterns`, and all that they import.
-    pub fn new(patterns: &[&str]) -> &'static Goroot {
+    pub fn new(release: Release, patterns: &[&str]) -> &'static Goroot {
         let format = r#"{{.ImportPath}}|{{.Dir}}|{{join .GoFiles " "}}|{{join .TestGoFiles " "}}|{{join .SFiles " "}}"#;
         let listing = go(&[&["list", "-deps", "-pgo=off", "-f", format], patterns].concat());
         let packages: Vec<_> = listing.lines().map(Listed::from_line).collect();
         let by_path = packages.iter().enumerate().map(|(index, package)| (package.path, index)).collect();
-        Box::leak(Box::new(Goroot { path: go(&["env", "GOROOT"]).into(), packages, by_path }))
+        Box::leak(Box::new(Goroot { path: go(&["env", "GOROOT"]).into(), release, packages, by_path }))
     }
 
     /// A package of the distribution, through its export data. `importer` is the path of the package that asks.
@@ -97,8 +105,9 @@ impl Goroot {
         let index = self.by_path.get(&path).or_else(|| self.by_path.get(&format!("{vendor}/{path}").into()));
         let listed = &self.packages[*index.ok_or("no such package")?];
         let import = || {
-            let (files, _) = parse(&listed.files);
-            let declarations = check_declarations(&files, listed.config(), &|path| self.import(&listed.path, path));
+            let (files, _) = parse(&listed.files, self.release);
+            let declarations =
+                check_declarations(&files, listed.config(self.release), &|path| self.import(&listed.path, path));
             match declarations.errors.first() {
                 Some(_) => Err("it has errors".to_string()),
                 None => Ok(self.reimport(declarations.package, &[])),
@@ -122,7 +131,7 @@ impl Goroot {
     /// Checks a package that may import the `earlier` ones as `./name`. Like gc, it stops after syntax errors, unless
     /// the configuration asks for the language only.
     pub fn check_files(&'static self, paths: &[PathBuf], config: Config, earlier: &[Package]) -> Checked {
-        let (files, mut errors) = parse(paths);
+        let (files, mut errors) = parse(paths, self.release);
         if files.iter().any(|file| file.syntax_error.is_some()) && !config.language_only {
             return Checked { package: None, errors };
         }

@@ -6,7 +6,7 @@ use std::process::Command;
 use gantry_check::Config;
 use regex_lite::{Captures, Regex};
 
-use crate::goroot::{Goroot, language, sorted_entries};
+use crate::goroot::{Goroot, config, sorted_entries};
 use crate::marks::{Marks, base_name};
 use crate::tally::{Outcome, Tally};
 
@@ -98,7 +98,7 @@ fn run_one(goroot: &'static Goroot, packages: &[(String, Vec<PathBuf>)], flags: 
         let config = Config {
             allow_missing_bodies: !flags.contains(&"-complete"),
             standard: flags.contains(&"-std") || flags.contains(&"-+"),
-            ..Config::new(path.as_str().into(), language(flags.iter().copied()))
+            ..config(path, goroot.release, flags.iter().copied())
         };
         let checked = goroot.check_files(files, config, &earlier);
         errors.extend(checked.errors);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gantry_check::Config;
 use regex_lite::Regex;
 
-use crate::goroot::{Goroot, language, sorted_entries};
+use crate::goroot::{Goroot, config, sorted_entries};
 use crate::marks::Marks;
 use crate::tally::{Outcome, Tally};
 
@@ -22,7 +22,7 @@ fn run_one(goroot: &'static Goroot, files: &[PathBuf]) -> Outcome {
     let sources: Vec<_> =
         files.iter().map(|file| std::fs::read_to_string(file).expect("the test is readable")).collect();
     let flags = sources[0].lines().take(1).flat_map(str::split_whitespace);
-    let config = Config { predeclare_assert: true, language_only: true, ..Config::new("p".into(), language(flags)) };
+    let config = Config { predeclare_assert: true, language_only: true, ..config("p", goroot.release, flags) };
     let mut marks = Marks::default();
     for (file, source) in files.iter().zip(&sources) {
         read_marks(&file.to_string_lossy(), source, &mut marks);

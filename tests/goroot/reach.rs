@@ -18,7 +18,7 @@ pub struct Functions {
 impl Functions {
     /// Assembly cannot define a method, so one that lacks its body gets one in `text`.
     pub fn add_file(&mut self, text: &mut String) {
-        let (file, _) = parse_file("test.go".into(), text.clone().into());
+        let (file, _) = parse_file("test.go".into(), text.clone().into(), gantry_contract::Release::NEWEST);
         for decl in file.decls.iter().rev() {
             let DeclKind::Func(func) = &decl.kind else { continue };
             let name = func.name.name;

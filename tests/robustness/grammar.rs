@@ -1,6 +1,8 @@
 //! Turns any bytes into a program that parses. Each byte chooses a production, so a small change of the bytes is a
 //! small change of the tree. Names come from a short prelude, so that many programs also pass the type checker.
 
+use gantry_contract::Release;
+
 const PRELUDE: &str = r#"package p
 import "unsafe"
 type S struct { a int; b *S; c [2]string; N }
@@ -15,6 +17,12 @@ func seq(yield func(int, S) bool) {}
 const k = unsafe.Sizeof(0)
 var (i int; u uint8; r float32; z complex128; t bool; w string; s S; p *S; l []int; a [3]S; m map[string]S)
 var (c chan int; e any; n I; g G[int]; h func(int) int)
+"#;
+
+const PRELUDE_127: &str = r#"type A struct { S; d []int; *G[N] }
+func (s S) j[P any](p P) P { return p }
+func (g *G[P]) j[Q any](q Q) (P, Q) { return g.a, q }
+var b A
 "#;
 
 /// Keeps a run of bytes from nesting without end.
@@ -76,23 +84,48 @@ fn productions(nonterminal: char) -> &'static [&'static str] {
     }
 }
 
-pub fn program(bytes: &[u8]) -> String {
+/// What Go 1.27 adds to [`productions`].
+#[rustfmt::skip]
+fn productions_127(nonterminal: char) -> &'static [&'static str] {
+    match nonterminal {
+        'D' => &[
+            "func (x S) o[P $C](v P) (y $T) { $B; return }; var _ = s.o[$T]",
+            "func (x *G[P]) o[Q $C](v P, y Q) { $B }; var _ = (*G[$T]).o[$T]", "func (x A) m[P any]() { $B }",
+        ],
+        'T' => &["A"],
+        'V' => &["b"],
+        'F' => &["j", "S", "d"],
+        'E' => &[
+            "s.j($E)", "p.j[$T]", "g.j($E)", "($E).j[$T]($E)", "S.j[$T]", "($T).j($E, $E)", "s.j", "(A{c: $E, N: $E})",
+            "(&A{$F: $E, $F: $E})", "([]*A{{N: $E}, {$F: $E}})", "(P{$F: $E})", "(func(int, ...int) int)(f)",
+        ],
+        'S' => &["h = s.j", "defer g.j($E)", "go b.S.j[$T]($E)"],
+        _ => &[],
+    }
+}
+
+pub fn program(bytes: &[u8], release: Release) -> String {
     let (mut text, mut choices) = (PRELUDE.to_owned(), bytes.iter());
+    if release >= Release::Go127 {
+        text += PRELUDE_127;
+    }
     while choices.len() > 0 {
-        expand("$D\n", &mut choices, 0, &mut text);
+        expand("$D\n", release, &mut choices, 0, &mut text);
     }
     text
 }
 
-fn expand(production: &str, choices: &mut std::slice::Iter<u8>, depth: usize, text: &mut String) {
+fn expand(production: &str, release: Release, choices: &mut std::slice::Iter<u8>, depth: usize, text: &mut String) {
     let mut characters = production.chars();
     while let Some(character) = characters.next() {
         if character != '$' {
             text.push(character);
             continue;
         }
-        let productions = productions(characters.next().expect("a nonterminal follows"));
+        let nonterminal = characters.next().expect("a nonterminal follows");
+        let added = if release >= Release::Go127 { productions_127(nonterminal) } else { &[] };
+        let productions = [productions(nonterminal), added].concat();
         let choice = if depth < MAX_DEPTH { choices.next().map_or(0, |&byte| usize::from(byte)) } else { 0 };
-        expand(productions[choice % productions.len()], choices, depth + 1, text);
+        expand(productions[choice % productions.len()], release, choices, depth + 1, text);
     }
 }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use gantry_base::{Diagnostic, Map, Set, Symbol};
-use gantry_check::{Config, LATEST_LANGUAGE};
+use gantry_check::Config;
 use gantry_compile::{Failure, Goal, Input, Source, Sources};
+use gantry_contract::Release;
 use gantry_lir::{Backend, Code, Fault, Module};
 use gantry_modules::modfile::{Kind, ModFile};
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue, PointerMask};
@@ -39,7 +40,7 @@ fn file_name() -> Symbol {
 /// The loader's quick scanner must read a valid header as the compiler's scanner does.
 pub fn scanner(bytes: &[u8]) {
     let quick = gantry_header::scan(bytes);
-    let (file, errors) = parse_file(file_name(), bytes.to_vec());
+    let (file, errors) = parse_file(file_name(), bytes.to_vec(), Release::NEWEST);
     if errors.is_empty() {
         assert_eq!(quick.package, file.package_name.as_str());
         // It stops at a path that is not UTF-8, which the checker refuses.
@@ -47,28 +48,32 @@ pub fn scanner(bytes: &[u8]) {
         assert!((readable.count()..=file.imports.len()).contains(&quick.imports.len()));
     }
     // In this place the first token decides little, so the bytes reach the scanning of literals.
-    parse_file(file_name(), [b"package p; var _ = ", bytes].concat());
+    parse_file(file_name(), [b"package p; var _ = ", bytes].concat(), Release::NEWEST);
 }
 
 /// Every declaration of a valid file must parse again alone, as importers of generic code need.
 pub fn parser(bytes: &[u8]) {
-    let (file, errors) = parse_file(file_name(), bytes.to_vec());
+    let (file, errors) = parse_file(file_name(), bytes.to_vec(), Release::NEWEST);
     for decl in file.decls.iter().filter(|_| errors.is_empty()) {
-        let span = decl.span;
-        parse_decl(file.source.slice(span), file.source.position(span.start)).expect("it parsed in its file");
+        let (text, start) = (file.source.slice(decl.span), file.source.position(decl.span.start));
+        parse_decl(text, file_name(), start, Release::NEWEST).expect("it parsed in its file");
         gantry_syntax::walk::inspect_decl(decl, |expr| expr.to_string().is_empty());
     }
 }
 
 /// A package that checks must give valid SSA, and after optimisation valid low-level IR.
 pub fn checker(bytes: &[u8]) {
-    let (file, _) = parse_file(file_name(), bytes.to_vec());
+    check_as(bytes, Release::NEWEST);
+}
+
+fn check_as(bytes: &[u8], release: Release) {
+    let (file, _) = parse_file(file_name(), bytes.to_vec(), release);
     if file.syntax_error.is_some() {
         return;
     }
-    let (files, config) = ([file], Config::new(Symbol::new("p"), LATEST_LANGUAGE));
+    let (files, config) = ([file], Config::new(Symbol::new("p"), release));
     let Ok(package) = gantry_check::check_package(&files, config, &|_| Err("not found".into())) else { return };
-    if compile(bytes).is_err() {
+    if compile_as(bytes, release).is_err() {
         return;
     }
     for body in package.bodies.iter().map(|body| &body.checked) {
@@ -82,20 +87,26 @@ pub fn checker(bytes: &[u8]) {
     }
 }
 
-/// As `checker`, on the program that the bytes choose from a grammar.
+/// As `checker`, on the program that the bytes choose from each release's grammar.
 pub fn grammar(bytes: &[u8]) {
-    checker(crate::grammar::program(bytes).as_bytes());
+    for release in Release::ALL {
+        check_as(crate::grammar::program(bytes, release).as_bytes(), release);
+    }
 }
 
 /// Takes a package without imports as far as the backend.
 pub fn compile(bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
+    compile_as(bytes, Release::NEWEST)
+}
+
+fn compile_as(bytes: &[u8], release: Release) -> Result<(), Vec<Diagnostic>> {
     let source = Source { name: file_name(), bytes: bytes.to_vec().into() };
     let input = Input {
         path: Symbol::new("p"),
         target: gantry_contract::Target::default(),
-        release: gantry_contract::Release::NEWEST,
+        release,
         standard: false,
-        language: LATEST_LANGUAGE,
+        language: release.minor(),
         sources: Sources { go: vec![source], ..Sources::default() },
         header: &|_| None,
         imports: Map::default(),
@@ -135,7 +146,7 @@ pub fn patcher(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let mut files: [Vec<File>; 3] = Default::default();
     for ((part, name), files) in text.split("\n--\n").zip(["upstream.go", "source.go", "alt.go"]).zip(&mut files) {
-        let (file, _) = parse_file(Symbol::new(name), part.into());
+        let (file, _) = parse_file(Symbol::new(name), part.into(), Release::NEWEST);
         if file.syntax_error.is_none() {
             files.push(file);
         }

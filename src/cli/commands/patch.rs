@@ -35,7 +35,8 @@ fn usage() -> Failure {
 fn apply(package: &Package, is_wanted: impl Fn(&File) -> bool) -> Result<Patched, Vec<Diagnostic>> {
     let mut errors = Vec::new();
     let mut parse = |file: &File| {
-        let (tree, found) = gantry_syntax::parse_file(file.path(), file.contents().unwrap_or_default().to_vec());
+        let text = file.contents().unwrap_or_default().to_vec();
+        let (tree, found) = gantry_syntax::parse_file(file.path(), text, gantry_contract::Release::NEWEST);
         errors.extend(found);
         tree
     };

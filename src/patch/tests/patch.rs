@@ -8,7 +8,7 @@ use gantry_patch::{Patched, apply, changed_declarations, record_fingerprints};
 use gantry_syntax::ast::{Decl, DeclKind, File, Group, ValueSpec};
 
 fn parse(path: &str, text: &str) -> File {
-    let (file, errors) = gantry_syntax::parse_file(path.into(), text.into());
+    let (file, errors) = gantry_syntax::parse_file(path.into(), text.into(), gantry_contract::Release::Go126);
     assert_eq!(errors, []);
     file
 }

@@ -1,6 +1,7 @@
 //! The package clause, imports and declarations.
 
 use gantry_base::{Symbol, sym};
+use gantry_contract::Release;
 
 use super::params::ParamKind;
 use super::{Parser, name_expr};
@@ -205,7 +206,8 @@ impl Parser<'_> {
             return false;
         }
         let rest = &self.scanner.text[self.pos() as usize..];
-        let scanner = Scanner::new(rest, 0, Errors::default(), Directives::new(Symbol::default()));
+        let directives = Directives::new(Symbol::default(), self.scanner.release());
+        let scanner = Scanner::new(rest, 0, Errors::default(), directives);
         let mut trial = Parser { is_trial: true, depth: self.depth, ..Parser::new(scanner) };
         let mut has_literal = false;
         loop {
@@ -224,7 +226,8 @@ impl Parser<'_> {
         let receiver = if is_method { self.receiver() } else { None };
         let (name, type_params, signature) = if self.at(Token::Name) {
             let name = self.ident();
-            let type_params = if is_method { self.refuse_type_params("method") } else { self.func_type_params() };
+            let may_be_generic = !is_method || self.scanner.release() >= Release::Go127;
+            let type_params = if may_be_generic { self.func_type_params() } else { self.refuse_type_params("method") };
             (name, type_params, self.signature())
         } else {
             let blank = Ident { id: self.new_id(), pos: self.pos(), name: sym!("_") };

@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gantry_base::{Diagnostic, Position};
+use gantry_contract::Release;
 use gantry_syntax::ast::{Decl, File, Ident, NodeId};
 use gantry_syntax::walk::{Visitor, walk_decl, walk_expr};
 use gantry_syntax::{SourceFile, ast, parse_decl, parse_file};
+
+/// That of the Go which has the directory `test`.
+const RELEASE: Release = Release::Go126;
 
 fn go_files(directory: &str) -> Vec<PathBuf> {
     let output = Command::new("go").args(["env", "GOROOT"]).output().expect("go is installed");
@@ -25,7 +29,7 @@ fn go_files(directory: &str) -> Vec<PathBuf> {
 }
 
 fn parse(path: &Path) -> (File, Vec<Diagnostic>) {
-    parse_file(path.to_str().unwrap().into(), std::fs::read(path).unwrap())
+    parse_file(path.to_str().unwrap().into(), std::fs::read(path).unwrap(), RELEASE)
 }
 
 #[test]
@@ -84,8 +88,8 @@ fn a_declaration_parsed_alone_has_the_same_distinct_ids_and_positions() {
     for path in go_files("test/typeparam") {
         let (file, errors) = parse(&path);
         for decl in file.decls.iter().filter(|_| errors.is_empty()) {
-            let (source, again) =
-                parse_decl(file.source.slice(decl.span), file.source.position(decl.span.start)).unwrap();
+            let (text, start) = (file.source.slice(decl.span), file.source.position(decl.span.start));
+            let (source, again) = parse_decl(text, file.source.path, start, RELEASE).unwrap();
             let original = nodes(&file.source, decl);
             assert_eq!(nodes(&source, &again), original);
             assert_eq!(again.node_count, decl.node_count);

@@ -1,14 +1,15 @@
 //! Errors, positions, directives, literals and printing.
 
+use gantry_contract::Release;
 use gantry_syntax::ast::*;
 use gantry_syntax::parse_file;
 
 fn errors_of(text: impl Into<Vec<u8>>) -> Vec<String> {
-    parse_file("f".into(), text.into()).1.iter().map(ToString::to_string).collect()
+    parse_file("f".into(), text.into(), Release::Go126).1.iter().map(ToString::to_string).collect()
 }
 
 fn parse(text: &str) -> File {
-    let (file, errors) = parse_file("f".into(), text.into());
+    let (file, errors) = parse_file("f".into(), text.into(), Release::Go126);
     assert_eq!(errors, []);
     file
 }
@@ -187,4 +188,34 @@ fn branches_know_their_targets() {
     let StmtKind::Switch(inner) = &outer.body.stmts[0].kind else { panic!("no switch") };
     let target = |stmt: &Stmt| if let StmtKind::Branch(branch) = &stmt.kind { branch.target } else { None };
     assert!(inner.clauses[0].body.iter().filter_map(target).eq([inner.id, outer.id, outer.id, label.id]));
+}
+
+#[test]
+fn the_release_decides_what_parses() {
+    for (text, older, newer) in [
+        ("func (T) m[P any]() {}", Some("syntax error: method must have no type parameters"), None),
+        ("var \u{a7cb} int", Some("invalid character U+A7CB in identifier"), None),
+        ("var x\u{11de0} int", Some("invalid character U+11DE0 in identifier"), None),
+        ("//go:linknamestd a b c", None, Some("usage: //go:linknamestd localname [linkname]")),
+    ] {
+        for (release, wanted) in [(Release::Go126, older), (Release::Go127, newer)] {
+            let (_, errors) = parse_file("f".into(), format!("package p\n{text}\n").into(), release);
+            assert_eq!(errors.first().map(|error| &*error.message), wanted, "{text}");
+        }
+    }
+}
+
+#[test]
+fn since_go127_a_line_directive_counts_from_the_directory_of_its_file() {
+    for (path, name, located) in [
+        ("/m/p/f.go", "a/../b/x.y", "/m/p/b/x.y"),
+        ("/m/p/f.go", "/abs/../../x.y", "/x.y"),
+        ("m/f.go", "../../x.y", "../x.y"),
+        ("f.go", "./x.y", "x.y"),
+    ] {
+        for (release, wanted) in [(Release::Go126, name), (Release::Go127, located)] {
+            let (file, _) = parse_file(path.into(), format!("//line {name}:7\npackage p").into(), release);
+            assert_eq!(file.source.position(file.package_pos).file, wanted);
+        }
+    }
 }

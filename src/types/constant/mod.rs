@@ -18,7 +18,7 @@ use crate::Basic;
 /// The most bits of an untyped integer.
 const MAX_INT_BITS: u64 = 512;
 /// The longest string.
-const MAX_STRING_LEN: usize = 2_000_000_000;
+pub const MAX_STRING_LEN: usize = 2_000_000_000;
 
 /// `==` compares representations, so `1` differs from `1.0`: see [`Const::compare`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -44,8 +44,8 @@ impl Writer {
             }
             Object::Func(func) => {
                 let start = self.header(DeclarationTag::Func, object);
-                self.param_names(func.type_params());
-                self.func_record(func, func.type_params());
+                self.param_names(func.own_type_params());
+                self.func_record(func);
                 start
             }
             Object::TypeName(name) => self.type_declaration(name),
@@ -70,7 +70,7 @@ impl Writer {
     fn type_declaration(&mut self, name: TypeName) -> usize {
         let write_method = |&method: &Func| {
             let record = self.offset();
-            self.func_record(method, &[]);
+            self.func_record(method);
             (method, record)
         };
         let methods: Vec<(Func, usize)> = name.methods().iter().map(write_method).collect();
@@ -82,14 +82,15 @@ impl Writer {
             writer.symbol(method.name());
             writer.declared_at(method.position());
             writer.bool(method.has_pointer_receiver());
+            writer.param_names(method.own_type_params());
             writer.uint(record as u64);
         });
         start
     }
 
-    fn func_record(&mut self, func: Func, own_params: &[Type]) {
+    fn func_record(&mut self, func: Func) {
         let attributes = func.attributes();
-        self.record_start(func.ty(), own_params);
+        self.record_start(func.ty(), func.own_type_params());
         self.uint(attributes.pragmas.0.into());
         self.option(attributes.link_name, Writer::symbol);
         self.bool(attributes.has_body);
@@ -100,11 +101,13 @@ impl Writer {
 
     fn generic_body(&mut self, body: &GenericBody) {
         self.bytes(body.text.as_bytes());
+        self.symbol(body.path);
         self.declared_at(body.start);
         self.list(&body.imports, |writer, import| {
             writer.symbol(import.name);
             writer.package(import.package);
         });
+        self.uint(body.release.minor().into());
         self.uint(body.language.into());
         self.uint(body.first_local_type.into());
     }

@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 
 use gantry_base::Symbol;
+use gantry_contract::Release;
 
 use super::reader::{Cache, u32_at};
 use super::{Blob, DeclarationTag, INDEX_ENTRY_SIZE, Reader, Resolver};
@@ -128,8 +129,10 @@ impl Record {
         read_attributes(&mut reader);
         reader.option(|reader| GenericBody {
             text: reader.text(),
+            path: reader.symbol(),
             start: reader.position(),
             imports: reader.list(|reader| Import { name: reader.symbol(), package: reader.package() }),
+            release: Release::with_minor(reader.uint() as u32).expect("a release was written"),
             language: reader.uint() as u32,
             first_local_type: reader.uint() as u32,
         })
@@ -139,6 +142,7 @@ impl Record {
         self.after_constraints().list(|reader| {
             let method = Func::new(base.package(), reader.symbol(), reader.position());
             method.set_receiver(Receiver { base, pointer: reader.bool() });
+            method.declare_type_params(&reader.symbols());
             Record(reader.blob.reader(reader.index())).attach(Object::Func(method));
             method
         })

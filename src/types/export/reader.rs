@@ -228,7 +228,7 @@ impl Reader {
             TypeTag::Tuple => Type::tuple(&self.types()),
             TypeTag::Named => self.type_name().with_args(&self.types()),
             TypeTag::TypeParam => match self.object() {
-                Object::Func(owner) => owner.type_params()[self.index()],
+                Object::Func(owner) => owner.own_type_params()[self.index()],
                 Object::TypeName(owner) => owner.type_params()[self.index()],
                 other => panic!("{other:?} has no type parameters"),
             },

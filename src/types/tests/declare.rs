@@ -5,7 +5,8 @@ use gantry_syntax::ast::{self, BinaryOp, DeclKind, Expr, ExprKind, Group, Interf
 use gantry_types::*;
 
 pub fn parse(source: &str) -> ast::File {
-    let (file, errors) = gantry_syntax::parse_file("p.go".into(), format!("package p\n{source}").into_bytes());
+    let text = format!("package p\n{source}").into_bytes();
+    let (file, errors) = gantry_syntax::parse_file("p.go".into(), text, gantry_contract::Release::NEWEST);
     assert_eq!(errors, [], "{source}");
     file
 }
@@ -83,6 +84,8 @@ pub fn declare_as(path: &str, imports: &[Package], source: &str) -> Scope {
             let text = Symbol::new(file.source.slice(whole.span)).as_str();
             let imports = imports.iter().map(|&package| Import { name: package.name(), package }).collect();
             func.set_generic_body(GenericBody {
+                path: "p.go".into(),
+                release: gantry_contract::Release::NEWEST,
                 text,
                 start: func.position(),
                 imports,

@@ -241,7 +241,7 @@ impl Generator {
     fn composite(&mut self, ty: &Type, depth: u32) -> Option<String> {
         Some(match &ty.kind {
             Kind::Struct(fields) => {
-                let mut chosen: Vec<_> = fields.iter().filter(|(name, _)| name != "_" && self.chance(75)).collect();
+                let mut chosen = self.keys(fields, &[]);
                 self.random.shuffle(&mut chosen);
                 let depth = if chosen.len() > 3 { 0 } else { depth };
                 let values: Vec<_> =
@@ -260,6 +260,9 @@ impl Generator {
                 Some(place) if self.chance(75) => format!("(&{})", place.text),
                 _ => format!("{}({})", self.pick(&["new", "Ref"]), self.operand(target, depth)),
             },
+            Kind::Func(parameter, result) if self.is_go127 && parameter == result && self.chance(40) => {
+                self.pick(&["(@)(Id)", "([]@{Id})[0]", "(struct{ F @ }{F: Id}).F"]).replace('@', &ty.name)
+            }
             Kind::Func(parameter, result) => {
                 let (outer, scope) = (self.context.clone(), self.variables.len());
                 (self.context.pure, self.context.in_func_value) = (true, true);
@@ -276,6 +279,24 @@ impl Generator {
             }
             _ => return None,
         })
+    }
+
+    /// Some of the fields for a literal, with promoted ones in place of an embedded struct. `outer` fields hide theirs.
+    fn keys<'a>(&mut self, fields: &'a [(String, Type)], outer: &[&str]) -> Vec<&'a (String, Type)> {
+        let mut keys = Vec::new();
+        for field @ (name, ty) in fields {
+            if name == "_" || outer.contains(&name.as_str()) || !self.chance(75) {
+                continue;
+            }
+            match &ty.kind {
+                Kind::Struct(inner) if self.is_go127 && *name == ty.name && self.chance(75) => {
+                    let hiding: Vec<_> = fields.iter().map(|(name, _)| &**name).chain(outer.iter().copied()).collect();
+                    keys.extend(self.keys(inner, &hiding));
+                }
+                _ => keys.push(field),
+            }
+        }
+        keys
     }
 
     fn slice(&mut self, ty: &Type, element: &Type, depth: u32) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Helpers, closures and the calls of both.
 
+use super::generic_methods::Receiver;
 use super::types::{Definition, Type};
 use super::{Context, Generator, Variable};
 
@@ -12,6 +13,8 @@ pub struct Function {
     parameters: Vec<Type>,
     results: Vec<Type>,
     generic: bool,
+    /// Only a generic one can have a receiver.
+    receiver: Option<Receiver>,
     pure: bool,
     may_panic: bool,
     cost: usize,
@@ -80,6 +83,7 @@ impl Generator {
             parameters: self.signature_types(&[0, 1, 1, 2, 2, 3, 4, 7, 10, 18]),
             results: self.signature_types(if pure { &[1] } else { &[0, 1, 1, 1, 2, 2, 3, 4, 6, 9] }),
             generic: false,
+            receiver: None,
             pure,
             may_panic: !pure && self.chance(15),
             cost: 0,
@@ -89,9 +93,15 @@ impl Generator {
     pub fn declare_helper(&mut self) {
         let pure = self.chance(50);
         let mut function = self.new_function("Helper", pure);
-        let known_types = self.types.len();
-        let mut opening = format!("func {}", function.name);
-        if self.chance(20) {
+        let (known_types, globals) = (self.types.len(), self.variables.len());
+        // A pure function must leave the globals alone.
+        self.variables.iter_mut().for_each(|global| global.writable = !pure);
+        function.receiver = (self.is_go127 && self.chance(25)).then(|| self.declare_receiver());
+        let mut opening = match function.receiver {
+            Some(receiver) => format!("func ({}) {}", receiver.declaration, function.name),
+            None => format!("func {}", function.name),
+        };
+        if function.receiver.is_some() || self.chance(20) {
             let parameter = Definition::parameter();
             function.parameters.push(parameter.clone());
             function.generic = true;
@@ -104,9 +114,8 @@ impl Generator {
             self.line("//go:noinline");
         }
         let statements = self.pick(&[0, 0, 1, 1, 2, 3, 5]);
-        // A pure function must leave the globals alone.
-        self.variables.iter_mut().for_each(|global| global.writable = !pure);
         self.function_body(&opening, &mut function, statements, 1);
+        self.variables.truncate(globals);
         self.variables.iter_mut().for_each(|global| global.writable = true);
         self.types.truncate(known_types);
         self.functions.push(function);
@@ -146,7 +155,15 @@ impl Generator {
         }
         let function = self.callee(ty, |function| function.pure && function.results[0] == *ty)?;
         let depth = if function.parameters.len() > 3 { 0 } else { depth };
-        Some(format!("{}({})", function.name, self.operands(&function.parameters, depth)))
+        Some(self.call(&function, &function.name, ty, depth))
+    }
+
+    fn call(&mut self, function: &Function, name: &str, argument: &Type, depth: u32) -> String {
+        let operands = self.operands(&function.parameters, depth);
+        match function.receiver {
+            Some(receiver) => self.method_call(receiver, name, argument, &operands),
+            None => format!("{name}({operands})"),
+        }
     }
 
     /// A call with effects stands alone, since the spec does not order it against the reads of variables.
@@ -158,7 +175,7 @@ impl Generator {
         } else {
             format!("Opaque({})", function.name)
         };
-        let call = format!("{name}({})", self.operands(&function.parameters, 1));
+        let call = self.call(&function, &name, &argument, 1);
         if !function.may_panic && self.chance(10) {
             self.line(format!("defer {call}"));
         } else if function.results.is_empty() {

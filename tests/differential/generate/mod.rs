@@ -8,10 +8,13 @@ mod constants;
 mod control;
 mod expressions;
 mod functions;
+mod generic_methods;
 mod statements;
 mod types;
 
 use std::ops::Range;
+
+use gantry_contract::Release;
 
 use crate::batch::{Files, case_list, random_for};
 use functions::Function;
@@ -54,6 +57,8 @@ impl Default for Context {
 #[derive(Default)]
 struct Generator {
     random: fastrand::Rng,
+    /// Whether to use what Go 1.27 added. Ask this before drawing a number, so that older batches stay as they are.
+    is_go127: bool,
     text: String,
     types: Vec<Type>,
     variables: Vec<Variable>,
@@ -64,8 +69,9 @@ struct Generator {
     last_number: usize,
 }
 
-pub fn files(seed: u64, cases: Range<usize>) -> Files {
-    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), ..Generator::default() };
+pub fn files(release: Release, seed: u64, cases: Range<usize>) -> Files {
+    let (random, is_go127) = (fastrand::Rng::with_seed(seed), release >= Release::Go127);
+    let mut generator = Generator { random, is_go127, ..Generator::default() };
     vec![("world/world.go".into(), generator.world()), ("main.go".into(), generator.cases(seed, cases))]
 }
 
@@ -73,6 +79,9 @@ impl Generator {
     fn world(&mut self) -> String {
         self.line(format!("package world\n{IMPORTS}"));
         self.declare_types();
+        if self.is_go127 {
+            self.line(generic_methods::RECEIVERS);
+        }
         let mut reset = String::new();
         for _ in 0..GLOBALS {
             let (text, ty) = (self.fresh_name("Global"), self.any_type());

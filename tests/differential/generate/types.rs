@@ -222,7 +222,7 @@ impl Generator {
     fn add_struct(&mut self) {
         let count = self.pick(&[0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 9, 14]);
         let (mut fields, mut text) = (Vec::new(), String::from("struct {\n"));
-        let embeds_at = self.random.usize(..count * 3 + 1);
+        let embeds_at = self.random.usize(..if self.is_go127 { count + 1 } else { count * 3 + 1 });
         for index in 0..count {
             if index == embeds_at
                 && let Some(embedded) = self.type_where(|ty| ty.has_method && ty.weight() < 20)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use gantry_contract::Release;
 use gantry_robustness::targets::{TARGETS, compile, on_compiler_stack};
 
 #[test]
@@ -21,7 +22,7 @@ fn seeds_and_findings_pass() {
 
 #[test]
 fn the_grammar_reaches_the_backend() {
-    let programs = (0..=255).map(|choice| gantry_robustness::grammar::program(&[1, 1, 2, choice]));
+    let programs = (0..=255).map(|choice| gantry_robustness::grammar::program(&[1, 1, 2, choice], Release::NEWEST));
     let valid = on_compiler_stack(|| programs.filter(|program| compile(program.as_bytes()).is_ok()).count());
     assert!(valid > 64, "only {valid} of 256 expressions compile");
 }

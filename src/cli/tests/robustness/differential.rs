@@ -15,7 +15,7 @@ fn gantry(compiler: fn(&Path) -> Compiler) -> Compiler {
 
 fn write(family: Family, seed: u64, cases: usize) -> TempDir {
     let module = tempfile::tempdir().unwrap();
-    family.write_batch(module.path(), seed, 0..cases).unwrap();
+    family.write_batch(module.path(), gantry_contract::Release::Go126, seed, 0..cases).unwrap();
     module
 }
 
