@@ -70,7 +70,7 @@ impl Tool {
     pub fn run(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
         let mut command = Command::new(&self.program);
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
-        command.envs([("CGO_ENABLED", "0"), ("GOTOOLCHAIN", "local"), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
+        command.envs([("CGO_ENABLED", "0"), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
         command.env("GANTRY_HANDOVER", "off");
         run(command.args(args).current_dir(root))
     }

@@ -43,8 +43,9 @@ fn main() -> ExitCode {
     exit_code(run_suite(&Options::parse()))
 }
 
+/// A toolchain that `GOTOOLCHAIN` selects has none, so the installed Go's serves for it too.
 fn test_directory() -> std::io::Result<PathBuf> {
-    let goroot = Command::new("go").args(["env", "GOROOT"]).output()?.stdout;
+    let goroot = Command::new("go").args(["env", "GOROOT"]).env("GOTOOLCHAIN", "local").output()?.stdout;
     let directory = PathBuf::from(String::from_utf8_lossy(&goroot).trim()).join("test");
     directory
         .is_dir()
@@ -64,7 +65,7 @@ fn run_suite(options: &Options) -> std::io::Result<bool> {
         false => include_str!("expected.txt"),
         true => concat!(include_str!("expected.txt"), include_str!("expected-release.txt")),
     };
-    let expected = Expected::parse(list).map_err(std::io::Error::other)?;
+    let expected = Expected::read(list)?;
     let mut tests = recipe::find(&runner.root)?;
     tests.retain(|test| options.filters.is_empty() || options.filters.iter().any(|part| test.name.contains(part)));
     if let Some(file) = options.failures.as_ref().filter(|_| options.again) {

@@ -96,7 +96,7 @@ fn run_suite(options: &Options) -> Result<bool> {
     scripts.iter().filter_map(|script| script.left_out).for_each(|reason| counts.leave_out(reason));
     scripts.retain(|script| script.left_out.is_none());
 
-    let expected = Expected::parse(include_str!("expected.txt")).map_err(Error::other)?;
+    let expected = Expected::read(include_str!("expected.txt"))?;
     let suite = Suite { options, runner, expected, counts: Mutex::new(counts) };
     let (first, step) = options.slice.unwrap_or((1, 1));
     let queue = Mutex::new(scripts.iter().skip(first - 1).step_by(step));

@@ -50,20 +50,15 @@ pub struct Runner {
     timeout: u64,
 }
 
-fn go_env(name: &str) -> Result<String> {
-    let output = Command::new("go").args(["env", name]).output()?;
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_string())
-}
-
 impl Runner {
     pub fn new(gantry: PathBuf, timeout: u64) -> Result<Runner> {
         prepare_confinement(&gantry)?;
-        let state = std::env::current_exe()?.with_file_name("script-state").join(go_env("GOVERSION")?);
+        let state = std::env::current_exe()?.with_file_name("script-state").join(gantry_suite::go_env("GOVERSION")?);
         let gantry_cache = std::env::var_os("GANTRY_CACHE").map_or(Ok(state.join("cache")), std::path::absolute)?;
         for directory in [&gantry_cache, &state.join("gc"), &state.join("gantry")] {
             std::fs::create_dir_all(directory)?;
         }
-        let runner = Runner { goroot: go_env("GOROOT")?.into(), state, gantry, gantry_cache, timeout };
+        let runner = Runner { goroot: gantry_suite::go_env("GOROOT")?.into(), state, gantry, gantry_cache, timeout };
         runner.build_driver()?;
         Ok(runner)
     }

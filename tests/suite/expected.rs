@@ -12,14 +12,29 @@ pub enum Reason {
 pub struct Expected(BTreeMap<&'static str, Reason>);
 
 impl Expected {
-    pub fn parse(list: &'static str) -> Result<Expected, String> {
+    /// The entries that hold for the Go in use.
+    pub fn read(list: &'static str) -> std::io::Result<Expected> {
+        Expected::parse(list, &crate::go_env("GOVERSION")?).map_err(std::io::Error::other)
+    }
+
+    /// A name that ends as in `TestX@go1.27` is listed only for that release.
+    fn parse(list: &'static str, go_version: &str) -> Result<Expected, String> {
         let entry = |line: &'static str| match line.split_once(' ').map(|(name, reason)| (name, reason.trim())) {
             Some((name, reason)) if reason.starts_with("gap: ") => Ok((name, Reason::Gap)),
             Some((name, reason)) if reason.starts_with("not applicable: ") => Ok((name, Reason::NotApplicable)),
             _ => Err(format!("an expected failure has no reason: {line}")),
         };
         let lines = list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-        lines.map(entry).collect::<Result<_, _>>().map(Expected)
+        let mut entries = BTreeMap::new();
+        for line in lines {
+            let (name, reason) = entry(line)?;
+            match name.split_once('@') {
+                None => entries.insert(name, reason),
+                Some((name, release)) if go_version.starts_with(release) => entries.insert(name, reason),
+                Some(_) => None,
+            };
+        }
+        Ok(Expected(entries))
     }
 
     pub fn reason(&self, test: &str) -> Option<Reason> {
@@ -91,8 +106,14 @@ mod tests {
 
     #[test]
     fn every_entry_needs_a_reason() {
-        assert!(Expected::parse("# Comment\nfmt.TestX gap: is slow").is_ok());
-        assert!(Expected::parse("fmt.TestX is slow").is_err());
+        assert!(Expected::parse("# Comment\nfmt.TestX gap: is slow", "go1.26.8").is_ok());
+        assert!(Expected::parse("fmt.TestX is slow", "go1.26.8").is_err());
+    }
+
+    #[test]
+    fn an_entry_may_be_for_one_release() {
+        let reason = |version| Expected::parse("fmt.TestX@go1.27 gap: is slow", version).unwrap().reason("fmt.TestX");
+        assert_eq!([reason("go1.26.8"), reason("go1.27.3")], [None, Some(Reason::Gap)]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ mod packages;
 mod run;
 
 use std::collections::BTreeMap;
-use std::io::{Error, Result};
+use std::io::Result;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -75,6 +75,12 @@ pub struct Options {
     logs: Option<PathBuf>,
 }
 
+/// What `go env` says.
+pub fn go_env(name: &str) -> Result<String> {
+    let printed = std::process::Command::new("go").args(["env", name]).output()?.stdout;
+    Ok(String::from_utf8_lossy(&printed).trim().to_string())
+}
+
 pub fn parse_slice(text: &str) -> std::result::Result<(usize, usize), String> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
     numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "want I/N, with 1 <= I <= N".into())
@@ -112,7 +118,7 @@ impl Suite<'_> {
                 as_go: options.as_go,
             },
             oracle: (!options.without_gc).then(Oracle::new).transpose()?,
-            expected: Expected::parse(self.expected).map_err(Error::other)?,
+            expected: Expected::read(self.expected)?,
             settings: Settings {
                 module: self.module,
                 short: self.short,

@@ -2,7 +2,6 @@
 
 use std::io::Result;
 use std::path::PathBuf;
-use std::process::Command;
 
 use crate::packages::Package;
 use crate::run::{Compiler, Run, Settings, Verdict, Verdicts};
@@ -17,9 +16,8 @@ pub struct Oracle {
 impl Oracle {
     /// Keeps its answers beside this program, apart for each version of Go.
     pub fn new() -> Result<Oracle> {
-        let version = Command::new(GC).args(["env", "GOVERSION"]).output()?.stdout;
         let memory = std::env::current_exe()?.with_file_name("gc-verdicts");
-        let memory = memory.join(String::from_utf8_lossy(&version).trim());
+        let memory = memory.join(crate::go_env("GOVERSION")?);
         std::fs::create_dir_all(&memory)?;
         Ok(Oracle { memory })
     }

@@ -27,6 +27,9 @@ fn check(program: &Path, flags: &[&str]) -> Result<(), String> {
     let target = if program.join("go.mod").exists() { "." } else { "main.go" };
     let mut build = Command::new(env!("CARGO_BIN_EXE_gantry"));
     build.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache")).env("GANTRY_VERIFY", "1");
+    if program.file_name().unwrap().to_string_lossy().starts_with("go127-") {
+        build.env("GOTOOLCHAIN", "go1.27.3");
+    }
     succeed(build.current_dir(program).arg("build").args(flags).arg("-o").arg(&executable).arg(target))?;
     let output = succeed(Command::new("timeout").arg("120").arg(&executable).current_dir(program))?;
     let printed = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout });
