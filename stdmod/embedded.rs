@@ -4,13 +4,14 @@ use std::sync::LazyLock;
 
 use flate2::{Decompress, FlushDecompress};
 
-use crate::index::{Directories, Entry};
+use crate::index::{Directories, PackedFile};
 
 /// The distribution that was packed. File names in positions start with it, whether or not it still exists.
 pub const GOROOT: &str = env!("STD_GOROOT");
 /// Such as `go1.26.3`.
-pub const RELEASE: &str = env!("STD_RELEASE");
+pub const GO_VERSION: &str = env!("STD_GO_VERSION");
 pub const MODULE: &str = env!("STD_MODULE");
+/// That of [`MODULE`].
 pub const VERSION: &str = env!("STD_VERSION");
 pub const GO_ENV: &str = include_str!(concat!(env!("OUT_DIR"), "/go.env"));
 /// Whether packages were left out by the `std-core` feature.
@@ -26,14 +27,14 @@ pub(crate) fn directories() -> impl Iterator<Item = &'static str> {
     DIRECTORIES.iter().map(|&(path, _)| path)
 }
 
-pub(crate) fn entries(directory: &str) -> Vec<Entry<'static>> {
+pub(crate) fn entries(directory: &str) -> Vec<PackedFile<'static>> {
     match DIRECTORIES.binary_search_by_key(&directory, |&(path, _)| path) {
         Ok(found) => postcard::from_bytes(DIRECTORIES[found].1).expect("the build script writes the index"),
         Err(_) => Vec::new(),
     }
 }
 
-pub(crate) fn inflate(entry: &Entry) -> Vec<u8> {
+pub(crate) fn inflate(entry: &PackedFile) -> Vec<u8> {
     let mut contents = Vec::with_capacity(entry.size as usize);
     let packed = &ZIP[entry.offset as usize..][..entry.packed_size as usize];
     Decompress::new(false)

@@ -9,7 +9,7 @@ use gantry_base::{Digest, Symbol};
 use gantry_header::Header;
 
 use crate::embedded;
-use crate::index::Entry;
+use crate::index::PackedFile;
 use crate::stamps::{self, Known, Stamp};
 
 /// For sources and embedded files. It is also the most that one symbol may hold.
@@ -32,7 +32,7 @@ struct Data {
 }
 
 enum Origin {
-    Packed(Entry<'static>),
+    Packed(PackedFile<'static>),
     Disk(PathBuf),
     Memory(&'static [u8]),
 }
@@ -43,7 +43,7 @@ impl File {
         File(Box::leak(Box::new(Data { path, origin, contents, known, stamp, digest, header })))
     }
 
-    pub(crate) fn packed(path: Symbol, entry: Entry<'static>) -> File {
+    pub(crate) fn packed(path: Symbol, entry: PackedFile<'static>) -> File {
         File::new(path, Origin::Packed(entry))
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gantry_base::Symbol;
+use gantry_contract::Release;
 
 use crate::pack::{self, VENDOR_IN_ZIP};
 use crate::{File, Overlay, describe, embedded};
@@ -13,7 +14,8 @@ pub struct Std {
     /// What `runtime.GOROOT` reports, and where file names start.
     pub root: PathBuf,
     /// Such as `go1.26.3`.
-    pub release: String,
+    pub go_version: String,
+    pub release: Release,
     /// `module@version`, or the directory.
     pub name: String,
     pub is_embedded: bool,
@@ -26,7 +28,8 @@ impl Std {
         let name = format!("{}@{}", embedded::MODULE, embedded::VERSION);
         Std {
             root: embedded::GOROOT.into(),
-            release: embedded::RELEASE.into(),
+            go_version: embedded::GO_VERSION.into(),
+            release: Release::of_version(embedded::GO_VERSION).expect("the build script packs no other release"),
             name,
             is_embedded: true,
             vendor: "src/vendor",
@@ -35,10 +38,13 @@ impl Std {
 
     /// A Go distribution, or an unpacked std module.
     pub fn in_directory(root: PathBuf, name: String) -> Result<Std, String> {
-        let version = std::fs::read(root.join("VERSION")).ok().filter(|_| root.join("src/runtime").is_dir());
-        let version = version.ok_or(format!("{} lacks VERSION or src/runtime, so it is no std", root.display()))?;
+        let (Ok(version_file), true) = (std::fs::read(root.join("VERSION")), root.join("src/runtime").is_dir()) else {
+            return Err(format!("{} lacks VERSION or src/runtime, so it is no std", root.display()));
+        };
+        let go_version = pack::go_version(&version_file).to_string();
+        let release = pack::supported_release(&go_version)?;
         let vendor = if root.join(VENDOR_IN_ZIP).is_dir() { VENDOR_IN_ZIP } else { "src/vendor" };
-        Ok(Std { release: pack::supported_release(&version)?, root, name, is_embedded: false, vendor })
+        Ok(Std { root, go_version, release, name, is_embedded: false, vendor })
     }
 
     /// Where the package is that std calls `import_path`.

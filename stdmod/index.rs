@@ -3,9 +3,9 @@
 use gantry_header::Header;
 use serde::{Deserialize, Serialize};
 
-/// One file of a directory. A directory's entries are encoded together, in the order of their names.
+/// One file of a directory. A directory's files are encoded together, in the order of their names.
 #[derive(Serialize, Deserialize)]
-pub struct Entry<'a> {
+pub struct PackedFile<'a> {
     pub name: &'a str,
     /// Where the file's deflated bytes start in the zip.
     pub offset: u32,
@@ -15,11 +15,11 @@ pub struct Entry<'a> {
     pub header: &'a [u8],
 }
 
-impl<'a> Entry<'a> {
+impl<'a> PackedFile<'a> {
     pub fn header(&self) -> Header<'a> {
         postcard::from_bytes(self.header).unwrap_or_default()
     }
 }
 
-/// Each directory's path under GOROOT with its encoded entries, in the order of the paths.
+/// Each directory's path under GOROOT with its encoded files, in the order of the paths.
 pub type Directories<'a> = Vec<(&'a str, &'a [u8])>;

@@ -61,9 +61,10 @@ mod tests {
 
     #[test]
     fn other_minor_releases_are_refused() {
-        assert_eq!(pack::supported_release(b"go1.26.3\ntime x\n").as_deref(), Ok("go1.26.3"));
-        assert_eq!(pack::supported_release(b"go1.26rc1").as_deref(), Ok("go1.26rc1"));
-        assert!(pack::supported_release(b"go1.27.0").unwrap_err().contains("support only go1.26"));
-        assert!(pack::supported_release(b"go1.260.0").is_err());
+        let release = |file: &[u8]| pack::supported_release(pack::go_version(file));
+        assert_eq!(release(b"go1.26.3\ntime x\n"), Ok(gantry_contract::Release::Go126));
+        assert_eq!(release(b"go1.26rc1"), Ok(gantry_contract::Release::Go126));
+        assert!(release(b"go1.27.0").unwrap_err().contains("support only go1.26"));
+        assert!(release(b"go1.260.0").is_err());
     }
 }

@@ -5,7 +5,8 @@ use std::io::{self, Cursor, Write};
 use std::path::Path;
 use std::{fs, str};
 
-use gantry_header::{Tags, target};
+use gantry_contract::{Release, Target};
+use gantry_header::Tags;
 use zip::write::SimpleFileOptions;
 
 /// Where the zip keeps `src/vendor`, since the module zip format leaves out directories of that name.
@@ -20,30 +21,35 @@ const CORE: &str = "bufio bytes cmp container/heap container/list container/ring
 /// Files by their path under GOROOT.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
-/// The release, such as `go1.26.3`, that a `VERSION` file names, if the patches support it.
-pub fn supported_release(version_file: &[u8]) -> Result<String, String> {
-    let release = str::from_utf8(version_file).ok().and_then(|text| text.split_whitespace().next()).unwrap_or("");
-    let wanted = format!("go1.{}", target::GO_MINOR);
-    match release.strip_prefix(&wanted) {
-        Some(rest) if !rest.starts_with(|c: char| c.is_ascii_digit()) => Ok(release.to_string()),
-        _ => Err(format!("this is the standard library of {release:?}, and gantry's patches support only {wanted}")),
-    }
+/// The version, such as `go1.26.3`, that a `VERSION` file names.
+pub fn go_version(version_file: &[u8]) -> &str {
+    str::from_utf8(version_file).ok().and_then(|text| text.split_whitespace().next()).unwrap_or("")
+}
+
+/// The release of that version, if the patches support it.
+pub fn supported_release(go_version: &str) -> Result<Release, String> {
+    Release::of_version(go_version).ok_or_else(|| {
+        let supported = Release::ALL.map(|release| release.to_string()).join(", ");
+        format!("this is the standard library of {go_version:?}, and gantry's patches support only {supported}")
+    })
 }
 
 /// Reads what the zip holds: sources, assembly, headers and embedded files, without tests and commands.
 pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     let mut files = Files::new();
     files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
-    supported_release(&files["VERSION"]).map_err(|cause| io::Error::other(format!("{}: {cause}", goroot.display())))?;
+    let release = supported_release(go_version(&files["VERSION"]))
+        .map_err(|cause| io::Error::other(format!("{}: {cause}", goroot.display())))?;
+    let builds: Vec<Tags> = Target::all().map(|target| Tags { target, release, extra: Vec::new() }).collect();
     // Linux distributions move the licence elsewhere.
     for name in ["LICENSE", "PATENTS", "go.env"].into_iter().filter(|name| goroot.join(name).exists()) {
         files.insert(name.to_string(), read(&goroot.join(name))?);
     }
     files.insert("go.mod".to_string(), read(&goroot.join("src/go.mod"))?);
-    collect_directory(goroot, "pkg/include", &mut files)?;
-    collect_directory(goroot, "src", &mut files)?;
+    collect_directory(goroot, "pkg/include", &builds, &mut files)?;
+    collect_directory(goroot, "src", &builds, &mut files)?;
     if core_only {
-        keep_core(&mut files);
+        keep_core(&builds, &mut files);
     }
     Ok(files)
 }
@@ -52,7 +58,8 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path).map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display())))
 }
 
-fn collect_directory(goroot: &Path, directory: &str, files: &mut Files) -> io::Result<()> {
+/// `builds` holds the tags of each target.
+fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mut Files) -> io::Result<()> {
     for entry in fs::read_dir(goroot.join(directory))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
@@ -62,12 +69,12 @@ fn collect_directory(goroot: &Path, directory: &str, files: &mut Files) -> io::R
         }
         if entry.path().is_dir() {
             if !entry.path().join("go.mod").exists() {
-                collect_directory(goroot, &path, files)?;
+                collect_directory(goroot, &path, builds, files)?;
             }
         } else if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
             let source = read(&entry.path())?;
             let header = gantry_header::scan(&source);
-            if header.is_active(&Tags::default()) == Ok(true) {
+            if builds.iter().any(|tags| header.is_active(tags) == Ok(true)) {
                 // The standard library's patterns are plain file names.
                 for embedded in header.embeds.iter().map(|pattern| format!("{directory}/{}", pattern.text)) {
                     files.insert(embedded.clone(), read(&goroot.join(embedded))?);
@@ -79,7 +86,7 @@ fn collect_directory(goroot: &Path, directory: &str, files: &mut Files) -> io::R
     Ok(())
 }
 
-fn keep_core(files: &mut Files) {
+fn keep_core(builds: &[Tags], files: &mut Files) {
     let directory_of = |path: &str| path.rsplit_once('/').map_or("", |(directory, _)| directory).to_string();
     let mut pending: Vec<String> = CORE.split_whitespace().map(|path| format!("src/{path}")).collect();
     let mut kept = BTreeSet::from([String::new(), "pkg/include".to_string()]);
@@ -88,9 +95,10 @@ fn keep_core(files: &mut Files) {
             continue;
         }
         for (path, source) in files.range(format!("{directory}/")..format!("{directory}0")) {
-            let (header, tags) = (gantry_header::scan(source), Tags::default());
+            let header = gantry_header::scan(source);
             let name = &path[directory.len() + 1..];
-            if !name.contains('/') && tags.allows_file_name(name) && header.is_active(&tags) == Ok(true) {
+            let is_built = |tags: &Tags| tags.allows_file_name(name) && header.is_active(tags) == Ok(true);
+            if !name.contains('/') && builds.iter().any(is_built) {
                 let places = |path: &str| [format!("src/{path}"), format!("src/vendor/{path}")];
                 pending.extend(header.imports.iter().flat_map(|import| places(&import.text)));
             }

@@ -30,9 +30,21 @@ const WITH_STATUS_TIME: &[u32] = &[
 ];
 
 /// The time of the last change of status, if the file has one.
-pub fn status_changed(file: &Metadata) -> Option<SystemTime> {
+fn status_changed(file: &Metadata) -> Option<SystemTime> {
     let since_epoch = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
     (!since_epoch.is_zero()).then(|| UNIX_EPOCH + since_epoch)
+}
+
+fn tick(nanoseconds: i64) -> Duration {
+    if nanoseconds == 0 { COARSE_TICK } else { TICK }
+}
+
+/// Whether a file has been as it is since a tick before `moment`.
+pub fn predates(file: &Metadata, moment: SystemTime) -> bool {
+    let age = file.modified().ok().and_then(|written| moment.duration_since(written).ok());
+    // What replaced the file may have been given an old time of modification.
+    let is_replaced = status_changed(file).is_some_and(|changed| changed > moment);
+    age.is_some_and(|age| age > tick(file.mtime_nsec())) && !is_replaced
 }
 
 /// Whether every change of an open file gives it other times.
@@ -62,8 +74,8 @@ impl Stamp {
     /// `None` if the file may yet change without a new stamp. Take it before reading the file.
     pub fn if_settled(file: &File, metadata: &Metadata) -> Option<Stamp> {
         let age = status_changed(metadata)?.elapsed().ok()?;
-        let tick = if metadata.ctime_nsec() == 0 { COARSE_TICK } else { TICK };
-        (metadata.is_file() && age > tick && shows_changes(file, metadata)).then(|| Stamp::of(metadata))
+        let is_settled = age > tick(metadata.ctime_nsec());
+        (metadata.is_file() && is_settled && shows_changes(file, metadata)).then(|| Stamp::of(metadata))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The release of Go whose language, library and runtime a build uses.
 
+use std::fmt;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Release {
     Go126,
@@ -12,6 +14,12 @@ impl Release {
 
     pub fn with_minor(minor: u32) -> Option<Release> {
         Release::ALL.into_iter().find(|release| release.minor() == minor)
+    }
+
+    /// The release of a version such as `go1.26.3` or `go1.26rc1`.
+    pub fn of_version(version: &str) -> Option<Release> {
+        let digits = version.strip_prefix("go1.")?.split(|c: char| !c.is_ascii_digit()).next()?;
+        Release::ALL.into_iter().find(|release| release.minor().to_string() == digits)
     }
 
     /// The `N` of `go1.N`.
@@ -35,5 +43,18 @@ impl Release {
         }
         let Some(minor) = tag.strip_prefix("go1.") else { return false };
         !minor.starts_with(['0', '+']) && minor.parse::<u32>().is_ok_and(|minor| minor <= self.minor())
+    }
+}
+
+impl Default for Release {
+    fn default() -> Release {
+        Release::NEWEST
+    }
+}
+
+/// Such as `go1.26`.
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "go1.{}", self.minor())
     }
 }

@@ -1,5 +1,7 @@
 //! The system and the processor that a build is for.
 
+use std::fmt;
+
 use crate::{Machine, amd64};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,6 +27,10 @@ pub enum Architecture {
 impl System {
     pub const ALL: [System; 1] = [System::Linux];
 
+    pub fn named(name: &str) -> Option<System> {
+        System::ALL.into_iter().find(|system| system.name() == name)
+    }
+
     /// As `GOOS` has it.
     pub const fn name(self) -> &'static str {
         match self {
@@ -40,6 +46,10 @@ impl System {
 impl Architecture {
     pub const ALL: [Architecture; 1] = [Architecture::Amd64];
 
+    pub fn named(name: &str) -> Option<Architecture> {
+        Architecture::ALL.into_iter().find(|architecture| architecture.machine().name == name)
+    }
+
     pub const fn machine(self) -> &'static Machine {
         match self {
             Architecture::Amd64 => &amd64::MACHINE,
@@ -50,6 +60,18 @@ impl Architecture {
 impl Target {
     /// Where gantry itself runs.
     pub const HOST: Target = Target { system: System::Linux, architecture: Architecture::Amd64, level: 0 };
+
+    /// Each system with each processor, at the default level.
+    pub fn all() -> impl Iterator<Item = Target> {
+        let on = |system| Architecture::ALL.map(|architecture| Target { system, architecture, level: 0 });
+        System::ALL.into_iter().flat_map(on)
+    }
+
+    /// The same target at the level of this name.
+    pub fn at_level(self, name: &str) -> Option<Target> {
+        let level = self.machine().levels.iter().position(|&level| level == name)?;
+        Some(Target { level: level as u8, ..self })
+    }
 
     pub const fn machine(self) -> &'static Machine {
         self.architecture.machine()
@@ -70,5 +92,24 @@ impl Target {
             }
             None => tag == self.system.name() || tag == "unix" && self.system.is_unix(),
         }
+    }
+}
+
+/// Such as `linux/amd64`.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.system.name(), self.machine().name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_includes_those_below_it() {
+        let target = Target::HOST.at_level("v2").unwrap();
+        assert!(["linux", "unix", "amd64", "amd64.v1", "amd64.v2"].iter().all(|tag| target.has_tag(tag)));
+        assert!(!["amd64.v3", "amd64p32", "amd64.", "windows"].iter().any(|tag| target.has_tag(tag)));
     }
 }

@@ -1,15 +1,21 @@
 //! Build constraints: `//go:build` expressions and the suffixes of file names.
 
-use crate::target;
+use gantry_contract::{Release, Target};
 
-/// The target's tags and those of `-tags`.
+/// The build tags that hold.
 #[derive(Clone, Debug, Default)]
-pub struct Tags(pub Vec<String>);
+pub struct Tags {
+    pub target: Target,
+    pub release: Release,
+    /// Those of `-tags`.
+    pub extra: Vec<String>,
+}
 
 impl Tags {
     pub fn has(&self, tag: &str) -> bool {
         let tag = if tag == "boringcrypto" { "goexperiment.boringcrypto" } else { tag };
-        target::has_tag(tag) || self.0.iter().any(|own| own == tag)
+        let is_implied = self.target.has_tag(tag) || self.release.has_tag(tag) || matches!(tag, "gc" | "gantry");
+        is_implied || self.extra.iter().any(|extra| extra == tag)
     }
 
     /// Whether a name such as `poll_linux_amd64_test.go` belongs to the build.
@@ -130,7 +136,7 @@ mod tests {
 
     #[test]
     fn expressions() {
-        let tags = Tags(vec!["pro".to_string()]);
+        let tags = Tags { extra: vec!["pro".to_string()], ..Tags::default() };
         for (expression, expected) in [
             ("linux && (arm64 || amd64)", Ok(true)),
             ("!cgo && pro && go1.26 && !go1.27", Ok(true)),

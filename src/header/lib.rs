@@ -5,7 +5,6 @@
 
 pub mod constraint;
 mod scan;
-pub mod target;
 
 use std::borrow::Cow;
 

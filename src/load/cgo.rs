@@ -2,7 +2,6 @@
 //!
 //! Within std it does not matter: `net` and `os/user` have pure Go in place of their C.
 
-use gantry_header::Tags;
 use gantry_stdmod::File;
 
 use crate::{Context, Package};
@@ -28,7 +27,8 @@ impl Context {
             return;
         }
         if header.constraints.iter().any(|constraint| constraint.contains("cgo")) {
-            let with_cgo = Tags([&self.tags.0[..], &["cgo".to_string()]].concat());
+            let mut with_cgo = self.tags.clone();
+            with_cgo.extra.push("cgo".to_string());
             if header.is_active(&with_cgo) == Ok(!is_active) {
                 package.leave_to_go(format!("depends on cgo: {} has that build tag", file.name()));
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gantry_base::{Diagnostic, Map, Position};
-use gantry_header::target::GO_MINOR;
+use gantry_contract::Release;
 use gantry_modules::GoVersion;
 use gantry_stdmod::File;
 
@@ -28,9 +28,9 @@ fn split_setting(text: &str) -> Result<(&str, &str), String> {
 }
 
 /// The minor version in the value of `default`.
-fn default_minor(value: &str) -> Result<u32, String> {
-    let version = value.strip_prefix("go").and_then(GoVersion::parse).filter(|go| go.minor <= GO_MINOR);
-    Ok(version.ok_or(format!("godebug default={value} is not a Go version up to go1.{GO_MINOR}"))?.minor)
+fn default_minor(value: &str, release: Release) -> Result<u32, String> {
+    let version = value.strip_prefix("go").and_then(GoVersion::parse).filter(|go| go.minor <= release.minor());
+    Ok(version.ok_or(format!("godebug default={value} is not a Go version up to {release}"))?.minor)
 }
 
 impl Loader {
@@ -54,7 +54,7 @@ impl Loader {
     fn checked_key<'a>(&self, text: &'a str) -> Result<&'a str, String> {
         let (key, value) = split_setting(text)?;
         if key == "default" {
-            default_minor(value)?;
+            default_minor(value, self.context.release)?;
         } else if self.settings()?.iter().all(|setting| setting.name != key) {
             return Err(format!("unknown //go:debug setting {key:?}"));
         }
@@ -85,12 +85,13 @@ impl Loader {
     /// The value of `runtime.godebugDefault` for a program whose main package, or whose tests, are `files`.
     pub fn default_godebug(&self, files: &[File]) -> Result<String, String> {
         let governing = self.modules.workspace.governing_file();
+        let release = self.context.release;
         let mut chosen = self.chosen_godebug(files)?;
         let minor = match chosen.remove("default") {
-            Some(value) => default_minor(value)?,
-            None => governing.map_or(GO_MINOR, |file| file.go_version().minor),
+            Some(value) => default_minor(value, release)?,
+            None => governing.map_or(release.minor(), |file| file.go_version().minor),
         };
-        if minor == GO_MINOR && chosen.is_empty() {
+        if minor == release.minor() && chosen.is_empty() {
             return Ok(String::new());
         }
         let table = self.settings()?;

@@ -21,11 +21,11 @@ pub struct TestPackages {
     pub directory: PathBuf,
 }
 
-/// Finds an installed Go of the same release as `std`, which has its tests.
+/// Finds an installed Go of the same version as `std`, which has its tests.
 pub fn installed_go(std: &Std) -> Option<PathBuf> {
     let suits = |goroot: &PathBuf| {
-        let release = std::fs::read(goroot.join("VERSION")).ok().and_then(|text| pack::supported_release(&text).ok());
-        release.as_ref() == Some(&std.release) && goroot.join("src/testing/testing_test.go").exists()
+        let version_file = std::fs::read(goroot.join("VERSION")).unwrap_or_default();
+        pack::go_version(&version_file) == std.go_version && goroot.join("src/testing/testing_test.go").exists()
     };
     let ask_go = || {
         String::from_utf8(Command::new(gantry_modules::find_go()?).args(["env", "GOROOT"]).output().ok()?.stdout).ok()

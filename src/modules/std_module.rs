@@ -19,16 +19,17 @@ pub fn select(setting: &str, env: &GoEnv, directory: &Path, options: &Options) -
         Ok(Std::embedded())
     } else if setting.starts_with('/') || path::is_relative(setting) || directory.join(setting).is_dir() {
         let root = absolute(directory, setting);
-        Std::in_directory(root.clone(), root.display().to_string())
+        Std::in_directory(root.clone(), root.display().to_string()).map_err(Error::from)
     } else {
         let (path, version) = setting.rsplit_once('@').unwrap_or((setting, embedded::VERSION));
         download(&ModuleVersion::new(path, version), env, directory, options)
     };
+    // `go` would not obey the setting, so no error is a reason to hand over.
     std.map_err(|cause| format!("GANTRY_STD={setting}: {cause}"))
 }
 
 /// It must match `go.sum`. Without a line there, the checksum database must vouch for what a server has sent.
-fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, String> {
+fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Options) -> Result<Std, Error> {
     if module.to_string() == Std::embedded().name {
         return Ok(Std::embedded());
     }
@@ -53,7 +54,7 @@ fn download(module: &ModuleVersion, env: &GoEnv, directory: &Path, options: &Opt
             .ok_or(format!("no go.sum has the hash of {module}, and only go consults the checksum database"))?;
         go.download(module, options)?;
     }
-    Std::in_directory(store.directory(module), module.to_string())
+    Ok(Std::in_directory(store.directory(module), module.to_string())?)
 }
 
 /// Packs the std of `goroot` into `proxy`, a directory that a `file://` proxy serves. Returns its lines for `go.sum`.
@@ -63,7 +64,8 @@ pub fn publish(goroot: &Path, name: &str, proxy: &Path) -> Result<String, String
     Semver::parse(version).ok_or(format!("{name}: the version must be of the form v1.2.3"))?;
     let write = || {
         let mut files = pack::collect(goroot, false)?;
-        let go_mod = format!("module {module}\n\ngo 1.{}\n", gantry_header::target::GO_MINOR);
+        let release = pack::supported_release(pack::go_version(&files["VERSION"])).map_err(std::io::Error::other)?;
+        let go_mod = format!("module {module}\n\ngo 1.{}\n", release.minor());
         files.insert("go.mod".to_string(), go_mod.clone().into_bytes());
         let zip = pack::write_zip(&files, module, version)?;
         let directory = proxy.join(path::escape(module)).join("@v");
