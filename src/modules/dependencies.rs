@@ -7,9 +7,9 @@ use gantry_stdmod::FileSystem;
 
 use crate::error::Fault;
 use crate::modfile::{Kind, ModFile};
+use crate::replacements::{ReplaceError, Replacement};
 use crate::sums::Part;
 use crate::supply::{Item, Supply};
-use crate::workspace::Replacement;
 use crate::{GoVersion, Module, ModuleVersion, Workspace, toolchain};
 
 pub(crate) struct Dependencies {
@@ -29,8 +29,9 @@ pub(crate) struct Need<'a> {
 }
 
 impl Need<'_> {
-    fn source(&self, module: &ModuleVersion) -> Result<Replacement, String> {
-        Ok(self.workspace.replacement(module)?.unwrap_or_else(|| (module.clone(), None)))
+    fn source(&self, module: &ModuleVersion) -> Result<Replacement, ReplaceError> {
+        let itself = || Replacement { module: module.clone(), directory: None };
+        Ok(self.workspace.replacements.of(module)?.cloned().unwrap_or_else(itself))
     }
 }
 
@@ -47,7 +48,7 @@ impl Dependencies {
     fn upcoming(&mut self, need: &Need, parts: &[Part]) -> Result<Vec<Item>, Fault> {
         let mut items = Vec::new();
         for module in (need.others)() {
-            let (actual, None) = need.source(&module)? else { continue };
+            let Replacement { module: actual, directory: None } = need.source(&module)? else { continue };
             for &part in parts {
                 if self.may_fetch(&actual, part)? {
                     items.push((actual.clone(), part));
@@ -62,11 +63,11 @@ impl Dependencies {
             return Ok(file.clone());
         }
         let file = match need.source(module)? {
-            (written, Some(directory)) => {
+            Replacement { module: written, directory: Some(directory) } => {
                 ModFile::read(&self.files, &directory.join("go.mod"), Kind::Dependency, &directory)
                     .map_err(|cause| format!("{module} (replaced by {written}): reading {written}/go.mod: {cause}"))?
             }
-            (actual, None) => self.published_go_mod(module, &actual, need)?,
+            Replacement { module: actual, directory: None } => self.published_go_mod(module, &actual, need)?,
         };
         toolchain::check_go_line(&format_args!("module {module}"), file.go, &self.files.std)?;
         Ok(self.go_mods.entry(module.clone()).or_insert(Arc::new(file)).clone())
@@ -114,7 +115,7 @@ impl Dependencies {
 
     /// Makes sure that the files are on disk. The result's `go` is yet to be read.
     pub fn unpack(&mut self, module: &ModuleVersion, need: &Need) -> Result<Module, Fault> {
-        let (actual, directory) = need.source(module)?;
+        let Replacement { module: actual, directory } = need.source(module)?;
         let (directory, sum) = match directory {
             Some(directory) if directory.is_dir() || self.files.file(&directory.join("go.mod")).is_some() => {
                 (directory, String::new())
@@ -122,7 +123,7 @@ impl Dependencies {
             Some(_) => return Err(format!("{module}: replacement directory {actual} does not exist").into()),
             None => (self.supply.store.directory(&actual), self.published_files(module, &actual, need)?),
         };
-        let replacement = need.workspace.replacement(module)?.map(|(written, _)| written);
+        let replacement = need.workspace.replacements.of(module)?.map(|new| new.module.clone());
         let ModuleVersion { path, version } = module.clone();
         Ok(Module { path, version, replacement, sum, directory, go: GoVersion::UNSTATED, is_main: false })
     }

@@ -1,33 +1,23 @@
 //! Why the modules of a build cannot be had.
 
-use std::fmt;
+use crate::replacements::ReplaceError;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     /// `go` would fail too.
+    #[error("{0}")]
     Refused(String),
     /// The same, with a message that `go` prints without its own name.
+    #[error("{0}")]
     Verbatim(String),
     /// gantry cannot do this, and `go` may. The text is one line that says why.
+    #[error("{0}")]
     NeedsGo(String),
 }
 
 impl From<String> for Error {
     fn from(message: String) -> Error {
         Error::Refused(message)
-    }
-}
-
-impl From<Error> for String {
-    fn from(error: Error) -> String {
-        error.to_string()
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Error::Refused(text) | Error::Verbatim(text) | Error::NeedsGo(text)) = self;
-        f.write_str(text)
     }
 }
 
@@ -42,6 +32,18 @@ pub(crate) enum Fault {
 impl From<String> for Fault {
     fn from(message: String) -> Fault {
         Fault::OfImport(message)
+    }
+}
+
+impl From<ReplaceError> for Error {
+    fn from(error: ReplaceError) -> Error {
+        Error::Refused(error.to_string())
+    }
+}
+
+impl From<ReplaceError> for Fault {
+    fn from(error: ReplaceError) -> Fault {
+        Fault::OfImport(error.to_string())
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Go(PathBuf);
 
 /// What `go install package@version` would link.
 #[derive(Default)]
-pub(crate) struct Plan {
+pub(crate) struct Installation {
     /// The import paths of the programs.
     pub programs: Vec<String>,
     /// The module that holds them.
@@ -96,12 +96,12 @@ impl Go {
     }
 
     /// Resolves arguments of the form `package@query`, and downloads and verifies all that they need.
-    pub fn plan_install(&self, arguments: &[String], options: &Options) -> Result<Plan, Error> {
+    pub fn plan_install(&self, arguments: &[String], options: &Options) -> Result<Installation, Error> {
         let scratch = tempfile::tempdir().map_err(|cause| gantry_stdmod::describe(&cause))?;
         let mut command = self.of_distribution(scratch.path())?.command(scratch.path(), &["install", "-n"]);
         // In an empty GOBIN no program is up to date, so the link of each is shown, with its build information.
         command.env("GOBIN", scratch.path()).args(build_flags(options)).arg("--").args(arguments);
-        let mut plan = Plan::default();
+        let mut plan = Installation::default();
         for line in run(command)?.stderr {
             if let Some(notice) = line.strip_prefix("go: ") {
                 gantry_base::say(notice);
@@ -120,7 +120,7 @@ impl Go {
     }
 }
 
-impl Plan {
+impl Installation {
     /// Reads the text behind `debug.ReadBuildInfo`, as a Go string literal spells it.
     fn add_build_information(&mut self, quoted: &str) {
         let Some((_, text)) = quoted.split_once(r"path\t") else { return };

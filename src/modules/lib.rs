@@ -15,6 +15,7 @@ mod netrc;
 pub mod path;
 mod proxy;
 mod query;
+mod replacements;
 mod resolve;
 mod selection;
 pub mod std_module;

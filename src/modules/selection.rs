@@ -132,7 +132,7 @@ mod tests {
             }))
         };
         let mut read = |modules: &[ModuleVersion]| Ok(modules.iter().map(go_mod).collect());
-        select(&Workspace { work: None, mains: vec![main] }, &mut read).unwrap().selection["c"].clone()
+        select(&Workspace::new(None, vec![main]), &mut read).unwrap().selection["c"].clone()
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use gantry_base::{Map, Set};
 use gantry_stdmod::FileSystem;
 
+use crate::replacements::{ReplaceError, Replacement};
 use crate::version::{self, GoVersion};
 use crate::{Error, Mode, Module, ModuleVersion, Workspace, toolchain};
 
@@ -139,7 +140,7 @@ impl Vendor {
                     "{module}: is marked as explicit in vendor/modules.txt, but not explicitly required in {article}go.mod"
                 ));
             }
-            if replacement.is_some() && workspace.replacement(module)?.is_none() {
+            if replacement.is_some() && workspace.replacements.of(module)?.is_none() {
                 problems.push(format!(
                     "{module}: is marked as replaced in vendor/modules.txt, but not replaced in {place}"
                 ));
@@ -189,19 +190,18 @@ impl Vendor {
         workspace.requirements().filter_map(problem).collect()
     }
 
-    fn unmarked_replacements(&self, workspace: &Workspace, has_marks: bool) -> Result<Vec<String>, String> {
+    fn unmarked_replacements(&self, workspace: &Workspace, has_marks: bool) -> Result<Vec<String>, ReplaceError> {
         let (mut problems, mut seen) = (Vec::new(), Set::default());
-        for old in workspace.replaced().filter(|&old| seen.insert(old)) {
-            let Some((new, _)) = workspace.replacement(old)? else { continue };
-            let is_in_work_file = workspace.work.iter().flat_map(|(_, file)| &file.replaces).any(|line| line.0 == *old);
-            let place = if is_in_work_file { "go.work" } else { "go.mod" };
+        for old in workspace.replacements.replaced().filter(|&old| seen.insert(old)) {
+            let Some(Replacement { module: new, .. }) = workspace.replacements.of(old)? else { continue };
+            let place = if workspace.replacements.is_in_work_file(old) { "go.work" } else { "go.mod" };
             match self.listed(old).and_then(|vendored| vendored.replacement.as_ref()) {
                 None if has_marks || self.vendored_version(&old.path) == Some(old) => {
                     problems.push(format!(
                         "{old}: is replaced in {place}, but not marked as replaced in vendor/modules.txt"
                     ));
                 }
-                Some(marked) if *marked != new => problems.push(format!(
+                Some(marked) if marked != new => problems.push(format!(
                     "{old}: is replaced by {new} in {place}, but marked as replaced by {marked} in vendor/modules.txt"
                 )),
                 _ => {}

@@ -6,7 +6,8 @@ use gantry_base::Map;
 use gantry_stdmod::{FileSystem, absolute};
 
 use crate::modfile::{Kind, ModFile};
-use crate::{Error, GoEnv, GoVersion, Mode, ModuleVersion, Options, path, relative_path, short_path, toolchain};
+use crate::replacements::Replacements;
+use crate::{Error, GoEnv, GoVersion, Mode, ModuleVersion, Options, path, short_path, toolchain};
 
 pub struct MainModule {
     pub directory: PathBuf,
@@ -21,10 +22,8 @@ pub struct Workspace {
     pub work: Option<(PathBuf, ModFile)>,
     /// Empty outside any module.
     pub mains: Vec<MainModule>,
+    pub replacements: Replacements,
 }
-
-/// The right side of a `replace` line, and for a directory its absolute path.
-pub type Replacement = (ModuleVersion, Option<PathBuf>);
 
 impl ModFile {
     pub(crate) fn read(files: &FileSystem, path: &Path, kind: Kind, shown_from: &Path) -> Result<ModFile, String> {
@@ -67,6 +66,10 @@ impl MainModule {
 }
 
 impl Workspace {
+    pub(crate) fn new(work: Option<(PathBuf, ModFile)>, mains: Vec<MainModule>) -> Workspace {
+        Workspace { replacements: Replacements::new(work.as_ref(), &mains), work, mains }
+    }
+
     pub fn find(files: &FileSystem, env: &GoEnv, start: &Path, options: &Options) -> Result<Workspace, Error> {
         if files.std.import_path(start).is_some_and(|path| !path.contains("testdata")) {
             return Ok(Workspace::default());
@@ -104,7 +107,7 @@ impl Workspace {
             (Some(directory), _) if directory == files.std.directory("") => Ok(Workspace::default()),
             (Some(directory), modfile) => {
                 let file_path = modfile.clone().unwrap_or(directory.join("go.mod"));
-                Ok(Workspace { work: None, mains: vec![MainModule::read(files, directory, file_path, start)?] })
+                Ok(Workspace::new(None, vec![MainModule::read(files, directory, file_path, start)?]))
             }
         }
     }
@@ -142,7 +145,7 @@ impl Workspace {
             }
             mains.push(main);
         }
-        Ok(Workspace { work: Some((path, file)), mains })
+        Ok(Workspace::new(Some((path, file)), mains))
     }
 
     /// Refuses what `go` refuses before it loads a package.
@@ -154,7 +157,7 @@ impl Workspace {
                     .to_string(),
             ));
         }
-        self.check_replacements()?;
+        self.replacements.check()?;
         match (&self.work, self.mains.first()) {
             (None, Some(main)) if self.would_be_rewritten(&main.file, mode) => Err(Error::untidy()),
             _ => Ok(()),
@@ -174,30 +177,6 @@ impl Workspace {
         });
         let gets_go_line = file.go.is_none() && mode == Some(Mode::Mod);
         has_two_versions || requires_excluded || has_idle_toolchain || gets_go_line
-    }
-
-    fn check_replacements(&self) -> Result<(), String> {
-        let overrides = self.work.as_ref().map_or(&[][..], |(_, file)| &file.replaces);
-        if let Some((old, _)) = overrides.iter().find(|(old, _)| old.version.is_empty() && self.is_main(&old.path)) {
-            return Err(format!(
-                "workspace module {old} is replaced at all versions in the go.work file. To fix, remove the replacement \
-                 from the go.work file or specify the version at which to replace the module."
-            ));
-        }
-        for replaces in self.mains.iter().map(|main| &main.file.replaces[..]).chain([overrides]) {
-            check_one_target_each(replaces.iter().map(|(old, new)| (old, new.clone())), |_| String::new())?;
-        }
-        let mut of_mains = Vec::new();
-        for main in &self.mains {
-            for (old, new) in &main.file.replaces {
-                if overrides.iter().all(|(overridden, _)| overridden.path != old.path) {
-                    let directory = directory_of(new, &main.directory).map(|path| path.display().to_string());
-                    of_mains.push((old, directory.map_or(new.clone(), |path| ModuleVersion::new(&path, ""))));
-                }
-            }
-        }
-        let advice = |old: &ModuleVersion| format!("\nuse \"go work edit -replace {old}=[override]\" to resolve");
-        check_one_target_each(of_mains.into_iter(), advice)
     }
 
     /// The file whose `go` and `godebug` lines govern the build.
@@ -243,64 +222,4 @@ impl Workspace {
     pub fn requirements(&self) -> impl Iterator<Item = &ModuleVersion> {
         self.mains.iter().flat_map(|main| &main.file.requires)
     }
-
-    /// The left sides of all `replace` lines.
-    pub(crate) fn replaced(&self) -> impl Iterator<Item = &ModuleVersion> {
-        let files = self.mains.iter().map(|main| &main.file).chain(self.work.iter().map(|(_, file)| file));
-        files.flat_map(|file| &file.replaces).map(|(old, _)| old)
-    }
-
-    /// What replaces `module`. A workspace spells relative directories from its own root.
-    pub fn replacement(&self, module: &ModuleVersion) -> Result<Option<Replacement>, String> {
-        fn line<'a>(file: &'a ModFile, module: &ModuleVersion) -> Option<&'a (ModuleVersion, ModuleVersion)> {
-            let with =
-                |version| file.replaces.iter().find(|(old, _)| old.path == module.path && old.version == version);
-            with(module.version.as_str()).or_else(|| with(""))
-        }
-        let Some(root) = self.root() else { return Ok(None) };
-        if module.version.is_empty() && self.is_main(&module.path) {
-            return Ok(None);
-        }
-        if let Some((_, new)) = self.work.as_ref().and_then(|(_, file)| line(file, module)) {
-            return Ok(Some((new.clone(), directory_of(new, root))));
-        }
-        let mut found: Option<Replacement> = None;
-        for main in &self.mains {
-            let Some((old, new)) = line(&main.file, module) else { continue };
-            let directory = directory_of(new, &main.directory);
-            let shown = match &directory {
-                Some(directory) if self.work.is_some() && path::is_relative(&new.path) => spell_from(root, directory),
-                _ => new.clone(),
-            };
-            // As in `go`, a later module's line for all versions overrides an earlier one's for this version.
-            if let Some((earlier, _)) = found.filter(|(earlier, _)| *earlier != shown && !old.version.is_empty()) {
-                return Err(format!("conflicting replacements found for {module}:\n\t{earlier}\n\t{shown}"));
-            }
-            found = Some((shown, directory));
-        }
-        Ok(found)
-    }
-}
-
-/// The directory that the right side of a `replace` line in `base` names, if it is one.
-fn directory_of(new: &ModuleVersion, base: &Path) -> Option<PathBuf> {
-    new.version.is_empty().then(|| absolute(base, &new.path))
-}
-
-fn spell_from(root: &Path, directory: &Path) -> ModuleVersion {
-    let relative = relative_path(directory, root).unwrap_or_else(|| directory.display().to_string());
-    ModuleVersion::new(&if path::is_relative(&relative) { relative } else { format!("./{relative}") }, "")
-}
-
-fn check_one_target_each<'a>(
-    replaces: impl Iterator<Item = (&'a ModuleVersion, ModuleVersion)>,
-    advice: impl Fn(&ModuleVersion) -> String,
-) -> Result<(), String> {
-    let mut targets = Map::default();
-    for (old, new) in replaces {
-        if let Some(other) = targets.insert(old, new.clone()).filter(|other| *other != new) {
-            return Err(format!("conflicting replacements for {old}:\n\t{other}\n\t{new}{}", advice(old)));
-        }
-    }
-    Ok(())
 }

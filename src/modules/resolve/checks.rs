@@ -53,12 +53,14 @@ impl Modules {
 
     /// Checks that no published module serves under two paths, and no directory either.
     pub(super) fn check_sources_differ(&self) -> Result<(), Error> {
+        let replacements = &self.workspace.replacements;
         let mut paths = Map::default();
-        for old in self.workspace.replaced() {
+        for old in replacements.replaced() {
             let Some(version) = self.selection.get(&old.path) else { continue };
-            let Some((new, _)) = self.workspace.replacement(&ModuleVersion::new(&old.path, version))? else { continue };
+            let Some(replacement) = replacements.of(&ModuleVersion::new(&old.path, version))? else { continue };
+            let new = &replacement.module;
             let is_selected_itself = self.selection.get(&new.path) == Some(&new.version);
-            let serves_itself = is_selected_itself && self.workspace.replacement(&new)?.is_none();
+            let serves_itself = is_selected_itself && replacements.of(new)?.is_none();
             let other = paths.insert(new.clone(), old.path.clone()).or(serves_itself.then(|| new.path.clone()));
             if let Some(other) = other.filter(|other| *other != old.path) {
                 let (first, second) = ((&other).min(&old.path), (&other).max(&old.path));

@@ -34,9 +34,10 @@ impl Modules {
     fn replaced_provider(&self, import_path: &str) -> Option<&ModuleVersion> {
         let directory_in = |old: &ModuleVersion| {
             let rest = path::below(import_path, &old.path)?;
-            Some(self.workspace.replacement(old).ok()??.1?.join(rest))
+            Some(self.workspace.replacements.of(old).ok()??.directory.as_ref()?.join(rest))
         };
-        let mut unselected = self.workspace.replaced().filter(|old| !self.selection.contains_key(&old.path));
+        let mut unselected =
+            self.workspace.replacements.replaced().filter(|old| !self.selection.contains_key(&old.path));
         unselected.find(|old| directory_in(old).is_some_and(|directory| self.has_go_files(&directory)))
     }
 

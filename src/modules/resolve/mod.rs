@@ -92,7 +92,7 @@ impl Modules {
         let directory = supply.store.directory(&root);
         file.module = root.path;
         let main = MainModule { file_path: directory.join("go.mod"), directory, file };
-        let mut modules = Modules::new(files, supply, Workspace { work: None, mains: vec![main] }, Origin::Download);
+        let mut modules = Modules::new(files, supply, Workspace::new(None, vec![main]), Origin::Download);
         modules.mains[0] = Arc::new(Module { version: root.version, sum, ..(*modules.mains[0]).clone() });
         if let Some(selected) = selected {
             (modules.selection, modules.graph) = (selected, Some(Set::default()));
@@ -140,7 +140,9 @@ impl Modules {
 
     /// Runs a step of loading unless the command has halted, and notes if it now does.
     fn guard<T>(&mut self, step: impl FnOnce(&mut Modules) -> Result<T, Fault>) -> Result<T, String> {
-        self.halt()?;
+        if let Some(error) = &self.halt {
+            return Err(error.to_string());
+        }
         step(self).map_err(|fault| match fault {
             Fault::OfImport(message) => message,
             Fault::OfCommand(error) => self.halt.insert(error).to_string(),
@@ -161,7 +163,7 @@ impl Modules {
         let is_known = |prefix: &str| {
             self.workspace.is_main(prefix)
                 || self.selection.contains_key(prefix)
-                || self.workspace.replaced().any(|old| old.path == prefix)
+                || self.workspace.replacements.replaced().any(|old| old.path == prefix)
         };
         path::prefixes(import_path).any(is_known)
             || self.vendor_directory().is_some_and(|vendor| self.has_go_files(&vendor.join(import_path)))
@@ -238,8 +240,12 @@ impl Modules {
         let mains = self.mains.iter().map(|main| (main.path.as_str(), main.directory.clone()));
         let dependencies = self.selection.iter().map(|(path, version)| {
             let module = ModuleVersion::new(path, version);
-            let (actual, local) = self.workspace.replacement(&module).ok().flatten().unwrap_or((module, None));
-            (path.as_str(), local.unwrap_or_else(|| self.dependencies.supply.store.directory(&actual)))
+            let store = &self.dependencies.supply.store;
+            let root = match self.workspace.replacements.of(&module) {
+                Ok(Some(new)) => new.directory.clone().unwrap_or_else(|| store.directory(&new.module)),
+                _ => store.directory(&module),
+            };
+            (path.as_str(), root)
         });
         mains.chain(dependencies).find_map(|(path, root)| {
             let rest = directory.strip_prefix(&root).ok()?;
