@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use gantry_modules::{Module, quote};
 
-use crate::{Graph, PackageId, Stamp};
+use crate::{Graph, PackageId, VcsStamp};
 
 /// Tools find the text between these marks.
 const START: u128 = 0x3077af0c9274080241e1c107e6d618e6;
 const END: u128 = 0xf932433186182072008242104116d8f2;
 
 /// The value of `runtime.modinfo` for a program.
-pub fn build_info(graph: &Graph, program: PackageId, settings: &[(&str, String)], stamp: Option<&Stamp>) -> Vec<u8> {
+pub fn build_info(graph: &Graph, program: PackageId, settings: &[(&str, String)], stamp: Option<&VcsStamp>) -> Vec<u8> {
     // A vendored package that is not listed has a module without a path.
     let module_of = |id: PackageId| graph[id].module.as_deref().filter(|module| !module.path.is_empty());
     let own = module_of(program);

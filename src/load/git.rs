@@ -7,10 +7,10 @@ use gantry_modules::modfile::{Kind, ModFile};
 use gantry_modules::version::{self, Semver};
 use gantry_modules::{Module, path};
 
-use crate::vcs::failure;
+use crate::vcs::{Obstacle, VcsError};
 
 #[derive(Clone)]
-pub struct Stamp {
+pub struct VcsStamp {
     /// The tag or pseudo-version of the commit.
     pub version: Option<String>,
     pub settings: Vec<(&'static str, String)>,
@@ -31,30 +31,31 @@ impl Git {
         Git::start(root, &["cat-file", "blob", &format!("HEAD:{}", Path::new(directory).join("go.mod").display())])
     }
 
-    fn output(self) -> Result<String, String> {
-        let output = self.0.and_then(Child::wait_with_output).map_err(|cause| gantry_stdmod::describe(&cause))?;
+    fn output(self) -> Result<String, Obstacle> {
+        let output = self.0.and_then(Child::wait_with_output);
+        let output = output.map_err(|cause| Obstacle::Git(gantry_stdmod::describe(&cause)))?;
         match output.status.code() {
             Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            Some(code) => Err(format!("exit status {code}")),
-            None => Err(output.status.to_string()),
+            Some(code) => Err(Obstacle::Git(format!("exit status {code}"))),
+            None => Err(Obstacle::Git(output.status.to_string())),
         }
     }
 }
 
 /// Describes the Git checkout at `root`, which holds `module`.
-pub fn stamp(root: &Path, module: &Module) -> Result<Stamp, String> {
+pub fn stamp(root: &Path, module: &Module) -> Result<VcsStamp, VcsError> {
     let status = Git::start(root, &["status", "--porcelain"]);
     let date = "--date=format-local:%Y-%m-%dT%H:%M:%SZ";
     let log = Git::start(root, &["log", "-1", date, "--format=%H %cd %D", "--decorate=full"]);
     let versioning = Versioning::start(root, &module.path).map(Versioning::finish);
     let (status, log) = (status.output(), log.output());
-    let is_modified = !status.map_err(failure)?.is_empty();
+    let is_modified = !status?.is_empty();
     let log = match log {
         // There is no commit yet.
         Err(_) if is_modified => String::new(),
-        log => log.map_err(failure)?,
+        log => log?,
     };
-    let mut stamp = Stamp { version: None, settings: vec![("vcs", "git".to_string())] };
+    let mut stamp = VcsStamp { version: None, settings: vec![("vcs", "git".to_string())] };
     if let [revision, time, references] = log.splitn(3, ' ').collect::<Vec<_>>()[..] {
         stamp.settings.extend([("vcs.revision", revision.to_string()), ("vcs.time", time.to_string())]);
         stamp.version = versioning.flatten().map(|tags| match tags.version(references, time, revision) {
@@ -86,7 +87,7 @@ struct Versioning<'a> {
 }
 
 /// The tags that can name versions of one module.
-struct Tags<'a> {
+struct VersionTags<'a> {
     root: &'a Path,
     /// What their references start with: a module in a subdirectory has tags such as `tools/v1.2.3`.
     prefix: String,
@@ -118,7 +119,7 @@ impl<'a> Versioning<'a> {
     }
 
     /// `None` if the commit does not hold the module.
-    fn finish(self) -> Option<Tags<'a>> {
+    fn finish(self) -> Option<VersionTags<'a>> {
         let declares_major = |git: Git| {
             let declared = module_path(git.output().ok()?.as_bytes()).unwrap_or_default();
             let promised = path::split_major(&declared).map(|(_, major)| major.filter(|&major| major > 1));
@@ -133,11 +134,11 @@ impl<'a> Versioning<'a> {
         };
         let prefix = format!("refs/tags/{}/", self.directory).replace("//", "/");
         let predates_modules = plain.is_none() && self.major.is_none();
-        is_held.then_some(Tags { root: self.root, prefix, major: self.major, predates_modules, merged })
+        is_held.then_some(VersionTags { root: self.root, prefix, major: self.major, predates_modules, merged })
     }
 }
 
-impl Tags<'_> {
+impl VersionTags<'_> {
     /// The version of a commit that has `references`.
     fn version(&self, references: &str, time: &str, revision: &str) -> String {
         let name = match self.highest(references, false) {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gantry_base::{Diagnostic, Position, Symbol, sym};
-use gantry_header::target::GO_MINOR;
 use gantry_modules::{Importer, Module, path, short_path};
 use gantry_stdmod::{File, embedded};
 
@@ -20,10 +19,20 @@ pub(crate) enum Origin {
     Trusted,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ImportError {
+    /// The path is malformed, or no one module provides it.
+    #[error("{0}")]
+    Unresolved(String),
+    /// No file of the directory is built. A wildcard passes it by.
+    #[error("{0}")]
+    NothingToBuild(String),
+}
+
 impl Loader {
     /// A package without files yet.
     pub(crate) fn empty_package(&self, path: Symbol, directory: PathBuf, module: Option<Arc<Module>>) -> Package {
-        let language = module.as_ref().map_or(GO_MINOR, |module| module.go.minor);
+        let language = module.as_ref().map_or(self.context.release.minor(), |module| module.go.minor);
         Package { path, directory, standard: module.is_none(), module, language, ..Package::default() }
     }
 
@@ -74,7 +83,7 @@ impl Loader {
             return format!(
                 "package {import_path} is not in the part of std that this gantry embeds (std-core); to supply all of \
                  it, set GANTRY_STD to a Go {} directory or to a std module",
-                &std.release[2..]
+                &std.go_version[2..]
             );
         }
         format!("package {import_path} is not in std ({})", std.directory(import_path).display())
@@ -82,28 +91,29 @@ impl Loader {
 
     /// Loads a package and all that it imports. The error says why there is no such package.
     pub fn import(&mut self, import_path: Symbol) -> Result<PackageId, String> {
-        self.import_if_present(import_path)?
+        self.try_import(import_path).map_err(|error| error.to_string())
     }
 
-    /// As `import`, with an inner error for a directory in which no file is built.
-    pub(crate) fn import_if_present(&mut self, import_path: Symbol) -> Result<Result<PackageId, String>, String> {
+    pub(crate) fn try_import(&mut self, import_path: Symbol) -> Result<PackageId, ImportError> {
         if let Some(&id) = self.by_path.get(&import_path) {
-            return Ok(Ok(id));
+            return Ok(id);
         }
-        let mut package =
-            self.locate(import_path).map_err(|cause| self.case_collision(import_path).unwrap_or(cause))?;
+        let mut package = self
+            .locate(import_path)
+            .map_err(|cause| ImportError::Unresolved(self.case_collision(import_path).unwrap_or(cause)))?;
         match self.context.read_directory(&mut package) {
             Err(_) if package.standard && self.has_installed_tests(&import_path) => {}
             Err(absence @ Absence::Excluded) if self.chain.is_empty() => {
-                return Ok(Err(format!("package {import_path}: {}", absence.explain(&package))));
+                let message = format!("package {import_path}: {}", absence.explain(&package));
+                return Err(ImportError::NothingToBuild(message));
             }
-            Err(absence) => return Ok(Err(absence.explain(&package))),
+            Err(absence) => return Err(ImportError::NothingToBuild(absence.explain(&package))),
             Ok(()) => {}
         }
         let id = self.graph.add(package);
         self.by_path.insert(import_path, id);
         self.complete(id);
-        Ok(Ok(id))
+        Ok(id)
     }
 
     /// Loads the embedded files and the imports of a package whose files are chosen.

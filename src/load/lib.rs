@@ -23,12 +23,12 @@ use gantry_contract::{Release, Target};
 use gantry_header::Tags;
 use gantry_modules::Modules;
 use gantry_stdmod::FileSystem;
-pub use git::{Stamp, stamp};
+pub use git::{VcsStamp, stamp};
 pub use package::{Embed, Graph, Import, Package, PackageId, Patches};
 pub use patterns::Root;
 pub use test_variants::{TestPackages, installed_go};
 pub use tree::{Tree, Trees};
-pub use vcs::stamped_repository;
+pub use vcs::{Stamping, VcsError, stamped_repository};
 
 /// What decides which files make up a package.
 #[derive(Clone)]

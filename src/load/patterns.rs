@@ -7,6 +7,7 @@ use gantry_base::{Set, Symbol, sym};
 use gantry_modules::path;
 use gantry_stdmod::absolute;
 
+use crate::imports::ImportError;
 use crate::sources::{self, Absence};
 use crate::{Loader, Package, PackageId};
 
@@ -136,7 +137,11 @@ impl Loader {
         };
         let mut found = Vec::new();
         for import_path in paths {
-            found.extend(self.import_if_present(import_path.into())?.ok());
+            match self.try_import(import_path.into()) {
+                Ok(id) => found.push(id),
+                Err(ImportError::NothingToBuild(_)) => {}
+                Err(ImportError::Unresolved(message)) => return Err(message),
+            }
         }
         if pattern == "all" {
             let mut roots = found.clone();

@@ -1,82 +1,139 @@
-//! Finds the checkout that a program is stamped from.
+//! Decides which checkout, if any, a program is stamped from.
+//!
+//! The working directory picks the checkout. It can serve if it also holds the main package and its module, and if its
+//! system is installed. `-buildvcs` says which obstacles are errors, and which only leave the program unstamped.
 
 use std::path::{Path, PathBuf};
 
-use gantry_modules::{Error, is_debug_setting_on, on_path};
+use gantry_modules::{is_debug_setting_on, on_path};
 
 use crate::Package;
 
-/// Each system's program, the name at the root of its checkouts, and whether that is a directory.
-const MARKS: [(&str, &str, bool); 6] = [
-    ("hg", ".hg", true),
-    ("git", ".git", true),
-    ("svn", ".svn", true),
-    ("bzr", ".bzr", true),
-    ("fossil", ".fslckout", false),
-    ("fossil", "_FOSSIL_", false),
-];
-
-struct Checkout<'a> {
-    program: &'static str,
-    root: &'a Path,
+/// The value of `-buildvcs`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Stamping {
+    Never,
+    #[default]
+    Auto,
+    Required,
 }
 
-pub(crate) fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::Verbatim(format!("error obtaining VCS status: {cause}\n\tUse -buildvcs=false to disable VCS stamping."))
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum VcsError {
+    #[error("error obtaining VCS status: {0}\n\tUse -buildvcs=false to disable VCS stamping.")]
+    Obstacle(#[from] Obstacle),
+    #[error("only go stamps a program from a checkout of {0}")]
+    NotGit(&'static str),
 }
 
-/// The innermost checkout around `directory`. Only Git's may be nested, lest one pose as another system's.
-fn checkout_around(directory: &Path) -> Result<Option<Checkout<'_>>, Error> {
-    let mut checkouts = directory.ancestors().flat_map(|root| {
-        let is_marked = move |&&(_, name, is_directory): &&(&str, &str, bool)| {
-            root.join(name).metadata().is_ok_and(|metadata| metadata.is_dir() == is_directory)
-        };
-        MARKS.iter().filter(is_marked).map(move |&(program, ..)| Checkout { program, root })
-    });
-    let Some(inner) = checkouts.next() else { return Ok(None) };
-    match checkouts.find(|outer| (inner.program, outer.program) != ("git", "git")) {
-        Some(outer) if !is_debug_setting_on("allowmultiplevcs") => Err(failure(format_args!(
-            "multiple VCS detected: {} in {:?}, and {} in {:?}",
-            inner.program, inner.root, outer.program, outer.root
-        ))),
-        _ => Ok(Some(inner)),
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("multiple VCS detected: {} in {:?}, and {} in {:?}", .inner.tool, .inner.root, .outer.tool, .outer.root)]
+    Nested { inner: Checkout, outer: Checkout },
+    #[error("{what} is in repository {root:?} but current directory is in repository {expected:?}")]
+    Elsewhere { what: &'static str, root: PathBuf, expected: PathBuf },
+    #[error("directory {0:?} is not using a known version control system")]
+    Unversioned(PathBuf),
+    #[error("exec: {0:?}: executable file not found in $PATH")]
+    NotInstalled(&'static str),
+    /// How `git` failed.
+    #[error("{0}")]
+    Git(String),
+}
+
+impl VcsError {
+    /// A line to be said before the error.
+    pub fn advice(&self) -> Option<String> {
+        let VcsError::Obstacle(Obstacle::NotInstalled(tool)) = *self else { return None };
+        let name = if tool == GIT { "Git" } else { tool };
+        Some(format!("missing {name} command. See https://golang.org/s/gogetcmd"))
     }
 }
 
-/// The root of the Git checkout that a program is stamped from: the one that holds the program, its module and the
-/// working directory. With `required`, as for `-buildvcs=true`, a checkout that cannot serve is an error.
+const GIT: &str = "git";
+
+/// What the root of a checkout holds, and the system's tool. Only a directory has a name that ends in a slash.
+const MARKS: [(&str, &str); 6] = [
+    (".hg/", "hg"),
+    (".git/", GIT),
+    (".svn/", "svn"),
+    (".bzr/", "bzr"),
+    (".fslckout", "fossil"),
+    ("_FOSSIL_", "fossil"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    tool: &'static str,
+    root: PathBuf,
+}
+
+/// All the checkouts that a directory is in, from the inside out.
+struct Nest(Vec<Checkout>);
+
+impl Nest {
+    fn around(directory: &Path) -> Nest {
+        let mut checkouts = Vec::new();
+        for root in directory.ancestors() {
+            for (mark, tool) in MARKS {
+                if root.join(mark).metadata().is_ok_and(|found| found.is_dir() == mark.ends_with('/')) {
+                    checkouts.push(Checkout { tool, root: root.into() });
+                }
+            }
+        }
+        Nest(checkouts)
+    }
+
+    /// The one that counts. A nest must be all Git's, lest a download pose as a checkout of another system.
+    fn owner(&self) -> Result<Option<&Checkout>, Obstacle> {
+        let Some((inner, outers)) = self.0.split_first() else { return Ok(None) };
+        match outers.iter().find(|outer| inner.tool != GIT || outer.tool != GIT) {
+            Some(outer) if !is_debug_setting_on("allowmultiplevcs") => {
+                Err(Obstacle::Nested { inner: inner.clone(), outer: outer.clone() })
+            }
+            _ => Ok(Some(inner)),
+        }
+    }
+}
+
+impl Checkout {
+    fn check_owns(&self, what: &'static str, directory: &Path) -> Result<(), Obstacle> {
+        match Nest::around(directory).owner()? {
+            None => Err(Obstacle::Unversioned(directory.into())),
+            Some(owner) if owner.root == self.root => Ok(()),
+            Some(owner) => Err(Obstacle::Elsewhere { what, root: owner.root.clone(), expected: self.root.clone() }),
+        }
+    }
+
+    fn check_installed(&self) -> Result<(), Obstacle> {
+        on_path(self.tool).next().map(drop).ok_or(Obstacle::NotInstalled(self.tool))
+    }
+}
+
+/// The root of the Git checkout that `program` is stamped from.
 pub fn stamped_repository(
     program: &Package,
     working_directory: &Path,
-    required: bool,
-) -> Result<Option<PathBuf>, Error> {
-    let Some(module) = program.module.as_ref().filter(|module| module.is_main && module.version.is_empty()) else {
+    stamping: Stamping,
+) -> Result<Option<PathBuf>, VcsError> {
+    let Some(module) = &program.module else { return Ok(None) };
+    let is_downloaded = !module.is_main || !module.version.is_empty();
+    if stamping == Stamping::Never || is_downloaded {
         return Ok(None);
+    }
+    let nest = Nest::around(working_directory);
+    let overlaps_module = |checkout: &&Checkout| {
+        module.directory.starts_with(&checkout.root) || checkout.root.starts_with(&module.directory)
     };
-    let Some(checkout) = checkout_around(working_directory)? else { return Ok(None) };
-    let is_related = module.directory.starts_with(checkout.root) || checkout.root.starts_with(&module.directory);
-    let is_installed = on_path(checkout.program).next().is_some();
-    if !is_related || !is_installed && !required {
-        return Ok(None);
-    }
-    for (what, directory) in [("main package", &program.directory), ("main module", &module.directory)] {
-        let problem = match checkout_around(directory)?.map(|own| own.root) {
-            Some(root) if root == checkout.root => continue,
-            Some(_) if !required => return Ok(None),
-            Some(root) => {
-                format!("{what} is in repository {root:?} but current directory is in repository {:?}", checkout.root)
-            }
-            None => format!("directory {directory:?} is not using a known version control system"),
-        };
-        return Err(failure(problem));
-    }
-    match checkout.program {
-        missing if !is_installed => {
-            let name = if missing == "git" { "Git" } else { missing };
-            gantry_base::say(format_args!("missing {name} command. See https://golang.org/s/gogetcmd"));
-            Err(failure(format_args!("exec: {missing:?}: executable file not found in $PATH")))
-        }
-        "git" => Ok(Some(checkout.root.to_path_buf())),
-        other => Err(Error::NeedsGo(format!("only go stamps a program from a checkout of {other}"))),
+    let Some(checkout) = nest.owner()?.filter(overlaps_module) else { return Ok(None) };
+
+    let places = [("main package", &program.directory), ("main module", &module.directory)];
+    let mut elsewhere = places.into_iter().filter(|(_, directory)| *directory != working_directory);
+    let layout = elsewhere.try_for_each(|(what, directory)| checkout.check_owns(what, directory));
+    match (stamping, layout, checkout.check_installed()) {
+        (Stamping::Auto, Err(Obstacle::Elsewhere { .. }), _) | (Stamping::Auto, _, Err(_)) => Ok(None),
+        (_, Err(obstacle), _) | (_, _, Err(obstacle)) => Err(obstacle.into()),
+        _ if checkout.tool == GIT => Ok(Some(checkout.root.clone())),
+        _ => Err(VcsError::NotGit(checkout.tool)),
     }
 }
