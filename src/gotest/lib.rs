@@ -4,10 +4,11 @@ mod comments;
 pub mod cover;
 mod discover;
 mod events;
+mod go_source;
 mod main_file;
 pub mod process;
 pub mod results;
 
 pub use discover::Suite;
-pub use events::{Events, build_event};
+pub use events::{Events, Verdict, build_events};
 pub use main_file::main_file;

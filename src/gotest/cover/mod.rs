@@ -7,16 +7,19 @@ use gantry_base::{Digest, Symbol, sym};
 use gantry_load::{Loader, PackageId};
 use gantry_stdmod::File;
 
-use crate::main_file::quote;
+use crate::go_source::{parse, quote};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Mode {
+    #[default]
     Set,
     Count,
     Atomic,
 }
 
 impl Mode {
+    pub const ALL: [Mode; 3] = [Mode::Set, Mode::Count, Mode::Atomic];
+
     pub fn name(self) -> &'static str {
         match self {
             Mode::Set => "set",
@@ -65,7 +68,7 @@ pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
 
 impl Covered {
     fn rewrite(&mut self, file: File, name: &str, mode: Mode) -> Option<File> {
-        let tree = crate::discover::parse(file).ok()?;
+        let tree = parse(file).ok()?;
         let source = tree.source.text.as_str();
         let (division, counters) = (Division::of(&tree, source), &self.counters);
         let (mut text, mut copied) = (String::new(), 0);
