@@ -30,7 +30,7 @@ pub struct Cache {
     root: PathBuf,
     limit: u64,
     warning: Once,
-    program: Option<program::Program>,
+    program: Option<program::CacheProgram>,
 }
 
 /// Whether the cache makes a directory of this name in its root, which may hold other things too.

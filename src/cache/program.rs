@@ -45,7 +45,7 @@ struct Connection {
 }
 
 /// It starts at the first request.
-pub struct Program {
+pub struct CacheProgram {
     command: Vec<String>,
     connection: OnceLock<Option<Connection>>,
     has_failed: AtomicBool,
@@ -125,9 +125,14 @@ fn action_id(key: Digest) -> String {
     BASE64_STANDARD.encode(Sha256::new().chain_update("gantry").chain_update(key.0).finalize())
 }
 
-impl Program {
-    pub fn new(command: Vec<String>) -> Program {
-        Program { command, connection: OnceLock::new(), has_failed: AtomicBool::new(false), puts: Mutex::default() }
+impl CacheProgram {
+    pub fn new(command: Vec<String>) -> CacheProgram {
+        CacheProgram {
+            command,
+            connection: OnceLock::new(),
+            has_failed: AtomicBool::new(false),
+            puts: Mutex::default(),
+        }
     }
 
     fn check<T>(&self, outcome: Result<T, String>) -> Option<T> {
@@ -168,7 +173,7 @@ impl Program {
     }
 }
 
-impl Drop for Program {
+impl Drop for CacheProgram {
     fn drop(&mut self) {
         let Some(connection) = self.connection.get().and_then(|_| self.connection()) else { return };
         let puts = std::mem::take(&mut *self.puts.lock().expect("no holder panics"));

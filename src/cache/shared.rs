@@ -2,13 +2,13 @@
 
 use gantry_base::Digest;
 
-use crate::program::Program;
+use crate::program::CacheProgram;
 use crate::{Cache, entry};
 
 impl Cache {
     /// `command` is the program's name and its arguments, or empty for none.
     pub fn with_program(self, command: Vec<String>) -> Cache {
-        Cache { program: (!command.is_empty()).then(|| Program::new(command)), ..self }
+        Cache { program: (!command.is_empty()).then(|| CacheProgram::new(command)), ..self }
     }
 
     /// Makes what was shared under `shared_key` the local entry `key`, and returns its parts.
