@@ -2,43 +2,86 @@
 
 use std::num::NonZero;
 
-use gantry_build::{Mode, Options, Stage};
+use gantry_build::{Lto, Mode, Optimized, Options, Processor, Question, ReleaseOptions};
+use gantry_contract::Target;
 
-use crate::flags::Arguments;
+use crate::flags::{Emit, Flags, ReleaseFlags};
 use crate::{Failure, Outcome};
 
-pub fn read(arguments: &Arguments) -> Outcome<Options> {
-    let backend = Some(Stage::Backend);
-    let stages =
-        [("ssa", Some(Stage::Ssa)), ("lir", Some(Stage::Lir)), ("clif", backend), ("llvm", backend), ("plan", None)];
-    let emit = arguments.choice("emit", &stages)?.flatten();
-    let release = crate::release_flags::parse(arguments)?.filter(|_| arguments.get("emit") != Some("clif"));
+pub fn read(flags: &Flags, target: Target) -> Outcome<Options> {
+    let build = &flags.build;
+    let emit = build.emit.get()?;
+    let mut release = release_options(flags, emit)?;
+    if emit == Some(Emit::Clif) {
+        release = None;
+    }
     if release.is_some() {
         crate::constructors::run();
     }
-    let jobs = match arguments.get("p") {
-        Some(count) => count
-            .parse()
-            .ok()
-            .filter(|&count| count > 0)
-            .ok_or(Failure::Usage(format!("-p must be a positive integer: {count}")))?,
-        None => default_jobs(),
-    };
+    let jobs = build.jobs.get()?.unwrap_or_else(default_jobs);
     gantry_base::parallel::limit_threads(jobs);
-    Ok(Options {
+    let mut options = Options {
         mode: if release.is_some() { Mode::Release } else { Mode::Debug },
-        emit,
+        emit: emit.and_then(Emit::stage),
         jobs,
-        trimpath: arguments.is_on("trimpath"),
-        reproducible: arguments.is_on("trimpath") || arguments.is_on("a"),
-        force: arguments.is_on("a"),
-        verbose: arguments.is_on("v"),
-        trace: arguments.is_on("x"),
-        timings: arguments.is_on("timings"),
-        explain: arguments.is_on("explain"),
+        trimpath: build.trimpath,
+        reproducible: build.trimpath || build.force,
+        force: build.force,
+        verbose: build.verbose,
+        trace: build.trace,
+        timings: build.timings,
+        explain: build.explain,
         release: release.unwrap_or_default(),
         ..Options::default()
-    })
+    };
+    options.release.processor.level = target.level;
+    Ok(options)
+}
+
+/// `None` if LLVM and lld have no part in the build.
+fn release_options(flags: &Flags, emit: Option<Emit>) -> Outcome<Option<ReleaseOptions>> {
+    let release = &flags.release;
+    let level = release.level.get()?;
+    let lto = release.lto.get()?;
+    let native = release.native_cpu.get()?.is_some();
+    let question = match &release.why {
+        Some(_) if flags.build.emit.is_given() => {
+            return Err(Failure::Usage("-why and -emit exclude each other".to_string()));
+        }
+        Some(symbol) => Some(Question::Why(symbol.clone())),
+        None => (emit == Some(Emit::Plan)).then_some(Question::Plan),
+    };
+    let optimized = if release.is_on || question.is_some() || emit == Some(Emit::Llvm) {
+        Optimized::All
+    } else if release.optimizes_dependencies {
+        Optimized::Dependencies
+    } else if !release.bisected.is_empty() {
+        Optimized::None
+    } else {
+        return refuse_tuning(release).map(|()| None);
+    };
+    let is_whole_program = optimized == Optimized::All;
+    Ok(Some(ReleaseOptions {
+        optimized,
+        level: level.unwrap_or_default(),
+        lto: lto.unwrap_or(if is_whole_program { Lto::Thin } else { Lto::Off }),
+        keep_methods: !release.deadcode.unwrap_or(is_whole_program),
+        processor: Processor { native, ..Processor::default() },
+        question,
+    }))
+}
+
+fn refuse_tuning(release: &ReleaseFlags) -> Outcome {
+    let tunings = [
+        (release.level.is_given(), "-O"),
+        (release.lto.is_given(), "-lto"),
+        (release.deadcode.is_some(), "-deadcode"),
+        (release.native_cpu.is_given(), "-cpu"),
+    ];
+    match tunings.into_iter().find(|&(is_given, _)| is_given) {
+        Some((_, flag)) => Err(Failure::Usage(format!("{flag} needs -release"))),
+        None => Ok(()),
+    }
 }
 
 /// As in go, GOMAXPROCS has a say.

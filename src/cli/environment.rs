@@ -4,15 +4,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gantry_base::NeedsGo;
 use gantry_cache::Cache;
-use gantry_header::{Tags, target};
+use gantry_contract::Target;
+use gantry_header::Tags;
 use gantry_load::Context;
 use gantry_modules::{GoEnv, on_path, std_module};
-use gantry_stdmod::{FileSystem, Overlay, absolute, embedded, pack};
+use gantry_stdmod::{FileSystem, Overlay, Std, absolute};
 
 use crate::Outcome;
-use crate::flags::{Arguments, split_quoted};
+use crate::flags::{LoadFlags, split_quoted};
 
 /// The same for all the names of one file.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
@@ -57,33 +57,6 @@ pub fn open_cache(env: &GoEnv) -> Result<Cache, String> {
     Ok(Cache::new(cache_directory(env)?).with_limit(cache_limit(env)?).with_program(program))
 }
 
-/// Finds a variable that asks for another kind of executable than gantry makes.
-pub fn check_target(env: &GoEnv) -> Result<(), NeedsGo> {
-    const ONE_TARGET: &str = "gantry builds only for linux/amd64";
-    let is_on_anyway = |list: &str| list.split(',').all(|name| target::has_tag(&format!("goexperiment.{name}")));
-    let check = |name, is_accepted: &dyn Fn(&str) -> bool, why| match env.get(name) {
-        value if value.is_empty() || is_accepted(&value) => Ok(()),
-        value => Err(NeedsGo::Setting { name, value, why }),
-    };
-    check("GOOS", &|value| value == target::GOOS, ONE_TARGET)?;
-    check("GOARCH", &|value| value == target::GOARCH, ONE_TARGET)?;
-    check(target::LEVEL.0, &|value| target::LEVELS.contains(&value), "the levels are v1 to v4")?;
-    check("GOEXPERIMENT", &is_on_anyway, "gantry has only the experiments that are on by default")?;
-    check("GOFIPS140", &|value| value == "off", NO_FIPS)?;
-    check("GOROOT", &|root| !holds_other_go(Path::new(root)), "it does not hold the Go that gantry compiles")?;
-    check("GO111MODULE", &|value| matches!(value, "on" | "auto"), NO_GOPATH_MODE)
-}
-
-/// Whether `go` would build with something else than a point release of our Go. gantry needs no GOROOT, so one that is
-/// not there does not matter.
-fn holds_other_go(root: &Path) -> bool {
-    let version = || std::fs::read(root.join("VERSION")).unwrap_or_default();
-    root != Path::new(embedded::GOROOT) && root.is_dir() && pack::supported_release(&version()).is_err()
-}
-
-pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
-pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
-
 /// Whether `go` would enable cgo: by default it does if it may have a C compiler.
 pub fn go_has_cgo(env: &GoEnv) -> bool {
     match env.get("CGO_ENABLED").as_str() {
@@ -97,49 +70,41 @@ pub fn has_c_compiler() -> bool {
     std::env::var_os("CC").is_some_and(|name| !name.is_empty()) || on_path("gcc").next().is_some()
 }
 
-/// The value of `-tags`. Its older form, with spaces, still works.
-pub fn user_tags(arguments: &Arguments) -> Result<Vec<String>, String> {
-    let list = arguments.get("tags").unwrap_or_default();
-    if !list.contains([' ', '\'']) {
-        return Ok(list.split(',').filter(|tag| !tag.is_empty()).map(String::from).collect());
-    }
-    let tags = split_quoted(list).map_err(|cause| format!("-tags: {cause}"))?;
-    if tags.iter().any(|tag| tag.contains(',')) {
-        return Err("-tags space-separated list contains comma".to_string());
-    }
-    Ok(tags)
-}
-
-/// The index of GOAMD64 among the levels.
-pub fn processor_level(env: &GoEnv) -> usize {
-    target::LEVELS.iter().position(|&level| level == env.get(target::LEVEL.0)).unwrap_or(0)
-}
-
-pub fn module_options(arguments: &Arguments, directory: &Path) -> Outcome<gantry_modules::Options> {
-    use gantry_modules::Mode::{Mod, Readonly, Vendor};
+pub fn module_options(flags: &LoadFlags, directory: &Path) -> Outcome<gantry_modules::Options> {
     Ok(gantry_modules::Options {
-        mode: arguments.choice("mod", &[("readonly", Readonly), ("vendor", Vendor), ("mod", Mod)])?,
-        modfile: arguments.get("modfile").map(|file| absolute(directory, file)),
-        writable_cache: arguments.is_on("modcacherw"),
+        mode: flags.mode.get()?,
+        modfile: flags.modfile.as_ref().map(|file| absolute(directory, file)),
+        writable_cache: flags.writable_cache,
         ..Default::default()
     })
 }
 
-pub fn context(arguments: &Arguments, env: &GoEnv) -> Outcome<Context> {
+/// The std in use, which decides the release.
+pub fn select_std(flags: &LoadFlags, env: &GoEnv) -> Outcome<Std> {
     let directory = working_directory()?;
-    let std = std_module::select(&env.get("GANTRY_STD"), env, &directory, &module_options(arguments, &directory)?)?;
-    let overlay = arguments.get("overlay").map(|file| Overlay::read(Path::new(file), &directory)).transpose()?;
+    Ok(std_module::select(&env.get("GANTRY_STD"), env, &directory, &module_options(flags, &directory)?)?)
+}
+
+pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outcome<Context> {
+    let directory = working_directory()?;
+    let release = std.release;
+    let overlay = flags.overlay.as_ref().map(|file| Overlay::read(file, &directory)).transpose()?;
+    let extra = flags.tags.clone().transpose()?.unwrap_or_default();
     let checkout =
         Some(env.get("GANTRY_RUNTIME")).filter(|path| !path.is_empty()).map(|path| absolute(&directory, path));
-    let user_trees = arguments.all("patches").map(|tree| absolute(&directory, tree)).collect();
-    let levels = target::LEVELS[1..=processor_level(env)].iter().map(|level| format!("{}.{level}", target::GOARCH));
+    let user_trees = flags.patches.iter().map(|tree| absolute(&directory, tree)).collect();
     Ok(Context {
         files: Arc::new(FileSystem { std, overlay: overlay.unwrap_or_default() }),
-        target: gantry_contract::Target { level: processor_level(env) as u8, ..Default::default() },
-        release: gantry_contract::Release::NEWEST,
-        tags: Tags(user_tags(arguments)?.into_iter().chain(levels).collect()),
+        target,
+        release,
+        tags: Tags { target, release, extra },
         go_has_cgo: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,
     })
+}
+
+/// For looking around without building, which works also where the environment asks for a target of `go`'s.
+pub fn survey_context(flags: &LoadFlags, env: &GoEnv) -> Outcome<Context> {
+    context(flags, env, crate::target::read(env).unwrap_or(Target::HOST), select_std(flags, env)?)
 }

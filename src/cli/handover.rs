@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use gantry_base::NeedsGo;
 use gantry_modules::GoEnv;
 
-use crate::flag_table::Role;
-use crate::flags::Arguments;
+use crate::flags::{Arguments, Refused, Role};
 use crate::go_command::Go;
 use crate::{Failure, Outcome};
 
@@ -23,31 +22,19 @@ pub fn check_flags(arguments: &Arguments) -> Result<(), NeedsGo> {
     if let Some(flag) = arguments.not_text {
         return Err(NeedsGo::Flag { flag: format!("this value of -{}", flag.name), why: "it is not UTF-8" });
     }
-    for (flag, _) in arguments.flags.iter().filter(|(flag, _)| flag.role == Role::OfGo) {
-        if arguments.given(flag.name).is_some() {
-            return Err(NeedsGo::Flag { flag: format!("-{}", flag.name), why: flag.help });
-        }
+    let mut flags = arguments.given.iter().map(|given| given.flag);
+    if let Some(flag) = flags.find(|flag| flag.role == Role::OfGo && arguments.is_in_effect(flag)) {
+        return Err(NeedsGo::Flag { flag: format!("-{}", flag.name), why: flag.help });
     }
-    for (name, accepted, why) in [
-        ("buildmode", &["exe", "default"][..], "gantry makes only plain executables"),
-        ("compiler", &["gc"], "gantry stands in for gc"),
-        ("vet", &["off"], "gantry does not run vet"),
-    ] {
-        match arguments.given(name) {
-            Some(value) if !accepted.contains(&value) => {
-                return Err(NeedsGo::Flag { flag: format!("-{name}={value}"), why });
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+    let Refused { build_mode, compiler, vet } = &arguments.flags.refused;
+    [build_mode, compiler, vet].into_iter().find_map(Clone::clone).map_or(Ok(()), Err)
 }
 
 /// A flag or a variable that `go` would ignore, and without which the command means something else.
 fn essential_setting(arguments: &Arguments, env: &GoEnv) -> Option<String> {
-    let flag = arguments.flags.iter().find(|(flag, _)| flag.role == Role::Essential);
+    let flag = arguments.given.iter().map(|given| given.flag).find(|flag| flag.role == Role::Essential);
     let variable = || ["GANTRY_STD", "GANTRY_RUNTIME"].into_iter().find(|name| !env.get(name).is_empty());
-    flag.map(|(flag, _)| format!("-{}", flag.name)).or_else(|| variable().map(String::from))
+    flag.map(|flag| format!("-{}", flag.name)).or_else(|| variable().map(String::from))
 }
 
 pub fn refuse(reason: &NeedsGo, obstacle: &str) -> Failure {

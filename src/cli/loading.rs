@@ -5,7 +5,7 @@ use gantry_load::{Context, Loader, PackageId, Root};
 use gantry_modules::{GoEnv, Modules, path};
 use gantry_stdmod::absolute;
 
-use crate::flags::Arguments;
+use crate::flags::LoadFlags;
 use crate::{Failure, Outcome, environment};
 
 /// What a command does with its packages, as far as loading cares.
@@ -26,18 +26,18 @@ pub fn is_versioned(pattern: &str) -> bool {
 
 pub fn load(
     context: &Context,
-    arguments: &Arguments,
+    flags: &LoadFlags,
     env: &GoEnv,
     patterns: &[String],
     purpose: Purpose,
 ) -> Outcome<(Loader, Vec<Root>)> {
-    let mut options = environment::module_options(arguments, &context.working_directory)?;
+    let mut options = environment::module_options(flags, &context.working_directory)?;
     options.suits_any_toolchain = purpose == Purpose::Examine;
     options.demand = gantry_modules::Demand {
         patterns: patterns.to_vec(),
         with_tests: purpose == Purpose::Test,
-        tags: context.tags.0.clone(),
-        overlay: arguments.get("overlay").map(|file| absolute(&context.working_directory, file)),
+        tags: context.tags.extra.clone(),
+        overlay: flags.overlay.as_ref().map(|file| absolute(&context.working_directory, file)),
     };
     let load = || load_once(context, env, &options, patterns, purpose);
     if options.mode != Some(gantry_modules::Mode::Mod) || patterns.iter().any(|pattern| is_versioned(pattern)) {
@@ -98,7 +98,7 @@ fn local_modules(
     let modules = Modules::find(files, env, &context.working_directory, options)?;
     let mode = env.get("GO111MODULE");
     if mode == "auto" && modules.mains.is_empty() {
-        return Err(NeedsGo::Setting { name: "GO111MODULE", value: mode, why: environment::NO_GOPATH_MODE }.into());
+        return Err(NeedsGo::Setting { name: "GO111MODULE", value: mode, why: crate::target::NO_GOPATH_MODE }.into());
     }
     let is_command = |pattern: &String| {
         path::below(pattern, "cmd").is_some() && !pattern.ends_with(".go") && !modules.may_provide(pattern)
@@ -107,7 +107,7 @@ fn local_modules(
         return Ok(modules);
     }
     let goroot = gantry_load::installed_go(&files.std)
-        .ok_or(format!("the packages under cmd come from an installed {}, and there is none", files.std.release))?;
+        .ok_or(format!("the packages under cmd come from an installed {}, and there is none", files.std.go_version))?;
     Ok(Modules::find(files, env, &goroot.join("src/cmd"), &Default::default())?)
 }
 

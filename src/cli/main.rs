@@ -4,7 +4,6 @@ mod build_options;
 mod commands;
 mod constructors;
 mod environment;
-mod flag_table;
 mod flags;
 mod glibc;
 mod go_command;
@@ -13,15 +12,16 @@ mod loading;
 mod output_files;
 mod private_executable;
 mod program;
-mod release_flags;
 mod report;
 mod session;
+mod target;
 mod tool_flags;
 mod trees;
 
 use std::process::ExitCode;
 
 use gantry_base::NeedsGo;
+use gantry_load::VcsError;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -58,6 +58,16 @@ impl From<gantry_modules::Error> for Failure {
             gantry_modules::Error::Refused(message) => Failure::Error(message),
             gantry_modules::Error::Verbatim(message) => report::plain_error(message),
             gantry_modules::Error::NeedsGo(reason) => NeedsGo::OfModules(reason).into(),
+        }
+    }
+}
+
+impl From<VcsError> for Failure {
+    fn from(error: VcsError) -> Self {
+        error.advice().into_iter().for_each(report::say);
+        match error {
+            VcsError::Obstacle(_) => report::plain_error(error),
+            VcsError::NotGit(_) => NeedsGo::OfModules(error.to_string()).into(),
         }
     }
 }

@@ -11,6 +11,15 @@ use gantry_stdmod::describe;
 /// As an output, it means that the file is not wanted.
 pub const NO_OUTPUT: &str = "/dev/null";
 
+pub fn is_unwanted(output: &Path) -> bool {
+    output.as_os_str() == NO_OUTPUT
+}
+
+/// Whether the value of `-o` says where outputs go, and not what one is called.
+pub fn is_directory(output: &Path) -> bool {
+    output.as_os_str().as_encoded_bytes().ends_with(b"/") || output.is_dir()
+}
+
 const ARCHIVE: &[u8] = b"!<arch>\n";
 
 /// How the outputs of gantry begin, and those of `go` for any target: the same name may be used for both.

@@ -11,11 +11,9 @@ use std::process::Command;
 
 use gantry_base::Digest;
 use gantry_build::{Build, Program};
-use gantry_load::PackageId;
+use gantry_load::{Context, PackageId};
 use gantry_stdmod::describe;
 
-use crate::flag_table::Role;
-use crate::flags::split_quoted;
 use crate::session::Session;
 
 /// Starts the name of a private directory. Programs look for these words to learn that they are under `go run`.
@@ -53,7 +51,8 @@ impl PrivateExecutable {
 
     fn of(shared: &Path, parent: &Path, name: &str) -> io::Result<Self> {
         let directory = tempfile::Builder::new().prefix(PRIVATE).tempdir_in(parent)?;
-        let (lock, path) = (File::open(&directory)?, directory.path().join(name));
+        let lock = File::open(&directory)?;
+        let path = directory.path().join(name);
         let _ = lock.lock();
         fs::hard_link(shared, &path).or_else(|_| fs::copy(shared, &path).map(drop))?;
         Ok(PrivateExecutable { path, _directory: directory, _lock: lock })
@@ -72,22 +71,21 @@ fn remove_abandoned(directory: &Path) {
 
 fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
     let package = &session.loader.graph[id];
-    let flags = session.arguments.flags.iter().filter(|(flag, _)| flag.role != Role::Test);
-    let flags: Vec<_> = flags
-        .filter(|(flag, _)| !matches!(flag.name, "x" | "timings" | "explain" | "json"))
-        .map(|(flag, value)| (flag.name, value))
-        .collect();
-    let files: Vec<&str> =
-        package.go_files.iter().filter(|_| package.module.is_none()).map(|file| file.name()).collect();
+    let Context { target, release, .. } = session.loader.context;
+    let of_build =
+        session.arguments.given.iter().filter(|given| !given.flag.is_for_binary() && !given.flag.is_incidental);
+    let flags: Vec<_> = of_build.map(|given| (given.flag.name, &given.value)).collect();
+    let loose_files = if package.module.is_none() { &package.go_files[..] } else { &[] };
+    let files: Vec<&str> = loose_files.iter().map(|file| file.name()).collect();
     // A watched program takes over its command's process, and so holds no lock. Only the next round may clear it away.
     let is_watched = std::env::var_os(crate::commands::watch::ROUND).is_some();
-    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched));
+    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched, target, release));
     session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string())
 }
 
 /// The command that runs `executable`, under `-exec` if that is given.
 pub fn command_for(session: &Session, executable: &Path) -> Result<Command, String> {
-    let wrapper = split_quoted(session.arguments.get("exec").unwrap_or_default())?;
+    let wrapper = session.flags.wrapper.clone().transpose()?.unwrap_or_default();
     let mut words = wrapper.iter().map(Path::new).chain([executable]);
     let mut command = Command::new(words.next().unwrap_or(executable));
     command.args(words).env_remove(crate::commands::watch::ROUND);

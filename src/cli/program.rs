@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use gantry_base::{NeedsGo, sym};
 use gantry_build::{Mode, Program};
-use gantry_header::target;
-use gantry_load::{Loader, PackageId, Stamp};
-use gantry_modules::Error;
+use gantry_load::{Loader, PackageId, Stamping, VcsError, VcsStamp};
 use gantry_stdmod::{File, absolute};
 
 use crate::Outcome;
-use crate::environment::NO_FIPS;
+use crate::flags::Pgo;
 use crate::session::Session;
+use crate::target::NO_FIPS;
 
 impl Session<'_> {
     /// Finds a program that would start in FIPS mode, which only gc's executables have. `files` may hold `//go:debug`
@@ -25,14 +24,13 @@ impl Session<'_> {
         }
     }
 
-    fn stamped_repository(&self, main: PackageId, stamped: bool) -> Result<Option<PathBuf>, Error> {
+    fn stamped_repository(&self, main: PackageId, stamped: bool) -> Result<Option<PathBuf>, VcsError> {
         let Loader { graph, context, .. } = &self.loader;
-        let is_required = self.arguments.is_on("buildvcs");
-        let is_stamped = is_required || stamped && self.arguments.get("buildvcs") != Some("false");
-        if !is_stamped || !graph[main].is_program() {
+        let stamping = self.flags.build.stamping;
+        if !stamped && stamping != Stamping::Required || !graph[main].is_program() {
             return Ok(None);
         }
-        gantry_load::stamped_repository(&graph[main], &context.working_directory, is_required)
+        gantry_load::stamped_repository(&graph[main], &context.working_directory, stamping)
     }
 
     /// Finds, before anything is built, a checkout that gantry cannot stamp a program from.
@@ -41,7 +39,7 @@ impl Session<'_> {
     }
 
     /// Asks version control once for each module.
-    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<Stamp>, String> {
+    pub fn vcs_stamp(&self, main: PackageId, stamped: bool) -> Result<Option<VcsStamp>, VcsError> {
         let root = self.stamped_repository(main, stamped)?;
         let Some((root, module)) = root.zip(self.loader.graph[main].module.as_ref()) else { return Ok(None) };
         let ask = || gantry_load::stamp(&root, module).map(Some);
@@ -50,38 +48,39 @@ impl Session<'_> {
 
     /// What the linker needs besides code. `files` may hold `//go:debug` lines. Programs that are kept are `stamped`.
     pub fn program(&self, main: PackageId, files: &[File], stamped: bool) -> Result<Program, String> {
-        let (arguments, Loader { graph, context, .. }) = (self.arguments, &self.loader);
+        let Loader { graph, context, .. } = &self.loader;
+        let tools = &self.flags.tools;
+        let target = context.target;
         let godebug = self.loader.default_godebug(files)?;
-        let flag = |name| arguments.get(name).unwrap_or_default().to_string();
+        let last = |values: &[String]| values.last().cloned().unwrap_or_default();
         let only_if = |holds: bool| if holds { "true".to_string() } else { String::new() };
-        let level = usize::from(self.options.release.processor.level);
         let profile = self.profile(main);
         let profile_name = profile.as_deref().and_then(|path| match self.options.trimpath {
             true => path.file_name(),
             false => Some(path.as_os_str()),
         });
         let mut settings = vec![
-            ("-asmflags", flag("asmflags")),
+            ("-asmflags", last(&tools.assembler)),
             ("-buildmode", "exe".to_string()),
             ("-compiler", "gantry".to_string()),
-            ("-gcflags", flag("gcflags")),
+            ("-gcflags", last(&tools.compiler)),
             // Linker flags may hold paths.
-            ("-ldflags", if self.options.trimpath { String::new() } else { flag("ldflags") }),
+            ("-ldflags", if self.options.trimpath { String::new() } else { last(&tools.linker) }),
             ("-pgo", profile_name.unwrap_or_default().to_string_lossy().into_owned()),
-            ("-release", only_if(arguments.is_on("release"))),
-            ("-tags", context.tags.0[..context.tags.0.len() - level].join(",")),
+            ("-release", only_if(self.flags.release.is_on)),
+            ("-tags", context.tags.extra.join(",")),
             ("-trimpath", only_if(self.options.trimpath)),
             ("DefaultGODEBUG", godebug.clone()),
             ("CGO_ENABLED", "0".to_string()),
-            ("GOARCH", target::GOARCH.to_string()),
-            ("GOOS", target::GOOS.to_string()),
-            (target::LEVEL.0, target::LEVELS[level].to_string()),
+            ("GOARCH", target.machine().name.to_string()),
+            ("GOOS", target.system.name().to_string()),
+            (target.machine().level_variable, target.level_name().to_string()),
         ];
         settings.retain(|(_, value)| !value.is_empty());
-        let stamp = self.vcs_stamp(main, stamped)?;
+        let stamp = self.vcs_stamp(main, stamped).map_err(|error| error.to_string())?;
         let goroot = if self.options.trimpath { Path::new("") } else { &context.files.std.root };
         let mut strings = vec![
-            (sym!("runtime.buildVersion"), context.files.std.release.clone().into_bytes()),
+            (sym!("runtime.buildVersion"), context.files.std.go_version.clone().into_bytes()),
             (sym!("runtime.modinfo"), gantry_load::build_info(graph, main, &settings, stamp.as_ref())),
             (sym!("runtime.godebugDefault"), godebug.into_bytes()),
             (sym!("runtime.defaultGOROOT"), goroot.as_os_str().as_encoded_bytes().to_vec()),
@@ -97,11 +96,11 @@ impl Session<'_> {
     }
 
     fn profile(&self, main: PackageId) -> Option<PathBuf> {
-        match self.arguments.get("pgo").unwrap_or("auto") {
+        match &self.flags.build.pgo {
             _ if self.options.mode != Mode::Release || self.options.release.keep_methods => None,
-            "off" | "" => None,
-            "auto" => Some(self.loader.graph[main].directory.join("default.pgo")).filter(|path| path.is_file()),
-            file => Some(absolute(&self.loader.context.working_directory, file)),
+            Pgo::Off => None,
+            Pgo::Auto => Some(self.loader.graph[main].directory.join("default.pgo")).filter(|path| path.is_file()),
+            Pgo::File(file) => Some(absolute(&self.loader.context.working_directory, file)),
         }
     }
 }

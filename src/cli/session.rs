@@ -7,17 +7,20 @@ use std::time::Instant;
 use gantry_base::{Digest, Map, NeedsGo, Set};
 use gantry_build::{Build, Options};
 use gantry_cache::Cache;
-use gantry_load::{Loader, PackageId, Root, Stamp};
+use gantry_contract::Release;
+use gantry_load::{Loader, PackageId, Root, VcsError, VcsStamp};
 use gantry_modules::GoEnv;
 
-use crate::flags::Arguments;
+use crate::flags::{Arguments, Flags};
 use crate::loading::{self, Purpose};
 use crate::report::{self, Reporter};
 use crate::tool_flags::AllToolFlags;
-use crate::{Failure, Outcome, build_options, environment, handover};
+use crate::{Failure, Outcome, build_options, environment, handover, target};
 
 pub struct Session<'a> {
     pub arguments: &'a Arguments,
+    /// Those of `arguments`.
+    pub flags: &'a Flags,
     pub env: &'a GoEnv,
     pub loader: Loader,
     pub roots: Vec<Root>,
@@ -25,7 +28,7 @@ pub struct Session<'a> {
     pub cache: Cache,
     pub tool_flags: AllToolFlags,
     /// By the directory of the module.
-    pub vcs_stamps: Mutex<Map<PathBuf, Result<Option<Stamp>, String>>>,
+    pub vcs_stamps: Mutex<Map<PathBuf, Result<Option<VcsStamp>, VcsError>>>,
     /// Whether errors of building are events on standard output.
     pub errors_as_json: bool,
     /// The key of what is remembered of the source files.
@@ -35,28 +38,42 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn open(arguments: &'a Arguments, env: &'a GoEnv, patterns: &[String], purpose: Purpose) -> Outcome<Self> {
         let start = Instant::now();
+        let flags = &arguments.flags;
         handover::check_flags(arguments)?;
-        environment::check_target(env)?;
-        let mut options = build_options::read(arguments)?;
-        options.verbose &= purpose != Purpose::Test;
-        options.release.processor.level = environment::processor_level(env) as u8;
-        let tool_flags = AllToolFlags::parse(arguments)?;
-        let mut context = environment::context(arguments, env)?;
+        let target = target::read(env)?;
+        // That there is no std is said last, after the reasons to hand over and the mistakes in flags.
+        let std = environment::select_std(&flags.load, env);
+        let release = std.as_ref().map_or(Release::NEWEST, |std| std.release);
+        target::check_variant(env, release)?;
+        let options = build_options::read(flags, target)?;
+        let tool_flags = AllToolFlags::parse(&flags.tools, release)?;
+        let mut context = environment::context(&flags.load, env, target, std?)?;
         context.go_has_cgo = purpose != Purpose::Examine && environment::go_has_cgo(env);
         if context.go_has_cgo && context.tags.has("netcgo") {
             return Err(NeedsGo::Flag { flag: "-tags=netcgo".to_string(), why: "it needs cgo" }.into());
         }
         let cache = environment::open_cache(env)?;
         let identity = gantry_cache::compiler_identity();
-        let stamps = Digest::of(&("stamps", identity, &context.working_directory, patterns, purpose as u8));
+        let stamps =
+            Digest::of(&("stamps", identity, target, release, &context.working_directory, patterns, purpose as u8));
         gantry_stdmod::stamps::restore(cache.get(stamps).map_or(&[], |[bytes]| bytes));
-        let (loader, roots) = loading::load(&context, arguments, env, patterns, purpose)?;
+        let (loader, roots) = loading::load(&context, &flags.load, env, patterns, purpose)?;
         if options.timings {
             eprintln!("{:10.1?}  load {} packages", start.elapsed(), loader.graph.bound());
         }
-        let (vcs_stamps, errors_as_json) = (Mutex::default(), arguments.is_on("json"));
-        let session =
-            Session { arguments, env, loader, roots, options, cache, tool_flags, vcs_stamps, errors_as_json, stamps };
+        let session = Session {
+            arguments,
+            flags,
+            env,
+            loader,
+            roots,
+            options,
+            cache,
+            tool_flags,
+            vcs_stamps: Mutex::default(),
+            errors_as_json: flags.json,
+            stamps,
+        };
         session.check_loaded()?;
         for pattern in &session.loader.unmatched {
             report::say(format!("warning: {pattern:?} matched no packages"));
@@ -72,7 +89,7 @@ impl<'a> Session<'a> {
 
     pub fn reporter(&self) -> Reporter<'_> {
         let mut reporter =
-            Reporter::new(&self.loader.context, self.arguments.is_on("e") || self.tool_flags.shows_all_errors());
+            Reporter::new(&self.loader.context, self.flags.load.all_errors || self.tool_flags.shows_all_errors());
         reporter.excerpts &= !self.errors_as_json;
         reporter
     }
@@ -80,7 +97,7 @@ impl<'a> Session<'a> {
     /// Prints errors that are blamed on one package.
     pub fn print_errors(&self, package: &str, errors: &str) {
         if self.errors_as_json {
-            print!("{}", gantry_gotest::build_event(package, errors))
+            print!("{}", gantry_gotest::build_events(package, errors))
         } else {
             eprint!("{errors}")
         }
@@ -112,10 +129,11 @@ impl<'a> Session<'a> {
         self.check_loaded()?;
         self.check_stampable(roots.iter().copied(), false)?;
         self.tool_flags.apply(&mut self.loader, &self.roots, roots, &mut self.options)?;
-        for pattern in crate::release_flags::bisect_patterns(self.arguments) {
+        for pattern in &self.flags.release.bisected {
             let loader = &self.loader;
             // A program's symbols call it `main`.
-            let is_named = |&id: &PackageId| loader.matches(pattern, id) || loader.graph[id].symbol_prefix() == pattern;
+            let is_named =
+                |&id: &PackageId| loader.matches(pattern, id) || loader.graph[id].symbol_prefix() == pattern.as_str();
             let named: Vec<PackageId> = loader.graph.closure(roots, true).into_iter().filter(is_named).collect();
             if named.is_empty() {
                 report::say(format!("warning: -bisect: {pattern:?} matched no packages"));

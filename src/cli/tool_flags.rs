@@ -2,12 +2,12 @@
 
 use gantry_base::{NeedsGo, Set, Symbol};
 use gantry_build::Options;
+use gantry_contract::Release;
 use gantry_contract::symbol::link_prefix;
-use gantry_header::target::GO_MINOR;
 use gantry_load::{Loader, PackageId, Root};
 use gantry_modules::GoVersion;
 
-use crate::flags::{Arguments, split_quoted};
+use crate::flags::{ToolArguments, split_quoted};
 use crate::{Failure, Outcome};
 
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ pub struct ToolFlags {
 }
 
 impl ToolFlags {
-    fn parse(tool: Tool, text: &str) -> Result<ToolFlags, String> {
+    fn parse(tool: Tool, text: &str, release: Release) -> Result<ToolFlags, String> {
         let mut flags = ToolFlags::default();
         let mut text = text.trim();
         if text.starts_with(['\'', '"']) {
@@ -98,7 +98,7 @@ impl ToolFlags {
             if value.is_none() && tool.takes_value(name) {
                 value = Some(words.next().ok_or(format!("{word} needs a value"))?);
             }
-            if !word.starts_with('-') || !flags.take(tool, name, value.as_deref())? {
+            if !word.starts_with('-') || !flags.take(tool, name, value.as_deref(), release)? {
                 let value = value.map(|value| format!("={value}")).unwrap_or_default();
                 let flag = format!("-{name}{value} in -{}", tool.flag());
                 flags.needs_go = Some(NeedsGo::Flag { flag, why: "it is for gc's own tools" });
@@ -109,7 +109,7 @@ impl ToolFlags {
     }
 
     /// Returns whether gantry can obey the flag.
-    fn take(&mut self, tool: Tool, name: &str, value: Option<&str>) -> Result<bool, String> {
+    fn take(&mut self, tool: Tool, name: &str, value: Option<&str>, release: Release) -> Result<bool, String> {
         let text = value.unwrap_or_default();
         let is_on = !matches!(text, "0" | "f" | "F" | "false" | "FALSE" | "False");
         match (tool, name) {
@@ -118,7 +118,7 @@ impl ToolFlags {
             (Tool::Compiler, "N") => self.unoptimized = is_on,
             (Tool::Compiler, "lang") => {
                 let version = text.strip_prefix("go").and_then(GoVersion::parse);
-                self.language = version.map(|go| go.minor).filter(|&minor| minor <= GO_MINOR);
+                self.language = version.map(|go| go.minor).filter(|&minor| minor <= release.minor());
                 return Ok(self.language.is_some());
             }
             (Tool::Compiler | Tool::Assembler, "trimpath") => self.rewrites = Some(text.to_string()),
@@ -143,15 +143,15 @@ pub struct AllToolFlags {
 }
 
 impl AllToolFlags {
-    pub fn parse(arguments: &Arguments) -> Outcome<AllToolFlags> {
-        let all = |tool: Tool| -> Outcome<Vec<ToolFlags>> {
+    pub fn parse(arguments: &ToolArguments, release: Release) -> Outcome<AllToolFlags> {
+        let all = |tool: Tool, values: &[String]| -> Outcome<Vec<ToolFlags>> {
             let failure = |cause| Failure::Usage(format!("-{}: {cause}", tool.flag()));
-            arguments.all(tool.flag()).map(|text| ToolFlags::parse(tool, text).map_err(failure)).collect()
+            values.iter().map(|text| ToolFlags::parse(tool, text, release).map_err(failure)).collect()
         };
         Ok(AllToolFlags {
-            compiler: all(Tool::Compiler)?,
-            assembler: all(Tool::Assembler)?,
-            linker: all(Tool::Linker)?,
+            compiler: all(Tool::Compiler, &arguments.compiler)?,
+            assembler: all(Tool::Assembler, &arguments.assembler)?,
+            linker: all(Tool::Linker, &arguments.linker)?,
         })
     }
 

@@ -10,7 +10,7 @@ use gantry_load::PackageId;
 use super::Invocation;
 use crate::environment::identity;
 use crate::loading::{Purpose, is_versioned};
-use crate::output_files::{self, NO_OUTPUT};
+use crate::output_files;
 use crate::private_executable::PrivateExecutable;
 use crate::report::plain_error;
 use crate::session::Session;
@@ -29,30 +29,34 @@ pub fn check(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
 
 pub fn build(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let mut session = Session::open(arguments, env, &arguments.operands, Purpose::Build)?;
-    let (roots, graph) = (session.buildable_roots()?, &session.loader.graph);
+    let roots = session.buildable_roots()?;
+    let graph = &session.loader.graph;
     let programs: Vec<PackageId> = roots.iter().copied().filter(|&id| graph[id].is_program()).collect();
     let is_one_program = (roots.len(), programs.len()) == (1, 1);
-    if arguments.given("o").is_some() && arguments.get("buildmode") == Some("exe") && !is_one_program {
+    let output = session.flags.output.as_deref();
+    if output.is_some() && session.flags.build.demands_program && !is_one_program {
         return Err(plain_error("-buildmode=exe requires exactly one main package"));
     }
     let name = |id: PackageId| Path::new(graph[id].executable_name());
-    let outputs: Vec<(PackageId, Option<PathBuf>)> = match arguments.given("o") {
-        Some(directory) if directory.ends_with('/') || Path::new(directory).is_dir() => {
+    let outputs: Vec<(PackageId, Option<PathBuf>)> = match output {
+        Some(directory) if output_files::is_directory(directory) => {
             if programs.is_empty() {
                 return Err("no main packages to build".to_string().into());
             }
-            programs.iter().map(|&id| (id, Some(Path::new(directory).join(name(id))))).collect()
+            programs.iter().map(|&id| (id, Some(directory.join(name(id))))).collect()
         }
         None if is_one_program => vec![(roots[0], Some(name(roots[0]).into()))],
-        None | Some(NO_OUTPUT) => programs.iter().map(|&id| (id, None)).collect(),
-        Some(file) => match roots[..] {
+        Some(file) if !output_files::is_unwanted(file) => match roots[..] {
             [] => return Err("no packages to build".to_string().into()),
-            [_] if Path::new(file).metadata().is_ok_and(|found| !found.is_file()) => {
-                return Err(NeedsGo::Flag { flag: format!("-o {file}"), why: "it is not a regular file" }.into());
+            [_] if file.metadata().is_ok_and(|found| !found.is_file()) => {
+                return Err(
+                    NeedsGo::Flag { flag: format!("-o {}", file.display()), why: "it is not a regular file" }.into()
+                );
             }
             [id] => vec![(id, Some(file.into()))],
-            _ => return Err(format!("cannot write multiple packages to non-directory {file}").into()),
+            _ => return Err(format!("cannot write multiple packages to non-directory {}", file.display()).into()),
         },
+        _ => programs.iter().map(|&id| (id, None)).collect(),
     };
     build_outputs(&mut session, &roots, &outputs)
 }
@@ -163,7 +167,7 @@ fn write_output(session: &Session, build: &Build, id: PackageId, output: &Path) 
     if !package.is_program() {
         return Ok(output_files::write_archive(output, &build.archive_members(id)?)?);
     }
-    session.vcs_stamp(id, true).map_err(plain_error)?;
+    session.vcs_stamp(id, true)?;
     let program = session.program(id, &package.go_files, true)?;
     build.link(&program, output).map_err(|cause| session.link_failure(id, &cause))
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
 
-use gantry_header::target;
+use gantry_contract::Target;
 use gantry_modules::{GoEnv, Workspace, user_directory};
 use gantry_stdmod::embedded;
 use serde_json::Value;
@@ -17,6 +17,8 @@ use crate::go_command::Go;
 use crate::{Failure, Outcome};
 
 type Settings = BTreeMap<String, String>;
+
+const HOST: Target = Target::HOST;
 
 const OWN: &[&str] =
     &["GANTRY_CACHE", "GANTRY_CACHE_LIMIT", "GANTRY_HANDOVER", "GANTRY_LLD", "GANTRY_RUNTIME", "GANTRY_STD"];
@@ -33,8 +35,8 @@ const PLAIN: &[(&str, &str)] = &[
     ("CXX", "g++"),
     ("GCCGO", "gccgo"),
     ("GO111MODULE", ""),
-    target::LEVEL,
-    ("GOARCH", target::GOARCH),
+    (HOST.machine().level_variable, HOST.level_name()),
+    ("GOARCH", HOST.machine().name),
     ("GOAUTH", "netrc"),
     ("GOBIN", ""),
     ("GOCACHEPROG", ""),
@@ -45,7 +47,7 @@ const PLAIN: &[(&str, &str)] = &[
     ("GOINSECURE", ""),
     ("GONOPROXY", ""),
     ("GONOSUMDB", ""),
-    ("GOOS", target::GOOS),
+    ("GOOS", HOST.system.name()),
     ("GOPRIVATE", ""),
     ("GOTMPDIR", ""),
     ("GOVCS", ""),
@@ -54,7 +56,7 @@ const PLAIN: &[(&str, &str)] = &[
 
 pub fn env(invocation: &Invocation) -> Outcome {
     let Invocation { arguments, env, .. } = invocation;
-    if arguments.is_on("w") || arguments.is_on("u") {
+    if arguments.flags.env.writes || arguments.flags.env.unsets {
         return invocation.forward("env -w");
     }
     let mut shown = match ask_go(arguments, env)? {
@@ -62,14 +64,15 @@ pub fn env(invocation: &Invocation) -> Outcome {
         None => without_go(arguments, env)?,
     };
     add_own(&mut shown, arguments, env)?;
-    let (names, only_changed) = (&arguments.operands, arguments.is_on("changed"));
+    let names = &arguments.operands;
+    let only_changed = arguments.flags.env.only_changed;
     if !names.is_empty() {
         shown.retain(|name, _| names.contains(name));
     }
     if !only_changed {
         names.iter().for_each(|name| _ = shown.entry(name.clone()).or_default());
     }
-    if arguments.is_on("json") {
+    if arguments.flags.json {
         let lines: Vec<String> = shown
             .iter()
             .map(|(name, value)| format!("\n\t{}: {}", Value::from(&**name), Value::from(&**value)))
@@ -89,10 +92,9 @@ fn ask_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Option<Settings>> {
     if !names.is_empty() && names.iter().all(|name| OWN.contains(&name.as_str())) {
         return Ok(Some(Settings::new()));
     }
-    let passed =
-        arguments.flags.iter().filter(|(flag, _)| !flag.is_unknown_to_go() && !matches!(flag.name, "C" | "json"));
+    let passed = arguments.given.iter().filter(|given| !given.flag.is_unknown_to_go() && !given.flag.is_incidental);
     let mut line: Vec<OsString> = vec!["env".into(), "-json".into()];
-    line.extend(passed.map(|(flag, value)| format!("-{}={value}", flag.name).into()));
+    line.extend(passed.map(|given| format!("-{}={}", given.flag.name, given.value).into()));
     line.extend_from_slice(&arguments.raw_operands);
     let Some(mut go) = Go::find(&line, env) else { return Ok(None) };
     let output = go.command.stderr(Stdio::inherit()).output().map_err(|cause| go.failure(&cause))?;
@@ -104,7 +106,7 @@ fn ask_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Option<Settings>> {
 
 /// What `go` would answer.
 fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
-    let context = environment::context(arguments, env)?;
+    let context = environment::survey_context(&arguments.flags.load, env)?;
     let directory = &context.working_directory;
     let workspace = Workspace::find(&context.files, env, directory, &Default::default()).unwrap_or_default();
     let go_mod = directory.ancestors().map(|above| above.join("go.mod")).find(|path| path.is_file());
@@ -127,7 +129,7 @@ fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
     let mut settings = Settings::new();
     for (name, default) in PLAIN.iter().map(|&(name, default)| (name, default.to_string())).chain(with_defaults) {
         let value = Some(env.get(name)).filter(|value| !value.is_empty()).unwrap_or(default.clone());
-        if value != default || !arguments.is_on("changed") {
+        if value != default || !arguments.flags.env.only_changed {
             settings.insert(name.to_string(), value);
         }
     }
@@ -135,17 +137,17 @@ fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
         ("GOENV", GoEnv::user_file().as_deref().map(text).unwrap_or_default()),
         ("GOEXE", if env.get("GOOS") == "windows" { ".exe" } else { "" }.to_string()),
         ("GOGCCFLAGS", "-fPIC -m64 -pthread".to_string()),
-        ("GOHOSTARCH", target::GOARCH.to_string()),
-        ("GOHOSTOS", target::GOOS.to_string()),
+        ("GOHOSTARCH", HOST.machine().name.to_string()),
+        ("GOHOSTOS", HOST.system.name().to_string()),
         ("GOMOD", go_mod.as_deref().map_or("/dev/null".to_string(), text)),
         ("GOROOT", embedded::GOROOT.to_string()),
         ("GOTELEMETRY", "off".to_string()),
         ("GOTELEMETRYDIR", of_user("XDG_CONFIG_HOME", ".config", "go/telemetry").unwrap_or_default()),
-        ("GOTOOLDIR", format!("{}/pkg/tool/{}_{}", embedded::GOROOT, target::GOOS, target::GOARCH)),
-        ("GOVERSION", embedded::RELEASE.to_string()),
+        ("GOTOOLDIR", format!("{}/pkg/tool/{}_{}", embedded::GOROOT, HOST.system.name(), HOST.machine().name)),
+        ("GOVERSION", embedded::GO_VERSION.to_string()),
         ("GOWORK", workspace.work.map_or(env.get("GOWORK"), |(path, _)| text(&path))),
     ];
-    if !arguments.is_on("changed") {
+    if !arguments.flags.env.only_changed {
         settings.extend(derived.map(|(name, value)| (name.to_string(), value)));
     }
     Ok(settings)
@@ -157,7 +159,7 @@ fn add_own(settings: &mut Settings, arguments: &Arguments, env: &GoEnv) -> Outco
     if crate::flags::goflags_for_go(&env.get("GOFLAGS")).is_some() {
         set("GOFLAGS", env.get("GOFLAGS"));
     }
-    if arguments.is_on("changed") {
+    if arguments.flags.env.only_changed {
         OWN.iter().filter(|name| !env.get(name).is_empty()).for_each(|name| set(name, env.get(name)));
         return Ok(());
     }
@@ -167,9 +169,9 @@ fn add_own(settings: &mut Settings, arguments: &Arguments, env: &GoEnv) -> Outco
         set("GANTRY_STD", gantry_stdmod::Std::embedded().name);
         return Ok(());
     }
-    let std = environment::context(arguments, env)?.files.std.clone();
+    let std = environment::survey_context(&arguments.flags.load, env)?.files.std.clone();
     set("GANTRY_STD", std.name);
     set("GOROOT", std.root.display().to_string());
-    set("GOVERSION", std.release);
+    set("GOVERSION", std.go_version);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! `help` and `completion`, both made from the tables of commands and flags.
 
 use super::{COMMANDS, Command, Invocation, OF_GO};
-use crate::flag_table::{Flag, Role};
+use crate::flags::{Flag, Role};
 use crate::{Failure, Outcome};
 
 const ZSH_AS_BASH: &str =
@@ -22,7 +22,7 @@ fn supported(command: &Command) -> impl Iterator<Item = &'static Flag> {
 }
 
 pub fn describe(command: &Command) -> String {
-    let line = |flag: &Flag| format!("    -{:24}{}\n", format!("{} {}", flag.name, flag.value), flag.help);
+    let line = |flag: &Flag| format!("    -{:24}{}\n", format!("{} {}", flag.name, flag.placeholder()), flag.help);
     let mut text = format!("usage: {}\n\nUse it to {}.\n", command.synopsis(), command.summary);
     text.extend(command.flags.first().map(|_| "\n".to_string()).into_iter().chain(supported(command).map(line)));
     let of_go: Vec<&str> = command.all_flags().filter(|flag| flag.role == Role::OfGo).map(|flag| flag.name).collect();
@@ -71,7 +71,7 @@ fn fish() -> String {
     for command @ Command { name, summary, .. } in COMMANDS {
         text += &format!("complete -c gantry -n __fish_use_subcommand -f -a {name} -d {}\n", quote(summary));
         for flag in supported(command) {
-            let (value, help) = (if flag.value.is_empty() { "" } else { " -r" }, quote(flag.help));
+            let (value, help) = (if flag.is_switch() { "" } else { " -r" }, quote(flag.help));
             text += &format!(
                 "complete -c gantry -n '__fish_seen_subcommand_from {name}' -o {}{value} -d {help}\n",
                 flag.name

@@ -17,8 +17,7 @@ use std::path::{Path, PathBuf};
 use gantry_base::NeedsGo;
 use gantry_modules::GoEnv;
 
-use crate::flag_table::{self as table, Flag, Role};
-use crate::flags::Arguments;
+use crate::flags::{Arguments, Flag, table};
 use crate::{Failure, Outcome, handover};
 
 pub struct Command {
@@ -75,9 +74,8 @@ impl Command {
     }
 
     pub fn flag(&self, name: &str) -> Option<&'static Flag> {
-        let is_of_binary = |flag: &Flag| flag.role == Role::Test || matches!(flag.name, "coverprofile" | "fuzz");
         self.all_flags()
-            .find(|flag| flag.name == name || is_of_binary(flag) && name.strip_prefix("test.") == Some(flag.name))
+            .find(|flag| flag.name == name || flag.has_test_prefix && name.strip_prefix("test.") == Some(flag.name))
     }
 
     fn synopsis(&self) -> String {
@@ -102,9 +100,9 @@ impl Command {
             return test::read_arguments(self, words, env);
         }
         // `env` must be able to show and unset a GOFLAGS that is wrong.
-        let reads_goflags = self.flag("tags").is_some() && !matches!(self.name, "env" | "clean");
+        let reads_goflags = matches!(self.name, "build" | "run" | "check" | "install" | "patch");
         let arguments = Arguments::parse(self, &if reads_goflags { env.get("GOFLAGS") } else { String::new() }, words)?;
-        arguments.all("C").try_for_each(change_directory)?;
+        arguments.flags.directories.iter().try_for_each(change_directory)?;
         Ok(arguments)
     }
 }

@@ -17,9 +17,8 @@ use crate::{Failure, Outcome};
 pub fn patch(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let Some(action) = arguments.operands.first() else { return Err(usage()) };
     // Flags may follow the action too.
-    let mut merged =
-        Arguments::parse(super::Command::find("patch").expect("this is a command"), "", &arguments.raw_operands[1..])?;
-    merged.flags.splice(..0, arguments.flags.iter().cloned());
+    let command = super::Command::find("patch").expect("this is a command");
+    let merged = arguments.continued(command, &arguments.raw_operands[1..])?;
     gantry_base::parallel::on_large_stack(|| match (action.as_str(), merged.operands.len()) {
         ("show", 1) => show(&merged, env),
         ("check", 0) => check(&merged, env),
@@ -80,7 +79,8 @@ fn check(arguments: &Arguments, env: &GoEnv) -> Outcome {
 }
 
 fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
-    let (files, updates) = (session.loader.context.files.clone(), session.arguments.is_on("update"));
+    let files = session.loader.context.files.clone();
+    let updates = session.flags.updates_record;
     if updates && trees[0].embedded.is_some() {
         return Err("the embedded patches cannot be updated; set GANTRY_RUNTIME to a checkout".to_string().into());
     }

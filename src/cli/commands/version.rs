@@ -1,6 +1,6 @@
 //! `version`.
 
-use gantry_header::target;
+use gantry_contract::Target;
 use gantry_modules::{Error, Modules};
 
 use super::Invocation;
@@ -9,7 +9,7 @@ use crate::{Outcome, environment, handover};
 
 pub fn version(invocation: &Invocation) -> Outcome {
     let arguments = &invocation.arguments;
-    if !arguments.operands.is_empty() || arguments.flags.iter().any(|(flag, _)| flag.name != "C") {
+    if !arguments.operands.is_empty() || arguments.given.iter().any(|given| !given.flag.is_incidental) {
         return invocation.forward("version with files");
     }
     if needs_other_release(invocation)
@@ -20,7 +20,7 @@ pub fn version(invocation: &Invocation) -> Outcome {
     // Scripts and tools take the words by their places, and some that call for `go` accept nothing after them.
     let name = crate::report::own_name();
     let own = if name == "go" { "" } else { concat!(" (gantry ", env!("CARGO_PKG_VERSION"), ")") };
-    println!("{name} version {} {}/{}{own}", gantry_stdmod::embedded::RELEASE, target::GOOS, target::GOARCH);
+    println!("{name} version {} {}{own}", gantry_stdmod::embedded::GO_VERSION, Target::HOST);
     Ok(())
 }
 
@@ -29,7 +29,7 @@ fn needs_other_release(Invocation { arguments, env, .. }: &Invocation) -> bool {
     if handover::is_allowed(env) != Ok(true) || !env.get("GANTRY_STD").is_empty() {
         return false;
     }
-    environment::context(arguments, env).is_ok_and(|context| {
+    environment::survey_context(&arguments.flags.load, env).is_ok_and(|context| {
         let modules = Modules::find(&context.files, env, &context.working_directory, &Default::default());
         matches!(modules, Err(Error::NeedsGo(_)))
     })

@@ -91,12 +91,14 @@ impl Watcher {
 
 /// The directories whose files the command may read: main modules, local replacements and patch trees.
 fn roots(arguments: &Arguments, env: &GoEnv) -> Outcome<Vec<PathBuf>> {
-    let context = environment::context(arguments, env)?;
+    let context = environment::survey_context(&arguments.flags.load, env)?;
     let start = &context.working_directory;
     let workspace = Workspace::find(&context.files, env, start, &Default::default()).unwrap_or_default();
     let mut roots = vec![workspace.root().unwrap_or(start).to_path_buf()];
     roots.extend(workspace.mains.iter().map(|main| main.directory.clone()));
-    roots.extend(workspace.requirements().filter_map(|module| workspace.replacement(module).ok()??.1));
+    roots.extend(
+        workspace.requirements().filter_map(|module| workspace.replacements.of(module).ok()??.directory.clone()),
+    );
     let trees = context.trees.source.iter().chain([&context.trees.alt]);
     roots.extend(trees.filter(|tree| tree.embedded.is_none()).map(|tree| tree.root.clone()));
     let files = arguments.operands.iter().take_while(|operand| operand.ends_with(".go"));

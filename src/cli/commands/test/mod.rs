@@ -17,7 +17,7 @@ use gantry_base::parallel;
 use gantry_load::PackageId;
 use gantry_stdmod::describe;
 pub use own_flags::read_arguments;
-use plan::{Fault, Stage, Target};
+use plan::{Fault, Stage, Subject};
 use run::{Report, Runner};
 use settings::Settings;
 
@@ -37,45 +37,45 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     }
     session.errors_as_json &= !gantry_modules::is_debug_setting_on("gotestjsonbuildtext");
     let settings = Settings::read(&session)?;
-    let mut targets = plan::plan(&mut session, &settings)?;
-    let loaded: Vec<PackageId> = targets.iter().map(|target| target.root.unwrap_or(target.tested)).collect();
+    let mut subjects = plan::plan(&mut session, &settings)?;
+    let loaded: Vec<PackageId> = subjects.iter().map(|subject| subject.root.unwrap_or(subject.tested)).collect();
     super::watch::note_embeds(&session.loader.graph, &loaded);
-    let planned = targets.iter().filter(|target| target.failure.is_none());
-    let mut roots: Vec<PackageId> = planned.clone().filter_map(|target| target.root).collect();
+    let planned = subjects.iter().filter(|subject| subject.failure.is_none());
+    let mut roots: Vec<PackageId> = planned.clone().filter_map(|subject| subject.root).collect();
     if session.options.only_prints() {
-        let binaries = planned.filter_map(|target| target.binary.as_ref());
+        let binaries = planned.filter_map(|subject| subject.binary.as_ref());
         roots = binaries
             .flat_map(|binary| binary.packages.external.into_iter().chain([binary.packages.internal]))
             .collect();
         roots.retain(|&id| !session.loader.graph[id].go_files.is_empty());
     }
     session.prepare(&roots)?;
-    session.check_stampable(targets.iter().map(|target| target.tested), false)?;
-    for binary in targets.iter().filter_map(|target| target.binary.as_ref()) {
-        session.check_fips(&binary.directive_files(&session.loader.graph), !arguments.is_on("c"))?;
+    session.check_stampable(subjects.iter().map(|subject| subject.tested), false)?;
+    for binary in subjects.iter().filter_map(|subject| subject.binary.as_ref()) {
+        session.check_fips(&binary.directive_files(&session.loader.graph), !arguments.flags.test.compiles_only)?;
     }
     let build = session.compile(&roots)?;
     let runner = Runner { session: &session, build: &build, settings: &settings };
     // As in go, the packages that could not be set up are reported before any other.
-    let unplanned: Vec<Target> = targets.extract_if(.., |target| target.failure.is_some()).collect();
-    for target in &unplanned {
-        let errors = target.failure.iter().flat_map(|fault| &fault.errors);
+    let unplanned: Vec<Subject> = subjects.extract_if(.., |subject| subject.failure.is_some()).collect();
+    for subject in &unplanned {
+        let errors = subject.failure.iter().flat_map(|fault| &fault.errors);
         errors.for_each(|(culprit, text)| session.print_errors(culprit, text));
-        let _ = std::io::stdout().write_all(&runner.run(target).text);
+        let _ = std::io::stdout().write_all(&runner.run(subject).text);
     }
     if session.options.only_prints() {
         session.report(&build, &roots)?;
         return if unplanned.is_empty() { Ok(()) } else { Err(Failure::Reported) };
     }
     let mut reported = Set::default();
-    for target in &mut targets {
-        for (id, errors) in target.root.map(|root| build.failures(&[root])).unwrap_or_default() {
+    for subject in &mut subjects {
+        for (id, errors) in subject.root.map(|root| build.failures(&[root])).unwrap_or_default() {
             let package = &session.loader.graph[id];
             // A package's own errors come up again in its variant with tests.
             if reported.insert((package.path, errors.iter().map(ToString::to_string).collect::<Vec<_>>())) {
                 session.print_errors(&package.description(), &session.reporter().package_errors(package, errors));
             }
-            target.failure.get_or_insert(Fault {
+            subject.failure.get_or_insert(Fault {
                 stage: Stage::Build,
                 culprit: package.description(),
                 errors: Vec::new(),
@@ -85,18 +85,18 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     // One that cannot be written is an error before any test has run.
     let profile = settings.cover_profile.as_deref().map(create_profile).transpose()?;
     super::run::outlive_interrupts();
-    let jobs = if arguments.given("bench").is_some() { 1 } else { session.options.jobs.min(targets.len()) };
-    let reports = run_all(&runner, &targets, jobs);
+    let jobs = if arguments.flags.test.runs_benchmarks { 1 } else { session.options.jobs.min(subjects.len()) };
+    let reports = run_all(&runner, &subjects, jobs);
     if let Some((mut file, mode)) = profile.zip(settings.cover) {
         let lines: String = reports.iter().map(|report| report.profile.as_str()).collect();
         let text = format!("mode: {}\n{lines}", mode.name());
         file.write_all(text.as_bytes())
             .map_err(|cause| format!("writing the coverage profile: {}", describe(&cause)))?;
     }
-    if unplanned.is_empty() && reports.len() == targets.len() && reports.iter().all(|report| report.passed) {
+    if unplanned.is_empty() && reports.len() == subjects.len() && reports.iter().all(|report| report.passed) {
         return Ok(());
     }
-    if !settings.json && !arguments.operands.is_empty() && !arguments.is_on("c") {
+    if !settings.json && !arguments.operands.is_empty() && !arguments.flags.test.compiles_only {
         println!("FAIL");
     }
     Err(Failure::Reported)
@@ -107,19 +107,17 @@ fn create_profile(path: &Path) -> Result<File, String> {
 }
 
 /// Prints each report as soon as those before it are printed.
-fn run_all(runner: &Runner, targets: &[Target], jobs: usize) -> Vec<Report> {
+fn run_all(runner: &Runner, subjects: &[Subject], jobs: usize) -> Vec<Report> {
     let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let reports = Mutex::new((Vec::new(), BTreeMap::new()));
-    let is_stopped = || {
-        super::run::was_interrupted()
-            || runner.session.arguments.is_on("failfast") && has_failed.load(Ordering::Relaxed)
-    };
+    let is_stopped =
+        || super::run::was_interrupted() || runner.session.flags.test.fails_fast && has_failed.load(Ordering::Relaxed);
     let work = || {
         while !is_stopped() {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(target) = targets.get(index) else { break };
-            let report = parallel::as_job(|| runner.run(target));
-            has_failed.fetch_or(!report.passed && target.failure.is_none(), Ordering::Relaxed);
+            let Some(subject) = subjects.get(index) else { break };
+            let report = parallel::as_job(|| runner.run(subject));
+            has_failed.fetch_or(!report.passed && subject.failure.is_none(), Ordering::Relaxed);
             let (printed, waiting) = &mut *reports.lock().expect("a panic ends the process");
             waiting.insert(index, report);
             while let Some(report) = waiting.remove(&printed.len()) {

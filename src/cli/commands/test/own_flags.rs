@@ -21,7 +21,7 @@ pub fn read_arguments(command: &Command, words: &[OsString], env: &GoEnv) -> Out
     let has_packages = parse(&|_, is_late| is_late).is_ok_and(|arguments| arguments.operands.iter().any(is_package));
     let is_doubtful = |is_late: bool| is_late || !has_packages;
     let as_in_go = parse(&|_, is_late| is_doubtful(is_late))?;
-    as_in_go.all("C").try_for_each(change_directory)?;
+    as_in_go.flags.directories.iter().try_for_each(change_directory)?;
     let doubtful: Vec<&str> =
         as_in_go.unknown.iter().map(String::as_str).filter(|name| command.flag(name).is_some()).collect();
     if doubtful.is_empty() {
@@ -38,8 +38,8 @@ pub fn read_arguments(command: &Command, words: &[OsString], env: &GoEnv) -> Out
 
 /// The files of the test binaries, outside std, that import a package for flags.
 fn sources_with_flags(arguments: &Arguments, env: &GoEnv) -> Outcome<Vec<File>> {
-    let context = environment::context(arguments, env)?;
-    let (mut loader, roots) = loading::load(&context, arguments, env, &arguments.operands, Purpose::Test)?;
+    let context = environment::survey_context(&arguments.flags.load, env)?;
+    let (mut loader, roots) = loading::load(&context, &arguments.flags.load, env, &arguments.operands, Purpose::Test)?;
     let tests = roots.iter().filter_map(|root| loader.test_packages(root.id, false));
     let tests: Vec<PackageId> = tests.flat_map(|tests| tests.external.into_iter().chain([tests.internal])).collect();
     let packages = loader.graph.closure(&tests, false).into_iter().map(|id| &loader.graph[id]);

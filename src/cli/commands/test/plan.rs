@@ -1,7 +1,7 @@
 //! Adds each package's test binary to the graph.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gantry_base::{Diagnostic, Position};
 use gantry_gotest::cover::{self, Covered};
@@ -11,11 +11,12 @@ use gantry_stdmod::File;
 
 use super::Settings;
 use crate::Outcome;
-use crate::output_files::NO_OUTPUT;
+use crate::output_files::{self, NO_OUTPUT};
 use crate::report::plain_error;
 use crate::session::Session;
 
-pub(super) struct Target {
+/// A package that the command line names.
+pub(super) struct Subject {
     pub tested: PackageId,
     /// What has to compile: the test's main package, or without tests the package itself.
     pub root: Option<PackageId>,
@@ -63,11 +64,11 @@ struct Planner<'a, 'b> {
 }
 
 /// Prints no error of a package, since the command may yet be handed over.
-pub(super) fn plan(session: &mut Session, settings: &Settings) -> Outcome<Vec<Target>> {
+pub(super) fn plan(session: &mut Session, settings: &Settings) -> Outcome<Vec<Subject>> {
     let mut planner = Planner { session, settings, shared_coverage: None };
     planner.check_outputs()?;
     planner.cover_named_packages()?;
-    Ok(planner.session.roots.clone().iter().map(|root| planner.target(root.id)).collect())
+    Ok(planner.session.roots.clone().iter().map(|root| planner.subject(root.id)).collect())
 }
 
 impl Planner<'_, '_> {
@@ -86,7 +87,8 @@ impl Planner<'_, '_> {
     }
 
     fn cover_named_packages(&mut self) -> Result<(), String> {
-        let Some((patterns, mode)) = self.session.arguments.given("coverpkg").zip(self.settings.cover) else {
+        let patterns = &self.session.flags.test.cover.packages;
+        let (Some(mode), false) = (self.settings.cover, patterns.is_empty()) else {
             return Ok(());
         };
         let loader = &mut self.session.loader;
@@ -100,41 +102,41 @@ impl Planner<'_, '_> {
         chosen.retain(|&id| {
             loader.graph[id].for_test.is_none() && !of_runtime.contains(&id) && !loader.graph[id].go_files.is_empty()
         });
-        for pattern in patterns.split(',').filter(|pattern| !chosen.iter().any(|&id| loader.matches(pattern, id))) {
+        for pattern in patterns.iter().filter(|pattern| !chosen.iter().any(|&id| loader.matches(pattern, id))) {
             eprintln!("warning: no packages being tested depend on matches for pattern {pattern}");
         }
-        chosen.retain(|&id| patterns.split(',').any(|pattern| loader.matches(pattern, id)));
+        chosen.retain(|&id| patterns.iter().any(|pattern| loader.matches(pattern, id)));
         chosen.sort_by_key(|&id| loader.graph[id].path);
         self.shared_coverage = Some(chosen.into_iter().map(|id| (id, cover::instrument(loader, id, mode))).collect());
         Ok(())
     }
 
-    fn target(&mut self, tested: PackageId) -> Target {
-        let mut target = Target { tested, root: None, binary: None, untested: None, failure: None };
-        let own_coverage = self.settings.cover.filter(|_| self.shared_coverage.is_none());
+    fn subject(&mut self, tested: PackageId) -> Subject {
+        let mut subject = Subject { tested, root: None, binary: None, untested: None, failure: None };
+        let own_coverage = if self.shared_coverage.is_none() { self.settings.cover } else { None };
         let mut errors = Vec::new();
         let loader = &mut self.session.loader;
         if loader.graph[tested].standard && loader.test_goroot.is_none() {
-            let release = &loader.context.files.std.release;
+            let version = &loader.context.files.std.go_version;
             let message =
-                format!("the tests of std come from an installed {release}, and there is none; set GOROOT to one");
+                format!("the tests of std come from an installed {version}, and there is none; set GOROOT to one");
             errors.push(Diagnostic::new(Position::default(), message));
         } else if let Some(packages) = loader.test_packages(tested, own_coverage.is_some()) {
             match self.binary(packages) {
-                Ok(binary) => (target.root, target.binary) = (Some(binary.main), Some(binary)),
+                Ok(binary) => (subject.root, subject.binary) = (Some(binary.main), Some(binary)),
                 Err(error) => errors.push(error),
             }
         } else if loader.graph[tested].has_code() {
             // Nothing is linked, so a main package need not have a function `main`.
             let is_program = loader.graph[tested].is_program();
-            target.root = Some(if is_program { loader.add_unlinked(tested) } else { tested });
+            subject.root = Some(if is_program { loader.add_unlinked(tested) } else { tested });
             let shared = self
                 .shared_coverage
                 .iter()
                 .flatten()
                 .find(|&&(id, _)| id == tested)
                 .map(|(_, covered)| covered.clone());
-            target.untested = shared.or(own_coverage.map(|mode| {
+            subject.untested = shared.or(own_coverage.map(|mode| {
                 let copy = loader.graph.add(loader.graph[tested].clone());
                 cover::instrument(loader, copy, mode)
             }));
@@ -142,7 +144,7 @@ impl Planner<'_, '_> {
         let graph = &self.session.loader.graph;
         let mut blamed = graph.errors(&[tested]);
         if blamed.is_empty() {
-            blamed = graph.errors(target.root.as_slice());
+            blamed = graph.errors(subject.root.as_slice());
         }
         if blamed.is_empty() {
             blamed.extend(errors.iter().map(|error| (tested, error)));
@@ -156,13 +158,14 @@ impl Planner<'_, '_> {
         };
         let errors: Vec<(String, String)> = blamed.into_iter().map(rendered).collect();
         if let Some((culprit, _)) = errors.first() {
-            target.failure = Some(Fault { stage: Stage::Setup, culprit: culprit.clone(), errors });
+            subject.failure = Some(Fault { stage: Stage::Setup, culprit: culprit.clone(), errors });
         }
-        target
+        subject
     }
 
     fn binary(&mut self, packages: TestPackages) -> Result<Binary, Diagnostic> {
-        let (suite, output) = (Suite::discover(&packages)?, self.output(packages.tested));
+        let suite = Suite::discover(&packages)?;
+        let output = self.output(packages.tested);
         let loader = &mut self.session.loader;
         let mut files = vec![main_file(&loader.graph, &packages, &suite)];
         if let Some(mode) = self.settings.cover {
@@ -176,21 +179,21 @@ impl Planner<'_, '_> {
             let linked: Vec<_> = linked.map(|id| graph[id].path).collect();
             let covered = own.iter().chain(&self.shared_coverage).flatten();
             let covered: Vec<_> = covered.map(|(_, covered)| (covered, linked.contains(&covered.path))).collect();
-            let description =
-                self.session.arguments.given("coverpkg").map(|patterns| format!(" in {}", patterns.replace(',', ", ")));
-            files.push(cover::report_file(&covered, mode, &description.unwrap_or_default()));
+            let patterns = &self.session.flags.test.cover.packages;
+            let description = if patterns.is_empty() { String::new() } else { format!(" in {}", patterns.join(", ")) };
+            files.push(cover::report_file(&covered, mode, &description));
         }
         Ok(Binary { main: loader.test_program(&packages, &files), packages, output })
     }
 
     /// The value of `-o`, unless that is a directory.
-    fn named_file(&self) -> Option<&str> {
-        self.session.arguments.given("o").filter(|path| !path.ends_with('/') && !std::path::Path::new(path).is_dir())
+    fn named_file(&self) -> Option<&Path> {
+        self.session.flags.output.as_deref().filter(|path| !output_files::is_directory(path))
     }
 
     fn output(&self, tested: PackageId) -> Option<PathBuf> {
-        let named = self.session.arguments.given("o").unwrap_or(".");
-        if !self.settings.keeps_binaries || named == NO_OUTPUT {
+        let named = self.session.flags.output.as_deref().unwrap_or(Path::new("."));
+        if !self.settings.keeps_binaries || output_files::is_unwanted(named) {
             return None;
         }
         let path = gantry_stdmod::absolute(&self.session.loader.context.working_directory, named);

@@ -4,15 +4,15 @@ use std::io::{Stdout, Write};
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
-use gantry_base::sym;
+use gantry_base::{Digest, sym};
 use gantry_build::{Build, Program};
-use gantry_gotest::Events;
 use gantry_gotest::process::{self, Ending, format_duration};
-use gantry_gotest::results::Slot;
+use gantry_gotest::results::{History, Products};
+use gantry_gotest::{Events, Verdict};
 use gantry_stdmod::describe;
 
 use super::Settings;
-use super::plan::{Binary, Stage, Target};
+use super::plan::{Binary, Stage, Subject};
 use crate::output_files;
 use crate::private_executable::{PrivateExecutable, command_for, trace};
 use crate::session::Session;
@@ -50,46 +50,49 @@ impl Transcript {
     }
 }
 
-/// The last lines about a package, and `pass`, `fail` or `skip`.
-type Verdict = (String, &'static str);
+/// The last lines about a package, and what they say.
+type Conclusion = (String, Verdict);
 
 impl Runner<'_> {
-    pub fn run(&self, target: &Target) -> Report {
-        let (settings, path) = (self.settings, self.session.loader.graph[target.tested].path);
+    pub fn run(&self, subject: &Subject) -> Report {
+        let settings = self.settings;
+        let path = self.session.loader.graph[subject.tested].path;
         let events = settings.json.then(|| Events::new(std::io::stdout(), &path));
         let mut transcript =
             Transcript { events, streams: settings.streams, output: Vec::new(), profile: String::new() };
-        let mut failed_build = target.failure.as_ref().map(|fault| fault.culprit.clone());
-        let (summary, action) = match (&target.failure, &target.binary, &target.untested) {
-            (Some(fault), ..) if fault.stage == Stage::Setup => (format!("FAIL\t{path} [setup failed]\n"), "fail"),
-            (Some(_), ..) => (format!("FAIL\t{path} [build failed]\n"), "fail"),
+        let mut failed_build = subject.failure.as_ref().map(|fault| fault.culprit.clone());
+        let (summary, verdict) = match (&subject.failure, &subject.binary, &subject.untested) {
+            (Some(fault), ..) if fault.stage == Stage::Setup => {
+                (format!("FAIL\t{path} [setup failed]\n"), Verdict::Fail)
+            }
+            (Some(_), ..) => (format!("FAIL\t{path} [build failed]\n"), Verdict::Fail),
             (_, Some(binary), _) => self.test(binary, &mut transcript).unwrap_or_else(|cause| {
                 let program = failed_build.insert(format!("{path}.test"));
                 self.session.print_errors(program, &format!("# {program}\n{cause}\n"));
-                (format!("FAIL\t{path} [build failed]\n"), "fail")
+                (format!("FAIL\t{path} [build failed]\n"), Verdict::Fail)
             }),
             (_, _, Some(covered)) if covered.has_statements() => {
                 transcript.profile = covered.empty_profile();
-                (format!("\t{path}\t\tcoverage: 0.0% of statements\n"), "pass")
+                (format!("\t{path}\t\tcoverage: 0.0% of statements\n"), Verdict::Pass)
             }
-            _ => (format!("?   \t{path}\t[no test files]\n"), "skip"),
+            _ => (format!("?   \t{path}\t[no test files]\n"), Verdict::Skip),
         };
         let Transcript { events, output, profile, .. } = transcript;
         let mut text = Vec::new();
         let is_unfinished = !settings.passes_through && output.last().is_some_and(|&last| last != b'\n');
         let is_unbuilt =
-            target.binary.is_some() && target.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
+            subject.binary.is_some() && subject.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
         if let Some(mut events) = events {
             if is_unfinished {
                 events.write(b"\n");
             }
-            events.finish(&summary, action, if self.session.errors_as_json { failed_build.as_deref() } else { None });
-        } else if !is_unbuilt || !self.session.arguments.is_on("c") {
-            let is_shown = action == "fail" || settings.shows_passes;
+            events.finish(&summary, verdict, if self.session.errors_as_json { failed_build.as_deref() } else { None });
+        } else if !is_unbuilt || !self.session.flags.test.compiles_only {
+            let is_shown = verdict == Verdict::Fail || settings.shows_passes;
             text = if is_shown && !settings.streams { output } else { Vec::new() };
             text.extend((is_shown && is_unfinished).then_some(b'\n').into_iter().chain(summary.bytes()));
         }
-        Report { passed: action != "fail", text, profile }
+        Report { passed: verdict != Verdict::Fail, text, profile }
     }
 
     fn program(&self, binary: &Binary) -> Result<Program, String> {
@@ -109,31 +112,39 @@ impl Runner<'_> {
         Ok(executable)
     }
 
+    /// `None` if the results of the binary are not cached.
+    fn history<'b>(&'b self, binary: &'b Binary, program: &Program) -> Option<History<'b>> {
+        let Session { loader, cache, .. } = self.session;
+        let tested = &loader.graph[binary.packages.tested];
+        let root = match &tested.module {
+            _ if !self.settings.is_cacheable => return None,
+            Some(module) => &module.directory,
+            None if tested.standard => loader.test_goroot.as_ref()?,
+            None => return None,
+        };
+        let writes_profile = self.settings.cover_profile.is_some();
+        let identity =
+            Digest::of(&(self.build.identity(program), loader.context.target, loader.context.release, writes_profile));
+        Some(History::new(cache, identity, &self.settings.arguments, &binary.packages.directory, root))
+    }
+
     /// The error is the linker's.
-    fn test(&self, binary: &Binary, transcript: &mut Transcript) -> Result<Verdict, String> {
-        let (settings, tested) = (self.settings, &self.session.loader.graph[binary.packages.tested]);
-        let (program, directory) = (self.program(binary)?, &binary.packages.directory);
+    fn test(&self, binary: &Binary, transcript: &mut Transcript) -> Result<Conclusion, String> {
+        let tested = &self.session.loader.graph[binary.packages.tested];
+        let program = self.program(binary)?;
+        let directory = &binary.packages.directory;
         if let Some(output) = &binary.output {
             output_files::prepare(output, &self.session.loader.graph, binary.main)?;
             self.build.link(&program, output)?;
         }
-        if self.session.arguments.is_on("c") {
+        if self.session.flags.test.compiles_only {
             if binary.output.is_none() {
                 self.link_privately(binary, &program)?;
             }
-            return Ok((String::new(), "pass"));
+            return Ok((String::new(), Verdict::Pass));
         }
-        let root = tested.module.as_ref().map(|module| &module.directory).or(self
-            .session
-            .loader
-            .test_goroot
-            .as_ref()
-            .filter(|_| tested.standard));
-        let slot = root.filter(|_| settings.is_cacheable).map(|root| {
-            let arguments = [&settings.arguments[..], &[settings.cover_profile.is_some().to_string().into()]].concat();
-            Slot::new(&self.session.cache, self.build.identity(&program), &arguments, directory, root)
-        });
-        if let Some([output, profile]) = slot.as_ref().and_then(Slot::get) {
+        let history = self.history(binary, &program);
+        if let Some(Products { output, profile }) = history.as_ref().and_then(History::recall) {
             transcript.write(output);
             transcript.profile = String::from_utf8_lossy(profile).into_owned();
             return Ok(self.passed(&tested.path, "(cached)", output));
@@ -147,12 +158,13 @@ impl Runner<'_> {
             }
         };
         let start = Instant::now();
-        let failure =
-            self.execute(executable, directory, slot.as_ref(), transcript).unwrap_or_else(|cause| Some(cause + "\n"));
+        let failure = self
+            .execute(executable, directory, history.as_ref(), transcript)
+            .unwrap_or_else(|cause| Some(cause + "\n"));
         let time = format!("{:.3}s", start.elapsed().as_secs_f64());
         Ok(match failure {
             None => self.passed(&tested.path, &time, &transcript.output),
-            Some(cause) => (format!("{cause}FAIL\t{}\t{time}\n", tested.path), "fail"),
+            Some(cause) => (format!("{cause}FAIL\t{}\t{time}\n", tested.path), Verdict::Fail),
         })
     }
 
@@ -161,18 +173,19 @@ impl Runner<'_> {
         &self,
         executable: &Path,
         directory: &Path,
-        slot: Option<&Slot>,
+        history: Option<&History>,
         transcript: &mut Transcript,
     ) -> Result<Option<String>, String> {
         let settings = self.settings;
-        let needs_files = slot.is_some() || settings.cover_profile.is_some();
+        let needs_files = history.is_some() || settings.cover_profile.is_some();
         let parent = Some(self.session.env.get("GOTMPDIR")).filter(|path| !path.is_empty());
         let parent = parent.map_or_else(std::env::temp_dir, Into::into);
         let scratch =
             needs_files.then(|| tempfile::Builder::new().prefix("gantry-test").tempdir_in(parent)).transpose();
         let scratch = scratch.map_err(|cause| format!("making a temporary directory: {cause}"))?;
         let file = |name: &str| scratch.as_ref().map(|scratch| scratch.path().join(name));
-        let (log, profile) = (slot.and(file("log")), settings.cover_profile.as_ref().and(file("profile")));
+        let log = history.and(file("log"));
+        let profile = settings.cover_profile.as_ref().and(file("profile"));
 
         let mut command = command_for(self.session, executable)?;
         command.args(log.iter().map(|log| format!("-test.testlogfile={}", log.display())));
@@ -192,8 +205,12 @@ impl Runner<'_> {
         if let Some(cause) = self.failure(&ending, &transcript.output) {
             return Ok(Some(cause));
         }
-        if let Some((slot, log)) = slot.zip(log.and_then(|log| std::fs::read(log).ok())) {
-            slot.put(&log, started, &transcript.output, transcript.profile.as_bytes());
+        if let Some((history, log)) = history.zip(log.and_then(|log| std::fs::read(log).ok())) {
+            history.record(
+                &log,
+                started,
+                &Products { output: &transcript.output, profile: transcript.profile.as_bytes() },
+            );
         }
         Ok(None)
     }
@@ -215,11 +232,11 @@ impl Runner<'_> {
         }
     }
 
-    fn passed(&self, path: &str, time: &str, output: &[u8]) -> Verdict {
+    fn passed(&self, path: &str, time: &str, output: &[u8]) -> Conclusion {
         let output = String::from_utf8_lossy(if self.settings.passes_through { &[] } else { output });
         let coverage = output.lines().rfind(|line| self.settings.cover.is_some() && line.starts_with("coverage: "));
         let coverage = coverage.map(|line| format!("\t{line}")).unwrap_or_default();
         let is_empty = output.lines().any(|line| line == "testing: warning: no tests to run");
-        (format!("ok  \t{path}\t{time}{coverage}{}\n", if is_empty { " [no tests to run]" } else { "" }), "pass")
+        (format!("ok  \t{path}\t{time}{coverage}{}\n", if is_empty { " [no tests to run]" } else { "" }), Verdict::Pass)
     }
 }

@@ -43,7 +43,7 @@ impl Sandbox {
         let text = String::from_utf8_lossy(&output.stdout).replace(self.root.to_str().unwrap(), "WORK");
         let text = text
             .replace(gantry_stdmod::embedded::GOROOT, "GOROOT")
-            .replace(&gantry_stdmod::embedded::RELEASE[2..], "1.26.N");
+            .replace(&gantry_stdmod::embedded::GO_VERSION[2..], "1.26.N");
         let is_time = |word: &str| {
             word.trim_matches(['(', ')', ' ', '\t', '\n'])
                 .strip_suffix('s')

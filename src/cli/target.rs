@@ -1,0 +1,61 @@
+//! The target that the environment asks for, and the variables that ask for what gantry cannot make.
+
+use std::path::Path;
+
+use gantry_base::NeedsGo;
+use gantry_contract::{Architecture, Release, System, Target};
+use gantry_modules::GoEnv;
+use gantry_stdmod::{embedded, pack};
+
+pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
+pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
+
+pub fn read(env: &GoEnv) -> Result<Target, NeedsGo> {
+    let only_targets = || {
+        let names: Vec<String> = Target::all().map(|target| target.to_string()).collect();
+        format!("gantry builds only for {}", names.join(", "))
+    };
+    let system = meaning(env, "GOOS", System::named, only_targets)?.unwrap_or(Target::HOST.system);
+    let architecture = meaning(env, "GOARCH", Architecture::named, only_targets)?.unwrap_or(Target::HOST.architecture);
+    let plain = Target { system, architecture, level: 0 };
+    let levels = plain.machine().levels;
+    let only_levels = || format!("the levels are {} to {}", levels[0], levels[levels.len() - 1]);
+    Ok(meaning(env, plain.machine().level_variable, |name| plain.at_level(name), only_levels)?.unwrap_or(plain))
+}
+
+/// What a variable means, if it is set. `why` explains a value that has no meaning.
+fn meaning<T>(
+    env: &GoEnv,
+    name: &'static str,
+    parse: impl Fn(&str) -> Option<T>,
+    why: impl Fn() -> String,
+) -> Result<Option<T>, NeedsGo> {
+    let value = env.get(name);
+    if value.is_empty() {
+        return Ok(None);
+    }
+    parse(&value).map(Some).ok_or_else(|| NeedsGo::Setting { name, value, why: why().leak() })
+}
+
+/// Finds a variable that asks for another Go than `release` with its defaults.
+pub fn check_variant(env: &GoEnv, release: Release) -> Result<(), NeedsGo> {
+    let check = |name, is_accepted: &dyn Fn(&str) -> bool, why: &str| {
+        meaning(env, name, |value| is_accepted(value).then_some(()), || why.to_string()).map(drop)
+    };
+    let is_on_anyway = |list: &str| list.split(',').all(|name| release.experiments().contains(&name));
+    let suits = |root: &str| !holds_other_go(Path::new(root), release);
+    check("GOEXPERIMENT", &is_on_anyway, "gantry has only the experiments that are on by default")?;
+    check("GOFIPS140", &|value| value == "off", NO_FIPS)?;
+    check("GOROOT", &suits, "it does not hold the Go that gantry compiles")?;
+    check("GO111MODULE", &|value| matches!(value, "on" | "auto"), NO_GOPATH_MODE)
+}
+
+/// Whether `go` would build with something else than a version of `release`. gantry needs no GOROOT, so one that is
+/// not there does not matter.
+fn holds_other_go(root: &Path, release: Release) -> bool {
+    if root == Path::new(embedded::GOROOT) || !root.is_dir() {
+        return false;
+    }
+    let version_file = std::fs::read(root.join("VERSION")).unwrap_or_default();
+    Release::of_version(pack::go_version(&version_file)) != Some(release)
+}
