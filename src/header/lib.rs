@@ -7,7 +7,6 @@
 pub mod constraint;
 pub mod lexical;
 mod scan;
-pub mod target;
 
 use std::borrow::Cow;
 

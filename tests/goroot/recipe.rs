@@ -87,7 +87,8 @@ impl Test {
         }
         // gc has cgo by default, so the tests that need it count.
         let holds = |tags: &[&str]| {
-            scan(text.as_bytes()).is_active(&Tags(tags.iter().map(|&tag| tag.into()).collect())) != Ok(false)
+            let extra = tags.iter().map(|&tag| tag.into()).collect();
+            scan(text.as_bytes()).is_active(&Tags { extra, ..Tags::default() }) != Ok(false)
         };
         let applies = holds(&[]) || holds(&["cgo"]);
         Some(Test { name: name.into(), action, flags, args: words.collect(), applies })

@@ -192,7 +192,7 @@ pub fn modfile(bytes: &[u8]) {
     for kind in [Kind::Main, Kind::Dependency, Kind::Work] {
         let _ = ModFile::parse("go.mod", bytes, kind).map(|file| file.is_pruned());
     }
-    let tags = gantry_header::Tags(vec!["a".into()]);
+    let tags = gantry_header::Tags { extra: vec!["a".into()], ..Default::default() };
     let _ = gantry_header::scan(bytes).is_active(&tags);
     let text = String::from_utf8_lossy(bytes);
     for (line, next) in text.lines().zip(text.lines().cycle().skip(1)) {
