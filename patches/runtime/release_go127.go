@@ -26,7 +26,10 @@ func moduleTypelinks(module *moduledata) []*_type {
 	for i, address := range module.typelinks {
 		types[i] = (*_type)(unsafe.Pointer(uintptr(address)))
 	}
-	linkedTypes.Store(&types)
+	// No variable of the runtime moves to the heap by itself.
+	kept := new([]*_type)
+	*kept = types
+	linkedTypes.Store(kept)
 	return types
 }
 
