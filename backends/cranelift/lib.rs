@@ -9,6 +9,7 @@ mod frames;
 mod locations;
 mod memory;
 mod outline;
+mod processor;
 mod rare;
 mod relocatable;
 mod stencil;
@@ -25,13 +26,14 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use gantry_base::{Symbol, blame, parallel_map};
-use gantry_contract::{Machine, Target};
+use gantry_contract::Target;
 use gantry_lir::{Backend, Code, Deferred, Fault, Function, Module};
 use gantry_object::Atom;
+use processor::{Compiled, Processor};
 
 pub struct Cranelift {
     isa: OwnedTargetIsa,
-    machine: &'static Machine,
+    processor: &'static Processor,
     defers: bool,
 }
 
@@ -51,9 +53,13 @@ impl Cranelift {
         ] {
             flags.set(name, value).expect("Cranelift has this setting");
         }
-        let machine = target.machine();
-        let isa = isa::lookup_by_name(machine.triple).expect("Cranelift is built for the target");
-        Cranelift { isa: isa.finish(settings::Flags::new(flags)).expect("the settings agree"), machine, defers: false }
+        let processor = Processor::of(target);
+        let isa = isa::lookup_by_name(processor.machine.triple).expect("Cranelift is built for the target");
+        Cranelift {
+            isa: isa.finish(settings::Flags::new(flags)).expect("the settings agree"),
+            processor,
+            defers: false,
+        }
     }
 
     /// Makes [`Backend::generate`] stop at outlines.
@@ -67,9 +73,9 @@ impl Cranelift {
 
     fn generate_function(&self, function: &Function) -> Result<Atom, Fault> {
         if self.verifies() {
-            gantry_lir::verify(function, self.machine)?;
+            gantry_lir::verify(function, self.processor.machine)?;
         }
-        let outline = outline::outline(function);
+        let outline = outline::outline(function, self.processor.machine);
         if self.defers { Ok(outline) } else { self.instantiate(&self.stencil(&outline)?, outline) }
     }
 }
@@ -80,20 +86,32 @@ impl Deferred for Cranelift {
         let (function, watched) = outline::function(outline).map_err(|error| fault(error.to_string()))?;
         CONTEXTS.with_borrow_mut(|(context, builder)| {
             context.clear();
-            let translation =
-                translate::translate(&function, FunctionBuilder::new(&mut context.func, builder), &*self.isa);
+            let translation = translate::translate(
+                &function,
+                FunctionBuilder::new(&mut context.func, builder),
+                self.processor.machine,
+                &*self.isa,
+            );
             watched.iter().for_each(|watched| locations::label(watched, &translation, &mut context.func));
             let code =
                 context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
                     CodegenError::Verifier(errors) => fault(format!("{errors}{}", error.func)),
                     other => fault(other.to_string()),
                 })?;
-            let frame = match frames::describe(&function, &translation, code) {
+            let frame = match frames::describe(&function, &translation, code, self.processor) {
                 Err(why) if self.verifies() => return Err(fault(format!("no frame map: {why}"))),
                 // Without a map the whole frame is scanned, which is always safe.
                 frame => frame.unwrap_or_default(),
             };
-            Ok(x86::finish(outline, &function, &translation, code, frame, watched.map(|_| &*self.isa)))
+            let for_variables = watched.map(|_| &*self.isa);
+            Ok((self.processor.finish)(Compiled {
+                outline,
+                function: &function,
+                translation: &translation,
+                code,
+                frame,
+                for_variables,
+            }))
         })
     }
 
@@ -108,7 +126,7 @@ impl Backend for Cranelift {
             blame::within(function.name, function.position(), || self.generate_function(function))
         });
         let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
-        atoms.extend(rare::thunks(&module.functions));
+        atoms.extend(rare::thunks(&module.functions, self.processor));
         atoms.extend(module.data);
         Ok(Code { atoms, bitcode: Vec::new() })
     }
@@ -117,7 +135,12 @@ impl Backend for Cranelift {
         let (mut text, mut builder) = (String::new(), FunctionBuilderContext::new());
         for function in &module.functions {
             let mut clif = cranelift_codegen::ir::Function::new();
-            let translation = translate::translate(function, FunctionBuilder::new(&mut clif, &mut builder), &*self.isa);
+            let translation = translate::translate(
+                function,
+                FunctionBuilder::new(&mut clif, &mut builder),
+                self.processor.machine,
+                &*self.isa,
+            );
             let _ = writeln!(text, "; {}", function.name);
             for (index, symbol) in translation.symbols.list().iter().enumerate() {
                 let _ = writeln!(text, "; u0:{index} = {symbol}");
@@ -128,7 +151,8 @@ impl Backend for Cranelift {
     }
 
     fn write_object(&self, name: Symbol, atoms: &[Atom]) -> Result<Vec<u8>, Fault> {
-        relocatable::write(self.isa.clone(), self.machine, name, atoms).map_err(|error| Fault::new(name, error))
+        relocatable::write(self.isa.clone(), self.processor.machine, name, atoms)
+            .map_err(|error| Fault::new(name, error))
     }
 
     fn deferred(&self) -> Option<&dyn Deferred> {

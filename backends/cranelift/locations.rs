@@ -6,6 +6,7 @@ use std::ops::Range;
 use cranelift_codegen::ir::{self, ValueLabel, ValueLabelAssignments, ValueLabelStart};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, LabelValueLoc};
+use gantry_contract::{Machine, WORD};
 use gantry_lir::{Function, Value};
 use gantry_object::frame_layout::LINK_BYTES;
 use gantry_object::variables::{Base, Location, Place, Span, Variable};
@@ -13,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::stencil::Origin;
 use crate::translate::Translation;
-use crate::x86;
 
 /// With more variables times runs of code than this, a function's variables are left out.
 const MOST_WORK: usize = 1 << 22;
@@ -59,12 +59,26 @@ pub fn label(watched: &[u32], translation: &Translation, clif: &mut ir::Function
     }
 }
 
+/// Where the parameters are on entry.
+fn parameter_homes<'a>(
+    function: &'a Function,
+    machine: &'a Machine,
+) -> impl Iterator<Item = (gantry_lir::Value, Base)> + 'a {
+    let mut integers = machine.arguments.integers.iter().map(|register| u16::from(register.dwarf));
+    let mut floats = (u16::from(machine.first_float)..).take(machine.arguments.floats);
+    let mut stack = (0..).step_by(WORD as usize);
+    function.params().iter().filter_map(move |&param| {
+        let register = if function.values[param].is_float() { floats.next() } else { integers.next() };
+        Some((param, register.map(Base::Register).or_else(|| stack.next().map(Base::Spilled))?))
+    })
+}
+
 impl Homes {
     /// Cranelift's code starts `body` bytes into the function.
     pub fn new(
         function: &Function,
         translation: &Translation,
-        isa: &dyn TargetIsa,
+        (machine, isa): (&Machine, &dyn TargetIsa),
         code: &CompiledCode,
         body: u32,
         origins: &[Origin],
@@ -93,7 +107,7 @@ impl Homes {
             .chain(origins.first().map(|at| at.offset))
             .min()
             .unwrap_or(body);
-        for (value, base) in x86::parameter_homes(function) {
+        for (value, base) in parameter_homes(function, machine) {
             values.push(Home { value: value.as_u32(), code: prologue.clone(), base });
         }
         // The labels come in random order, and a value may have two homes at once. Stable, so that the same one wins.

@@ -83,7 +83,7 @@ impl Shape {
 }
 
 /// In the rows, the prologue is step 0 and the instructions and exits of the blocks count on from 1.
-pub fn outline(function: &Function) -> Atom {
+pub fn outline(function: &Function, machine: &gantry_contract::Machine) -> Atom {
     let mut symbols = Numbering::default();
     helpers().into_iter().for_each(|helper| _ = symbols.number(helper));
     let variables = function.variable_spans();
@@ -116,7 +116,8 @@ pub fn outline(function: &Function) -> Atom {
             let step = match inst.op {
                 Op::Address(symbol) => Step::Address(symbols.number(symbol)),
                 Op::Call(symbol, kind) => Step::Call(
-                    symbols.number(rare::callee(data, inst).map_or(symbol, |callee| preserving_entry(&callee))),
+                    symbols
+                        .number(rare::callee(data, inst, machine).map_or(symbol, |callee| preserving_entry(&callee))),
                     kind,
                 ),
                 op => Step::Op(op),

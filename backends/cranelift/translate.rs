@@ -6,11 +6,12 @@ use cranelift_codegen::ir::{self, AbiParam, ExternalName, InstBuilder, types};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::FunctionBuilder;
 use gantry_base::{Map, Symbol};
+use gantry_contract::Machine;
 use gantry_lir::{Block, BlockData, CallKind, Function, Inst, Op, Scalar, Slot, Value};
 use gantry_object::pcdata::Numbering;
 use smallvec::SmallVec;
 
-use crate::{rare, x86};
+use crate::rare;
 
 /// What must be known of a function beside Cranelift's code for it.
 #[derive(Default)]
@@ -48,6 +49,7 @@ type Types = SmallVec<[ir::Type; 8]>;
 pub struct Translator<'a> {
     pub function: &'a Function,
     pub builder: FunctionBuilder<'a>,
+    machine: &'a Machine,
     pub blocks: SecondaryMap<Block, Option<ir::Block>>,
     definitions: SecondaryMap<Value, Option<Definition>>,
     slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
@@ -60,10 +62,16 @@ pub struct Translator<'a> {
     translation: Translation,
 }
 
-pub fn translate<'a>(function: &'a Function, builder: FunctionBuilder<'a>, isa: &dyn TargetIsa) -> Translation {
+pub fn translate<'a>(
+    function: &'a Function,
+    builder: FunctionBuilder<'a>,
+    machine: &'a Machine,
+    isa: &dyn TargetIsa,
+) -> Translation {
     let mut translator = Translator {
         function,
         builder,
+        machine,
         blocks: SecondaryMap::with_capacity(function.blocks.len()),
         definitions: SecondaryMap::with_capacity(function.values.len()),
         slots: SecondaryMap::new(),
@@ -231,7 +239,7 @@ impl Translator<'_> {
         global
     }
 
-    /// The only far symbol: Cranelift gives it a `movabs`, which [`x86::finish`] overwrites with the load.
+    /// The only far symbol: Cranelift gives it a `movabs`, which the processor's `finish` overwrites with the load.
     fn thread_word(&mut self, offset: i32) -> ir::Value {
         let name = ExternalName::KnownSymbol(ir::KnownSymbol::CoffTlsIndex);
         let data = ir::GlobalValueData::Symbol { name, offset: i64::from(offset).into(), colocated: false, tls: false };
@@ -241,8 +249,9 @@ impl Translator<'_> {
 
     fn call_signature(&mut self, args: &[ir::Value], results: &[Value], convention: CallConv) -> ir::SigRef {
         let params: Types = args.iter().map(|&arg| self.builder.func.dfg.value_type(arg)).collect();
-        let on_stack =
-            x86::stack_argument_bytes(params.iter().map(|ty| if ty.is_float() { Scalar::F64 } else { Scalar::I64 }));
+        let on_stack = self
+            .machine
+            .stack_argument_bytes(params.iter().map(|ty| if ty.is_float() { Scalar::F64 } else { Scalar::I64 }));
         self.translation.argument_bytes = self.translation.argument_bytes.max(on_stack);
         let key = (params, self.types_of(results), convention);
         let import = |key: &(Types, Types, _)| self.builder.import_signature(signature(&key.0, &key.1, convention));
@@ -306,7 +315,8 @@ impl Translator<'_> {
                     self.translation.pinned.push(slot);
                 }
                 let args: SmallVec<[_; 8]> = args.iter().map(|&arg| self.argument(arg, block.cold)).collect();
-                let convention = rare::callee(block, inst).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);
+                let convention =
+                    rare::callee(block, inst, self.machine).map_or(CallConv::SystemV, |_| CallConv::PreserveAll);
                 return self.call(symbol, kind, convention, &args, results);
             }
             Op::CallIndirect(_) => {
@@ -322,8 +332,8 @@ impl Translator<'_> {
                 self.builder.ins().stack_store(types::I64, pointer, slot, 0);
                 return;
             }
-            Op::CurrentG => self.thread_word(x86::MACHINE.thread.goroutine),
-            Op::StackLimit => self.thread_word(x86::MACHINE.thread.stack_limit),
+            Op::CurrentG => self.thread_word(self.machine.thread.goroutine),
+            Op::StackLimit => self.thread_word(self.machine.thread.stack_limit),
             Op::FramePointer => self.builder.ins().get_frame_pointer(types::I64),
         };
         self.define(results[0], computed);

@@ -14,7 +14,6 @@ use crate::bundle::{Extent, Preamble};
 use crate::guesses::DISPATCH;
 use crate::liveness::{Root, Safepoint, is_safepoint};
 use crate::translate::{Built, Translator};
-use crate::x86::MACHINE;
 
 /// LLVM's number for the convention that keeps every integer register but `r11`.
 pub const PRESERVE_MOST: u32 = 14;
@@ -103,7 +102,7 @@ impl<'c> Translator<'c, '_> {
                 Root::Slot(slot) => slots.push((slot, true)),
             }
         }
-        let on_stack = MACHINE.arguments.excess(args.iter().map(|&arg| self.source.values[arg]));
+        let on_stack = self.unit.processor.machine.arguments.excess(args.iter().map(|&arg| self.source.values[arg]));
         self.bundles = self.bundles.wrapping_add(1);
         let header = Preamble {
             number: self.bundles,

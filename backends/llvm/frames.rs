@@ -7,18 +7,21 @@
 use std::ops::Range;
 
 use gantry_base::Map;
+use gantry_contract::Machine;
 use gantry_object::frame_map::{FrameMap, FrameShape};
 
 use crate::bundle::{Extent, Preamble};
+use crate::processor::Processor;
 use crate::stack_maps::{Call, Location, Records};
-use crate::x86::{MACHINE, prologue_layout};
 
 const WORD: u32 = gantry_contract::WORD as u32;
-const FRAME_POINTER: u16 = MACHINE.frame_pointer.dwarf as u16;
-const STACK_POINTER: u16 = MACHINE.stack_pointer.dwarf as u16;
 
-/// Among the live registers, this stands for the function's own stack arguments.
-const READS_ARGUMENTS: u32 = 1 << MACHINE.callee_saved.len();
+/// The frame that the records of a function describe.
+#[derive(Clone, Copy)]
+struct Frame {
+    machine: &'static Machine,
+    words: u32,
+}
 
 /// What one call needs. Positions count words from the stack pointer.
 #[derive(Default)]
@@ -45,10 +48,11 @@ impl Object {
 }
 
 /// `code` is that of the function.
-pub fn frame_map(function: &Records, code: &[u8]) -> Option<Vec<u8>> {
+pub fn frame_map(function: &Records, code: &[u8], processor: &Processor) -> Option<Vec<u8>> {
     let words = (u32::try_from(function.frame_bytes).ok()? / WORD).checked_sub(1)?;
-    let shape @ FrameShape { saved_at, .. } = prologue_layout(code)?.shape(words)?;
-    let needs = function.calls.iter().filter_map(|call| Some((call.return_address, Needs::of(call, words)?)));
+    let shape @ FrameShape { saved_at, .. } = (processor.prologue_layout)(code)?.shape(words)?;
+    let frame = Frame { machine: processor.machine, words };
+    let needs = function.calls.iter().filter_map(|call| Some((call.return_address, Needs::of(call, frame)?)));
     let needs: Vec<(u32, Needs)> = needs.collect();
     let argument_words = needs.iter().map(|(_, call)| call.argument_words).max()?.min(saved_at);
     let objects = objects(needs.iter().flat_map(|(_, call)| call.slots.iter().cloned()).collect(), saved_at);
@@ -70,7 +74,7 @@ pub fn frame_map(function: &Records, code: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl Needs {
-    fn of(call: &Call, frame_words: u32) -> Option<Needs> {
+    fn of(call: &Call, frame: Frame) -> Option<Needs> {
         // A statepoint starts with its calling convention, its flags and the length of its bundle. A loop's poll has
         // a convention of its own and gets no map, since gc too scans all of a frame that it preempts.
         let [Location::Constant(convention), _, Location::Constant(_), bundle @ ..] = &call.locations[..] else {
@@ -85,42 +89,43 @@ impl Needs {
             let header = Preamble::from_bits(bits);
             let (values, after) = after.split_at_checked(header.values.into())?;
             let (slots, after) = after.split_at_checked(2 * usize::from(header.slots))?;
-            values.iter().try_for_each(|&value| needs.add_value(value, frame_words))?;
-            slots.chunks(2).try_for_each(|slot| needs.add_slot(slot[0], slot[1], frame_words))?;
+            values.iter().try_for_each(|&value| needs.add_value(value, frame))?;
+            slots.chunks(2).try_for_each(|slot| needs.add_slot(slot[0], slot[1], frame))?;
             (needs.argument_words, rest) = (header.argument_words.into(), after);
         }
         Some(needs)
     }
 
-    fn add_value(&mut self, value: Location, frame_words: u32) -> Option<()> {
+    fn add_value(&mut self, value: Location, frame: Frame) -> Option<()> {
         match value {
             Location::Constant(_) => {}
             Location::Register(number) => {
                 self.registers |=
-                    1 << MACHINE.callee_saved.iter().position(|saved| u16::from(saved.dwarf) == number)?;
+                    1 << frame.machine.callee_saved.iter().position(|saved| u16::from(saved.dwarf) == number)?;
             }
             Location::Address(base, offset) => {
-                self.addresses.push(Some(byte_at(base, offset, frame_words)? / WORD).filter(|&at| at < frame_words)?);
+                self.addresses.push(Some(byte_at(base, offset, frame)? / WORD).filter(|&at| at < frame.words)?);
             }
-            Location::Memory(base, offset) if byte_at(base, offset, frame_words)? > frame_words * WORD => {
-                self.registers |= READS_ARGUMENTS;
+            Location::Memory(base, offset) if byte_at(base, offset, frame)? > frame.words * WORD => {
+                // The bit after the registers stands for the function's own stack arguments.
+                self.registers |= 1 << frame.machine.callee_saved.len();
             }
             Location::Memory(base, offset) => {
-                let word = byte_at(base, offset, frame_words).filter(|byte| byte % WORD == 0)? / WORD;
+                let word = byte_at(base, offset, frame).filter(|byte| byte % WORD == 0)? / WORD;
                 self.words.push(word..word + 1);
             }
         }
         Some(())
     }
 
-    fn add_slot(&mut self, address: Location, extent: Location, frame_words: u32) -> Option<()> {
+    fn add_slot(&mut self, address: Location, extent: Location, frame: Frame) -> Option<()> {
         let (Location::Address(base, offset), Location::Constant(bits)) = (address, extent) else {
             // LLVM has put something else in the slot's place, such as a choice between two.
-            return self.add_value(address, frame_words);
+            return self.add_value(address, frame);
         };
-        let (start, extent) = (byte_at(base, offset, frame_words)?, Extent::from_bits(bits));
+        let (start, extent) = (byte_at(base, offset, frame)?, Extent::from_bits(bits));
         let words = start / WORD..start.checked_add(extent.bytes)?.div_ceil(WORD);
-        if words.end > frame_words {
+        if words.end > frame.words {
             return None;
         }
         let slot = Object { first_pointer: words.start.saturating_add(extent.plain_words), words };
@@ -131,10 +136,10 @@ impl Needs {
 }
 
 /// From the stack pointer.
-fn byte_at(base: u16, offset: i32, frame_words: u32) -> Option<u32> {
+fn byte_at(base: u16, offset: i32, frame: Frame) -> Option<u32> {
     let start = match base {
-        STACK_POINTER => 0,
-        FRAME_POINTER => frame_words * WORD,
+        _ if base == u16::from(frame.machine.stack_pointer.dwarf) => 0,
+        _ if base == u16::from(frame.machine.frame_pointer.dwarf) => frame.words * WORD,
         _ => return None,
     };
     start.checked_add_signed(offset)

@@ -17,6 +17,7 @@ mod liveness;
 mod memory;
 mod passes;
 mod prepare;
+mod processor;
 mod raw;
 mod rewrite;
 mod stack_maps;
@@ -29,6 +30,7 @@ use gantry_contract::Target;
 use gantry_lir::link_time::LinkTime;
 use gantry_lir::{Backend, Code, Fault, Function, Module};
 use inkwell::context::Context;
+use processor::Processor;
 
 pub struct Llvm {
     target: Target,
@@ -40,12 +42,16 @@ impl Llvm {
         Llvm { target, verify }
     }
 
+    fn processor(&self) -> &'static Processor {
+        Processor::of(self.target)
+    }
+
     fn with_module<T>(&self, module: &Module, read: impl FnOnce(&inkwell::module::Module) -> T) -> Result<T, Fault> {
         if self.verify {
             module.functions.iter().try_for_each(|function| gantry_lir::verify(function, self.target.machine()))?;
         }
         let context = Context::create();
-        let translated = unit::translate(&context, module)?;
+        let translated = unit::translate(&context, module, self.processor())?;
         if self.verify {
             translated.verify().map_err(|error| Fault::new(module.name, error.to_string_lossy()))?;
         }

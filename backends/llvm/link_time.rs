@@ -6,7 +6,8 @@ use gantry_lir::Fault;
 use gantry_lir::link_time::{Level, LinkTime, MappedFunction, Part, Settings};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
-use crate::{Llvm, frames, passes, prepare, stack_maps, x86};
+use crate::processor::{Cpu, Processor};
+use crate::{Llvm, frames, passes, prepare, stack_maps};
 
 /// Order blocks for few jumps, and save a register rather than spill. These override the general options.
 const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
@@ -22,12 +23,13 @@ fn import_limit(level: Level, is_profiled: bool) -> u32 {
 
 impl LinkTime for Llvm {
     fn prepare(&self, bitcode: &[u8], part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault> {
-        let cpu = x86::Cpu::of(self.target, settings.native);
-        prepare::prepare(bitcode, part, settings, &cpu, self.verify).map_err(|error| Fault::new(sym!("LLVM"), error))
+        let cpu = Cpu::of(self.target, settings.native);
+        prepare::prepare(bitcode, part, settings, (self.processor(), &cpu), self.verify)
+            .map_err(|error| Fault::new(sym!("LLVM"), error))
     }
 
     fn identity(&self, settings: &Settings) -> Digest {
-        Digest::of(&(settings, x86::Cpu::of(self.target, settings.native)))
+        Digest::of(&(settings, Cpu::of(self.target, settings.native)))
     }
 
     fn linker_arguments(&self, &Settings { level, .. }: &Settings, is_profiled: bool) -> Vec<String> {
@@ -39,7 +41,9 @@ impl LinkTime for Llvm {
             arguments.push("--disable-verify".to_string());
         }
         let for_size = if level.is_for_size() { &SIZE_OPTIONS[..] } else { &[] };
-        arguments.extend(x86::CODE_GENERATOR_OPTIONS.iter().chain(for_size).map(|option| format!("--mllvm={option}")));
+        arguments.extend(
+            self.processor().code_generator_options().iter().chain(for_size).map(|option| format!("--mllvm={option}")),
+        );
         arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(level, is_profiled)));
         arguments
     }
@@ -57,11 +61,14 @@ impl LinkTime for Llvm {
     }
 
     fn frame_maps<'a>(&self, file: &'a [u8]) -> Result<Vec<MappedFunction<'a>>, Fault> {
-        mapped_functions(file).map_err(|error| Fault::new(stack_maps::SECTION.into(), error))
+        mapped_functions(file, self.processor()).map_err(|error| Fault::new(stack_maps::SECTION.into(), error))
     }
 }
 
-fn mapped_functions(bytes: &[u8]) -> Result<Vec<MappedFunction<'_>>, Box<dyn std::error::Error>> {
+fn mapped_functions<'a>(
+    bytes: &'a [u8],
+    processor: &Processor,
+) -> Result<Vec<MappedFunction<'a>>, Box<dyn std::error::Error>> {
     let file = object::File::parse(bytes)?;
     let mut by_place = Map::default();
     if let Some(section) = file.section_by_name(stack_maps::SECTION) {
@@ -83,7 +90,7 @@ fn mapped_functions(bytes: &[u8]) -> Result<Vec<MappedFunction<'_>>, Box<dyn std
         let (section, address, size) = (symbol.section_index(), symbol.address(), symbol.size());
         let frame_map = by_place.get(&(section, address)).and_then(|records| {
             let code = file.section_by_index(section?).ok()?.data_range(address, size).ok()??;
-            frames::frame_map(records, code)
+            frames::frame_map(records, code, processor)
         });
         functions.push(MappedFunction { name: symbol.name_bytes()?, is_local: symbol.is_local(), size, frame_map });
     }

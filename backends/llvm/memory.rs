@@ -10,8 +10,8 @@ use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, IntValue, Po
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 
 use crate::copies::{LONG_COPY, LONGEST_PLAIN_COPY, POINTER_ALIGNMENT};
+use crate::raw;
 use crate::translate::{Built, Translator};
-use crate::{raw, x86};
 
 const SEQUENTIAL: AtomicOrdering = AtomicOrdering::SequentiallyConsistent;
 
@@ -130,17 +130,17 @@ impl<'c> Translator<'c, '_> {
     }
 
     fn read_thread(&self, scalar: Scalar, offset: i64) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
-        let space = self.unit.context.ptr_type(x86::THREAD_ADDRESS_SPACE.into());
+        let space = self.unit.context.ptr_type(self.unit.processor.thread_address_space.into());
         self.read(self.unit.scalar_type(scalar), self.word(offset as u64).const_to_pointer(space))
     }
 
     /// An ordinary load: the runtime changes the goroutine only in calls, and those may write any memory.
     pub fn current_g(&self) -> Built<BasicValueEnum<'c>> {
-        Ok(self.read_thread(Scalar::Ptr, x86::MACHINE.thread.goroutine.into())?.0)
+        Ok(self.read_thread(Scalar::Ptr, self.unit.processor.machine.thread.goroutine.into())?.0)
     }
 
     pub fn stack_limit(&self) -> Built<BasicValueEnum<'c>> {
-        let (limit, load) = self.read_thread(Scalar::I64, x86::MACHINE.thread.stack_limit.into())?;
+        let (limit, load) = self.read_thread(Scalar::I64, self.unit.processor.machine.thread.stack_limit.into())?;
         load.set_volatile(true)?;
         Ok(limit)
     }

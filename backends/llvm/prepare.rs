@@ -12,8 +12,9 @@ use inkwell::targets::FileType;
 use inkwell::values::BasicValueEnum;
 
 use crate::passes::{BEFORE_SUMMARY, PROMOTE_VARIABLES, pipeline};
+use crate::processor::{Cpu, Processor};
 use crate::unit::flag;
-use crate::{copies, faults, raw, rewrite, x86};
+use crate::{copies, faults, raw, rewrite};
 
 /// lld has no levels for size, so these carry them to its backend.
 fn size_attributes(level: Level) -> &'static [&'static str] {
@@ -33,10 +34,11 @@ pub fn prepare(
     bitcode: &[u8],
     part: &Part,
     &Settings { level, lto, .. }: &Settings,
-    cpu: &x86::Cpu,
+    (processor, cpu): (&Processor, &Cpu),
     verify: bool,
 ) -> Result<Vec<u8>, String> {
-    let machine = x86::machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
+    let machine =
+        processor.target_machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;

@@ -15,7 +15,8 @@ use inkwell::{AddressSpace, GlobalVisibility};
 use smallvec::SmallVec;
 
 use crate::lines::Lines;
-use crate::{checks, data, raw, translate, x86};
+use crate::processor::Processor;
+use crate::{checks, data, raw, translate};
 
 /// Under this strategy no pointer of ours is one that may move, so none is forced into a stack slot.
 const GC_STRATEGY: &str = "statepoint-example";
@@ -27,6 +28,7 @@ const FAILURE_ODDS: u64 = 100;
 pub struct Unit<'c> {
     pub context: &'c Context,
     pub module: Module<'c>,
+    pub processor: &'static Processor,
     pub marks: Marks<'c>,
     pub no_split: Set<Symbol>,
     symbols: Map<Symbol, GlobalValue<'c>>,
@@ -61,10 +63,14 @@ pub fn flag(context: &Context, name: &str) -> Attribute {
     context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
 }
 
-pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Module<'c>, lir::Fault> {
+pub fn translate<'c>(
+    context: &'c Context,
+    source: &lir::Module,
+    processor: &'static Processor,
+) -> Result<Module<'c>, lir::Fault> {
     raw::discard_value_names(context);
-    let mut unit = Unit::new(context, source.name);
-    unit.no_split = checks::unchecked_functions(&source.functions);
+    let mut unit = Unit::new(context, source.name, processor);
+    unit.no_split = checks::unchecked_functions(&source.functions, &processor.machine.stack_check);
     let functions: Vec<FunctionValue> = source.functions.iter().map(|function| unit.define(function)).collect();
     let variables: Vec<GlobalValue> = source.data.iter().map(|atom| data::define(&mut unit, atom)).collect();
     source.functions.iter().for_each(|function| unit.declare_callees(function));
@@ -80,10 +86,10 @@ pub fn translate<'c>(context: &'c Context, source: &lir::Module) -> Result<Modul
 }
 
 impl<'c> Unit<'c> {
-    fn new(context: &'c Context, name: Symbol) -> Unit<'c> {
+    fn new(context: &'c Context, name: Symbol, processor: &'static Processor) -> Unit<'c> {
         let module = context.create_module(&name);
-        module.set_triple(&TargetTriple::create(x86::MACHINE.triple));
-        module.set_data_layout(&TargetData::create(x86::DATA_LAYOUT).get_data_layout());
+        module.set_triple(&TargetTriple::create(processor.machine.triple));
+        module.set_data_layout(&TargetData::create(processor.data_layout).get_data_layout());
         module.set_inline_assembly(&SPLIT_STACK_NOTES.map(|note| format!(".section \"{note}\"\n")).concat());
         let weights = |first, second| {
             let [first, second] = [first, second].map(|weight| context.i32_type().const_int(weight, false).into());
@@ -119,7 +125,7 @@ impl<'c> Unit<'c> {
             failure_weights: [weights(1, FAILURE_ODDS), weights(FAILURE_ODDS, 1)],
             invariant_kind: context.get_kind_id("invariant.load"),
         };
-        Unit { context, module, marks, no_split: Set::default(), symbols: Map::default() }
+        Unit { context, processor, module, marks, no_split: Set::default(), symbols: Map::default() }
     }
 
     pub fn scalar_type(&self, scalar: Scalar) -> BasicTypeEnum<'c> {

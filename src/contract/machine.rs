@@ -91,6 +91,12 @@ pub enum RelocKind {
     Relative32,
 }
 
+impl Machine {
+    pub fn stack_argument_bytes(&self, arguments: impl IntoIterator<Item = Scalar>) -> u32 {
+        WORD as u32 * self.arguments.excess(arguments) as u32
+    }
+}
+
 impl Bank {
     /// How many of these scalars find no register. As arguments, each then takes a word of stack.
     pub fn excess(&self, scalars: impl IntoIterator<Item = Scalar>) -> usize {

@@ -101,7 +101,7 @@ impl Buffer {
     /// Starts a unit, up to its name. Gives the place of its length.
     pub fn begin_unit(&mut self, entry: Abbreviation) -> usize {
         let length = self.begin_length();
-        self.u16(VERSION).u32(0).u8(crate::x86::ADDRESS_SIZE);
+        self.u16(VERSION).u32(0).u8(crate::frames::ADDRESS_SIZE);
         self.entry(entry).u8(DW_LANG_Go.0 as u8).string("gantry");
         length
     }

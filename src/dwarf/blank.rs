@@ -5,7 +5,7 @@ use gimli::constants::DW_LNS_advance_pc;
 use crate::abbreviations::Abbreviation;
 use crate::buffer::Buffer;
 use crate::lines::Lines;
-use crate::{Section, x86};
+use crate::{Section, frames};
 
 /// What the bytes described.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub fn blank(section: Section, extent: Extent, length: u32) -> Vec<u8> {
         (Section::Line, Extent::Atom) => out = idle_program(length),
         // A common entry that no function uses. Its zeros are `DW_CFA_nop`.
         (Section::Frame, _) => {
-            let entry = x86::begin_common_entry(&mut out);
+            let entry = frames::begin_common_entry(&mut out, 0);
             out.pad_to(length).end_length(entry);
         }
         // Zeros are empty lists.

@@ -6,6 +6,7 @@
 mod abbreviations;
 mod blank;
 mod buffer;
+mod frames;
 mod lines;
 mod location;
 mod tree;
@@ -16,11 +17,13 @@ mod x86;
 use std::ops::Range;
 
 pub use blank::{Extent, blank};
+use gantry_contract::Target;
 use gantry_object::pcdata::FunctionTables;
 use gantry_object::{NameKey, Packed};
 pub use types::Types;
 
 use crate::buffer::Buffer;
+use crate::frames::Processor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
@@ -97,15 +100,15 @@ pub struct Contribution {
 
 impl Contribution {
     /// What must come first in the sections, and serves all packages.
-    pub fn preamble() -> Contribution {
+    pub fn preamble(target: Target) -> Contribution {
         let mut preamble = Contribution::default();
         abbreviations::write_table(preamble.section(Section::Abbrev));
-        x86::write_common_entry(preamble.section(Section::Frame));
+        (Processor::of(target).write_common_entry)(preamble.section(Section::Frame));
         preamble
     }
 
-    pub fn of(package: &Package<'_>, addresses: &Addresses<'_>) -> Contribution {
-        unit::describe(package, addresses)
+    pub fn of(package: &Package<'_>, addresses: &Addresses<'_>, target: Target) -> Contribution {
+        unit::describe(package, addresses, Processor::of(target))
     }
 
     /// Makes it fit for sections that already have these sizes, and returns their sizes with it.

@@ -7,15 +7,21 @@ use gantry_object::variables::{self, Variable};
 use gimli::constants::*;
 
 use crate::abbreviations::Abbreviation;
+use crate::frames::{Processor, is_stack_check};
 use crate::lines::{Lines, Row};
 use crate::location::Expression;
 use crate::tree::{Tree, of_node};
 use crate::types::Encoded;
-use crate::{Addresses, Contribution, Package, PlacedFunction, Reference, Section, x86};
+use crate::{Addresses, Contribution, Package, PlacedFunction, Reference, Section};
 
-pub fn describe(package: &Package<'_>, addresses: &Addresses<'_>) -> Contribution {
-    let mut writer =
-        Writer { out: Contribution::default(), addresses, types: Vec::new(), expression: Expression::default() };
+pub fn describe(package: &Package<'_>, addresses: &Addresses<'_>, processor: &Processor) -> Contribution {
+    let mut writer = Writer {
+        out: Contribution::default(),
+        addresses,
+        processor,
+        types: Vec::new(),
+        expression: Expression::default(),
+    };
     if let Some(types) = package.types {
         writer.data_unit(postcard::from_bytes(types).expect("an object's types are whole"));
     }
@@ -28,6 +34,7 @@ pub fn describe(package: &Package<'_>, addresses: &Addresses<'_>) -> Contributio
 struct Writer<'a> {
     out: Contribution,
     addresses: &'a Addresses<'a>,
+    processor: &'a Processor,
     /// As [`Encoded::offsets`].
     types: Vec<(u64, u32, u64)>,
     expression: Expression,
@@ -90,10 +97,10 @@ impl Writer<'_> {
             let bases = tables.frame_bases(function.bases);
             rows.iter_mut().chain(&mut calls).for_each(|row| row.line += bases[row.frame as usize]);
             // A debugger steps over code that has no lines.
-            if !x86::is_stack_check(function) {
+            if !is_stack_check(function) {
                 lines.add_sequence(function.address, size, &rows);
             }
-            x86::write_frame_entry(function, self.out.section(Section::Frame));
+            (self.processor.write_frame_entry)(function, self.out.section(Section::Frame));
 
             let with_node = |mut variable: Variable| {
                 let frame = tables.scopes.get(variable.scope as usize).map(|scope| scope.frame as usize);

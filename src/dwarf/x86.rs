@@ -1,16 +1,16 @@
 //! Call frame information, from the layout of each function's frame.
 
 use gantry_contract::amd64::MACHINE;
-use gantry_contract::symbol::{CROSSING, MORE_STACK, SIGNAL_HANDLER};
+use gantry_contract::symbol::{CROSSING, SIGNAL_HANDLER};
 use gantry_object::frame_layout::{FrameLayout, LINK_BYTES};
 use gimli::X86_64;
 use gimli::constants::*;
 
 use crate::PlacedFunction;
 use crate::buffer::Buffer;
+use crate::frames::{Processor, Rules, WORD, begin_common_entry, end_entry, is_stack_check};
 
-pub const ADDRESS_SIZE: u8 = gantry_contract::WORD as u8;
-const WORD: u32 = ADDRESS_SIZE as u32;
+pub static PROCESSOR: Processor = Processor { write_common_entry, write_frame_entry };
 
 const RBP: u8 = MACHINE.frame_pointer.dwarf;
 const RSP: u8 = MACHINE.stack_pointer.dwarf;
@@ -20,16 +20,8 @@ const LAST_XMM: u8 = X86_64::XMM15.0 as u8;
 /// `pop %rbp; push %r10; ret`
 const LEAVE_CROSSING: [u8; 4] = [0x5d, 0x41, 0x52, 0xc3];
 
-/// Writes a common entry up to its rules, and gives the place of its length.
-pub fn begin_common_entry(out: &mut Buffer) -> usize {
-    let length = out.begin_length();
-    let (id, version, code_factor, data_factor) = (u32::MAX, 1, 1, -(WORD as i32));
-    out.u32(id).u8(version).string("").u8(code_factor).signed(data_factor).u8(RETURN_ADDRESS);
-    length
-}
-
-pub fn write_common_entry(out: &mut Buffer) {
-    let length = begin_common_entry(out);
+fn write_common_entry(out: &mut Buffer) {
+    let length = begin_common_entry(out, RETURN_ADDRESS);
     out.raw(&[DW_CFA_def_cfa.0, RSP, WORD as u8, DW_CFA_offset.0 | RETURN_ADDRESS, 1]);
     // Otherwise a debugger would show, for a caller's dead variable, whatever the callee has in its register.
     let is_kept = |register: &u8| {
@@ -42,19 +34,7 @@ pub fn write_common_entry(out: &mut Buffer) {
     end_entry(out, length);
 }
 
-fn end_entry(out: &mut Buffer, length: usize) {
-    while !(out.len() - length).is_multiple_of(ADDRESS_SIZE.into()) {
-        out.u8(DW_CFA_nop.0);
-    }
-    out.end_length(length);
-}
-
-/// Whether it is the slow path of every prologue.
-pub fn is_stack_check(function: &PlacedFunction<'_>) -> bool {
-    function.object.name_bytes(function.tables.header.name).starts_with(MORE_STACK.as_bytes())
-}
-
-pub fn write_frame_entry(function: &PlacedFunction<'_>, out: &mut Buffer) {
+fn write_frame_entry(function: &PlacedFunction<'_>, out: &mut Buffer) {
     let name = function.object.name_bytes(function.tables.header.name);
     // The runtime's tracebacks end at the handler, but a debugger can go on to the code that the signal interrupted.
     let is_handler = name == SIGNAL_HANDLER.as_bytes();
@@ -75,22 +55,6 @@ pub fn write_frame_entry(function: &PlacedFunction<'_>, out: &mut Buffer) {
         write_rules(&layout, &mut Rules { out, offset: 0 });
     }
     end_entry(out, length);
-}
-
-struct Rules<'a> {
-    out: &'a mut Buffer,
-    offset: u32,
-}
-
-impl Rules<'_> {
-    /// The rules that are written next hold from this offset on.
-    fn from(&mut self, offset: u32) -> &mut Buffer {
-        match offset - std::mem::replace(&mut self.offset, offset) {
-            0 => self.out,
-            delta @ ..64 => self.out.u8(DW_CFA_advance_loc.0 | delta as u8),
-            delta => self.out.u8(DW_CFA_advance_loc4.0).u32(delta),
-        }
-    }
 }
 
 fn write_crossing_rules(code: &[u8], rules: &mut Rules<'_>) {

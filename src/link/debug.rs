@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
+use gantry_contract::Target;
 use gantry_dwarf::{Contribution, Extent, Package, PlacedFunction, Section as DwarfSection};
 use gantry_object::NameKey;
 
@@ -51,7 +52,7 @@ pub struct Index {
 }
 
 impl Parts {
-    pub fn new(symbols: &Symbols, layout: &Layout) -> Parts {
+    pub fn new(symbols: &Symbols, layout: &Layout, target: Target) -> Parts {
         let mut packages = BTreeMap::<u32, Package>::new();
         let text = layout.atoms(Section::Text);
         let limits = text.iter().skip(1).map(|&id| symbols.address(id)).chain([layout.range(Section::Text).end]);
@@ -75,7 +76,9 @@ impl Parts {
         }
         let packages: Vec<_> = packages.into_iter().collect();
         let addresses = |key| symbols.address_of(key);
-        Parts(gantry_base::parallel_map(&packages, |(owner, package)| (*owner, Contribution::of(package, &addresses))))
+        Parts(gantry_base::parallel_map(&packages, |(owner, package)| {
+            (*owner, Contribution::of(package, &addresses, target))
+        }))
     }
 
     fn size(&self, section: DwarfSection, counts: impl Fn(u32) -> bool) -> u64 {
@@ -83,8 +86,8 @@ impl Parts {
     }
 
     /// Adds empty sections to a new image, in which these parts fit.
-    pub fn place(&mut self, image: &mut Image, room: Room, is_editable: impl Fn(u32) -> bool) {
-        self.0.insert(0, (NO_OWNER, Contribution::preamble()));
+    pub fn place(&mut self, image: &mut Image, target: Target, room: Room, is_editable: impl Fn(u32) -> bool) {
+        self.0.insert(0, (NO_OWNER, Contribution::preamble(target)));
         for section in DwarfSection::ALL {
             let size = self.size(section, |_| true);
             let region = Region::place(&mut image.end, 1, size + room.after(size, self.size(section, &is_editable)));

@@ -48,8 +48,8 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let mut image = Image::new(sections, &tables, share);
     let mut dwarf = debug::Index::default();
     if !program.strip_dwarf {
-        let mut parts = debug::Parts::new(&symbols, &layout);
-        parts.place(&mut image, room, is_editable);
+        let mut parts = debug::Parts::new(&symbols, &layout, program.target);
+        parts.place(&mut image, program.target, room, is_editable);
         parts.write(&draft, &mut image)?;
         if room == Room::ForOverlays {
             dwarf = parts.index(&image);

@@ -178,7 +178,7 @@ fn write<'a>(
     }
     atoms::add_to_tables(symbols, layout, &mut tables)?;
     if !program.strip_dwarf {
-        debug::Parts::new(symbols, layout).write(draft, image)?;
+        debug::Parts::new(symbols, layout, program.target).write(draft, image)?;
     }
     image.finish(
         draft,

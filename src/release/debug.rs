@@ -6,6 +6,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use gantry_base::{Map, Symbol, parallel_map};
+use gantry_contract::Target;
 use gantry_dwarf::{Contribution, Package, PlacedFunction, Section};
 use gantry_link::Error;
 use gantry_object::{Class, NameKey, Packed};
@@ -22,6 +23,7 @@ pub fn sections<'a>(
     planned: &Planned,
     (native, native_start): (&native::Object, u64),
     addresses: Addresses,
+    target: Target,
 ) -> Result<Vec<(&'a str, Vec<u8>)>, Error> {
     let mut sections = BTreeMap::new();
     for section in file.sections() {
@@ -36,12 +38,12 @@ pub fn sections<'a>(
         Section::ALL.into_iter().for_each(|at| sections.entry(at.name()).or_default().extend(part.bytes(at)))
     };
     let preamble = sizes(&sections);
-    append(&mut sections, Contribution::preamble());
+    append(&mut sections, Contribution::preamble(target));
     let placed: Map<Symbol, u64> = native.functions.iter().map(|&(name, at, ..)| (name, native_start + at)).collect();
     for (index, package) in planned.program.inputs.iter().enumerate() {
         if !package.object.atoms().is_empty() {
             let place = |name| placed.get(&name).copied().filter(|_| native.owners[&name] == index);
-            let mut part = describe(&package.object, place, addresses);
+            let mut part = describe(&package.object, place, addresses, target);
             part.follow_preamble_at(preamble);
             part.move_to(sizes(&sections));
             append(&mut sections, part);
@@ -52,7 +54,12 @@ pub fn sections<'a>(
 }
 
 /// `place` gives the address of a function, if the program holds this object's copy of it.
-fn describe(object: &Packed, place: impl Fn(Symbol) -> Option<u64>, addresses: Addresses) -> Contribution {
+fn describe(
+    object: &Packed,
+    place: impl Fn(Symbol) -> Option<u64>,
+    addresses: Addresses,
+    target: Target,
+) -> Contribution {
     let mut package = Package::default();
     for (atom, index) in object.atoms().iter().zip(0..) {
         let name = object.name(index);
@@ -67,7 +74,7 @@ fn describe(object: &Packed, place: impl Fn(Symbol) -> Option<u64>, addresses: A
     }
     package.functions.sort_by_key(|function| function.address);
     let names: Map<NameKey, u32> = object.keys().iter().copied().zip(0..).collect();
-    Contribution::of(&package, &|key| addresses(&object.name(*names.get(&key)?)))
+    Contribution::of(&package, &|key| addresses(&object.name(*names.get(&key)?)), target)
 }
 
 /// The contents of a section with the flag `SHF_COMPRESSED`.

@@ -151,7 +151,13 @@ pub fn write(
     let variables = RuntimeVariables::find(|name| addresses.find(name), planned.plan.is_live(MEMORY_PROFILE_READER))?;
     let mut debug = Vec::new();
     if !options.strip_dwarf {
-        debug = crate::debug::sections(&file, planned, (native, native_start), &|symbol| addresses.find(symbol))?;
+        debug = crate::debug::sections(
+            &file,
+            planned,
+            (native, native_start),
+            &|symbol| addresses.find(symbol),
+            options.target,
+        )?;
     }
     // Tools would take these labels for functions.
     symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != NATIVE_TEXT.as_bytes());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::decode::Decoded;
+use super::Decoded;
 
 /// What one event does to a range of places.
 pub enum Effect {

@@ -4,26 +4,23 @@
 //! code nothing. A word is dead if no path reads it before overwriting it. Taking a slot's address counts as reading
 //! all of it; from then on the slot is an *object*, which the collector also scans if a live word points into it.
 
-mod decode;
+mod decoded;
 mod liveness;
 
 use std::ops::Range;
 
 use cranelift_codegen::CompiledCode;
-use decode::{Access, Decoded, Event};
+pub use decoded::{Access, Block, Decoded, Event};
 use gantry_base::Map;
 use gantry_lir::Function;
 use gantry_object::frame_layout::FrameLayout;
 use gantry_object::frame_map::{FrameMap, FrameShape};
 use liveness::{Effect, Flow, Sets};
 
+use crate::processor::Processor;
 use crate::translate::Translation;
-use crate::x86::MACHINE;
 
 const WORD: u32 = gantry_contract::WORD as u32;
-/// The places are the callee-saved registers, the incoming stack arguments, and then the pieces of the frame.
-const ARGUMENTS: u32 = MACHINE.callee_saved.len() as u32;
-const FIRST_PIECE: u32 = ARGUMENTS + 1;
 /// A slot with more pointers is one piece, from its first pointer to its last.
 const MOST_PIECES_PER_SLOT: usize = 32;
 /// These keep the cost linear. A function past either has no map, so all of its frame is scanned.
@@ -39,8 +36,12 @@ struct Slot {
 }
 
 /// The words that may hold a pointer, in pieces whose liveness is followed as one.
+///
+/// The places are the callee-saved registers, the incoming stack arguments, and then the pieces.
 #[derive(Default)]
 struct Pieces {
+    /// The place of the first.
+    first: u32,
     pieces: Vec<Range<u32>>,
     slots: Vec<Slot>,
 }
@@ -53,10 +54,16 @@ pub struct Description {
 }
 
 /// An error is a bug of ours.
-pub fn describe(function: &Function, translation: &Translation, code: &CompiledCode) -> Result<Description, String> {
-    let decoded = decode::decode(code)?;
+pub fn describe(
+    function: &Function,
+    translation: &Translation,
+    code: &CompiledCode,
+    processor: &Processor,
+) -> Result<Description, String> {
+    let decoded = (processor.decode)(code)?;
     let makes_calls = code.buffer.call_sites().next().is_some();
-    let map = if makes_calls { map(function, translation, code, &decoded)? } else { None };
+    let first_piece = processor.machine.callee_saved.len() as u32 + 1;
+    let map = if makes_calls { map(function, translation, code, &decoded, first_piece)? } else { None };
     Ok(Description { layout: Some(decoded.layout), map })
 }
 
@@ -65,12 +72,13 @@ fn map(
     translation: &Translation,
     code: &CompiledCode,
     decoded: &Decoded,
+    first_piece: u32,
 ) -> Result<Option<FrameMap>, String> {
     let frame = code.buffer.frame_layout().ok_or("the code has no frame")?;
     let shape = decoded.layout.shape(frame.frame_to_fp_offset / WORD).ok_or("the saved registers are not in a row")?;
     let shape = FrameShape { argument_words: translation.argument_bytes / WORD, ..shape };
 
-    let mut layout = Pieces::new(function, translation, code, shape.argument_words..shape.saved_at)?;
+    let mut layout = Pieces::new(function, translation, code, shape.argument_words..shape.saved_at, first_piece)?;
     let mut returns = Vec::new();
     let effects = decoded.events.iter().map(|event| layout.effect(event, &mut returns));
     let effects = effects.collect::<Result<Vec<_>, _>>()?;
@@ -81,8 +89,8 @@ fn map(
     for (call, &address) in (0..).zip(&returns) {
         let set = live.get(call);
         let offset = *offsets.entry(set).or_insert_with(|| {
-            let pieces = liveness::members(set).filter(|&place| place >= FIRST_PIECE);
-            map.add_set(set[0] as u32 % (1 << FIRST_PIECE), pieces.map(|place| layout.piece(place)))
+            let pieces = liveness::members(set).filter(|&place| place >= first_piece);
+            map.add_set(set[0] as u32 % (1 << first_piece), pieces.map(|place| layout.piece(place)))
         });
         map.add_call(address, offset);
         if map.bytes_of_sets() > MOST_MAP_BYTES_PER_CODE_BYTE * code.buffer.data().len() {
@@ -114,13 +122,14 @@ impl Pieces {
         translation: &Translation,
         code: &CompiledCode,
         words: Range<u32>,
+        first: u32,
     ) -> Result<Pieces, String> {
         let frame = code.buffer.frame_layout().expect("the code has a frame");
         let placed =
             translation.slots.iter().filter_map(|(slot, &placed)| Some((frame.stackslots[placed?].offset, slot)));
         let mut placed: Vec<_> = placed.collect();
         placed.sort_unstable();
-        let (mut layout, mut next) = (Pieces::default(), words.start);
+        let (mut layout, mut next) = (Pieces { first, ..Pieces::default() }, words.start);
         let singly = |word: u32| word..word + 1;
         for (offset, slot) in placed {
             let (data, start) = (&function.slots[slot], offset / WORD);
@@ -155,11 +164,11 @@ impl Pieces {
     }
 
     fn next_place(&self) -> u32 {
-        FIRST_PIECE + self.pieces.len() as u32
+        self.first + self.pieces.len() as u32
     }
 
     fn piece(&self, place: u32) -> Range<u32> {
-        self.pieces[(place - FIRST_PIECE) as usize].clone()
+        self.pieces[(place - self.first) as usize].clone()
     }
 
     fn reset_by(&self, written: &Range<u32>) -> Option<&Slot> {
@@ -172,7 +181,7 @@ impl Pieces {
         Ok(match *event {
             Event::Register(index, Access::Write) => Effect::Overwrite(index..index + 1),
             Event::Register(index, _) => Effect::Read(index..index + 1),
-            Event::Arguments => Effect::Read(ARGUMENTS..ARGUMENTS + 1),
+            Event::Arguments => Effect::Read(self.first - 1..self.first),
             Event::Frame(ref bytes, Access::Write) if let Some(slot) = self.reset_by(bytes) => {
                 Effect::Discard(slot.places.clone())
             }
@@ -181,7 +190,7 @@ impl Pieces {
                 let touched = self.pieces[first..].iter().take_while(|piece| piece.start * WORD < bytes.end);
                 let covers =
                     touched.clone().all(|piece| bytes.start <= piece.start * WORD && piece.end * WORD <= bytes.end);
-                let first = FIRST_PIECE + first as u32;
+                let first = self.first + first as u32;
                 let places = first..first + touched.count() as u32;
                 match access {
                     Access::Read => Effect::Read(places),

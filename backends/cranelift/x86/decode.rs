@@ -1,48 +1,13 @@
-//! Reads finished x86 code back into blocks, and what they do to the frame and to the callee-saved registers.
-
-use std::ops::Range;
+//! Reads finished x86 code back into blocks.
 
 use cranelift_codegen::CompiledCode;
-use gantry_object::frame_layout::FrameLayout;
 use gantry_object::x86::{FrameReader, callee_saved};
 use iced_x86::{
     Decoder, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory, InstructionInfoOptions, OpAccess,
     OpKind, Register,
 };
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Read,
-    Write,
-    /// Reads and may write.
-    Update,
-}
-
-pub enum Event {
-    /// By its index among those that are callee-saved.
-    Register(u32, Access),
-    /// These bytes, counted from the stack pointer.
-    Frame(Range<u32>, Access),
-    /// The address of this byte of the frame goes to a register.
-    Address(u32),
-    /// An access to the arguments that came on the stack.
-    Arguments,
-    /// With its return address.
-    Call(u32),
-}
-
-pub struct Block {
-    pub events: Range<usize>,
-    pub successors: Range<usize>,
-}
-
-pub struct Decoded {
-    /// The first is the entry.
-    pub blocks: Vec<Block>,
-    pub events: Vec<Event>,
-    pub successors: Vec<u32>,
-    pub layout: FrameLayout,
-}
+use crate::frames::{Access, Block, Decoded, Event};
 
 #[derive(Default)]
 struct Sweep {
@@ -54,7 +19,6 @@ struct Sweep {
     frame: FrameReader,
 }
 
-/// An error is an instruction or a jump that the analysis cannot vouch for.
 pub fn decode(code: &CompiledCode) -> Result<Decoded, String> {
     let bytes = code.buffer.data();
     let mut decoder = Decoder::new(64, bytes, DecoderOptions::NONE);

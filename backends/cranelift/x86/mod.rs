@@ -1,36 +1,33 @@
 //! What Cranelift cannot say: loads through `%fs` and the stack check, written into its finished code, and a thunk.
 
+mod decode;
+
+use cranelift_codegen::FinalizedRelocTarget;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
-use cranelift_codegen::isa::TargetIsa;
-use cranelift_codegen::{CompiledCode, FinalizedRelocTarget};
 use gantry_base::{Map, sym};
-use gantry_contract::WORD;
-pub use gantry_contract::amd64::MACHINE;
+use gantry_contract::amd64::MACHINE;
 use gantry_contract::symbol::MORE_STACK;
-use gantry_lir::{Function, Scalar, Value};
-use gantry_object::Atom;
 use gantry_object::frame_layout::FrameLayout;
-use gantry_object::frame_map::FrameMap;
-use gantry_object::variables::Base;
 
 use crate::frames::Description;
 use crate::locations::Homes;
+use crate::processor::{Compiled, Processor, Thunk};
 use crate::stencil::{Origin, Reference, Stencil};
-use crate::translate::Translation;
 
-pub const FUNCTION_ALIGNMENT: u32 = 16;
+pub static PROCESSOR: Processor = Processor {
+    machine: &MACHINE,
+    function_alignment: FUNCTION_ALIGNMENT,
+    decode: decode::decode,
+    finish,
+    preserving_call,
+};
+
+const FUNCTION_ALIGNMENT: u32 = 16;
 const FS: u8 = 0x64;
 
-/// Returns the encoded [`Stencil`]. With `for_variables` it says where the values are.
-pub fn finish(
-    outline: &Atom,
-    function: &Function,
-    translation: &Translation,
-    code: &CompiledCode,
-    Description { mut layout, map }: Description,
-    for_variables: Option<&dyn TargetIsa>,
-) -> Vec<u8> {
+fn finish(Compiled { outline, function, translation, code, frame, for_variables }: Compiled<'_>) -> Vec<u8> {
+    let Description { mut layout, map } = frame;
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
     let checked = !function.attributes.no_split && (translation.calls || frame > MACHINE.stack_check.unchecked_frame);
@@ -64,11 +61,11 @@ pub fn finish(
     }
     if checked {
         origins.push(Origin { offset: bytes.len() as u32, step: 0 });
-        let arguments = stack_argument_bytes(function.params().iter().map(|&param| function.values[param]));
+        let arguments = MACHINE.stack_argument_bytes(function.params().iter().map(|&param| function.values[param]));
         let offset = write_overflow(frame, arguments, body, &mut bytes);
         references.push(Reference { offset, symbol: numbers[&sym!(MORE_STACK)], addend: -4 });
     }
-    let homes = for_variables.map(|isa| Homes::new(function, translation, isa, code, body, &origins));
+    let homes = for_variables.map(|isa| Homes::new(function, translation, (&MACHINE, isa), code, body, &origins));
     let stencil = Stencil {
         align: buffer.alignment.max(FUNCTION_ALIGNMENT),
         references,
@@ -110,21 +107,6 @@ fn write_overflow(frame: u32, arguments: u32, body: u32, bytes: &mut Vec<u8>) ->
     displacement
 }
 
-/// Where the parameters are on entry.
-pub fn parameter_homes(function: &Function) -> impl Iterator<Item = (Value, Base)> {
-    let mut integers = MACHINE.arguments.integers.iter().map(|register| u16::from(register.dwarf));
-    let mut floats = (u16::from(MACHINE.first_float)..).take(MACHINE.arguments.floats);
-    let mut stack = (0..).step_by(WORD as usize);
-    function.params().iter().filter_map(move |&param| {
-        let register = if function.values[param].is_float() { floats.next() } else { integers.next() };
-        Some((param, register.map(Base::Register).or_else(|| stack.next().map(Base::Spilled))?))
-    })
-}
-
-pub fn stack_argument_bytes(arguments: impl Iterator<Item = Scalar>) -> u32 {
-    WORD as u32 * MACHINE.arguments.excess(arguments) as u32
-}
-
 /// Turns `movabs $marker, %register` into `mov %fs:offset, %register`, of the same length by a repeated prefix.
 fn load_through_fs(instruction: &mut [u8], offset: i32) {
     let (extended, register) = (instruction[0] & 1, instruction[1] & 7);
@@ -132,10 +114,7 @@ fn load_through_fs(instruction: &mut [u8], offset: i32) {
     instruction[6..].copy_from_slice(&offset.to_le_bytes());
 }
 
-/// A function that calls another with its own arguments, and preserves the integers and floats in all registers.
-/// They wait on the stack, where the collector sees them. Returns the code, the offset of the call's displacement, and
-/// the frame map.
-pub fn preserving_call() -> (Vec<u8>, u32, FrameMap) {
+fn preserving_call() -> Thunk {
     const VOLATILE: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
     /// Sixteen floats, and a word that aligns the stack.
     const FLOAT_BYTES: u32 = 17 * 8;
@@ -154,5 +133,6 @@ pub fn preserving_call() -> (Vec<u8>, u32, FrameMap) {
     bytes.extend(VOLATILE.into_iter().rev().flat_map(|register| stack_op(0x58, register)));
     bytes.extend([0x5d, 0xc3]); // pop %rbp; ret
     let integers = FLOAT_BYTES / 8..FLOAT_BYTES / 8 + VOLATILE.len() as u32;
-    (bytes, displacement, crate::frames::map_of_one_call(integers.end, displacement + 4, integers))
+    let map = crate::frames::map_of_one_call(integers.end, displacement + 4, integers);
+    Thunk { layout: gantry_object::x86::frame_layout(&bytes), bytes, displacement_at: displacement, map }
 }
