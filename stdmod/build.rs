@@ -6,7 +6,6 @@ mod index;
 #[path = "pack.rs"]
 mod pack;
 
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::Cursor;
 use std::path::PathBuf;
@@ -28,8 +27,8 @@ fn find_goroot() -> Result<PathBuf, String> {
     let ask = |go| Command::new(go).args(["env", "GOROOT"]).env("GOTOOLCHAIN", "local").output().ok();
     let answer = || String::from_utf8(ask("go").or_else(|| ask("/usr/local/go/bin/go"))?.stdout).ok();
     let goroot = env::var("GOROOT").ok().filter(|path| !path.is_empty()).or_else(answer);
-    let minor = gantry_contract::Release::NEWEST.minor();
-    goroot.map(|path| path.trim().into()).ok_or(format!("install Go 1.{minor}, and put it on PATH or set GOROOT"))
+    let releases = gantry_contract::Release::ALL.map(|release| release.to_string()).join(" or ");
+    goroot.map(|path| path.trim().into()).ok_or(format!("install {releases}, and put it on PATH or set GOROOT"))
 }
 
 fn embed() -> Result<(), Box<dyn Error>> {
@@ -58,20 +57,10 @@ fn embed() -> Result<(), Box<dyn Error>> {
 
 fn write_index(files: &pack::Files, zip: &[u8]) -> Result<Vec<u8>, Box<dyn Error>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(zip))?;
-    let encode_header = |(path, contents): (&String, &Vec<u8>)| match path.ends_with(".go") || path.ends_with(".s") {
-        true => postcard::to_stdvec(&gantry_header::scan(contents)),
-        false => Ok(Vec::new()),
-    };
-    let headers = files.iter().map(encode_header).collect::<Result<Vec<_>, _>>()?;
-    let mut directories = BTreeMap::<&str, Vec<index::PackedFile>>::new();
-    for (number, (path, header)) in files.keys().zip(&headers).enumerate() {
+    let mut extents = Vec::new();
+    for number in 0..archive.len() {
         let packed = archive.by_index_raw(number)?;
-        let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let (offset, packed_size) = (packed.data_start().try_into()?, packed.compressed_size().try_into()?);
-        let entry = index::PackedFile { name, offset, packed_size, size: packed.size().try_into()?, header };
-        directories.entry(directory).or_default().push(entry);
+        extents.push(index::Extent::new(packed.data_start(), packed.compressed_size(), packed.size())?);
     }
-    let encoded = directories.values().map(postcard::to_stdvec).collect::<Result<Vec<_>, _>>()?;
-    let table: index::Directories = directories.keys().copied().zip(encoded.iter().map(Vec::as_slice)).collect();
-    Ok(postcard::to_stdvec(&table)?)
+    Ok(index::write(files, &extents)?)
 }

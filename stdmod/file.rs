@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use gantry_base::{Digest, Symbol};
 use gantry_header::Header;
 
-use crate::embedded;
+use crate::archive::Archive;
 use crate::index::PackedFile;
 use crate::stamps::{self, Known, Stamp};
 
@@ -32,7 +32,7 @@ struct Data {
 }
 
 enum Origin {
-    Packed(PackedFile<'static>),
+    Packed(&'static Archive, PackedFile<'static>),
     Disk(PathBuf),
     Memory(&'static [u8]),
 }
@@ -43,8 +43,8 @@ impl File {
         File(Box::leak(Box::new(Data { path, origin, contents, known, stamp, digest, header })))
     }
 
-    pub(crate) fn packed(path: Symbol, entry: PackedFile<'static>) -> File {
-        File::new(path, Origin::Packed(entry))
+    pub(crate) fn packed(path: Symbol, archive: &'static Archive, entry: PackedFile<'static>) -> File {
+        File::new(path, Origin::Packed(archive, entry))
     }
 
     /// The file that positions call `path` and whose bytes are at `location`.
@@ -76,7 +76,7 @@ impl File {
 
     pub fn contents(self) -> Result<&'static [u8], String> {
         let read = || match &self.0.origin {
-            Origin::Packed(entry) => Ok(&*embedded::inflate(entry).leak()),
+            Origin::Packed(archive, entry) => Ok(archive.contents(entry.extent)),
             Origin::Memory(contents) => Ok(*contents),
             Origin::Disk(location) => self.read(location),
         };
@@ -105,11 +105,11 @@ impl File {
         *self.0.known.get_or_init(|| stamps::recall(Stamp::of(&self.location()?.metadata().ok()?)))
     }
 
-    /// Identifies the contents. A file of the embedded std is not read: its digest is its place in the zip, which
-    /// means something only beside the identity of the compiler.
+    /// Identifies the contents. A file of an archive is not read: its digest is its place there, which means
+    /// something only beside the identities of the compiler and the std.
     pub fn digest(self) -> Result<Digest, String> {
-        if let Origin::Packed(entry) = &self.0.origin {
-            return Ok(Digest(u128::from(entry.offset).to_le_bytes()));
+        if let Origin::Packed(_, entry) = &self.0.origin {
+            return Ok(Digest(u128::from(entry.extent.offset).to_le_bytes()));
         }
         if let Some(digest) = self.0.digest.get().copied().or_else(|| Some(self.known()?.digest)) {
             return Ok(digest);
@@ -123,7 +123,7 @@ impl File {
     pub fn header(self) -> Result<&'static Header<'static>, String> {
         match (self.0.header.get(), &self.0.origin) {
             (Some(header), _) => Ok(header),
-            (None, Origin::Packed(entry)) => Ok(self.0.header.get_or_init(|| entry.header())),
+            (None, Origin::Packed(_, entry)) => Ok(self.0.header.get_or_init(|| entry.header())),
             (None, _) => self.recall_or_scan().map(|header| self.0.header.get_or_init(|| header)),
         }
     }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use gantry_base::Symbol;
+use gantry_base::{Digest, Symbol};
 use gantry_contract::Release;
 
+use crate::archive::{Archive, Encoding, Snapshot};
 use crate::pack::{self, VENDOR_IN_ZIP};
 use crate::{File, Overlay, describe, embedded};
 
@@ -19,6 +20,10 @@ pub struct Std {
     /// `module@version`, or the directory.
     pub name: String,
     pub is_embedded: bool,
+    /// For cache keys. Beside the compiler's identity, it says what the digests of an archive's files mean.
+    pub identity: Digest,
+    /// Serves the sources in place of the disk.
+    archive: Option<&'static Archive>,
     /// The directory under `root` that holds std's own dependencies.
     vendor: &'static str,
 }
@@ -30,7 +35,9 @@ impl Std {
             root: embedded::GOROOT.into(),
             go_version: embedded::GO_VERSION.into(),
             release: Release::of_version(embedded::GO_VERSION).expect("the build script packs no other release"),
+            identity: Digest::of(&name),
             name,
+            archive: Some(&embedded::ARCHIVE),
             is_embedded: true,
             vendor: "src/vendor",
         }
@@ -44,7 +51,30 @@ impl Std {
         let go_version = pack::go_version(&version_file).to_string();
         let release = pack::supported_release(&go_version)?;
         let vendor = if root.join(VENDOR_IN_ZIP).is_dir() { VENDOR_IN_ZIP } else { "src/vendor" };
-        Ok(Std { root, go_version, release, name, is_embedded: false, vendor })
+        Ok(Std {
+            root,
+            go_version,
+            release,
+            identity: Digest::of(&name),
+            name,
+            is_embedded: false,
+            archive: None,
+            vendor,
+        })
+    }
+
+    /// The distribution at `root`, as it was when the snapshot with this `digest` was taken.
+    pub fn of_snapshot(root: PathBuf, go_version: &str, snapshot: Snapshot, digest: Digest) -> Result<Std, String> {
+        Ok(Std {
+            name: root.display().to_string(),
+            root,
+            go_version: go_version.to_string(),
+            release: pack::supported_release(go_version)?,
+            is_embedded: false,
+            identity: digest,
+            archive: Some(Box::leak(Box::new(Archive::new(snapshot.index, snapshot.data, Encoding::Plain)))),
+            vendor: "src/vendor",
+        })
     }
 
     /// Where the package is that std calls `import_path`.
@@ -81,23 +111,24 @@ pub struct FileSystem {
 }
 
 impl FileSystem {
-    /// Whether all of std comes from the executable, and so cannot change.
-    pub fn is_embedded_only(&self) -> bool {
-        self.std.is_embedded && self.overlay.below(&self.std.root).next().is_none()
+    /// Whether all of std comes from an archive, and so cannot change.
+    pub fn is_std_packed(&self) -> bool {
+        self.std.archive.is_some() && self.overlay.below(&self.std.root).next().is_none()
     }
 
-    /// The path of `directory` in the embedded zip, if that is what serves it. Test data and commands are on disk.
-    fn packed_path<'a>(&self, directory: &'a Path) -> Option<&'a str> {
-        let path = directory.to_str()?.strip_prefix(embedded::GOROOT)?.strip_prefix('/')?;
+    /// The archive that serves `directory`, if one does, and the path in it. Test data and commands are on disk.
+    fn packed_path<'a>(&self, directory: &'a Path) -> Option<(&'static Archive, &'a str)> {
+        let archive = self.std.archive?;
+        let path = directory.to_str()?.strip_prefix(self.std.root.to_str()?)?.strip_prefix('/')?;
         let is_below = |top: &str| path.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         let is_packed = is_below("pkg/include") || is_below("src") && !is_below("src/cmd");
-        (self.std.is_embedded && is_packed && !path.contains("/testdata") && !path.contains("/_")).then_some(path)
+        (is_packed && !path.contains("/testdata") && !path.contains("/_")).then_some((archive, path))
     }
 
     /// Lists the files of `directory` whose names `wanted` accepts. A missing directory is empty.
     pub fn files(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>, String> {
         let listing = match self.packed_path(directory) {
-            Some(path) => Listing { files: packed_files(path, wanted), ..Listing::default() },
+            Some((archive, path)) => Listing { files: self.packed_files(archive, path, wanted), ..Listing::default() },
             None => list_disk(directory, wanted)?,
         };
         Ok(self.apply_overlay(directory, listing, wanted).files)
@@ -105,16 +136,16 @@ impl FileSystem {
 
     /// As [`FileSystem::files`], with the subdirectories.
     pub fn list(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {
-        let Some(path) = self.packed_path(directory) else { return self.list_installed(directory, wanted) };
+        let Some((archive, path)) = self.packed_path(directory) else { return self.list_installed(directory, wanted) };
         let child = |other: &'static str| other.strip_prefix(path)?.strip_prefix('/')?.split('/').next();
-        let mut directories: Vec<String> = embedded::directories().filter_map(child).map(String::from).collect();
+        let mut directories: Vec<String> = archive.directories().filter_map(child).map(String::from).collect();
         directories.sort();
         directories.dedup();
-        let listing = Listing { files: packed_files(path, wanted), directories, links: Vec::new() };
+        let listing = Listing { files: self.packed_files(archive, path, wanted), directories, links: Vec::new() };
         Ok(self.apply_overlay(directory, listing, wanted))
     }
 
-    /// As [`FileSystem::list`], but passes the embedded std by: its tests are only in an installed Go.
+    /// As [`FileSystem::list`], but passes the archive by: its tests are only in an installed Go.
     pub fn list_installed(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {
         Ok(self.apply_overlay(directory, list_disk(directory, wanted)?, wanted))
     }
@@ -124,8 +155,8 @@ impl FileSystem {
         if self.overlay.below(directory).next().is_some() {
             return self.files(directory, wanted).is_ok_and(|files| !files.is_empty());
         }
-        if let Some(path) = self.packed_path(directory) {
-            return embedded::entries(path).iter().any(|entry| wanted(entry.name));
+        if let Some((archive, path)) = self.packed_path(directory) {
+            return archive.entries(path).iter().any(|entry| wanted(entry.name));
         }
         let mut entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
         entries.any(|entry| wanted(&entry.file_name().to_string_lossy()) && entry.path().is_file())
@@ -136,8 +167,9 @@ impl FileSystem {
         if let Some(replacement) = self.overlay.get(path) {
             return replacement.map(|location| File::on_disk(name(), location.into()));
         }
-        let packed = self.packed_path(path.parent()?).and_then(|directory| {
-            packed_files(directory, &|candidate| path.file_name().is_some_and(|name| name == candidate)).pop()
+        let packed = self.packed_path(path.parent()?).and_then(|(archive, directory)| {
+            self.packed_files(archive, directory, &|candidate| path.file_name().is_some_and(|name| name == candidate))
+                .pop()
         });
         packed.or_else(|| path.is_file().then(|| File::on_disk(name(), path.into())))
     }
@@ -163,12 +195,13 @@ impl FileSystem {
         }
         listing
     }
-}
 
-fn packed_files(directory: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<File> {
-    let entries = embedded::entries(directory).into_iter().filter(|entry| wanted(entry.name));
-    let path = |name| Symbol::new(&[embedded::GOROOT, "/", directory, "/", name].concat());
-    entries.map(|entry| File::packed(path(entry.name), entry)).collect()
+    fn packed_files(&self, archive: &'static Archive, directory: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<File> {
+        let entries = archive.entries(directory).into_iter().filter(|entry| wanted(entry.name));
+        let root = self.std.root.to_string_lossy();
+        let path = |name| Symbol::new(&[&root, "/", directory, "/", name].concat());
+        entries.map(|entry| File::packed(path(entry.name), archive, entry)).collect()
+    }
 }
 
 fn list_disk(directory: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Listing, String> {

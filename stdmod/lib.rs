@@ -1,5 +1,6 @@
 //! The standard library as a module, and the file system that serves it beside the disk and overlays.
 
+mod archive;
 pub mod embedded;
 mod file;
 mod file_system;
@@ -10,6 +11,7 @@ pub mod stamps;
 
 use std::path::{Component, Path, PathBuf};
 
+pub use archive::Snapshot;
 pub use file::File;
 pub use file_system::{FileSystem, Listing, Std};
 pub use overlay::Overlay;
@@ -50,6 +52,22 @@ mod tests {
     }
 
     #[test]
+    fn a_snapshot_serves_what_the_embedded_zip_does() {
+        let snapshot = Snapshot::take(Path::new(embedded::GOROOT)).unwrap();
+        let digest = gantry_base::Digest::of_bytes(snapshot.data);
+        let moved = Std::of_snapshot("/elsewhere".into(), embedded::GO_VERSION, snapshot, digest).unwrap();
+        let read = |std: Std| {
+            let directory = std.directory("unicode");
+            let listing = FileSystem { std, overlay: Overlay::default() }.list(&directory, &|_| true).unwrap();
+            let describe = |file: &File| (file.name(), file.header().unwrap(), file.contents().unwrap());
+            (listing.files.iter().map(describe).collect::<Vec<_>>(), listing.directories)
+        };
+        let served = read(moved);
+        assert_eq!(served.1, ["utf16", "utf8"]);
+        assert!(served == read(Std::embedded()));
+    }
+
+    #[test]
     fn the_core_holds_its_imports_and_no_more() {
         let files = pack::collect(Path::new(embedded::GOROOT), true).unwrap();
         let has = |path: &str| files.contains_key(path);
@@ -64,7 +82,8 @@ mod tests {
         let release = |file: &[u8]| pack::supported_release(pack::go_version(file));
         assert_eq!(release(b"go1.26.3\ntime x\n"), Ok(gantry_contract::Release::Go126));
         assert_eq!(release(b"go1.26rc1"), Ok(gantry_contract::Release::Go126));
-        assert!(release(b"go1.27.0").unwrap_err().contains("support only go1.26"));
+        assert_eq!(release(b"go1.27.0"), Ok(gantry_contract::Release::Go127));
+        assert!(release(b"go1.28.0").unwrap_err().contains("support only go1.26, go1.27"));
         assert!(release(b"go1.260.0").is_err());
     }
 }

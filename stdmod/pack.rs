@@ -40,7 +40,7 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
     let release = supported_release(go_version(&files["VERSION"]))
         .map_err(|cause| io::Error::other(format!("{}: {cause}", goroot.display())))?;
-    let builds: Vec<Tags> = Target::all().map(|target| Tags { target, release, extra: Vec::new() }).collect();
+    let builds: Vec<Tags> = Target::all().map(|target| Tags { target, release, ..Tags::default() }).collect();
     // Linux distributions move the licence elsewhere.
     for name in ["LICENSE", "PATENTS", "go.env"].into_iter().filter(|name| goroot.join(name).exists()) {
         files.insert(name.to_string(), read(&goroot.join(name))?);
@@ -75,8 +75,9 @@ fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mu
             let source = read(&entry.path())?;
             let header = gantry_header::scan(&source);
             if builds.iter().any(|tags| header.is_active(tags) == Ok(true)) {
-                // The standard library's patterns are plain file names.
-                for embedded in header.embeds.iter().map(|pattern| format!("{directory}/{}", pattern.text)) {
+                // std's patterns are plain file names, but for test data in directories that stay on disk.
+                let names = header.embeds.iter().filter(|pattern| !pattern.text.starts_with('_'));
+                for embedded in names.map(|pattern| format!("{directory}/{}", pattern.text)) {
                     files.insert(embedded.clone(), read(&goroot.join(embedded))?);
                 }
             }

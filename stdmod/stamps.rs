@@ -6,6 +6,7 @@
 
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -77,6 +78,12 @@ impl Stamp {
         let is_settled = age > tick(metadata.ctime_nsec());
         (metadata.is_file() && is_settled && shows_changes(file, metadata)).then(|| Stamp::of(metadata))
     }
+}
+
+/// Changes when one of these files or directories is written, replaced, made or removed.
+pub fn of_paths(paths: impl IntoIterator<Item = PathBuf>) -> Digest {
+    let stamp = |path: PathBuf| (path.metadata().ok().as_ref().map(Stamp::of), path);
+    Digest::of(&paths.into_iter().map(stamp).collect::<Vec<_>>())
 }
 
 #[derive(Default)]

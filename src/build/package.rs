@@ -43,12 +43,12 @@ impl Build<'_> {
     pub(crate) fn settings(&self, id: PackageId) -> impl std::hash::Hash {
         let (package, options) = (&self.graph[id], self.options);
         let compiler =
-            (gantry_cache::compiler_identity(), &self.context.files.std.name, options.mode, self.is_optimized(id));
+            (gantry_cache::compiler_identity(), self.context.files.std.identity, options.mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
         let code = (inline, self.debug_level(id), self.has_records(id));
         // The level of the processor reaches a package only through its files and the link.
         let Target { system, architecture, level: _ } = self.context.target;
-        let platform = (system, architecture, self.context.release);
+        let platform = (system, architecture, self.context.release, self.context.tags.experiments);
         (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code)
     }
 

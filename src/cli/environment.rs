@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gantry_cache::Cache;
-use gantry_contract::Target;
+use gantry_contract::{Experiments, Target};
 use gantry_header::Tags;
 use gantry_load::Context;
-use gantry_modules::{GoEnv, on_path, std_module};
+use gantry_modules::{GoEnv, on_path};
 use gantry_stdmod::{FileSystem, Overlay, Std, absolute};
 
 use crate::Outcome;
 use crate::flags::{LoadFlags, split_quoted};
+use crate::std_in_use::{self, Need};
 
 /// The same for all the names of one file.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
@@ -52,9 +53,13 @@ fn cache_limit(env: &GoEnv) -> Result<u64, String> {
     }
 }
 
+pub fn local_cache(env: &GoEnv) -> Result<Cache, String> {
+    Ok(Cache::new(cache_directory(env)?).with_limit(cache_limit(env)?))
+}
+
 pub fn open_cache(env: &GoEnv) -> Result<Cache, String> {
     let program = split_quoted(&env.get("GOCACHEPROG")).map_err(|cause| format!("GOCACHEPROG: {cause}"))?;
-    Ok(Cache::new(cache_directory(env)?).with_limit(cache_limit(env)?).with_program(program))
+    Ok(local_cache(env)?.with_program(program))
 }
 
 /// Whether `go` would enable cgo: by default it does if it may have a C compiler.
@@ -79,12 +84,6 @@ pub fn module_options(flags: &LoadFlags, directory: &Path) -> Outcome<gantry_mod
     })
 }
 
-/// The std in use, which decides the release.
-pub fn select_std(flags: &LoadFlags, env: &GoEnv) -> Outcome<Std> {
-    let directory = working_directory()?;
-    Ok(std_module::select(&env.get("GANTRY_STD"), env, &directory, &module_options(flags, &directory)?)?)
-}
-
 pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outcome<Context> {
     let directory = working_directory()?;
     let release = std.release;
@@ -97,7 +96,7 @@ pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outc
         files: Arc::new(FileSystem { std, overlay: overlay.unwrap_or_default() }),
         target,
         release,
-        tags: Tags { target, release, extra },
+        tags: Tags { target, release, experiments: Experiments::default(), extra },
         go_has_cgo: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,
@@ -106,5 +105,11 @@ pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outc
 
 /// For looking around without building, which works also where the environment asks for a target of `go`'s.
 pub fn survey_context(flags: &LoadFlags, env: &GoEnv) -> Outcome<Context> {
-    context(flags, env, crate::target::read(env).unwrap_or(Target::HOST), select_std(flags, env)?)
+    let std = match std_in_use::select(flags, env, Need::Reading) {
+        Err(_) if env.get("GANTRY_STD").is_empty() => Std::embedded(),
+        std => std?,
+    };
+    let mut context = context(flags, env, crate::target::read(env).unwrap_or(Target::HOST), std)?;
+    context.tags.experiments = crate::target::experiments(env, context.release).unwrap_or_default();
+    Ok(context)
 }

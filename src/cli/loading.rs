@@ -2,7 +2,7 @@
 
 use gantry_base::NeedsGo;
 use gantry_load::{Context, Loader, PackageId, Root};
-use gantry_modules::{GoEnv, Modules, path};
+use gantry_modules::{GoEnv, Installation, Modules, Options, path};
 use gantry_stdmod::absolute;
 
 use crate::flags::LoadFlags;
@@ -24,22 +24,48 @@ pub fn is_versioned(pattern: &str) -> bool {
     pattern.contains('@') && !pattern.ends_with(".go") && !path::is_relative(pattern) && !pattern.starts_with('/')
 }
 
-pub fn load(
-    context: &Context,
-    flags: &LoadFlags,
-    env: &GoEnv,
-    patterns: &[String],
-    purpose: Purpose,
-) -> Outcome<(Loader, Vec<Root>)> {
+fn names_versions(patterns: &[String], purpose: Purpose) -> bool {
+    purpose == Purpose::Use && patterns.iter().any(|pattern| is_versioned(pattern))
+}
+
+fn module_options(context: &Context, flags: &LoadFlags, patterns: &[String], purpose: Purpose) -> Outcome<Options> {
     let mut options = environment::module_options(flags, &context.working_directory)?;
-    options.suits_any_toolchain = purpose == Purpose::Examine;
     options.demand = gantry_modules::Demand {
         patterns: patterns.to_vec(),
         with_tests: purpose == Purpose::Test,
         tags: context.tags.extra.clone(),
         overlay: flags.overlay.as_ref().map(|file| absolute(&context.working_directory, file)),
     };
-    let load = || load_once(context, env, &options, patterns, purpose);
+    Ok(options)
+}
+
+/// What `go` makes of operands of the form `package@version`. It comes before loading, since it may change the std.
+pub fn plan_installation(
+    context: &Context,
+    flags: &LoadFlags,
+    patterns: &[String],
+    purpose: Purpose,
+) -> Outcome<Option<Installation>> {
+    if !names_versions(patterns, purpose) {
+        return Ok(None);
+    }
+    Ok(Installation::plan(patterns, &module_options(context, flags, patterns, purpose)?)?)
+}
+
+pub fn load(
+    context: &Context,
+    flags: &LoadFlags,
+    env: &GoEnv,
+    patterns: &[String],
+    purpose: Purpose,
+    plan: Option<Installation>,
+) -> Outcome<(Loader, Vec<Root>)> {
+    let options = module_options(context, flags, patterns, purpose)?;
+    if names_versions(patterns, purpose) {
+        let (modules, programs) = Modules::download(&context.files, env, patterns, &options, plan)?;
+        return load_from(context, modules, &programs, purpose);
+    }
+    let load = || load_from(context, local_modules(context, env, &options, patterns)?, patterns, purpose);
     if options.mode != Some(gantry_modules::Mode::Mod) || patterns.iter().any(|pattern| is_versioned(pattern)) {
         return load();
     }
@@ -68,32 +94,22 @@ fn fails_with_tests(mut loader: Loader, roots: &[Root]) -> bool {
     fails(&loader, packages.into_iter())
 }
 
-fn load_once(
+fn load_from(
     context: &Context,
-    env: &GoEnv,
-    options: &gantry_modules::Options,
+    modules: Modules,
     patterns: &[String],
     purpose: Purpose,
 ) -> Outcome<(Loader, Vec<Root>)> {
-    let (modules, patterns) = match purpose == Purpose::Use && patterns.iter().any(|pattern| is_versioned(pattern)) {
-        true => Modules::download(&context.files, env, patterns, options)?,
-        false => (local_modules(context, env, options, patterns)?, patterns.to_vec()),
-    };
     let mut loader = Loader::new(context.clone(), modules);
-    if purpose == Purpose::Test && names_std(context, &patterns) {
+    if purpose == Purpose::Test && names_std(context, patterns) {
         loader.test_goroot = gantry_load::installed_go(&context.files.std);
     }
-    let roots = loader.load(&patterns)?;
+    let roots = loader.load(patterns)?;
     Ok((loader, roots))
 }
 
 /// The modules around the working directory, or that of Go's own commands if the patterns name one.
-fn local_modules(
-    context: &Context,
-    env: &GoEnv,
-    options: &gantry_modules::Options,
-    patterns: &[String],
-) -> Outcome<Modules> {
+fn local_modules(context: &Context, env: &GoEnv, options: &Options, patterns: &[String]) -> Outcome<Modules> {
     let files = &context.files;
     let modules = Modules::find(files, env, &context.working_directory, options)?;
     let mode = env.get("GO111MODULE");

@@ -71,7 +71,8 @@ fn remove_abandoned(directory: &Path) {
 
 fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
     let package = &session.loader.graph[id];
-    let Context { target, release, .. } = session.loader.context;
+    let Context { target, files, tags, .. } = &session.loader.context;
+    let go = (files.std.identity, tags.experiments);
     let of_build =
         session.arguments.given.iter().filter(|given| !given.flag.is_for_binary() && !given.flag.is_incidental);
     let flags: Vec<_> = of_build.map(|given| (given.flag.name, &given.value)).collect();
@@ -79,7 +80,7 @@ fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
     let files: Vec<&str> = loose_files.iter().map(|file| file.name()).collect();
     // A watched program takes over its command's process, and so holds no lock. Only the next round may clear it away.
     let is_watched = std::env::var_os(crate::commands::watch::ROUND).is_some();
-    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched, target, release));
+    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched, target, go));
     session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string())
 }
 

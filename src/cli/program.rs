@@ -74,14 +74,16 @@ impl Session<'_> {
             ("DefaultGODEBUG", godebug.clone()),
             ("CGO_ENABLED", "0".to_string()),
             ("GOARCH", target.machine().name.to_string()),
+            ("GOEXPERIMENT", self.env.get("GOEXPERIMENT")),
             ("GOOS", target.system.name().to_string()),
             (target.machine().level_variable, target.level_name().to_string()),
         ];
         settings.retain(|(_, value)| !value.is_empty());
         let stamp = self.vcs_stamp(main, stamped).map_err(|error| error.to_string())?;
         let goroot = if self.options.trimpath { Path::new("") } else { &context.files.std.root };
+        let version = context.tags.experiments.runtime_version(&context.files.std.go_version, context.release);
         let mut strings = vec![
-            (Variable::BuildVersion.symbol(), context.files.std.go_version.clone().into_bytes()),
+            (Variable::BuildVersion.symbol(), version.into_bytes()),
             (Variable::ModuleInfo.symbol(), gantry_load::build_info(graph, main, &settings, stamp.as_ref())),
             (Variable::DefaultGodebug.symbol(), godebug.into_bytes()),
             (Variable::DefaultGoroot.symbol(), goroot.as_os_str().as_encoded_bytes().to_vec()),

@@ -9,11 +9,11 @@ use gantry_build::{Build, Options, Stage};
 use gantry_cache::Cache;
 use gantry_load::{Loader, PackageId, Root, VcsError, VcsStamp};
 use gantry_modules::GoEnv;
-use gantry_stdmod::Std;
 
 use crate::flags::{Arguments, Flags};
 use crate::loading::{self, Purpose};
 use crate::report::{self, Reporter};
+use crate::std_in_use::{self, Need};
 use crate::tool_flags::AllToolFlags;
 use crate::{Failure, Outcome, build_options, environment, handover, target, topics};
 
@@ -41,14 +41,19 @@ impl<'a> Session<'a> {
         let flags = &arguments.flags;
         handover::check_flags(arguments)?;
         let target = target::read(env)?;
-        // That there is no std is said last, after the reasons to hand over and the mistakes in flags.
-        let std = environment::select_std(&flags.load, env);
-        let release = std.as_ref().map_or_else(|_| Std::embedded().release, |std| std.release);
-        target::check_variant(env, release)?;
+        target::check_variant(env)?;
         let options = build_options::read(flags)?;
         topics::subscribe(flags);
+        let context_for =
+            |need| environment::context(&flags.load, env, target, std_in_use::select(&flags.load, env, need)?);
+        let mut context = context_for(if purpose == Purpose::Examine { Need::Reading } else { Need::Building })?;
+        let plan = loading::plan_installation(&context, &flags.load, patterns, purpose)?;
+        if let Some(name) = plan.as_ref().and_then(|plan| plan.toolchain_in_place_of(&context.files.std)) {
+            context = context_for(Need::Toolchain(name))?;
+        }
+        let release = context.release;
+        context.tags.experiments = target::experiments(env, release)?;
         let tool_flags = AllToolFlags::parse(&flags.tools, release)?;
-        let mut context = environment::context(&flags.load, env, target, std?)?;
         context.go_has_cgo = purpose != Purpose::Examine && environment::go_has_cgo(env);
         if context.go_has_cgo && context.tags.has("netcgo") {
             return Err(NeedsGo::Flag { flag: "-tags=netcgo".to_string(), why: "it needs cgo" }.into());
@@ -58,7 +63,7 @@ impl<'a> Session<'a> {
         let stamps =
             Digest::of(&("stamps", identity, target, release, &context.working_directory, patterns, purpose as u8));
         gantry_stdmod::stamps::restore(cache.get(stamps).map_or(&[], |[bytes]| bytes));
-        let (loader, roots) = loading::load(&context, &flags.load, env, patterns, purpose)?;
+        let (loader, roots) = loading::load(&context, &flags.load, env, patterns, purpose, plan)?;
         topic::timing(start.elapsed(), format_args!("load {} packages", loader.graph.bound()));
         let session = Session {
             arguments,

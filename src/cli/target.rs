@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use gantry_base::NeedsGo;
-use gantry_contract::{Architecture, Release, System, Target};
+use gantry_contract::{Architecture, Experiments, Release, System, Target};
 use gantry_modules::GoEnv;
 use gantry_stdmod::{embedded, pack};
+
+use crate::Outcome;
 
 pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
 pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
@@ -37,25 +39,30 @@ fn meaning<T>(
     parse(&value).map(Some).ok_or_else(|| NeedsGo::Setting { name, value, why: why().leak() })
 }
 
-/// Finds a variable that asks for another Go than `release` with its defaults.
-pub fn check_variant(env: &GoEnv, release: Release) -> Result<(), NeedsGo> {
+pub fn experiments(env: &GoEnv, release: Release) -> Outcome<Experiments> {
+    let value = env.get("GOEXPERIMENT");
+    let experiments = Experiments::parse(&value, release).map_err(|cause| crate::Failure::Usage(cause.to_string()))?;
+    let Some(word) = experiments.unsupported(release) else { return Ok(experiments) };
+    Err(NeedsGo::Setting { name: "GOEXPERIMENT", value, why: format!("{word} is more than a build tag").leak() }.into())
+}
+
+/// Finds a variable that asks for a kind of Go that gantry does not compile.
+pub fn check_variant(env: &GoEnv) -> Result<(), NeedsGo> {
     let check = |name, is_accepted: &dyn Fn(&str) -> bool, why: &str| {
         meaning(env, name, |value| is_accepted(value).then_some(()), || why.to_string()).map(drop)
     };
-    let is_on_anyway = |list: &str| list.split(',').all(|name| release.experiments().contains(&name));
-    let suits = |root: &str| !holds_other_go(Path::new(root), release);
-    check("GOEXPERIMENT", &is_on_anyway, "gantry has only the experiments that are on by default")?;
+    let suits = |root: &str| !env.get("GANTRY_STD").is_empty() || !holds_other_go(Path::new(root));
     check("GOFIPS140", &|value| value == "off", NO_FIPS)?;
-    check("GOROOT", &suits, "it does not hold the Go that gantry compiles")?;
+    check("GOROOT", &suits, "it does not hold a Go that gantry compiles")?;
     check("GO111MODULE", &|value| matches!(value, "on" | "auto"), NO_GOPATH_MODE)
 }
 
-/// Whether `go` would build with something else than a version of `release`. gantry needs no GOROOT, so one that is
-/// not there does not matter.
-fn holds_other_go(root: &Path, release: Release) -> bool {
+/// Whether `go` would build with a release that gantry does not implement. gantry needs no GOROOT, so one that
+/// is not there does not matter.
+fn holds_other_go(root: &Path) -> bool {
     if root == Path::new(embedded::GOROOT) || !root.is_dir() {
         return false;
     }
     let version_file = std::fs::read(root.join("VERSION")).unwrap_or_default();
-    Release::of_version(pack::go_version(&version_file)) != Some(release)
+    Release::of_version(pack::go_version(&version_file)).is_none()
 }

@@ -4,6 +4,7 @@
 
 pub mod amd64;
 pub mod constant;
+mod experiment;
 pub mod hot;
 pub mod layout;
 mod machine;
@@ -13,6 +14,7 @@ pub mod symbol;
 mod target;
 mod variable;
 
+pub use experiment::{Experiments, UnknownExperiment};
 pub use machine::{Bank, Machine, Register, RelocKind, Scalar, StackCheck, ThreadSlots, WORD};
 pub use release::Release;
 pub use routine::{Effect, Routine};

@@ -47,11 +47,8 @@ impl Release {
         }
     }
 
-    /// Whether the release makes this build tag hold.
+    /// Whether this build tag, such as `go1.21`, names the release or an earlier one.
     pub fn has_tag(self, tag: &str) -> bool {
-        if let Some(experiment) = tag.strip_prefix("goexperiment.") {
-            return self.experiments().contains(&experiment);
-        }
         let Some(minor) = tag.strip_prefix("go1.") else { return false };
         !minor.starts_with(['0', '+']) && minor.parse::<u32>().is_ok_and(|minor| minor <= self.minor())
     }

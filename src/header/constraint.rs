@@ -1,12 +1,13 @@
 //! Build constraints: `//go:build` expressions and the suffixes of file names.
 
-use gantry_contract::{Release, Target};
+use gantry_contract::{Experiments, Release, Target};
 
 /// The build tags that hold.
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
     pub target: Target,
     pub release: Release,
+    pub experiments: Experiments,
     /// Those of `-tags`.
     pub extra: Vec<String>,
 }
@@ -14,7 +15,10 @@ pub struct Tags {
 impl Tags {
     pub fn has(&self, tag: &str) -> bool {
         let tag = if tag == "boringcrypto" { "goexperiment.boringcrypto" } else { tag };
-        let is_implied = self.target.has_tag(tag) || self.release.has_tag(tag) || matches!(tag, "gc" | "gantry");
+        let is_implied = match tag.strip_prefix("goexperiment.") {
+            Some(name) => self.experiments.is_on(name, self.release),
+            None => self.target.has_tag(tag) || self.release.has_tag(tag) || matches!(tag, "gc" | "gantry"),
+        };
         is_implied || self.extra.iter().any(|extra| extra == tag)
     }
 
@@ -189,7 +193,7 @@ mod tests {
 
     #[test]
     fn expressions() {
-        let tags = Tags { extra: vec!["pro".to_string()], ..Tags::default() };
+        let tags = Tags { release: Release::Go126, extra: vec!["pro".to_string()], ..Tags::default() };
         for (expression, expected) in [
             ("linux && (arm64 || amd64)", Ok(true)),
             ("!cgo && pro && go1.26 && !go1.27", Ok(true)),

@@ -109,7 +109,7 @@ impl Context {
 
     /// Notes the included files that can change between builds, since they belong in the cache key.
     fn find_includes(&self, package: &mut Package) {
-        let can_change = !package.standard || !self.files.is_embedded_only() || self.trees.alt.embedded.is_none();
+        let can_change = !package.standard || !self.files.is_std_packed() || self.trees.alt.embedded.is_none();
         let mut pending =
             if can_change { [&package.assembly[..], &package.patches.alt_assembly].concat() } else { Vec::new() };
         while let Some(file) = pending.pop() {

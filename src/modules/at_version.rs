@@ -2,15 +2,29 @@
 
 use std::sync::Arc;
 
-use gantry_stdmod::FileSystem;
+use gantry_stdmod::{FileSystem, Std};
 
 use crate::error::Fault;
-use crate::go_command::Go;
+use crate::go_command::{Go, Installation};
 use crate::modfile::{Kind, ModFile};
 use crate::proxy::{self, Failure, Proxy};
 use crate::sums::Part;
 use crate::supply::Supply;
 use crate::{Error, GoEnv, ModuleVersion, Modules, Options, path, query, toolchain};
+
+impl Installation {
+    /// Lets `go`, if there is one, resolve arguments of the form `package@query`.
+    pub fn plan(arguments: &[String], options: &Options) -> Result<Option<Installation>, Error> {
+        split_arguments(arguments)?;
+        Go::find().map(|go| go.plan_install(arguments, options)).transpose()
+    }
+
+    /// The toolchain that `go` switches to, if `std` is too old for the module.
+    pub fn toolchain_in_place_of(&self, std: &Std) -> Option<&str> {
+        let (required, name) = self.switch.as_ref()?;
+        (*required > toolchain::own_version(std)).then_some(name)
+    }
+}
 
 impl Modules {
     /// The modules for arguments of the form `package@query`, and the patterns of the packages to load from them.
@@ -19,18 +33,17 @@ impl Modules {
         env: &GoEnv,
         arguments: &[String],
         options: &Options,
+        plan: Option<Installation>,
     ) -> Result<(Modules, Vec<String>), Error> {
-        toolchain::check_no_switch(env, None, &files.std)?;
         let (patterns, query) = split_arguments(arguments)?;
         let mut supply = Supply::new(files, env, options);
-        let Some(go) = Go::find() else {
+        let Some(plan) = plan else {
             let (root, file) = find_root(&mut supply, env, &patterns[0], query)?;
             if let Some(other) = patterns.iter().find(|pattern| path::below(pattern, &root.path).is_none()) {
                 return Err(format!("package {other} not provided by module {root}").into());
             }
             return Ok((Modules::of_download(files, supply, root, file, None)?, patterns));
         };
-        let plan = go.plan_install(arguments, options)?;
         if plan.programs.is_empty() {
             return Err(Error::NeedsGo(format!("{} names no program", arguments[0])));
         }

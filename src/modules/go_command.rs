@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::distribution::BEING_ASKED;
 use crate::{Demand, Error, GoVersion, ModuleVersion, Options, find_go};
 
 /// The first release whose `go list -json` takes the names of fields.
@@ -16,13 +17,15 @@ pub(crate) struct Go(PathBuf);
 
 /// What `go install package@version` would link.
 #[derive(Default)]
-pub(crate) struct Installation {
+pub struct Installation {
     /// The import paths of the programs.
-    pub programs: Vec<String>,
+    pub(crate) programs: Vec<String>,
     /// The module that holds them.
-    pub root: ModuleVersion,
+    pub(crate) root: ModuleVersion,
     /// The modules that provide packages, each with its verified hash.
-    pub hashes: BTreeMap<ModuleVersion, String>,
+    pub(crate) hashes: BTreeMap<ModuleVersion, String>,
+    /// The `go` line that made `go` switch, and the toolchain that it chose.
+    pub(crate) switch: Option<(GoVersion, String)>,
 }
 
 struct Output {
@@ -33,6 +36,19 @@ struct Output {
 impl Go {
     pub fn find() -> Option<Go> {
         find_go().map(Go)
+    }
+
+    pub fn at(path: PathBuf) -> Go {
+        Go(path)
+    }
+
+    /// GOROOT and GOVERSION, a line each, under that value of GOTOOLCHAIN.
+    pub fn locate(&self, toolchain: &str, directory: &Path) -> Result<Vec<u8>, Error> {
+        let mut command = self.command(directory, &["env", "GOROOT", "GOVERSION"]);
+        command.envs([("GOTOOLCHAIN", toolchain), ("GOWORK", "off"), (BEING_ASKED, "1")]);
+        // The installed Go may not know an experiment of the one that it switches to.
+        command.env("GOEXPERIMENT", ",");
+        Ok(run(command)?.stdout)
     }
 
     /// The installed `go`, unless it is too old to load the main modules around `directory`.
@@ -105,6 +121,7 @@ impl Go {
         for line in run(command)?.stderr {
             if let Some(notice) = line.strip_prefix("go: ") {
                 gantry_base::say(notice);
+                plan.switch = announced_switch(notice).or(plan.switch);
             } else if let Some(quoted) = line.strip_prefix("modinfo \"") {
                 plan.add_build_information(quoted);
             }
@@ -118,6 +135,12 @@ impl Go {
         command.env("GOWORK", "off").args(options.writable_cache.then_some("-modcacherw")).arg(module.to_string());
         run(command).map(drop)
     }
+}
+
+/// Reads `M requires go >= 1.27; switching to go1.27.3`.
+fn announced_switch(notice: &str) -> Option<(GoVersion, String)> {
+    let (required, toolchain) = notice.split_once(" requires go >= ")?.1.split_once("; switching to ")?;
+    Some((GoVersion::parse(required)?, toolchain.to_string()))
 }
 
 impl Installation {

@@ -3,6 +3,7 @@
 mod archive;
 mod at_version;
 mod dependencies;
+mod distribution;
 mod download;
 mod env;
 mod error;
@@ -30,12 +31,14 @@ mod workspace;
 use std::path::{Path, PathBuf};
 
 pub use archive::remove_tree;
+pub use distribution::Distribution;
 pub use env::{GoEnv, is_debug_setting_on, user_directory};
 pub use error::Error;
 pub use find_go::{find_go, go_commands, on_path};
-pub use go_command::update_go_mod;
+pub use go_command::{Installation, update_go_mod};
 pub use resolve::{Importer, Modules, Provided};
 pub use sums::{hash_files, hash_go_mod};
+pub use toolchain::Selector;
 pub use version::{GoVersion, ModuleVersion};
 pub use workspace::Workspace;
 
@@ -69,8 +72,6 @@ pub struct Options {
     pub modfile: Option<PathBuf>,
     /// `-modcacherw`.
     pub writable_cache: bool,
-    /// Whether GOTOOLCHAIN and the `toolchain` line are passed over, as by a command that makes no program.
-    pub suits_any_toolchain: bool,
     pub demand: Demand,
 }
 

@@ -107,7 +107,7 @@ fn ask_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Option<Settings>> {
 /// What `go` would answer.
 fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
     let context = environment::survey_context(&arguments.flags.load, env)?;
-    let directory = &context.working_directory;
+    let (directory, std) = (&context.working_directory, &context.files.std);
     let workspace = Workspace::find(&context.files, env, directory, &Default::default()).unwrap_or_default();
     let go_mod = directory.ancestors().map(|above| above.join("go.mod")).find(|path| path.is_file());
     let text = |path: &Path| path.display().to_string();
@@ -140,11 +140,11 @@ fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
         ("GOHOSTARCH", HOST.machine().name.to_string()),
         ("GOHOSTOS", HOST.system.name().to_string()),
         ("GOMOD", go_mod.as_deref().map_or("/dev/null".to_string(), text)),
-        ("GOROOT", embedded::GOROOT.to_string()),
+        ("GOROOT", text(&std.root)),
         ("GOTELEMETRY", "off".to_string()),
         ("GOTELEMETRYDIR", of_user("XDG_CONFIG_HOME", ".config", "go/telemetry").unwrap_or_default()),
-        ("GOTOOLDIR", format!("{}/pkg/tool/{}_{}", embedded::GOROOT, HOST.system.name(), HOST.machine().name)),
-        ("GOVERSION", embedded::GO_VERSION.to_string()),
+        ("GOTOOLDIR", format!("{}/pkg/tool/{}_{}", text(&std.root), HOST.system.name(), HOST.machine().name)),
+        ("GOVERSION", std.go_version.clone()),
         ("GOWORK", workspace.work.map_or(env.get("GOWORK"), |(path, _)| text(&path))),
     ];
     if !arguments.flags.env.only_changed {
@@ -165,13 +165,16 @@ fn add_own(settings: &mut Settings, arguments: &Arguments, env: &GoEnv) -> Outco
     }
     OWN.iter().for_each(|name| set(name, env.get(name)));
     set("GANTRY_CACHE", cache_directory(env).map(|path| path.display().to_string()).unwrap_or_default());
-    if env.get("GANTRY_STD").is_empty() {
-        set("GANTRY_STD", gantry_stdmod::Std::embedded().name);
+    let is_named = !env.get("GANTRY_STD").is_empty();
+    let names = &arguments.operands;
+    if !is_named && !names.is_empty() && !names.iter().any(|name| name == "GANTRY_STD") {
         return Ok(());
     }
     let std = environment::survey_context(&arguments.flags.load, env)?.files.std.clone();
     set("GANTRY_STD", std.name);
-    set("GOROOT", std.root.display().to_string());
-    set("GOVERSION", std.go_version);
+    if is_named {
+        set("GOROOT", std.root.display().to_string());
+        set("GOVERSION", std.go_version);
+    }
     Ok(())
 }

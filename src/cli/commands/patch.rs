@@ -5,12 +5,12 @@ use std::path::Path;
 use gantry_base::Diagnostic;
 use gantry_load::{Package, Tree};
 use gantry_modules::GoEnv;
-use gantry_patch::Patched;
 use gantry_stdmod::{File, describe};
 
 use super::Invocation;
 use crate::flags::Arguments;
 use crate::loading::Purpose;
+use crate::patch_record::apply;
 use crate::session::Session;
 use crate::{Failure, Outcome};
 
@@ -30,28 +30,6 @@ fn usage() -> Failure {
     Failure::Usage("usage: gantry patch show [flags] package\n       gantry patch check [flags]".to_string())
 }
 
-/// Applies those of the package's patches that `is_wanted` accepts.
-fn apply(package: &Package, is_wanted: impl Fn(&File) -> bool) -> Result<Patched, Vec<Diagnostic>> {
-    let mut errors = Vec::new();
-    let mut parse = |file: &File| {
-        let text = file.contents().unwrap_or_default().to_vec();
-        let (tree, found) = gantry_syntax::parse_file(file.path(), text, gantry_contract::Release::NEWEST);
-        errors.extend(found);
-        tree
-    };
-    let upstream = package.go_files.iter().map(&mut parse).collect();
-    let [source, alt] = [&package.patches.source, &package.patches.alt]
-        .map(|files| files.iter().filter(|file| is_wanted(file)).map(&mut parse).collect());
-    if !errors.is_empty() {
-        return Err(errors);
-    }
-    let mut patched = gantry_patch::apply(upstream, source, alt);
-    let text = |file: &File| (file.path(), String::from_utf8_lossy(file.contents().unwrap_or_default()).into_owned());
-    let alt_assembly: Vec<_> = package.patches.alt_assembly.iter().filter(|file| is_wanted(file)).map(text).collect();
-    patched.fingerprint_assembly(&package.assembly.iter().map(text).collect::<Vec<_>>(), &alt_assembly);
-    if patched.diagnostics.is_empty() { Ok(patched) } else { Err(patched.diagnostics) }
-}
-
 fn report(session: &Session, package: &Package, errors: &[Diagnostic]) -> Failure {
     let mut reporter = session.reporter();
     reporter.all_errors = true;
@@ -62,7 +40,12 @@ fn report(session: &Session, package: &Package, errors: &[Diagnostic]) -> Failur
 fn show(arguments: &Arguments, env: &GoEnv) -> Outcome {
     let session = Session::open(arguments, env, &arguments.operands, Purpose::Examine)?;
     for package in session.buildable_roots()?.into_iter().map(|id| &session.loader.graph[id]) {
-        print!("{}", apply(package, |_| true).map_err(|errors| report(&session, package, &errors))?.view());
+        print!(
+            "{}",
+            apply(package, session.loader.context.release, |_| true)
+                .map_err(|errors| report(&session, package, &errors))?
+                .view()
+        );
     }
     Ok(())
 }
@@ -102,7 +85,7 @@ fn check_trees(session: &mut Session, trees: &[&Tree]) -> Outcome {
             continue;
         }
         let is_in_trees = |file: &File| trees.iter().any(|tree| tree.holds(*file));
-        let errors = match apply(package, is_in_trees) {
+        let errors = match apply(package, session.loader.context.release, is_in_trees) {
             Ok(patched) if updates => {
                 record = gantry_patch::record_fingerprints(&record, path, &patched.fingerprints);
                 continue;

@@ -60,9 +60,6 @@ impl Modules {
     /// The modules of a command that runs in `start`.
     pub fn find(files: &Arc<FileSystem>, env: &GoEnv, start: &Path, options: &Options) -> Result<Modules, Error> {
         let workspace = Workspace::find(files, env, start, options)?;
-        if !options.suits_any_toolchain {
-            toolchain::check_no_switch(env, workspace.governing_file(), &files.std)?;
-        }
         workspace.check(options.mode)?;
         let vendor = Vendor::in_use(files, &workspace, options.mode)?;
         let supply = Supply::new(files, env, options).for_workspace(&workspace, start);

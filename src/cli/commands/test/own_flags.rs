@@ -39,7 +39,8 @@ pub fn read_arguments(command: &Command, words: &[OsString], env: &GoEnv) -> Out
 /// The files of the test binaries, outside std, that import a package for flags.
 fn sources_with_flags(arguments: &Arguments, env: &GoEnv) -> Outcome<Vec<File>> {
     let context = environment::survey_context(&arguments.flags.load, env)?;
-    let (mut loader, roots) = loading::load(&context, &arguments.flags.load, env, &arguments.operands, Purpose::Test)?;
+    let (mut loader, roots) =
+        loading::load(&context, &arguments.flags.load, env, &arguments.operands, Purpose::Test, None)?;
     let tests = roots.iter().filter_map(|root| loader.test_packages(root.id, false));
     let tests: Vec<PackageId> = tests.flat_map(|tests| tests.external.into_iter().chain([tests.internal])).collect();
     let packages = loader.graph.closure(&tests, false).into_iter().map(|id| &loader.graph[id]);

@@ -314,3 +314,15 @@ fn a_program_without_a_go_mod_gets_the_latest_of_what_it_imports() {
     let script = format!("GOPROXY={}/good gantry install x.test/tool/...@latest 2>log && ~/go/bin/tool", proxy.url);
     assert_eq!(Sandbox::new().run(&script), "hello there\n");
 }
+
+#[test]
+fn a_program_for_a_later_go_gets_the_toolchain_that_go_switches_to() {
+    let (proxy, sandbox) = (MockProxy::start(), Sandbox::new());
+    let program = "package main\nimport \"runtime\"\nfunc main() { println(runtime.Version()) }\n";
+    proxy.publish("x.test/late@v1.0.0", &[("go.mod", "module x.test/late\ngo 1.27\n"), ("main.go", program)]);
+    let name_toolchain = "mkdir bin; ln -s $NEXT_GOROOT/bin/go bin/go1.27.3; PATH=$PWD/bin:$PATH";
+    let run = format!("GOPROXY={}/good gantry run x.test/late@v1.0.0", proxy.url);
+    let output = sandbox.run(&format!("{name_toolchain}; GOTOOLCHAIN=path {run}"));
+    assert!(output.ends_with("switching to go1.27.3\ngo1.27.3\n"), "{output}");
+    assert!(sandbox.run(&run).contains("requires go >= 1.27"));
+}

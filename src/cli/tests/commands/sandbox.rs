@@ -3,8 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 pub const GANTRY: &str = env!("CARGO_BIN_EXE_gantry");
+
+/// The GOROOT of Go 1.27, which `go` fetches with the user's own settings.
+static NEXT_GOROOT: LazyLock<String> = LazyLock::new(|| {
+    let output = Command::new("go").args(["env", "GOROOT"]).env("GOTOOLCHAIN", "go1.27.3").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().to_string()
+});
 
 pub struct Sandbox {
     pub root: PathBuf,
@@ -39,7 +47,11 @@ impl Sandbox {
 
     /// The output of a shell command, and its status if that is not 0, without what varies from run to run.
     pub fn run(&self, line: &str) -> String {
-        let output = self.command("sh").args(["-c", &format!("exec 2>&1; {line}")]).output().unwrap();
+        let mut shell = self.command("sh");
+        if line.contains("NEXT_GOROOT") {
+            shell.env("NEXT_GOROOT", &*NEXT_GOROOT);
+        }
+        let output = shell.args(["-c", &format!("exec 2>&1; {line}")]).output().unwrap();
         let text = String::from_utf8_lossy(&output.stdout).replace(self.root.to_str().unwrap(), "WORK");
         let text = text
             .replace(gantry_stdmod::embedded::GOROOT, "GOROOT")

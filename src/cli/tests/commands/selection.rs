@@ -94,8 +94,8 @@ fn of_gantry(sandbox: &Sandbox) -> Outcome {
         Context {
             files,
             target: Default::default(),
-            release: gantry_contract::Release::NEWEST,
-            tags: Tags::default(),
+            release: Std::embedded().release,
+            tags: Tags { release: Std::embedded().release, ..Tags::default() },
             go_has_cgo: false,
             trees,
             working_directory: directory,

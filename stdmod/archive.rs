@@ -1,0 +1,78 @@
+//! A std whose files lie in one run of bytes, with an index: the embedded zip, or a snapshot of an installed Go.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use flate2::{Decompress, FlushDecompress};
+
+use crate::index::{self, Directories, Extent, PackedFile};
+use crate::pack;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Encoding {
+    Deflated,
+    Plain,
+}
+
+pub(crate) struct Archive {
+    directories: Directories<'static>,
+    data: &'static [u8],
+    encoding: Encoding,
+}
+
+const INTACT: &str = "gantry itself wrote the archive";
+
+impl Archive {
+    pub fn new(index: &'static [u8], data: &'static [u8], encoding: Encoding) -> Archive {
+        Archive { directories: postcard::from_bytes(index).expect(INTACT), data, encoding }
+    }
+
+    /// The directories that hold files, as paths under GOROOT.
+    pub fn directories(&self) -> impl Iterator<Item = &'static str> {
+        self.directories.iter().map(|&(path, _)| path)
+    }
+
+    pub fn entries(&self, directory: &str) -> Vec<PackedFile<'static>> {
+        match self.directories.binary_search_by_key(&directory, |&(path, _)| path) {
+            Ok(found) => postcard::from_bytes(self.directories[found].1).expect(INTACT),
+            Err(_) => Vec::new(),
+        }
+    }
+
+    pub fn contents(&self, extent: Extent) -> &'static [u8] {
+        let packed = &self.data[extent.offset as usize..][..extent.packed_size as usize];
+        if self.encoding == Encoding::Plain {
+            return packed;
+        }
+        let mut contents = Vec::with_capacity(extent.size as usize);
+        Decompress::new(false).decompress_vec(packed, &mut contents, FlushDecompress::Finish).expect(INTACT);
+        contents.leak()
+    }
+}
+
+impl fmt::Debug for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an archive of {} directories", self.directories.len())
+    }
+}
+
+/// The std of an installed Go, in a form for the cache. It is not compressed, since the first build waits for it.
+#[derive(Clone, Copy)]
+pub struct Snapshot {
+    pub index: &'static [u8],
+    pub data: &'static [u8],
+}
+
+impl Snapshot {
+    pub fn take(goroot: &Path) -> io::Result<Snapshot> {
+        let files = pack::collect(goroot, false)?;
+        let mut data = Vec::with_capacity(files.values().map(Vec::len).sum());
+        let mut extents = Vec::new();
+        for contents in files.values() {
+            extents.push(Extent::new(data.len() as u64, contents.len() as u64, contents.len() as u64)?);
+            data.extend_from_slice(contents);
+        }
+        Ok(Snapshot { index: index::write(&files, &extents)?.leak(), data: data.leak() })
+    }
+}
