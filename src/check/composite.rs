@@ -172,7 +172,7 @@ impl<'a> Checker<'a> {
             (ExprKind::Composite(literal), Slot::SequenceElement(_) | Slot::MapPart(_)) => {
                 self.composite(expr, literal, Some(ty)).and_then(|x| self.record(x))?
             }
-            _ => self.value_for(expr, self.newer_target(ty))?,
+            _ => self.element_value(expr, ty)?,
         };
         self.assign(x, Some(ty), &context)
     }

@@ -1,5 +1,6 @@
 //! Explicit conversions.
 
+use gantry_contract::Release;
 use gantry_syntax::ast::Expr;
 use gantry_types::{Basic, Dissent, Kind, Type, conversion_cause, convertible};
 
@@ -17,7 +18,7 @@ impl<'a> Checker<'a> {
                 return self.discard_all(args);
             }
         };
-        let x = self.value_for(arg, self.newer_target(target))?;
+        let x = self.value_for(arg, self.is_since(Release::Go127).then_some(target))?;
         if target.as_interface().is_some_and(|interface| !interface.is_basic()) {
             let target = self.show(target);
             let message = format!(

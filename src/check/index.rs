@@ -72,10 +72,7 @@ impl<'a> Checker<'a> {
             return self.fail(expr.pos, format!("cannot index {}", self.describe(&x)));
         };
         match key {
-            Some(ty) => {
-                let index = self.value_for(&indices[0], self.newer_target(ty));
-                index.and_then(|index| self.assign(index, key, &"map index"));
-            }
+            Some(ty) => _ = self.element_value(&indices[0], ty).and_then(|x| self.assign(x, key, &"map index")),
             None => _ = self.subscript(&indices[0], constant_len(&x)),
         }
         if let Some(extra) = indices.get(1) {

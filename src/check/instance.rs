@@ -171,9 +171,17 @@ impl<'a> Checker<'a> {
         ty
     }
 
-    /// What a generic function is inferred from as a value for `ty`, in the places where only Go 1.27 infers one.
-    pub fn newer_target(&self, ty: Type) -> Option<Type> {
-        self.is_since(Release::Go127).then_some(ty)
+    /// Whether `x` is a generic function that is inferred as an element or a key of a literal, the index of a map or
+    /// the value of a send. gc does not do that for one that has some of its type arguments.
+    pub fn is_inferred_as_element(&self, x: &Operand) -> bool {
+        x.as_generic().is_some_and(|generic| generic.explicit.is_empty() && self.is_since(Release::Go127))
+    }
+
+    /// Like [`Checker::value_for`], in one of those places.
+    pub fn element_value(&mut self, expr: &'a Expr, ty: Type) -> Option<Operand<'a>> {
+        let x = self.operand(expr)?;
+        let target = self.is_inferred_as_element(&x).then_some(ty);
+        self.single_value(x, target)
     }
 
     /// Instantiates a generic function that is used as a value, from the type that it is assigned to if there is one.

@@ -1,6 +1,5 @@
 //! Statements. Checking one tells whether it is a terminating statement.
 
-use gantry_contract::Release;
 use gantry_syntax::ast::{
     BinaryOp, Block, Branch, BranchKind, ChanDir, Expr, ExprKind, For, If, Stmt, StmtKind, UnaryOp,
 };
@@ -110,7 +109,7 @@ impl<'a> Checker<'a> {
     fn send(&mut self, channel: &'a Expr, value: &'a Expr) -> Option<()> {
         let channel = self.value(channel);
         let value = match self.operand(value)? {
-            generic if generic.as_generic().is_some() && self.is_since(Release::Go127) => generic,
+            generic if self.is_inferred_as_element(&generic) => generic,
             other => self.single_value(other, None)?,
         };
         let elem = self.channel_element(&channel?, ChanDir::Send)?;

@@ -11,6 +11,11 @@ var _ = A{b: 1} // ERROR use of promoted field B.b in struct literal of type A r
 
 func g[P any](P) {}
 
+func h[P, Q any](P, Q) {}
+
+var _ = (func(int, int))(h[int])
+var _ = []func(int, int){h[int]} // ERROR cannot infer Q
+
 func _[F func(int)](c chan F, f F) F {
 	_ = F(g)
 	_ = []F{g}
