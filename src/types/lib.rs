@@ -48,7 +48,7 @@ pub use package::Package;
 pub use pragmas::Pragmas;
 pub use relations::{
     assertion_impossible, assignable, assignment_cause, conversion_cause, convertible, identical_ignoring_tags,
-    implements, implements_at_run_time, missing_method, satisfies, satisfies_strictly, why_not_implements,
+    implements_at_run_time, missing_method, satisfies, satisfies_strictly, why_not_implements,
 };
 pub use spelling::NamesOf;
 pub use subst::Substitution;

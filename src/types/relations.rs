@@ -136,7 +136,7 @@ fn first_unmet(ty: Type, set: Interface) -> Option<Requirement> {
     (!is_excused).then_some(unmet)
 }
 
-pub fn implements(ty: Type, interface: Type) -> bool {
+fn implements(ty: Type, interface: Type) -> bool {
     match interface.as_interface() {
         Some(set) => first_unmet(ty, set).is_none(),
         None => is_wrong(interface),

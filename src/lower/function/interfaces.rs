@@ -5,7 +5,7 @@ use gantry_contract::layout::{descriptor, itab};
 use gantry_contract::{Routine, Variable};
 use gantry_lir::{Access, Compare, Scalar};
 use gantry_ssa::{Placement, Value};
-use gantry_types::{Kind, Type, implements};
+use gantry_types::{Kind, Type, implements_at_run_time};
 
 use super::Lowering;
 use super::value::Lowered;
@@ -169,7 +169,8 @@ impl Lowering<'_> {
             return Lowered::tuple([[tab, self.b.select(ok, words[1], Operand::NIL)].into(), ok.into()]);
         }
         // In an instance of a generic function the assertion may be one that cannot hold.
-        let expected = (!has_methods(from) || implements(to, from)).then(|| self.statics.interface_tab(to, from));
+        let expected =
+            (!has_methods(from) || implements_at_run_time(to, from)).then(|| self.statics.interface_tab(to, from));
         let ok = match (expected, words[0]) {
             (None, _) => Operand::FALSE,
             (Some(expected), Operand::Symbol(actual, _)) => Operand::bool(actual == expected),
