@@ -88,7 +88,7 @@ pub fn panic(info: &std::panic::PanicHookInfo) {
     if message.starts_with("failed printing to") && message.contains("Broken pipe") {
         std::process::exit(141);
     }
-    let package = gantry_build::current_package().map(|path| format!(" while compiling {path}")).unwrap_or_default();
+    let package = gantry_base::blame::current().map(|path| format!(" while compiling {path}")).unwrap_or_default();
     let place = info.location().map(|place| format!("\n\tat {place}")).unwrap_or_default();
     eprintln!(
         "gantry: internal compiler error{package}: {message}{place}\nThis is a bug in gantry, not in your program."

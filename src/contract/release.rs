@@ -1,5 +1,7 @@
 //! The release of Go whose language, library and runtime a build uses.
 
+use std::fmt;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Release {
     Go126,
@@ -15,6 +17,12 @@ impl Release {
         Release::ALL.into_iter().find(|release| release.minor() == minor)
     }
 
+    /// The release of a version such as `go1.26.3` or `go1.26rc1`.
+    pub fn of_version(version: &str) -> Option<Release> {
+        let digits = version.strip_prefix("go1.")?.split(|c: char| !c.is_ascii_digit()).next()?;
+        Release::ALL.into_iter().find(|release| release.minor().to_string() == digits)
+    }
+
     /// The `N` of `go1.N`.
     pub const fn minor(self) -> u32 {
         match self {
@@ -26,7 +34,16 @@ impl Release {
     /// The values of `GOEXPERIMENT` that are on by default.
     pub const fn experiments(self) -> &'static [&'static str] {
         match self {
-            Release::Go126 | Release::Go127 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+            Release::Go126 => &["regabiwrappers", "regabiargs", "dwarf5", "greenteagc", "randomizedheapbase64"],
+            Release::Go127 => &[
+                "regabiwrappers",
+                "regabiargs",
+                "dwarf5",
+                "greenteagc",
+                "randomizedheapbase64",
+                "jsonv2",
+                "sizespecializedmalloc",
+            ],
         }
     }
 
@@ -37,5 +54,18 @@ impl Release {
         }
         let Some(minor) = tag.strip_prefix("go1.") else { return false };
         !minor.starts_with(['0', '+']) && minor.parse::<u32>().is_ok_and(|minor| minor <= self.minor())
+    }
+}
+
+impl Default for Release {
+    fn default() -> Release {
+        Release::NEWEST
+    }
+}
+
+/// Such as `go1.26`.
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "go1.{}", self.minor())
     }
 }

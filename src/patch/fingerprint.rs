@@ -79,15 +79,9 @@ pub fn changed_declarations(record: &str, package: &str, fingerprints: &[Fingerp
     fingerprints.iter().filter(|fingerprint| !known.contains(&*fingerprint.line(package))).map(describe).collect()
 }
 
-/// The record with the package's present texts added. It keeps the hashes of other releases while a patch remains.
+/// The record with the package's present texts added. Its other lines stay, since another release may need them.
 pub fn record_fingerprints(record: &str, package: &str, fingerprints: &[Fingerprint]) -> String {
-    let patched: Set<String> = fingerprints.iter().map(|fingerprint| fingerprint.name.to_string()).collect();
-    let stays = |line: &&str| {
-        let mut words = line.split(' ');
-        words.next() != Some(package) || words.next().is_some_and(|name| patched.contains(name))
-    };
-    let kept = record.lines().filter(stays).map(str::to_owned);
-    let lines: BTreeSet<String> =
-        kept.chain(fingerprints.iter().map(|fingerprint| fingerprint.line(package))).collect();
+    let present = fingerprints.iter().map(|fingerprint| fingerprint.line(package));
+    let lines: BTreeSet<String> = record.lines().map(str::to_owned).chain(present).collect();
     lines.into_iter().map(|line| line + "\n").collect()
 }

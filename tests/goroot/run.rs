@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gantry_header::{scan, target};
+use gantry_contract::{Release, Target};
+use gantry_header::scan;
 use gantry_suite::confined;
 
 use crate::reach::Functions;
@@ -122,7 +123,7 @@ impl Attempt<'_> {
             let file_name = file.file_name().expect("it has a name").to_string_lossy().replace("_test.go", "_test_.go");
             fs::write(directory.join(file_name), text)?;
         }
-        let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", target::GO_MINOR), String::from);
+        let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", Release::NEWEST.minor()), String::from);
         write_module_file(module, "test", &version)?;
         let mut command = "package main\n".to_string();
         for Package { name, directory, functions } in &packages {
@@ -153,7 +154,7 @@ impl Attempt<'_> {
         command.arg(self.scratch.join("test.exe")).args(args).current_dir(directory).env("PWD", directory);
         let path = format!("{}:{}", self.scratch.display(), std::env::var("PATH").unwrap_or_default());
         command.env("PATH", path).env("GANTRY", &self.runner.gantry).env("GOFLAGS", self.runner.flags.join(" "));
-        self.output(command.env("GOOS", target::GOOS).env("GOARCH", target::GOARCH))
+        self.output(command.env("GOOS", Target::HOST.system.name()).env("GOARCH", Target::HOST.machine().name))
     }
 
     /// The start of a command that has only loopback as its network, and limited time.

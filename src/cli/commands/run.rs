@@ -60,7 +60,7 @@ pub fn run(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let executable = link_privately(&session, &build, main)?;
     let mut command = command_for(&session, &executable.path)?;
     command.args(&arguments.raw_operands[count..]);
-    trace(&session, &command);
+    trace(&command);
     outlive_interrupts();
     // The watcher ends a round by its process id, so the program takes that over.
     let status = match std::env::var_os(super::watch::ROUND) {

@@ -112,8 +112,8 @@ fn a_record_of_hashes_notices_changes_and_serves_several_releases() {
     };
     let (old, new) = ("func f() { old() }", "func f() { new() }");
     assert_eq!(errors("", old), ["a.go:2:6: p.f is patched, but its hash has not been recorded"]);
-    let record = record_fingerprints("p gone 00\nq f 11\n", "p", &release(old));
-    assert!(record.contains("q f 11\n") && !record.contains("gone"));
+    let record = record_fingerprints("p other 00\nq f 11\n", "p", &release(old));
+    assert!(record.contains("q f 11\n") && record.contains("p other 00\n"));
     assert_eq!(errors(&record, "func g() {}\n// New words.\nfunc f() { old() }"), [""; 0]);
     assert_eq!(errors(&record, new), ["a.go:2:6: p.f has changed since its patch was written"]);
     let record = record_fingerprints(&record, "p", &release(new));
