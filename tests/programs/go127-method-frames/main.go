@@ -34,6 +34,9 @@ func where() {
 	fmt.Println()
 }
 
+//go:noinline
+func call(f func()) { f() }
+
 func name(f any) { fmt.Println(runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()) }
 
 func generic[T any]() { name(Box[T].Map[T]) }
@@ -44,7 +47,7 @@ func main() {
 	b.Each[int, string]()
 	Plain{}.Get[[]int]()
 	f := b.Map[int]
-	f()
+	call(f)
 	global(Plain{})
 	name(f)
 	name(global)
