@@ -3,6 +3,7 @@
 //! A name claims a part, and a signature must bear the claim out. Only syntax counts, since nothing is checked yet.
 
 use gantry_base::{Diagnostic, Symbol};
+use gantry_contract::Release;
 use gantry_load::TestPackages;
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{DeclKind, ExprKind, FuncDecl};
@@ -62,12 +63,12 @@ enum Mistake {
 }
 
 impl Suite {
-    pub fn discover(tests: &TestPackages) -> Result<Suite, Diagnostic> {
+    pub fn discover(tests: &TestPackages, release: Release) -> Result<Suite, Diagnostic> {
         let internal = tests.internal_files.iter().map(|&file| (file, Side::Internal));
         let external = tests.external_files.iter().map(|&file| (file, Side::External));
         let mut members: Vec<Member> = Vec::new();
         for (file, side) in internal.chain(external) {
-            let tree = go_source::parse(file)?;
+            let tree = go_source::parse(file, release)?;
             for decl in &tree.decls {
                 let DeclKind::Func(func) = &decl.kind else { continue };
                 let placed = |mistake: Mistake| tree.source.diagnostic(decl.span.start, mistake.to_string());
@@ -154,7 +155,8 @@ mod tests {
 
     fn part(declaration: &str) -> Result<Option<Part>, String> {
         let text = format!("package p\n{declaration}\n");
-        let tree = go_source::parse(File::in_memory("a_test.go".into(), text.into_bytes().leak())).unwrap();
+        let tree =
+            go_source::parse(File::in_memory("a_test.go".into(), text.into_bytes().leak()), Release::NEWEST).unwrap();
         let DeclKind::Func(func) = &tree.decls[0].kind else { panic!("{declaration}") };
         part_of(func, &tree.source).map_err(|mistake| mistake.to_string())
     }

@@ -1,12 +1,13 @@
 //! Reading and writing Go source.
 
 use gantry_base::{Diagnostic, Position};
+use gantry_contract::Release;
 use gantry_stdmod::File;
 use gantry_syntax::ast;
 
-pub(crate) fn parse(file: File) -> Result<ast::File, Diagnostic> {
+pub(crate) fn parse(file: File, release: Release) -> Result<ast::File, Diagnostic> {
     let contents = file.contents().map_err(|cause| Diagnostic::new(Position::default(), cause))?;
-    let (mut tree, _) = gantry_syntax::parse_file(file.path(), contents.to_vec(), gantry_contract::Release::NEWEST);
+    let (mut tree, _) = gantry_syntax::parse_file(file.path(), contents.to_vec(), release);
     tree.syntax_error.take().map_or(Ok(tree), Err)
 }
 

@@ -1,15 +1,19 @@
 //! Divides a file into the straight-line blocks that `go tool cover` reports, and says where their counters go.
 
+use std::mem::take;
 use std::ops::Range;
 
+use gantry_contract::Release;
 use gantry_syntax::ast::{self, Block, DeclKind, Expr, ExprKind, Pos, Stmt, StmtKind};
 use gantry_syntax::walk::{self, Visitor};
 
-use crate::comments;
+use super::layout::Layout;
+use super::paragraphs;
 
 pub(super) struct Counted {
     pub source: Range<Pos>,
-    pub statements: usize,
+    /// Where each starts.
+    pub statements: Vec<Pos>,
 }
 
 pub(super) enum Insertion {
@@ -18,9 +22,8 @@ pub(super) enum Insertion {
 }
 
 pub(super) struct Division<'a> {
-    text: &'a str,
-    comments: Vec<Range<usize>>,
-
+    layout: Layout<'a>,
+    release: Release,
     /// Those at one position are in the order that they are to be written.
     pub insertions: Vec<(Pos, Insertion)>,
 }
@@ -51,8 +54,8 @@ fn is_breakable(stmt: &Stmt) -> bool {
 }
 
 impl<'a> Division<'a> {
-    pub fn of(file: &ast::File, text: &'a str) -> Self {
-        let mut division = Division { text, comments: comments::find(text), insertions: Vec::new() };
+    pub fn of(file: &ast::File, text: &'a str, release: Release) -> Self {
+        let mut division = Division { layout: Layout::of(text), release, insertions: Vec::new() };
         for decl in file.decls.iter().filter(|decl| !matches!(&decl.kind, DeclKind::Func(func) if func.name.is_blank()))
         {
             match &decl.kind {
@@ -66,20 +69,16 @@ impl<'a> Division<'a> {
 
     /// Where the last token before `limit` ends, semicolons aside.
     fn end_before(&self, limit: Pos) -> Pos {
-        let mut end = limit as usize;
-        loop {
-            let before = self.comments.partition_point(|comment| comment.start < end).checked_sub(1);
-            let comment = before.map_or(0..0, |index| self.comments[index].clone());
-            let code = self.text[comment.end.min(end)..end].trim_end_matches([' ', '\t', '\r', '\n', ';']);
-            if !code.is_empty() || before.is_none() {
-                return (comment.end + code.len()) as Pos;
-            }
-            end = comment.start;
-        }
+        self.layout.end_before(limit, &[';'])
     }
 
-    fn count(&mut self, at: Pos, source: Range<Pos>, statements: usize) {
-        self.insertions.push((at, Insertion::Counter(Counted { source, statements })));
+    fn count(&mut self, at: Pos, source: Range<Pos>, statements: Vec<Pos>) {
+        let block = Counted { source, statements };
+        let pieces = match self.release {
+            Release::Go126 => vec![(at, block)],
+            Release::Go127 => paragraphs::split(&self.layout, at, block),
+        };
+        self.insertions.extend(pieces.into_iter().map(|(at, piece)| (at, Insertion::Counter(piece))));
     }
 
     /// Where straight-line code stops within a statement that is followed by `limit`, if it does.
@@ -113,9 +112,9 @@ impl<'a> Division<'a> {
         let is_written = |stmt: &&Stmt| !matches!(stmt.kind, StmtKind::Empty);
         let written: Vec<&Stmt> = stmts.iter().filter(is_written).collect();
         if written.is_empty() {
-            return self.count(inside, if start + 1 == inside { inside } else { start }..end, 0);
+            return self.count(inside, inside.min(start + 1)..end, Vec::new());
         }
-        let (mut open, mut statements, mut is_whole) = (Some((start, inside)), 0, true);
+        let (mut open, mut statements, mut is_whole) = (Some((start, inside)), Vec::new(), true);
         for (index, mut stmt) in written.iter().copied().enumerate() {
             let next = written.get(index + 1).map_or(limit, |next| next.start);
             let (mut start, mut at) = open.take().unwrap_or((stmt.start, stmt.start));
@@ -124,18 +123,19 @@ impl<'a> Division<'a> {
                 && !is_breakable(inner)
             {
                 if start != stmt.start {
-                    self.count(at, start..stmt.start, statements + 1);
+                    statements.push(stmt.start);
+                    self.count(at, start..stmt.start, take(&mut statements));
                 }
-                (stmt, start, at, statements, is_whole) = (inner, inner.start, inner.start, 0, false);
+                (stmt, start, at, is_whole) = (inner, inner.start, inner.start, false);
             }
-            statements += 1;
+            statements.push(stmt.start);
             match self.stop(stmt, next) {
-                Some(stop) if stop == start => (statements, is_whole) = (0, false),
+                Some(stop) if stop == start => (statements, is_whole) = (Vec::new(), false),
                 Some(stop) => {
-                    self.count(at, start..stop, statements);
-                    (statements, is_whole) = (0, false);
+                    self.count(at, start..stop, take(&mut statements));
+                    is_whole = false;
                 }
-                None if matches!(stmt.kind, StmtKind::Empty) => statements = 0,
+                None if matches!(stmt.kind, StmtKind::Empty) => statements.clear(),
                 None => open = Some((start, at)),
             }
         }

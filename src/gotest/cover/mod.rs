@@ -1,9 +1,12 @@
 //! Statement coverage: counters are written into the source, on the lines that it has.
 
 mod blocks;
+mod layout;
+mod paragraphs;
 
 use blocks::{Division, Insertion};
 use gantry_base::{Digest, Symbol, sym};
+use gantry_contract::Release;
 use gantry_load::{Loader, PackageId};
 use gantry_stdmod::File;
 
@@ -41,13 +44,14 @@ pub struct Covered {
 
 /// Replaces a package's files by ones that count. A file with a syntax error is left for the compiler to report.
 pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
+    let release = loader.context.release;
     let package = &mut loader.graph[id];
     let counters = format!("Coverage_{:.8}", Digest::of_bytes(package.path.as_bytes()).to_string());
     let mut covered = Covered { path: package.path, counters, blocks: Vec::new() };
     for file in package.go_files.iter_mut().filter(|file| !file.name().ends_with("_test.go")) {
         let is_loose = package.path == "command-line-arguments";
         let name = if is_loose { file.path().to_string() } else { format!("{}/{}", package.path, file.name()) };
-        *file = covered.rewrite(*file, &name, mode).unwrap_or(*file);
+        *file = covered.rewrite(*file, &name, mode, release).unwrap_or(*file);
     }
     let Covered { counters, blocks, .. } = &covered;
     let (import, qualifier) =
@@ -67,10 +71,10 @@ pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
 }
 
 impl Covered {
-    fn rewrite(&mut self, file: File, name: &str, mode: Mode) -> Option<File> {
-        let tree = parse(file).ok()?;
+    fn rewrite(&mut self, file: File, name: &str, mode: Mode, release: Release) -> Option<File> {
+        let tree = parse(file, release).ok()?;
         let source = tree.source.text.as_str();
-        let (division, counters) = (Division::of(&tree, source), &self.counters);
+        let (division, counters) = (Division::of(&tree, source, release), &self.counters);
         let (mut text, mut copied) = (String::new(), 0);
         for (pos, insertion) in &division.insertions {
             text += &source[std::mem::replace(&mut copied, *pos as usize)..*pos as usize];
@@ -84,7 +88,7 @@ impl Covered {
             if let Insertion::Counter(block) = insertion {
                 let [start, end] = [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
                 let place = format!("{name}:{}.{},{}.{}", start.line, start.column, end.line, end.column);
-                self.blocks.push((place, block.statements));
+                self.blocks.push((place, block.statements.len()));
             }
         }
         text += &source[copied..];

@@ -10,7 +10,7 @@ pub(super) enum Action {
     Run,
     Pause,
     Continue,
-    Output(String),
+    Output(Output),
     Attribute {
         key: Option<String>,
         value: Option<String>,
@@ -25,6 +25,36 @@ pub(super) enum Action {
         seconds: Option<f64>,
         failed_build: Option<String>,
     },
+}
+
+pub(super) struct Output {
+    pub text: String,
+    pub kind: Option<OutputType>,
+}
+
+impl Output {
+    pub fn empty(kind: Option<OutputType>) -> Output {
+        Output { text: String::new(), kind }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum OutputType {
+    /// A line such as `=== RUN` or `--- FAIL`.
+    Frame,
+    /// The first line that `Error` or `Fatal` has logged.
+    Error,
+    ErrorContinuation,
+}
+
+impl OutputType {
+    fn name(self) -> &'static str {
+        match self {
+            OutputType::Frame => "frame",
+            OutputType::Error => "error",
+            OutputType::ErrorContinuation => "error-continue",
+        }
+    }
 }
 
 /// How a test or a package has ended.
@@ -80,7 +110,9 @@ impl Action {
         let event = event.with("Package", package).with("Test", test);
         let event = match self {
             Action::Start | Action::Run | Action::Pause | Action::Continue | Action::Bench => event,
-            Action::Output(text) => event.with("Output", text),
+            Action::Output(Output { text, kind }) => {
+                event.with("Output", text).with("OutputType", kind.map(OutputType::name))
+            }
             Action::Attribute { key, value } => event.with("Key", key).with("Value", value),
             Action::Artifacts { path } => event.with("Path", path),
             Action::End { seconds, failed_build, .. } => {

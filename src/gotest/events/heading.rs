@@ -1,6 +1,6 @@
 //! The lines by which the testing package says whose output follows.
 
-use super::format::{Action, Verdict};
+use super::format::{Action, Output, OutputType, Verdict};
 
 /// It opens a section of the output, which lasts until the next heading.
 pub(super) struct Heading {
@@ -14,7 +14,7 @@ pub(super) struct Heading {
 
 impl Heading {
     pub fn parse(line: &str) -> Option<Heading> {
-        let text = Action::Output(line.to_string());
+        let text = Action::Output(Output { text: line.to_string(), kind: Some(OutputType::Frame) });
         let (sign, rest) = split_word(line.trim_matches([' ', '\r', '\n']));
         let (word, rest) = split_word(rest.unwrap_or_default());
         let subject = rest.unwrap_or_default().trim_start();

@@ -164,7 +164,7 @@ impl Planner<'_, '_> {
     }
 
     fn binary(&mut self, packages: TestPackages) -> Result<Binary, Diagnostic> {
-        let suite = Suite::discover(&packages)?;
+        let suite = Suite::discover(&packages, self.session.loader.context.release)?;
         let output = self.output(packages.tested);
         let loader = &mut self.session.loader;
         let mut files = vec![main_file(&loader.graph, &packages, &suite)];

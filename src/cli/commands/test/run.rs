@@ -57,7 +57,8 @@ impl Runner<'_> {
     pub fn run(&self, subject: &Subject) -> Report {
         let settings = self.settings;
         let path = self.session.loader.graph[subject.tested].path;
-        let events = settings.json.then(|| Events::new(std::io::stdout(), &path));
+        let release = self.session.loader.context.release;
+        let events = settings.json.then(|| Events::new(std::io::stdout(), &path, release));
         let mut transcript =
             Transcript { events, streams: settings.streams, output: Vec::new(), profile: String::new() };
         let mut failed_build = subject.failure.as_ref().map(|fault| fault.culprit.clone());
