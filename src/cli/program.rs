@@ -31,7 +31,7 @@ impl Session<'_> {
         if !stamped && stamping != Stamping::Required || !graph[main].is_program() {
             return Ok(None);
         }
-        gantry_load::stamped_repository(&graph[main], &context.working_directory, stamping)
+        gantry_load::stamped_repository(&graph[main], context, stamping)
     }
 
     /// Finds, before anything is built, a checkout that gantry cannot stamp a program from.

@@ -7,14 +7,8 @@ use gantry_contract::Release;
 use gantry_modules::GoVersion;
 use gantry_stdmod::File;
 
+use crate::godebug_table::Table;
 use crate::{Loader, PackageId};
-
-/// A row of std's table of settings.
-struct Setting {
-    name: &'static str,
-    /// The minor version that changed the default, and the value from before.
-    change: Option<(u32, &'static str)>,
-}
 
 /// The key and the value of a `//go:debug` line.
 fn split_setting(text: &str) -> Result<(&str, &str), String> {
@@ -53,12 +47,21 @@ impl Loader {
 
     fn checked_key<'a>(&self, text: &'a str) -> Result<&'a str, String> {
         let (key, value) = split_setting(text)?;
-        if key == "default" {
-            default_minor(value, self.context.release)?;
-        } else if self.settings()?.iter().all(|setting| setting.name != key) {
-            return Err(format!("unknown //go:debug setting {key:?}"));
-        }
+        self.check_setting("//go:debug", key, value)?;
         Ok(key)
+    }
+
+    /// Finds a mistake in the `godebug` lines of `go.mod` or `go.work`, whether or not a program is built.
+    pub fn check_module_godebug(&self) -> Result<(), String> {
+        let mut lines = self.modules.workspace.governing_file().into_iter().flat_map(|file| &file.godebug);
+        lines.try_for_each(|(key, value)| self.check_setting("godebug", key, value))
+    }
+
+    fn check_setting(&self, directive: &'static str, key: &str, value: &str) -> Result<(), String> {
+        if key == "default" {
+            return default_minor(value, self.context.release).map(drop);
+        }
+        self.godebug_table()?.check(directive, key, value).map_err(|refusal| refusal.to_string())
     }
 
     /// The settings that the module and `files` spell out.
@@ -94,30 +97,19 @@ impl Loader {
         if minor == release.minor() && chosen.is_empty() {
             return Ok(String::new());
         }
-        let table = self.settings()?;
-        if let Some(unknown) = chosen.keys().find(|key| table.iter().all(|setting| setting.name != **key)) {
-            return Err(format!("unknown godebug setting {unknown:?}"));
+        let table = self.godebug_table()?;
+        for (key, value) in &chosen {
+            table.check("godebug", key, value).map_err(|refusal| refusal.to_string())?;
         }
-        for setting in table {
-            if let Some((_, old)) = setting.change.filter(|&(changed, _)| minor < changed) {
-                chosen.entry(setting.name).or_insert(old);
-            }
+        for (key, old) in table.changed_since(minor) {
+            chosen.entry(key).or_insert(old);
         }
         Ok(chosen.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","))
     }
 
-    /// Reads the table from the std in use, since point releases add to it.
-    fn settings(&self) -> Result<Vec<Setting>, String> {
+    fn godebug_table(&self) -> Result<Table, String> {
         let path = self.context.files.std.directory("internal/godebugs").join("table.go");
         let file = self.context.files.file(&path).ok_or(format!("{} is missing", path.display()))?;
-        let text = std::str::from_utf8(file.contents()?).map_err(|cause| cause.to_string())?;
-        let setting = |line: &'static str| {
-            let row = line.trim().strip_prefix('{')?.split('}').next()?;
-            let field =
-                |name: &str| Some(row.split(", ").find_map(|field| field.strip_prefix(name))?.trim_matches('"'));
-            let change = field("Changed: ").and_then(|minor| minor.parse().ok()).zip(field("Old: "));
-            field("Package: ").and(field("Name: ")).map(|name| Setting { name, change })
-        };
-        Ok(text.lines().filter_map(setting).collect())
+        std::str::from_utf8(file.contents()?).map(Table).map_err(|cause| cause.to_string())
     }
 }

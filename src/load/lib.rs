@@ -5,6 +5,7 @@ mod cgo;
 mod embed;
 mod git;
 mod godebug;
+mod godebug_table;
 mod imports;
 mod names;
 mod package;

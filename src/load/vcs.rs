@@ -5,9 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
+use gantry_contract::Release;
 use gantry_modules::{is_debug_setting_on, on_path};
 
-use crate::Package;
+use crate::{Context, Package};
 
 /// The value of `-buildvcs`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -51,16 +52,34 @@ impl VcsError {
 }
 
 const GIT: &str = "git";
+const BAZAAR: &str = "bzr";
 
 /// What the root of a checkout holds, and the system's tool. Only a directory has a name that ends in a slash.
 const MARKS: [(&str, &str); 6] = [
     (".hg/", "hg"),
     (".git/", GIT),
     (".svn/", "svn"),
-    (".bzr/", "bzr"),
+    (".bzr/", BAZAAR),
     (".fslckout", "fossil"),
     ("_FOSSIL_", "fossil"),
 ];
+
+/// Go 1.27 has dropped Bazaar, and takes Git's worktrees and submodules for checkouts.
+fn is_root(directory: &Path, mark: &str, tool: &str, release: Release) -> bool {
+    let has_mark = directory.join(mark).metadata().is_ok_and(|found| found.is_dir() == mark.ends_with('/'));
+    match tool {
+        BAZAAR if release >= Release::Go127 => false,
+        GIT if release >= Release::Go127 => has_mark || links_to_git_directory(directory),
+        _ => has_mark,
+    }
+}
+
+fn links_to_git_directory(directory: &Path) -> bool {
+    let link = directory.join(".git");
+    let text = if link.is_file() { std::fs::read_to_string(link).unwrap_or_default() } else { String::new() };
+    let target = text.strip_prefix("gitdir:").unwrap_or_default().trim();
+    !target.is_empty() && directory.join(target).is_dir()
+}
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -72,11 +91,11 @@ pub struct Checkout {
 struct Nest(Vec<Checkout>);
 
 impl Nest {
-    fn around(directory: &Path) -> Nest {
+    fn around(directory: &Path, release: Release) -> Nest {
         let mut checkouts = Vec::new();
         for root in directory.ancestors() {
             for (mark, tool) in MARKS {
-                if root.join(mark).metadata().is_ok_and(|found| found.is_dir() == mark.ends_with('/')) {
+                if is_root(root, mark, tool, release) {
                     checkouts.push(Checkout { tool, root: root.into() });
                 }
             }
@@ -97,8 +116,8 @@ impl Nest {
 }
 
 impl Checkout {
-    fn check_owns(&self, what: &'static str, directory: &Path) -> Result<(), Obstacle> {
-        match Nest::around(directory).owner()? {
+    fn check_owns(&self, what: &'static str, directory: &Path, release: Release) -> Result<(), Obstacle> {
+        match Nest::around(directory, release).owner()? {
             None => Err(Obstacle::Unversioned(directory.into())),
             Some(owner) if owner.root == self.root => Ok(()),
             Some(owner) => Err(Obstacle::Elsewhere { what, root: owner.root.clone(), expected: self.root.clone() }),
@@ -113,15 +132,16 @@ impl Checkout {
 /// The root of the Git checkout that `program` is stamped from.
 pub fn stamped_repository(
     program: &Package,
-    working_directory: &Path,
+    context: &Context,
     stamping: Stamping,
 ) -> Result<Option<PathBuf>, VcsError> {
+    let (working_directory, release) = (context.working_directory.as_path(), context.release);
     let Some(module) = &program.module else { return Ok(None) };
     let is_downloaded = !module.is_main || !module.version.is_empty();
     if stamping == Stamping::Never || is_downloaded {
         return Ok(None);
     }
-    let nest = Nest::around(working_directory);
+    let nest = Nest::around(working_directory, release);
     let overlaps_module = |checkout: &&Checkout| {
         module.directory.starts_with(&checkout.root) || checkout.root.starts_with(&module.directory)
     };
@@ -129,7 +149,7 @@ pub fn stamped_repository(
 
     let places = [("main package", &program.directory), ("main module", &module.directory)];
     let mut elsewhere = places.into_iter().filter(|(_, directory)| *directory != working_directory);
-    let layout = elsewhere.try_for_each(|(what, directory)| checkout.check_owns(what, directory));
+    let layout = elsewhere.try_for_each(|(what, directory)| checkout.check_owns(what, directory, release));
     match (stamping, layout, checkout.check_installed()) {
         (Stamping::Auto, Err(Obstacle::Elsewhere { .. }), _) | (Stamping::Auto, _, Err(_)) => Ok(None),
         (_, Err(obstacle), _) | (_, _, Err(obstacle)) => Err(obstacle.into()),
