@@ -80,7 +80,6 @@ fn load_once(
         false => (local_modules(context, env, options, patterns)?, patterns.to_vec()),
     };
     let mut loader = Loader::new(context.clone(), modules);
-    loader.check_module_godebug()?;
     if purpose == Purpose::Test && names_std(context, &patterns) {
         loader.test_goroot = gantry_load::installed_go(&context.files.std);
     }

@@ -52,7 +52,7 @@ impl Loader {
     }
 
     /// Finds a mistake in the `godebug` lines of `go.mod` or `go.work`, whether or not a program is built.
-    pub fn check_module_godebug(&self) -> Result<(), String> {
+    pub(crate) fn check_module_godebug(&self) -> Result<(), String> {
         let mut lines = self.modules.workspace.governing_file().into_iter().flat_map(|file| &file.godebug);
         lines.try_for_each(|(key, value)| self.check_setting("godebug", key, value))
     }

@@ -56,6 +56,7 @@ impl Loader {
 
     /// Loads what the arguments name, or the package in the working directory.
     pub fn load(&mut self, patterns: &[String]) -> Result<Vec<Root>, String> {
+        self.check_module_godebug()?;
         let is_file = |pattern: &String| {
             let path = absolute(&self.context.working_directory, pattern);
             pattern.ends_with(".go") && self.context.files.file(&path).is_some()

@@ -46,7 +46,29 @@ fn stamps_are_those_of_go() {
         ("module . x.test/r; commit; mkdir ../.svn", "refused"),
         ("module . x.test/r; commit; mkdir ../.svn; export GODEBUG=allowmultiplevcs=1", "vcs=git"),
     ];
-    gantry_base::parallel_map(&cases, |(setup, telling)| {
+    check(&cases);
+}
+
+#[test]
+fn stamps_are_those_of_go127() {
+    let selection =
+        "mkdir ~/bin; ln -s $NEXT_GOROOT/bin/go ~/bin/go1.27.3; export PATH=~/bin:$PATH GOTOOLCHAIN=go1.27.3";
+    let cases = [
+        ("commit; git tag v1.2.0; git worktree add -q ../tree; cd ../tree", "v1.2.0\t"),
+        (
+            "commit; git tag v1.2.0; git init -q --separate-git-dir=../store >~/log; echo 'gitdir: ../store' >.git",
+            "v1.2.0\t",
+        ),
+        ("rm -r .git; echo 'gitdir: ../nowhere' >.git", "(devel)"),
+        ("commit; mkdir .bzr", "vcs=git"),
+    ];
+    check(&cases.map(|(setup, telling)| (format!("{selection}; module . x.test/r; {setup}"), telling)));
+}
+
+/// Each case is a setup, and a text that shows its stamp to be the one meant.
+fn check(cases: &[(impl AsRef<str> + Sync, &str)]) {
+    gantry_base::parallel_map(cases, |(setup, telling)| {
+        let setup = setup.as_ref();
         let (expected, actual) = stamps(setup);
         assert_eq!(actual, expected, "{setup}");
         assert!(actual.contains(telling), "{setup}: {actual}");
