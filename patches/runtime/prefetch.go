@@ -1,3 +1,5 @@
+//go:build goexperiment.greenteagc
+
 package runtime
 
 import (
