@@ -34,3 +34,15 @@ pub fn prepare_confinement(gantry: &Path) -> Result<()> {
     let works = confined(&[]).arg("true").status()?.success();
     works.then_some(()).ok_or_else(|| Error::other("cannot make namespaces with `unshare`, `mount` and `ip`"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_scratch_directories_are_writable() {
+        let script = "for path in / /dev /dev/null /tmp /run; do if test -w $path; then echo $path; fi; done";
+        let printed = confined(&[]).args(["sh", "-c", script]).current_dir("/").output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&printed.stdout), "/dev/null\n/tmp\n/run\n", "{printed:?}");
+    }
+}
