@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gantry_base::Map;
+use gantry_contract::Release;
 use gantry_stdmod::{FileSystem, absolute};
 
 use crate::modfile::{Kind, ModFile};
@@ -138,9 +139,13 @@ impl Workspace {
             let wanted = main.file.go_version();
             if wanted.is_binding() && Some(wanted) > file.go {
                 let listed = file.go.map_or("implicitly requires go 1.18".to_string(), |go| format!("lists go {go}"));
+                let purpose = match files.std.release {
+                    Release::Go126 => "update it".to_string(),
+                    Release::Go127 => format!("download and use go {wanted}"),
+                };
                 return Err(Error::Refused(format!(
                     "module {shown} listed in go.work file requires go >= {wanted}, but go.work {listed}; \
-                     to update it:\n\tgo work use"
+                     to {purpose}:\n\tgo work use"
                 )));
             }
             mains.push(main);
