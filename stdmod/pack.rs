@@ -54,6 +54,11 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     Ok(files)
 }
 
+/// Whether a `//go:embed` pattern of std leads into a directory that is not packed.
+pub fn embeds_test_data(pattern: &str) -> bool {
+    pattern.starts_with('_')
+}
+
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path).map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display())))
 }
@@ -75,8 +80,8 @@ fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mu
             let source = read(&entry.path())?;
             let header = gantry_header::scan(&source);
             if builds.iter().any(|tags| header.is_active(tags) == Ok(true)) {
-                // std's patterns are plain file names, but for test data in directories that stay on disk.
-                let names = header.embeds.iter().filter(|pattern| !pattern.text.starts_with('_'));
+                // But for test data, the standard library's patterns are plain file names.
+                let names = header.embeds.iter().filter(|pattern| !embeds_test_data(&pattern.text));
                 for embedded in names.map(|pattern| format!("{directory}/{}", pattern.text)) {
                     files.insert(embedded.clone(), read(&goroot.join(embedded))?);
                 }

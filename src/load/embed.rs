@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gantry_base::{Diagnostic, Map, Position};
 use gantry_modules::{is_debug_setting_on, path};
-use gantry_stdmod::{File, FileSystem, Listing};
+use gantry_stdmod::{File, FileSystem, Listing, pack};
 
 use crate::{Context, Embed, Package};
 
@@ -19,6 +19,7 @@ impl Context {
                     continue;
                 }
                 let directory = beside_file.unwrap_or(&package.directory);
+                let installed = installed || pack::embeds_test_data(&pattern.text);
                 let mut finder = Finder { files: &self.files, directory, installed, found: BTreeMap::new() };
                 match finder.find(&pattern.text).map(|()| finder.found.into_iter().collect()) {
                     Ok(files) => package.embeds.push(Embed { pattern: pattern.text.to_string(), files }),

@@ -120,8 +120,13 @@ impl Policy {
             None => self.opening,
         };
         let Some(version) = file.go else { return Ok(named) };
-        let demand = format!("{} requires go >= {version}", file.file_name);
-        Ok(named.against(Bid { name: format!("go{}", version.first_release()), version, demand }))
+        let name = format!("go{}", version.first_release());
+        let demand = match version.minor < Release::ALL[0].minor() {
+            // Such a line wins only against a GOTOOLCHAIN that went lower still.
+            true => format!("the go line selects {name}"),
+            false => format!("{} requires go >= {version}", file.file_name),
+        };
+        Ok(named.against(Bid { name, version, demand }))
     }
 }
 
