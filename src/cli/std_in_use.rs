@@ -36,7 +36,7 @@ pub fn select(flags: &LoadFlags, env: &GoEnv, need: Need) -> Outcome<Std> {
     let Some(distribution) = distribution else { return Ok(Std::embedded()) };
     let Indexed { std, objection } = match Indexed::recall(&distribution, &cache) {
         Some(known) => known,
-        None => Indexed::make(&distribution, &cache)?,
+        None => Indexed::make(&distribution, env, &cache)?,
     };
     // The verdict is on the embedded patches, which a checkout replaces.
     let is_binding = need != Need::Reading && env.get("GANTRY_RUNTIME").is_empty();
@@ -72,7 +72,7 @@ impl Indexed {
         Some(Indexed { std, objection: (!objection.is_empty()).then(|| String::from_utf8_lossy(objection).into()) })
     }
 
-    fn make(distribution: &Distribution, cache: &Cache) -> Outcome<Indexed> {
+    fn make(distribution: &Distribution, env: &GoEnv, cache: &Cache) -> Outcome<Indexed> {
         let Distribution { root, name } = distribution;
         let unreadable = |cause| NeedsGo::OfModules(format!("the std of {name} cannot be read: {cause}"));
         let snapshot = Snapshot::take(root).map_err(unreadable)?;
@@ -80,7 +80,12 @@ impl Indexed {
         let std = Std::of_snapshot(root.clone(), name, snapshot, digest)?;
         let verdict = gantry_base::parallel::on_large_stack(|| patch_record::judge(std.clone()))?;
 
-        let watched: Vec<PathBuf> = [root.join("VERSION")].into_iter().chain(verdict.examined).collect();
+        let mut watched = vec![root.join("VERSION")];
+        // Every build looks at these, and what is in the module cache never changes.
+        let module_cache = env.get("GOMODCACHE");
+        if module_cache.is_empty() || !root.starts_with(module_cache) {
+            watched.extend(verdict.examined);
+        }
         let lines: String = watched.iter().map(|path| format!("{}\n", path.display())).collect();
         let stamps = stamps::of_paths(watched);
         let objection = verdict.objection.as_deref().unwrap_or_default().as_bytes();
