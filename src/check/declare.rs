@@ -151,11 +151,6 @@ impl<'a> Checker<'a> {
         };
         for (&name, ty) in names.iter().zip(types) {
             self.declare_local(name, ty.or(declared));
-            if ty.is_none()
-                && let Some(binding) = self.scopes.find_in_block(name.name)
-            {
-                binding.used = true;
-            }
         }
     }
 

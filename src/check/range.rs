@@ -71,7 +71,13 @@ impl<'a> Checker<'a> {
     fn declare_iteration_variables(&mut self, stmt: &'a Range, types: &[Option<Type>]) {
         for (target, &ty) in stmt.targets.iter().zip(types) {
             match target.as_ident() {
-                Some(ident) => self.declare_local(ident, ty),
+                Some(ident) => {
+                    self.declare_local(ident, ty);
+                    // As with gc, one that the range cannot set need not be used.
+                    if let (None, Some(binding)) = (ty, self.scopes.find_in_block(ident.name)) {
+                        binding.used = true;
+                    }
+                }
                 None => self.error(target.start, format!("cannot declare {target}")),
             }
         }

@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
         if !ident.is_blank() {
             let local = Local { name: ident.name, ty: ty.unwrap_or_else(Type::invalid), pos: ident.pos };
             let local = self.new_local(ident.id, local);
-            self.bind(ident, Meaning::Local(local), ty.is_none());
+            self.bind(ident, Meaning::Local(local), false);
         }
     }
 

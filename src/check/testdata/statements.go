@@ -58,3 +58,10 @@ outer:
 func shadowedPanic(panic func(int)) int {
 	panic(1)
 } // ERROR missing return
+
+func unusedAfterAnError() {
+	var typed int = // ERROR declared and not used
+	""              // ERROR cannot use ""
+	short :=        // ERROR declared and not used
+	missing         // ERROR undefined: missing
+}
