@@ -30,7 +30,8 @@ const NAMES: [&str; 21] = [
 ];
 
 /// These choose among files of std that suit the patches either way, or only tune gc.
-const ONLY_TAGS: [&str; 8] = [
+const ONLY_TAGS: [&str; 9] = [
+    "greenteagc",
     "heapminimum512kib",
     "arenas",
     "newinliner",
@@ -103,7 +104,7 @@ impl Experiments {
         if self.is_on(name, release) { name.to_string() } else { format!("no{name}") }
     }
 
-    /// The first word, such as `simd` or `nogreenteagc`, that asks more of the compiler than a build tag.
+    /// The first word, such as `simd`, that asks more of the compiler than a build tag.
     pub fn unsupported(self, release: Release) -> Option<String> {
         self.flipped_names().find(|name| !ONLY_TAGS.contains(name)).map(|name| self.word(name, release))
     }

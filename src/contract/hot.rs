@@ -10,7 +10,7 @@ pub enum Heat {
 }
 
 /// The files of package runtime that programs spend their time in.
-pub const BUSY_FILES: [&str; 29] = [
+pub const BUSY_FILES: [&str; 27] = [
     "alg.go",
     "allocate.go",
     "chan.go",
@@ -25,11 +25,9 @@ pub const BUSY_FILES: [&str; 29] = [
     "mcache.go",
     "mcentral.go",
     "mgcmark.go",
-    "mgcmark_greenteagc.go",
     "mgcsweep.go",
     "mgcwork.go",
     "mwbbuf.go",
-    "prefetch.go",
     "proc.go",
     "scan.go",
     "scanframes.go",
@@ -42,6 +40,9 @@ pub const BUSY_FILES: [&str; 29] = [
     "utf8.go",
 ];
 
+/// More of them, which an experiment can leave out.
+const OPTIONAL_BUSY_FILES: [&str; 2] = ["mgcmark_greenteagc.go", "prefetch.go"];
+
 /// Those that serve crashes, tracing and debugging.
 const IDLE_FILES: [&str; 9] =
     ["print", "trace", "debug", "heapdump", "hexdump", "mcheckmark", "error", "vdso", "runtime1"];
@@ -52,7 +53,7 @@ const UNWINDER_FILE: &str = "traceback.go";
 pub fn heat(package: &str, file: &str) -> Option<Heat> {
     let is_idle = || file != UNWINDER_FILE && IDLE_FILES.iter().any(|start| file.starts_with(start));
     match package {
-        package::RUNTIME if BUSY_FILES.contains(&file) => Some(Heat::Busy),
+        package::RUNTIME if BUSY_FILES.contains(&file) || OPTIONAL_BUSY_FILES.contains(&file) => Some(Heat::Busy),
         package::RUNTIME if is_idle() => Some(Heat::Idle),
         package::RUNTIME | "internal/cpu" | "internal/runtime/cgroup" => Some(Heat::Occasional),
         _ => None,

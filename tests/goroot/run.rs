@@ -123,7 +123,7 @@ impl Attempt<'_> {
             let file_name = file.file_name().expect("it has a name").to_string_lossy().replace("_test.go", "_test_.go");
             fs::write(directory.join(file_name), text)?;
         }
-        let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", Release::NEWEST.minor()), String::from);
+        let version = self.test.flag("-lang=go").map_or_else(|| format!("1.{}", Release::ALL[0].minor()), String::from);
         write_module_file(module, "test", &version)?;
         let mut command = "package main\n".to_string();
         for Package { name, directory, functions } in &packages {
@@ -145,6 +145,7 @@ impl Attempt<'_> {
         command.arg(&self.runner.gantry).arg("build").args(&self.runner.flags).current_dir(directory);
         let flags = self.test.compiler_flags();
         command.args((!flags.is_empty()).then(|| format!("-gcflags={}", flags.join(" "))));
+        command.envs(self.test.flag("-goexperiment=").map(|list| ("GOEXPERIMENT", list)));
         self.output(command.arg("-o").arg(self.scratch.join("test.exe")).args(targets)).map(drop)
     }
 
