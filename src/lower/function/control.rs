@@ -6,6 +6,7 @@ use gantry_ssa::{self as ssa, Block, Edge, Exit, Op, Value};
 use gantry_types::Type;
 
 use super::Lowering;
+use super::polls::Strip;
 use super::value::{Lowered, is_tuple};
 use crate::abi::flatten;
 use crate::emit::{Operand, Operands};
@@ -40,16 +41,20 @@ impl Lowering<'_> {
             self.fresh = None;
             self.loaded_headers.clear();
         }
+        let mut strip = None;
         if !self.source.attributes.no_polls && self.flow.is_header(block) {
             let first = data.insts.iter().map(|&value| self.inst(value)).find(|inst| !matches!(inst.op, Op::Note(_)));
             self.set_site(first.map_or(data.exit_site, |first| first.site));
-            self.make_preemptible(block);
+            strip = self.make_preemptible(block);
         }
         let fused = self.fused_condition(data);
         data.insts.iter().filter(|&&value| Some(value) != fused).for_each(|&value| self.lower_inst(value));
         self.set_site(data.exit_site);
         match &data.exit {
             Exit::Jump(edge) => self.jump(edge),
+            Exit::Branch(condition, yes, no) if let Some(strip) = strip => {
+                self.branch_in_strip(*condition, strip, yes, no)
+            }
             Exit::Branch(condition, yes, no) => self.branch(*condition, fused.is_some(), yes, no),
             Exit::Switch { value, cases, default } => self.switch(*value, cases, *default),
             Exit::Return(results) => {
@@ -177,6 +182,16 @@ impl Lowering<'_> {
         };
         let (yes_block, yes_args) = self.target(yes, true);
         self.b.branch(holds, (yes_block, &yes_args), (no_block, &no_args));
+    }
+
+    /// The rounds have one way out, for the end of the loop and that of the strip. LLVM vectorises a sum only then.
+    fn branch_in_strip(&mut self, condition: Value, Strip { goes_on, pause }: Strip, round: &Edge, out: &Edge) {
+        let (out_block, out_args) = self.target(out, true);
+        let (round_block, round_args) = self.target(round, true);
+        let (holds, stop) = (self.scalar(condition), self.b.block());
+        let stays = self.b.both(holds, goes_on);
+        self.b.branch(stays, (round_block, &round_args), (stop, &[]));
+        self.b.within(stop, |b| b.branch(holds, (pause, &[]), (out_block, &out_args)));
     }
 
     /// After `p != nil`, `p` needs no check.

@@ -12,7 +12,7 @@ use gantry_types::Type;
 
 use super::Lowering;
 use super::flow::Flow;
-use crate::emit::{Builder, Operands};
+use crate::emit::{Builder, Operand, Operands};
 
 /// So many rounds without a call end within the scheduler's time slice, even if each faults a page in.
 const STRIP: u64 = 1 << 12;
@@ -31,7 +31,16 @@ const QUICK_BYTES: u64 = 256;
 #[derive(Clone, Copy)]
 struct Counter {
     param: Value,
+    /// Among the header's parameters.
+    index: usize,
     step: i64,
+}
+
+/// The end of a strip, which the header's own branch tests.
+pub(super) struct Strip {
+    pub goes_on: Operand,
+    /// Polls, and starts the next strip with the same round.
+    pub pause: lir::Block,
 }
 
 struct Loop<'a> {
@@ -93,7 +102,7 @@ impl<'a> Loop<'a> {
             _ => return None,
         };
         let Op::Int(amount @ 1..=LONGEST_STEP) = self.function.values[args[1]].op else { return None };
-        (args[0] == param && ty.size() >= 4).then_some(Counter { param, step: sign * amount as i64 })
+        (args[0] == param && ty.size() >= 4).then_some(Counter { param, index, step: sign * amount as i64 })
     }
 
     /// An upper bound, if the header leaves the loop when a counter has gone from one constant to another.
@@ -115,6 +124,30 @@ impl<'a> Loop<'a> {
 
     fn ends_soon(&self) -> bool {
         self.rounds().is_some_and(|rounds| self.is_quick() || rounds <= FEW_ROUNDS && self.holds_only_innermost())
+    }
+
+    /// The comparison of words that keeps the loop going, if the header ends in one and may run twice for a round.
+    fn plain_test(&self) -> Option<&'a Inst> {
+        let data = &self.function.blocks[self.header];
+        let Exit::Branch(condition, round, out) = &data.exit else { return None };
+        let test = &self.function.values[*condition];
+        let writes = |&value: &Value| matches!(self.function.values[value].op, Op::Store | Op::Copy | Op::Clear);
+        let is_plain = matches!(test.op, Op::Compare(_))
+            && self.function.values[test.args[0]].ty.is_integer()
+            && self.body.contains(&round.to)
+            && !self.body.contains(&out.to)
+            && !data.insts.iter().any(writes);
+        is_plain.then_some(test)
+    }
+
+    /// Whether it counts up from a small constant, and stops before it can overflow.
+    fn is_never_negative(&self, counter: Counter) -> bool {
+        let is_below_limit = |test: &Inst| test.op == Op::Compare(Compare::Lt) && test.args[0] == counter.param;
+        let initial = self.passed(counter.index, false).map(|value| &self.function.values[value].op);
+        counter.step == 1
+            && !self.function.values[counter.param].ty.is_unsigned()
+            && matches!(initial, Some(Op::Int(0..=STRIP)))
+            && self.plain_test().is_some_and(is_below_limit)
     }
 
     fn strip_counter(&self) -> Option<Counter> {
@@ -151,20 +184,32 @@ fn poll(b: &mut Builder) {
 }
 
 impl Lowering<'_> {
-    /// Comes first in the header of a loop.
-    pub(super) fn make_preemptible(&mut self, header: Block) {
+    /// Comes first in the header of a loop. The header's exit must obey the result.
+    pub(super) fn make_preemptible(&mut self, header: Block) -> Option<Strip> {
         let found = Loop::new(self.source, self.flow, header);
         if found.as_ref().is_some_and(Loop::ends_soon) {
-            return;
+            return None;
         }
-        match found.as_ref().and_then(Loop::strip_counter) {
-            Some(counter) => self.start_strip(header, counter),
-            None => poll(&mut self.b),
+        let Some((found, counter)) = found.and_then(|found| found.strip_counter().map(|counter| (found, counter)))
+        else {
+            poll(&mut self.b);
+            return None;
+        };
+        if found.is_never_negative(counter) {
+            // LLVM cannot follow that from one strip to the next, and would keep the checks of bounds.
+            let all_but_sign = u64::MAX >> (65 - 8 * self.type_of(counter.param).size());
+            self.values[counter.param] = self.b.with(lir::Binary::And, self.scalar(counter.param), all_but_sign).into();
         }
+        let strip = self.start_strip(header, counter);
+        if found.plain_test().is_some() {
+            return Some(strip);
+        }
+        self.b.continue_if(strip.goes_on, (strip.pause, &[]));
+        None
     }
 
     /// The header's block starts each strip. The rounds go to a second one, which is left when the strip is over.
-    fn start_strip(&mut self, header: Block, counter: Counter) {
+    fn start_strip(&mut self, header: Block, counter: Counter) -> Strip {
         let params = &self.source.blocks[header].params;
         let scalars = |this: &Self| -> Operands { params.iter().flat_map(|&param| this.scalars(param)).collect() };
         let (strip, round, pause) = (self.b.current(), self.b.block(), self.b.cold_block());
@@ -185,7 +230,6 @@ impl Lowering<'_> {
             b.jump((strip, &current));
         });
         self.b.switch_to(round);
-        let goes_on = self.b.compare(lir::Compare::Ne, self.scalar(counter.param), end);
-        self.b.continue_if(goes_on, (pause, &[]));
+        Strip { goes_on: self.b.compare(lir::Compare::Ne, self.scalar(counter.param), end), pause }
     }
 }

@@ -109,6 +109,17 @@ fn unknown_names_keep_the_exported_methods_of_types_in_interfaces() {
 }
 
 #[test]
+fn loops_that_run_in_strips_are_vectorised() {
+    let built = Built::new(&["--release"], &["./strips"]);
+    for (function, instruction) in [("main.sum", "paddd"), ("main.(*series).sum", "paddd"), ("main.invert", "xorps")] {
+        let mut objdump = Command::new("objdump");
+        objdump.arg(format!("--disassemble={function}")).arg(built.directory.path().join("strips"));
+        let code = String::from_utf8(objdump.output().unwrap().stdout).unwrap();
+        assert!(code.contains(instruction) && code.contains("preemptPoll"), "{code}");
+    }
+}
+
+#[test]
 fn the_plan_and_its_reasons_are_printed() {
     let plan = gantry_in(&programs(), &["build", "--release", "-emit=plan", "./slots"]);
     let file = "type:*main.File\n  slot 0 dead Abort func() string\n  slot 1 described Close func() string\n  slot 2 called Read";

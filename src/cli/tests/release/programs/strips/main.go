@@ -1,0 +1,35 @@
+// Loops that poll for preemption, and that LLVM must still turn into vector code.
+package main
+
+import "os"
+
+//go:noinline
+func sum(numbers []int32) (total int32) {
+	for _, number := range numbers {
+		total += number
+	}
+	return total
+}
+
+//go:noinline
+func invert(bytes []byte) {
+	for i := range bytes {
+		bytes[i] ^= 0x55
+	}
+}
+
+type series struct{ numbers []int32 }
+
+//go:noinline
+func (s *series) sum() (total int32) {
+	for i := 0; i < len(s.numbers); i++ {
+		total += s.numbers[i]
+	}
+	return total
+}
+
+func main() {
+	println((&series{make([]int32, len(os.Args))}).sum())
+	invert(make([]byte, len(os.Args)))
+	os.Exit(int(sum(make([]int32, len(os.Args)))))
+}
