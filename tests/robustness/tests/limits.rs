@@ -35,7 +35,7 @@ fn chains_of_declarations() {
 fn constants() {
     refused(&(lines(40, "const c# = c@ * c@") + "const c40 = 3"), "overflow");
     refused(&(lines(40, "const c# = c@ * c@") + "const c40 = 1.1"), "not representable");
-    refused(&(lines(40, "const c# = c@ + c@") + "const c40 = `ab`"), "not representable");
+    refused(&(lines(40, "const c# = c@ + c@") + "const c40 = `ab`"), "constant string too long");
     refused(&format!("const c = {}", "1".repeat(20_000)), "excessively long constant");
 }
 
