@@ -43,11 +43,12 @@ pub type Directories<'a> = Vec<(&'a str, &'a [u8])>;
 
 /// Encodes the [`Directories`] of `files`, which lie at `extents` in their order.
 pub fn write(files: &Files, extents: &[Extent]) -> io::Result<Vec<u8>> {
-    let encode_header = |(path, contents): (&String, &Vec<u8>)| match path.ends_with(".go") || path.ends_with(".s") {
+    let encode_header = |&(path, contents): &(&String, &Vec<u8>)| match path.ends_with(".go") || path.ends_with(".s") {
         true => encode(&gantry_header::scan(contents)),
         false => Ok(Vec::new()),
     };
-    let headers = files.iter().map(encode_header).collect::<io::Result<Vec<_>>>()?;
+    let headers =
+        gantry_base::parallel_map(&Vec::from_iter(files), encode_header).into_iter().collect::<io::Result<Vec<_>>>()?;
     let mut directories = BTreeMap::<&str, Vec<PackedFile>>::new();
     for ((path, header), &extent) in files.keys().zip(&headers).zip(extents) {
         let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));

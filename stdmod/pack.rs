@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Write};
+use std::mem::take;
 use std::path::Path;
 use std::{fs, str};
 
+use gantry_base::parallel::parallel_map_large;
 use gantry_contract::{Release, Target};
 use gantry_header::Tags;
 use zip::write::SimpleFileOptions;
@@ -46,8 +48,15 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
         files.insert(name.to_string(), read(&goroot.join(name))?);
     }
     files.insert("go.mod".to_string(), read(&goroot.join("src/go.mod"))?);
-    collect_directory(goroot, "pkg/include", &builds, &mut files)?;
-    collect_directory(goroot, "src", &builds, &mut files)?;
+    let mut directories = vec!["pkg/include".to_string(), "src".to_string()];
+    while !directories.is_empty() {
+        for found in parallel_map_large(&take(&mut directories), |directory| read_directory(goroot, directory, &builds))
+        {
+            let (sources, below) = found?;
+            files.extend(sources);
+            directories.extend(below);
+        }
+    }
     if core_only {
         keep_core(&builds, &mut files);
     }
@@ -63,8 +72,9 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path).map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display())))
 }
 
-/// `builds` holds the tags of each target.
-fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mut Files) -> io::Result<()> {
+/// The files to pack of one directory, and its subdirectories. `builds` holds the tags of each target.
+fn read_directory(goroot: &Path, directory: &str, builds: &[Tags]) -> io::Result<(Files, Vec<String>)> {
+    let (mut files, mut below) = (Files::new(), Vec::new());
     for entry in fs::read_dir(goroot.join(directory))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
@@ -72,11 +82,7 @@ fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mu
         if name.starts_with(['.', '_']) || name == "testdata" || name.ends_with("_test.go") {
             continue;
         }
-        if entry.path().is_dir() {
-            if !entry.path().join("go.mod").exists() {
-                collect_directory(goroot, &path, builds, files)?;
-            }
-        } else if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
+        if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
             let source = read(&entry.path())?;
             let header = gantry_header::scan(&source);
             if builds.iter().any(|tags| header.is_active(tags) == Ok(true)) {
@@ -87,9 +93,11 @@ fn collect_directory(goroot: &Path, directory: &str, builds: &[Tags], files: &mu
                 }
             }
             files.insert(path, source);
+        } else if entry.path().is_dir() && !entry.path().join("go.mod").exists() {
+            below.push(path);
         }
     }
-    Ok(())
+    Ok((files, below))
 }
 
 fn keep_core(builds: &[Tags], files: &mut Files) {
