@@ -1,12 +1,11 @@
 //! Runs batches of generated programs and reports each case that differs from gc.
 
-use std::io::{Error, Result};
+use std::io::Result;
 use std::ops::Range;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::{env, fs};
 
-use gantry_contract::Release;
 use gantry_differential::{Compiler, Family, compare, unsettled_cases};
 
 const USAGE: &str =
@@ -62,12 +61,6 @@ fn parse_range(text: &str) -> Option<Range<usize>> {
     Some(start.parse().ok()?..end.parse().ok()?)
 }
 
-fn installed_release() -> Result<Release> {
-    let output = Command::new("go").args(["list", "-f", "{{len context.ReleaseTags}}", "unsafe"]).output()?;
-    let minor = String::from_utf8_lossy(&output.stdout).trim().parse().ok();
-    minor.and_then(Release::with_minor).ok_or_else(|| Error::other("the installed Go is of no supported release"))
-}
-
 fn batch_agrees(
     module: &Path,
     family: Family,
@@ -76,7 +69,7 @@ fn batch_agrees(
     reference: &Compiler,
     candidates: &[Compiler],
 ) -> Result<bool> {
-    family.write_batch(module, installed_release()?, seed as u64, cases.clone())?;
+    family.write_batch(module, gantry_suite::go_release()?, seed as u64, cases.clone())?;
     let expected = reference.build(module)?;
     let unsettled = if family == Family::Operands { unsettled_cases(module)? } else { Vec::new() };
     if !unsettled.is_empty() {

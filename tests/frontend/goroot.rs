@@ -48,11 +48,6 @@ fn go(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim_end().to_string()
 }
 
-pub fn installed_release() -> Release {
-    let minor = go(&["list", "-f", "{{len context.ReleaseTags}}", "unsafe"]);
-    minor.parse().ok().and_then(Release::with_minor).unwrap_or_else(|| panic!("Go 1.{minor} is not supported"))
-}
-
 /// For the language version that a `-lang` flag among `flags` asks for, or else the latest.
 pub fn config<'a>(path: &str, release: Release, flags: impl IntoIterator<Item = &'a str>) -> Config {
     let language = flags.into_iter().find_map(|flag| flag.strip_prefix("-lang=go1.")?.parse().ok());

@@ -10,7 +10,7 @@ mod typetests;
 use std::process::ExitCode;
 
 use gantry_contract::Release;
-use goroot::{Goroot, installed_release};
+use goroot::Goroot;
 use tally::Tally;
 
 #[global_allocator]
@@ -23,7 +23,7 @@ const STACK_SIZE: usize = 1 << 30;
 
 fn main() -> ExitCode {
     let mut args = std::env::args().skip(1);
-    let release = installed_release();
+    let release = gantry_suite::go_release().expect("a supported Go is installed");
     let (run, patterns, expected): (fn(&'static Goroot, &mut Tally), &[&str], _) =
         match (args.next().as_deref(), release) {
             (Some("distribution"), _) => (distribution::run, &["std", "cmd"], ""),

@@ -81,6 +81,13 @@ pub fn go_env(name: &str) -> Result<String> {
     Ok(String::from_utf8_lossy(&printed).trim().to_string())
 }
 
+/// The release of the Go that `GOTOOLCHAIN` selects.
+pub fn go_release() -> Result<gantry_contract::Release> {
+    let version = go_env("GOVERSION")?;
+    gantry_contract::Release::of_version(&version)
+        .ok_or_else(|| std::io::Error::other(format!("{version} is not supported")))
+}
+
 pub fn parse_slice(text: &str) -> std::result::Result<(usize, usize), String> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
     numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or_else(|| "want I/N, with 1 <= I <= N".into())
