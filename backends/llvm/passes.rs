@@ -39,7 +39,9 @@ pub fn pipeline(level: Level) -> String {
          loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,bdce,{COMBINE},jump-threading,\
          correlated-propagation,adce,memcpyopt,dse,{TIDY}"
     );
-    let loops = "loop-mssa(loop-rotate,licm<allowspeculation>),loop-vectorize,loop-load-elim";
+    // `indvars` turns some checks of bounds into tests of the first round, which must leave the loop to be vectorised.
+    let loops = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),\
+                 loop-vectorize,loop-load-elim";
     let (loops, unroll) = (when(is_fast, loops), when(level == Level::O3, "loop-unroll<O3>"));
     let finish = format!("{FINAL_TIDY},slp-vectorizer,{unroll}{COMBINE},{HOIST},div-rem-pairs,{TIDY}");
     format!("{inline},function<eager-inv>({scalar},{loops}{finish}),globaldce,constmerge")

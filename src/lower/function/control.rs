@@ -52,8 +52,10 @@ impl Lowering<'_> {
         self.set_site(data.exit_site);
         match &data.exit {
             Exit::Jump(edge) => self.jump(edge),
-            Exit::Branch(condition, yes, no) if let Some(strip) = strip => {
-                self.branch_in_strip(*condition, strip, yes, no)
+            Exit::Branch(condition, yes, no) if let Some((strip, stays_if)) = strip => {
+                let holds = self.scalar(*condition);
+                let (holds, round, out) = if stays_if { (holds, yes, no) } else { (self.b.not(holds), no, yes) };
+                self.branch_in_strip(holds, strip, round, out)
             }
             Exit::Branch(condition, yes, no) => self.branch(*condition, fused.is_some(), yes, no),
             Exit::Switch { value, cases, default } => self.switch(*value, cases, *default),
@@ -185,10 +187,10 @@ impl Lowering<'_> {
     }
 
     /// The rounds have one way out, for the end of the loop and that of the strip. LLVM vectorises a sum only then.
-    fn branch_in_strip(&mut self, condition: Value, Strip { goes_on, pause }: Strip, round: &Edge, out: &Edge) {
+    fn branch_in_strip(&mut self, holds: Operand, Strip { goes_on, pause }: Strip, round: &Edge, out: &Edge) {
         let (out_block, out_args) = self.target(out, true);
         let (round_block, round_args) = self.target(round, true);
-        let (holds, stop) = (self.scalar(condition), self.b.block());
+        let stop = self.b.block();
         let stays = self.b.both(holds, goes_on);
         self.b.branch(stays, (round_block, &round_args), (stop, &[]));
         self.b.within(stop, |b| b.branch(holds, (pause, &[]), (out_block, &out_args)));

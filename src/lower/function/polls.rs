@@ -126,23 +126,25 @@ impl<'a> Loop<'a> {
         self.rounds().is_some_and(|rounds| self.is_quick() || rounds <= FEW_ROUNDS && self.holds_only_innermost())
     }
 
-    /// The comparison of words that keeps the loop going, if the header ends in one and may run twice for a round.
-    fn plain_test(&self) -> Option<&'a Inst> {
+    /// The comparison that ends the loop, if the header has one and may run twice for a round. With it comes the result
+    /// for which the loop goes on.
+    fn plain_test(&self) -> Option<(&'a Inst, bool)> {
         let data = &self.function.blocks[self.header];
-        let Exit::Branch(condition, round, out) = &data.exit else { return None };
+        let Exit::Branch(condition, yes, no) = &data.exit else { return None };
         let test = &self.function.values[*condition];
         let writes = |&value: &Value| matches!(self.function.values[value].op, Op::Store | Op::Copy | Op::Clear);
         let is_plain = matches!(test.op, Op::Compare(_))
             && self.function.values[test.args[0]].ty.is_integer()
-            && self.body.contains(&round.to)
-            && !self.body.contains(&out.to)
+            && self.body.contains(&yes.to) != self.body.contains(&no.to)
             && !data.insts.iter().any(writes);
-        is_plain.then_some(test)
+        is_plain.then(|| (test, self.body.contains(&yes.to)))
     }
 
     /// Whether it counts up from a small constant, and stops before it can overflow.
     fn is_never_negative(&self, counter: Counter) -> bool {
-        let is_below_limit = |test: &Inst| test.op == Op::Compare(Compare::Lt) && test.args[0] == counter.param;
+        let is_below_limit = |(test, stays_if): (&Inst, bool)| {
+            test.op == Op::Compare(if stays_if { Compare::Lt } else { Compare::Ge }) && test.args[0] == counter.param
+        };
         let initial = self.passed(counter.index, false).map(|value| &self.function.values[value].op);
         counter.step == 1
             && !self.function.values[counter.param].ty.is_unsigned()
@@ -184,8 +186,9 @@ fn poll(b: &mut Builder) {
 }
 
 impl Lowering<'_> {
-    /// Comes first in the header of a loop. The header's exit must obey the result.
-    pub(super) fn make_preemptible(&mut self, header: Block) -> Option<Strip> {
+    /// Comes first in the header of a loop. The header's branch must test the strip of the result, which also says for
+    /// which value of its condition the loop goes on.
+    pub(super) fn make_preemptible(&mut self, header: Block) -> Option<(Strip, bool)> {
         let found = Loop::new(self.source, self.flow, header);
         if found.as_ref().is_some_and(Loop::ends_soon) {
             return None;
@@ -201,8 +204,8 @@ impl Lowering<'_> {
             self.values[counter.param] = self.b.with(lir::Binary::And, self.scalar(counter.param), all_but_sign).into();
         }
         let strip = self.start_strip(header, counter);
-        if found.plain_test().is_some() {
-            return Some(strip);
+        if let Some((_, stays_if)) = found.plain_test() {
+            return Some((strip, stays_if));
         }
         self.b.continue_if(strip.goes_on, (strip.pause, &[]));
         None

@@ -111,7 +111,8 @@ fn unknown_names_keep_the_exported_methods_of_types_in_interfaces() {
 #[test]
 fn loops_that_run_in_strips_are_vectorised() {
     let built = Built::new(&["--release"], &["./strips"]);
-    for (function, instruction) in [("main.sum", "paddd"), ("main.(*series).sum", "paddd"), ("main.invert", "xorps")] {
+    let sums = ["main.sum", "main.(*series).sum", "main.backwards", "main.untilBreak"].map(|name| (name, "paddd"));
+    for (function, instruction) in sums.into_iter().chain([("main.invert", "xorps")]) {
         let mut objdump = Command::new("objdump");
         objdump.arg(format!("--disassemble={function}")).arg(built.directory.path().join("strips"));
         let code = String::from_utf8(objdump.output().unwrap().stdout).unwrap();

@@ -28,7 +28,27 @@ func (s *series) sum() (total int32) {
 	return total
 }
 
+//go:noinline
+func backwards(numbers []int32) (total int32) {
+	for i := len(numbers) - 1; i >= 0; i-- {
+		total += numbers[i]
+	}
+	return total
+}
+
+//go:noinline
+func untilBreak(numbers []int32) (total int32) {
+	for i := 0; ; i++ {
+		if i >= len(numbers) {
+			break
+		}
+		total += numbers[i]
+	}
+	return total
+}
+
 func main() {
+	println(backwards(make([]int32, len(os.Args))), untilBreak(make([]int32, len(os.Args))))
 	println((&series{make([]int32, len(os.Args))}).sum())
 	invert(make([]byte, len(os.Args)))
 	os.Exit(int(sum(make([]int32, len(os.Args)))))
