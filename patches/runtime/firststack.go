@@ -22,6 +22,7 @@ func giveFirstStack(gp *g, status uint32) {
 		// The profiler may read a goroutine without holding it, until it is recorded.
 		tryRecordGoroutineProfile(gp, nil, osyield)
 	}
+	noteStart()
 	old, memory := gp.stack, stackalloc(startingStackSize)
 	for !castogscanstatus(gp, status, status|_Gscan) {
 		osyield()

@@ -21,6 +21,8 @@ type stackSegment struct {
 	sp uintptr
 	// Whether the goroutine has entered it since the last collection.
 	entered bool
+	// Of a first segment: whether the goroutine has been counted as one that waits beyond it.
+	counted bool
 }
 
 // A segmentPtr needs no write barrier.
@@ -95,11 +97,7 @@ func newstack(gp *g, needed uintptr) {
 	current := currentSegment(gp)
 	current.freeInner()
 	current.sp = gp.sched.sp
-	var used, held uintptr
-	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
-		used += segment.ptr().stack.hi - segment.ptr().sp
-		held += segment.ptr().stack.hi - segment.ptr().base + segmentHeader
-	}
+	used, held := chainSize(gp)
 	limit := min(maxstacksize, maxstackceiling)
 	if used+needed > limit {
 		print("runtime: goroutine stack exceeds ", limit, "-byte limit\n")
@@ -118,6 +116,15 @@ func newstack(gp *g, needed uintptr) {
 	*next.ptr() = stackSegment{stack: stack{memory.lo, top}, base: memory.lo, outer: gp.segment}
 	next.ptr().allow(allowed)
 	current.inner = next
+}
+
+// chainSize adds up the segments that have frames. The innermost must have its stack pointer.
+func chainSize(gp *g) (used, held uintptr) {
+	for segment := gp.segment; segment != 0; segment = segment.ptr().outer {
+		used += segment.ptr().stack.hi - segment.ptr().sp
+		held += segment.ptr().stack.hi - segment.ptr().base + segmentHeader
+	}
+	return used, held
 }
 
 // allow narrows the segment to so many bytes of frames.
@@ -144,6 +151,12 @@ func (s *stackSegment) freeInner() {
 func park_m(gp *g) {
 	if gp.segment != 0 && gp.segment.ptr().inner != 0 && affordableStackSize() == smallestStack {
 		gp.segment.ptr().freeInner()
+	}
+	if gp.segment != 0 && gp.segment.ptr().outer != 0 && !gp.firstSegment.counted {
+		gp.firstSegment.counted = true
+		gp.segment.ptr().sp = gp.sched.sp
+		used, _ := chainSize(gp)
+		noteWaitBeyondFirstStack(used)
 	}
 	parkWithSegments(gp)
 }

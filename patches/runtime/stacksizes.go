@@ -23,7 +23,7 @@ const (
 
 var startingStackSize uint32 = roomiestStack
 
-// averageStackSize suited the goroutines of the last collection.
+// averageStackSize suited the goroutines of the last collection, or most of those that have started since.
 var averageStackSize uint32 = smallestStack
 
 // stackBytes counts all stacks and segments that are allocated.
@@ -59,7 +59,36 @@ func segmentSizeAfter(held, frame uintptr) uintptr {
 func powerOfTwoBelow(n uintptr) uintptr { return 1 << (sys.Len64(uint64(n)) - 1) }
 func powerOfTwoAbove(n uintptr) uintptr { return 1 << sys.Len64(uint64(n-1)) }
 
-// Only a collection raises the size. A change frees the stacks that ended goroutines keep, so it must not swing.
+// A chain takes more memory than one stack of the right size, and a burst of goroutines can be over before the next
+// collection. So the size also rises when most of a batch of new ones wait beyond their first stack.
+var newGoroutines struct {
+	started, waitingBeyond atomic.Uint32
+	// The least that one of the latter uses. A lost update costs only a less apt size.
+	leastUsed uintptr
+}
+
+func noteWaitBeyondFirstStack(used uintptr) {
+	if newGoroutines.waitingBeyond.Add(1) == 1 || used < newGoroutines.leastUsed {
+		newGoroutines.leastUsed = used
+	}
+}
+
+func noteStart() {
+	const batch = 64
+	if newGoroutines.started.Add(1)%batch != 0 || newGoroutines.waitingBeyond.Swap(0) < batch*3/4 {
+		return
+	}
+	if debug.adaptivestackstart != 0 {
+		suitStackSizeTo(max(newGoroutines.leastUsed, uintptr(averageStackSize)-stackGuard))
+	}
+}
+
+func suitStackSizeTo(used uintptr) {
+	averageStackSize = uint32(stackSizeFor(min(used+stackGuard, roomiestStack)))
+	startingStackSize = chooseStartingStackSize()
+}
+
+// A change frees the stacks that ended goroutines keep, so the size must not swing between collections.
 func gcComputeStartingStackSize() {
 	var bytes, stacks uint64
 	for _, pp := range allp {
@@ -67,7 +96,8 @@ func gcComputeStartingStackSize() {
 		pp.scannedStackSize, pp.scannedStacks = 0, 0
 	}
 	if stacks != 0 && debug.adaptivestackstart != 0 {
-		averageStackSize = uint32(stackSizeFor(min(uintptr(bytes/stacks)+stackGuard, roomiestStack)))
+		suitStackSizeTo(uintptr(bytes / stacks))
+	} else {
+		startingStackSize = chooseStartingStackSize()
 	}
-	startingStackSize = chooseStartingStackSize()
 }

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"internal/goarch"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -37,10 +38,14 @@ func scanstack(gp *g, gcw *gcWork) int64 {
 	scanWords(uintptr(unsafe.Pointer(&gp._defer)), goarch.PtrSize, gcw)
 	var size uintptr
 	for segment := &s.current; segment != nil; segment = segment.outer.ptr() {
-		checkStackCanary(segment.base)
+		sys.Prefetch(segment.base)
+		sys.Prefetch(segment.sp)
 		size += segment.used().size()
 	}
 	s.scan(gp)
+	for segment := &s.current; segment != nil; segment = segment.outer.ptr() {
+		checkStackCanary(segment.base)
+	}
 	// One that has not started says nothing of what goroutines need.
 	if pp := getg().m.p.ptr(); pp != nil && gp.sched.pc != gp.startpc {
 		pp.scannedStackSize += uint64(size)

@@ -180,17 +180,30 @@ func (s *frameScan) mappedFrame(m *frameMap) {
 	}
 }
 
+// reachedVariables scans each variable that a scanned word points into, which may find more such words.
 func (s *frameScan) reachedVariables() {
-	variables := &s.variables
-	variables.buildIndex()
-	for position, _ := variables.getPtr(); position != 0; position, _ = variables.getPtr() {
-		if variable := variables.findObject(position); variable != nil && variable.r != nil {
-			pointers := varints(unsafe.Pointer(variable.r))
-			variable.setRecord(nil)
-			s.runs(s.address(uintptr(variable.off)), pointers)
-		}
+	pending, _ := s.variables.getPtr()
+	if pending != 0 {
+		s.variables.buildIndex()
 	}
-	for buffer := variables.head; buffer != nil; {
+	for ; pending != 0; pending, _ = s.variables.getPtr() {
+		s.variableAt(pending)
+	}
+	s.releaseVariables()
+}
+
+func (s *frameScan) variableAt(position uintptr) {
+	variable := s.variables.findObject(position)
+	if variable == nil || variable.r == nil {
+		return
+	}
+	pointers := varints(unsafe.Pointer(variable.r))
+	variable.setRecord(nil)
+	s.runs(s.address(uintptr(variable.off)), pointers)
+}
+
+func (s *frameScan) releaseVariables() {
+	for buffer := s.variables.head; buffer != nil; {
 		emptied := buffer
 		buffer, emptied.nobj = buffer.next, 0
 		putempty((*workbuf)(unsafe.Pointer(emptied)))
