@@ -7,12 +7,18 @@ use std::path::Path;
 use std::{fs, str};
 
 use gantry_base::parallel::parallel_map_large;
+use gantry_contract::instrumentation::RACE_LIBRARY_PACKAGE;
 use gantry_contract::{Release, Target};
 use gantry_header::Tags;
 use zip::write::SimpleFileOptions;
 
 /// Where the zip keeps `src/vendor`, since the module zip format leaves out directories of that name.
 pub const VENDOR_IN_ZIP: &str = "src/vendored";
+
+/// What each recent release has added to std, as lines of a minor version, a package and a name. Vet reads it.
+pub const ADDITIONS: &str = "additions.txt";
+/// A distribution has that knowledge only in the sources of its own vet.
+const MANIFEST: &str = "src/cmd/vendor/golang.org/x/tools/internal/stdlib/manifest.go";
 
 /// The packages of the `std-core` footprint, to which their imports are added.
 const CORE: &str = "bufio bytes cmp container/heap container/list container/ring context embed encoding/base64 \
@@ -36,7 +42,7 @@ pub fn supported_release(go_version: &str) -> Result<Release, String> {
     })
 }
 
-/// Reads what the zip holds: sources, assembly, headers and embedded files, without tests and commands.
+/// Reads what the zip holds: sources, assembly, headers, embedded files and the race library, without tests and commands.
 pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     let mut files = Files::new();
     files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
@@ -48,6 +54,9 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
         files.insert(name.to_string(), read(&goroot.join(name))?);
     }
     files.insert("go.mod".to_string(), read(&goroot.join("src/go.mod"))?);
+    if let Ok(manifest) = fs::read_to_string(goroot.join(MANIFEST)) {
+        files.insert(ADDITIONS.to_string(), additions(&manifest).into_bytes());
+    }
     let mut directories = vec!["pkg/include".to_string(), "src".to_string()];
     while !directories.is_empty() {
         for found in parallel_map_large(&take(&mut directories), |directory| read_directory(goroot, directory, &builds))
@@ -61,6 +70,24 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
         keep_core(&builds, &mut files);
     }
     Ok(files)
+}
+
+/// The manifest has a line `"path": {` for each package, and then lines such as `{"(*T).M", Method, 23, ""},`.
+fn additions(manifest: &str) -> String {
+    const OLDEST_THAT_MATTERS: u32 = 22;
+    let (mut package, mut list) = ("", String::new());
+    for line in manifest.lines().map(str::trim_start) {
+        let mut pieces = line.split('"');
+        let (Some(start), Some(name), Some(rest)) = (pieces.next(), pieces.next(), pieces.next()) else { continue };
+        match rest.split(", ").nth(2).and_then(|minor| minor.parse::<u32>().ok()) {
+            _ if start.is_empty() => package = name,
+            Some(minor @ OLDEST_THAT_MATTERS..) => {
+                list += &format!("{minor} {package} {}\n", name.replace(['(', '*', ')'], ""))
+            }
+            _ => {}
+        }
+    }
+    list
 }
 
 /// Whether a `//go:embed` pattern of std leads into a directory that is not packed.
@@ -93,6 +120,11 @@ fn read_directory(goroot: &Path, directory: &str, builds: &[Tags]) -> io::Result
                 }
             }
             files.insert(path, source);
+        } else if name.ends_with(".syso") {
+            let is_race_library = directory.strip_prefix("src/") == Some(RACE_LIBRARY_PACKAGE);
+            if is_race_library && builds.iter().any(|tags| tags.allows_file_name(&name)) {
+                files.insert(path, read(&entry.path())?);
+            }
         } else if entry.path().is_dir() && !entry.path().join("go.mod").exists() {
             below.push(path);
         }

@@ -14,7 +14,8 @@ const (
 
 	// Eleven share a span. The room above the guard is a little more than in gc's smallest stack.
 	smallestStack = stackSpanSize / 11 &^ 15
-	roomiestStack = 128 << 10
+	// The race detector clears the shadow of a whole stack for each new goroutine.
+	roomiestStack = 128 << 10 >> (4 * (sys.StackGuardMultiplier - 1))
 	// How much of the first thread's own stack its g0 may use.
 	firstThreadStackSize = 256 << 10
 	// The largest power of two that the allocator takes.

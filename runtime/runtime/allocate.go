@@ -13,7 +13,7 @@ import (
 
 //go:nosplit
 func mallocgc(size uintptr, typ *_type, needzero bool) unsafe.Pointer {
-	if size-1 >= gc.MinSizeForMallocHeader || getg().m.p == 0 {
+	if raceenabled || size-1 >= gc.MinSizeForMallocHeader || getg().m.p == 0 {
 		return mallocgcGeneral(size, typ, needzero)
 	}
 	if typ == nil || typ.PtrBytes == 0 {

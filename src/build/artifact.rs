@@ -12,7 +12,7 @@ use crate::Build;
 use crate::manifest::{Label, Record};
 use crate::rebuild::Errors;
 
-const PARTS: usize = 9;
+const PARTS: usize = 10;
 
 /// An artifact in the cache.
 #[derive(Clone, Copy)]
@@ -23,15 +23,16 @@ pub(crate) struct Parts {
     pub object: &'static [u8],
     pub bitcode: &'static [u8],
     pub meta: &'static [u8],
+    pub remarks: &'static [u8],
     records: &'static [u8],
     entry: [&'static [u8]; PARTS],
 }
 
 impl Parts {
     pub fn of(entry: [&'static [u8]; PARTS]) -> Option<Parts> {
-        let [label, declarations, summaries, facts, uses, records, object, bitcode, meta] = entry;
+        let [label, declarations, summaries, facts, uses, records, object, bitcode, meta, remarks] = entry;
         let (label, interface) = (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
-        Some(Parts { label, interface, uses, object, bitcode, meta, records, entry })
+        Some(Parts { label, interface, uses, object, bitcode, meta, remarks, records, entry })
     }
 
     pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: &Artifact) -> Parts {
@@ -42,11 +43,13 @@ impl Parts {
             object: object_digest,
             lines: *lines,
             code: Digest::of(&[object_digest, Digest::of_bytes(bitcode), Digest::of_bytes(meta)]),
+            has_findings: !artifact.remarks.findings.is_empty(),
             has_init_task: defines_init_task(object, meta),
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
-        let entry =
-            cache.put_or_keep(key, [&label, declarations, summaries, facts, uses, records, object, bitcode, meta]);
+        let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
+        let entry = cache
+            .put_or_keep(key, [&label, declarations, summaries, facts, uses, records, object, bitcode, meta, &remarks]);
         Parts::of(entry).expect("what was just stored can be read")
     }
 

@@ -16,7 +16,7 @@ use artifact::{Announcement, Compiled};
 use backends::Backends;
 use gantry_base::{Diagnostic, Digest, Map, NeedsGo, parallel};
 use gantry_cache::Cache;
-pub use gantry_compile::{Listing, Pass, Stage};
+pub use gantry_compile::{Listing, Pass, Remarks, Stage};
 pub use gantry_link::sizes::Sizes;
 use gantry_load::{Context, Graph, PackageId};
 pub use link::Program;
@@ -46,6 +46,16 @@ pub struct Options {
     pub without_inlining: gantry_base::Set<PackageId>,
     /// The packages under `-gcflags=-N`.
     pub unoptimized: gantry_base::Set<PackageId>,
+    /// The packages under `-gcflags=-m`.
+    pub explained: gantry_base::Set<PackageId>,
+    /// The packages under `-gcflags=-d=checkptr=0`.
+    pub with_trusted_pointers: gantry_base::Set<PackageId>,
+    /// The packages whose findings are wanted. Those that can be edited are vetted in any case.
+    pub vetted: gantry_base::Set<PackageId>,
+    /// `-race`.
+    pub races: bool,
+    /// Whether code is compiled for the fuzzer.
+    pub fuzzes: bool,
     /// The value of `-trimpath` in a package's `-gcflags`.
     pub go_rewrites: Map<PackageId, String>,
     /// The same in its `-asmflags`.
@@ -106,8 +116,17 @@ impl<'a> Build<'a> {
         order.iter().for_each(|&id| by_prefix.entry(graph[id].symbol_prefix().as_str()).or_default().push(id));
         let names: Vec<_> =
             roots.iter().map(|&id| (graph[id].path.as_str(), graph[id].directory.as_os_str())).collect();
-        let manifest =
-            Manifest::load(cache, Digest::of(&("manifest", gantry_cache::compiler_identity(), options.mode, names)));
+        let manifest = Manifest::load(
+            cache,
+            Digest::of(&(
+                "manifest",
+                gantry_cache::compiler_identity(),
+                options.mode,
+                options.races,
+                options.fuzzes,
+                names,
+            )),
+        );
         let progress = Progress::new(order.len());
         let build = Build {
             graph,
@@ -177,6 +196,18 @@ impl<'a> Build<'a> {
     pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 3], String> {
         let parts = self.parts(id).map_err(|errors| errors[0].to_string())?;
         Ok([("declarations", parts.interface.declarations), ("object", parts.object), ("bitcode", parts.bitcode)])
+    }
+
+    /// Nothing, if the package is not compiled.
+    pub fn remarks(&self, id: PackageId) -> Remarks {
+        let parts = self.compiled(id).and_then(|_| self.parts(id).ok());
+        parts.and_then(|parts| postcard::from_bytes(parts.remarks).ok()).unwrap_or_default()
+    }
+
+    /// What vet has found in the package.
+    pub fn findings(&self, id: PackageId) -> Vec<Diagnostic> {
+        let has_findings = self.compiled(id).is_some_and(|compiled| compiled.label().has_findings);
+        if has_findings { self.remarks(id).findings } else { Vec::new() }
     }
 
     /// What `-emit` asked for.

@@ -13,6 +13,8 @@ pub(crate) struct Label {
     pub lines: Digest,
     /// Of every part that a link reads.
     pub code: Digest,
+    /// Whether vet has something to say.
+    pub has_findings: bool,
     pub has_init_task: bool,
 }
 

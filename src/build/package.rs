@@ -4,14 +4,15 @@ use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
 use gantry_compile::{
-    Artifact, DebugLevel, Failure, Goal, Input, Interface, Listing, Previous, Source, Sources, Stage,
+    Artifact, DebugLevel, Failure, Goal, Input, Interface, Listing, Previous, Source, Sources, Stage, VetSurroundings,
 };
-use gantry_contract::Target;
+use gantry_contract::instrumentation::counts_edges;
+use gantry_contract::{Instrumentation, Release, Target};
 use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
 use crate::rebuild::unplaced;
-use crate::{Build, Mode};
+use crate::{Build, Mode, Options};
 
 /// How to compile a package, beyond what its key says.
 #[derive(Clone, Copy)]
@@ -27,11 +28,21 @@ impl Build<'_> {
         let package = &self.graph[id];
         let patches = &package.patches;
         let mut files = Vec::new();
-        for group in [&package.go_files, &package.assembly, &patches.source, &patches.alt, &patches.alt_assembly] {
+        for group in [
+            &package.go_files,
+            &package.assembly,
+            &package.objects,
+            &patches.source,
+            &patches.alt,
+            &patches.alt_assembly,
+        ] {
             for &file in group {
                 files.push((self.file_name(id, file).as_str(), file.digest()?));
             }
             files.push(Default::default());
+        }
+        for &file in package.excluded.iter().filter(|_| self.is_vetted(id)) {
+            files.push((file.path().as_str(), file.digest()?));
         }
         for (name, file) in package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes) {
             files.push((name, file.digest()?));
@@ -45,11 +56,12 @@ impl Build<'_> {
         let compiler =
             (gantry_cache::compiler_identity(), self.context.files.std.identity, options.mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
-        let code = (inline, self.debug_level(id), self.has_records(id));
+        let code = (inline, self.debug_level(id), self.has_records(id), self.instrumentation(id));
+        let remarks = (options.explained.contains(&id), self.is_vetted(id));
         // The level of the processor reaches a package only through its files and the link.
         let Target { system, architecture, level: _ } = self.context.target;
         let platform = (system, architecture, self.context.release, self.context.tags.experiments);
-        (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code)
+        (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code, remarks)
     }
 
     /// Whether the package is outside the standard library and the module cache.
@@ -58,9 +70,22 @@ impl Build<'_> {
         !package.standard && package.module.as_ref().is_none_or(|module| module.sum.is_empty())
     }
 
-    /// Whether it is rebuilt function by function. A listing is to show plain files and lines.
+    /// Whether it is rebuilt function by function. A listing is to show plain files and lines, and what is said
+    /// for `-gcflags=-m` or the fuzzer is of all functions.
     pub(crate) fn has_records(&self, id: PackageId) -> bool {
-        self.options.mode == Mode::Debug && self.options.emit.is_none() && self.is_editable(id)
+        let options = self.options;
+        let needs_all = options.emit.is_some() || options.explained.contains(&id) || options.fuzzes;
+        options.mode == Mode::Debug && !needs_all && self.is_editable(id)
+    }
+
+    fn is_vetted(&self, id: PackageId) -> bool {
+        self.options.mode != Mode::Check && (self.is_editable(id) || self.options.vetted.contains(&id))
+    }
+
+    fn instrumentation(&self, id: PackageId) -> Instrumentation {
+        let Options { races, fuzzes, ref with_trusted_pointers, .. } = *self.options;
+        let pointers = races && !with_trusted_pointers.contains(&id);
+        Instrumentation { races, pointers, edges: fuzzes && counts_edges(&self.graph[id].path) }
     }
 
     fn debug_level(&self, id: PackageId) -> DebugLevel {
@@ -108,6 +133,7 @@ impl Build<'_> {
         let mut sources = Sources {
             go: read(&package.go_files)?,
             assembly: read(&package.assembly)?,
+            objects: read(&package.objects)?,
             source_patches: read(&package.patches.source)?,
             alt_patches: read(&package.patches.alt)?,
             alt_assembly: read(&package.patches.alt_assembly)?,
@@ -119,6 +145,17 @@ impl Build<'_> {
             sources.embeds.insert(embed.pattern.clone(), files.collect::<Result<_, String>>()?);
         }
         Ok(sources)
+    }
+
+    fn vet_surroundings(&self, package: &Package) -> Result<VetSurroundings, String> {
+        let others = package.excluded.iter().chain(&package.assembly);
+        let other_files = others.map(|file| Ok((file.path(), file.contents()?))).collect::<Result<_, String>>()?;
+        let std = &self.context.files.std;
+        let checks_versions = self.context.release >= Release::Go127 && package.language < self.context.release.minor();
+        let additions =
+            self.context.files.file(&std.root.join(gantry_stdmod::pack::ADDITIONS)).filter(|_| checks_versions);
+        let additions = additions.map(|file| file.contents()).transpose()?.unwrap_or_default();
+        Ok(VetSurroundings { import_path: package.path, other_files, additions })
     }
 
     fn shipped_record(&self, package: &Package) -> Option<File> {
@@ -154,6 +191,9 @@ impl Build<'_> {
             goal,
             inline: !self.options.without_inlining.contains(&id),
             debug: self.debug_level(id),
+            instrumentation: self.instrumentation(id),
+            explains: self.options.explained.contains(&id),
+            vet: self.is_vetted(id).then(|| self.vet_surroundings(package)).transpose().map_err(unplaced)?,
             meta: self.options.mode == Mode::Release,
             editable: self.has_records(id),
             previous,

@@ -1,6 +1,7 @@
 //! Bodies that an earlier build has checked, and that a rebuild need not check again.
 
-use gantry_syntax::ast::{Decl, File};
+use gantry_syntax::SourceFile;
+use gantry_syntax::ast::{Decl, DeclKind, File, Group};
 use gantry_types::{CheckedFunc, Import, Info, Object};
 
 use crate::checker::Findings;
@@ -36,6 +37,15 @@ impl<'a> Declarations<'a> {
             language: scope.language,
             first_local_type: top.first_local_type,
         }
+    }
+
+    /// Each `const`, `var` and `type` at package level, with its file, its tables and its language version.
+    pub fn groups(&self) -> impl Iterator<Item = (&'a Group, &'a SourceFile, &Info, u32)> {
+        self.outline.decls.iter().zip(&self.resolved.infos).filter_map(|(top, info)| {
+            let DeclKind::Group(group) = &top.syntax.kind else { return None };
+            let scope = &self.outline.scopes[top.file];
+            Some((group, scope.source, info.as_deref()?, scope.language))
+        })
     }
 
     pub fn mentions(&self, body: &Body) -> Mentions {

@@ -25,6 +25,8 @@ pub fn read(flags: &Flags) -> Outcome<Options> {
         trimpath: build.trimpath,
         reproducible: build.trimpath || build.force,
         force: build.force,
+        races: build.races,
+        fuzzes: flags.test.fuzzes,
         release: release.unwrap_or_default(),
         ..Options::default()
     })

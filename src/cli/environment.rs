@@ -96,7 +96,7 @@ pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outc
         files: Arc::new(FileSystem { std, overlay: overlay.unwrap_or_default() }),
         target,
         release,
-        tags: Tags { target, release, experiments: Experiments::default(), extra },
+        tags: Tags { target, release, experiments: Experiments::default(), races: false, extra },
         go_has_cgo: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,

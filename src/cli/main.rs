@@ -3,6 +3,7 @@
 mod build_options;
 mod commands;
 mod constructors;
+mod coverage;
 mod environment;
 mod flags;
 mod glibc;

@@ -64,10 +64,12 @@ impl Session<'_> {
             ("-asmflags", last(&tools.assembler)),
             ("-buildmode", "exe".to_string()),
             ("-compiler", "gantry".to_string()),
+            ("-cover", only_if(self.flags.test.cover.is_on && graph[main].tests.is_none())),
             ("-gcflags", last(&tools.compiler)),
             // Linker flags may hold paths.
             ("-ldflags", if self.options.trimpath { String::new() } else { last(&tools.linker) }),
             ("-pgo", profile_name.unwrap_or_default().to_string_lossy().into_owned()),
+            ("-race", only_if(self.options.races)),
             ("-release", only_if(self.flags.release.is_on)),
             ("-tags", context.tags.extra.join(",")),
             ("-trimpath", only_if(self.options.trimpath)),

@@ -40,7 +40,7 @@ impl<'a> Reporter<'a> {
         format!("{}{dot}{short}:{rest}", &line[..line.len() - text.len()])
     }
 
-    fn render(&self, error: &Diagnostic, dotted: bool) -> String {
+    pub fn render(&self, error: &Diagnostic, dotted: bool) -> String {
         // A message may name a second place, as in "already declared at".
         let shorten_all = |line: &str| match line.rfind(" at /") {
             Some(at) => {

@@ -53,6 +53,7 @@ impl<'a> Session<'a> {
         }
         let release = context.release;
         context.tags.experiments = target::experiments(env, release)?;
+        context.tags.races = flags.build.races;
         let tool_flags = AllToolFlags::parse(&flags.tools, release)?;
         context.go_has_cgo = purpose != Purpose::Examine && environment::go_has_cgo(env);
         if context.go_has_cgo && context.tags.has("netcgo") {
@@ -162,6 +163,22 @@ impl<'a> Session<'a> {
         self.options.emit.is_some_and(|listing| listing.stage == Stage::Object)
     }
 
+    /// Prints what `-gcflags=-m` asks for.
+    pub fn print_decisions(&self, build: &Build) {
+        let mut explained = Vec::from_iter(self.options.explained.iter().copied());
+        explained.sort_unstable();
+        for id in explained {
+            let (package, decisions) = (&self.loader.graph[id], build.remarks(id).decisions);
+            let text =
+                Reporter { all_errors: true, excerpts: false, ..self.reporter() }.package_errors(package, &decisions);
+            match self.errors_as_json {
+                _ if decisions.is_empty() => {}
+                true => print!("{}", gantry_gotest::output_events(&package.description(), &text)),
+                false => eprint!("{text}"),
+            }
+        }
+    }
+
     /// Prints the errors of compilation, or what `-emit` asked for.
     pub fn report(&self, build: &Build, roots: &[PackageId]) -> Outcome {
         let failures = build.failures(roots);
@@ -169,6 +186,7 @@ impl<'a> Session<'a> {
             let package = &self.loader.graph[id];
             self.print_errors(&package.description(), &self.reporter().package_errors(package, errors));
         }
+        self.print_decisions(build);
         if !self.writes_object() {
             roots.iter().for_each(|&root| print!("{}", String::from_utf8_lossy(build.listing(root))));
         }

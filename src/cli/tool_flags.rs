@@ -42,7 +42,6 @@ impl Tool {
             (Tool::Compiler, "B" | "dwarf" | "dwarfbasentries" | "dwarflocationlists" | "gendwarfinl") => true,
             (Tool::Compiler, "errorurl" | "nolocalimports" | "pack" | "smallframes") => true,
             (Tool::Compiler, "c") => value.parse::<u32>().is_ok_and(|threads| threads > 0),
-            (Tool::Compiler, "d") => value == "checkptr=0",
             (Tool::Compiler | Tool::Assembler, "spectre") => value.is_empty(),
             (Tool::Assembler | Tool::Linker, "e") => true,
             (Tool::Linker, "a" | "n" | "f" | "checklinkname" | "compressdwarf" | "installsuffix") => true,
@@ -68,6 +67,10 @@ pub struct ToolFlags {
     /// `-l` counts: 1 turns inlining off, and more asks for more of it.
     inlining: u32,
     unoptimized: bool,
+    /// `-m`.
+    explains: bool,
+    /// `-d=checkptr=0`.
+    trusts_pointers: bool,
     all_errors: bool,
     language: Option<u32>,
     /// `-trimpath`.
@@ -114,8 +117,13 @@ impl ToolFlags {
         let is_on = !matches!(text, "0" | "f" | "F" | "false" | "FALSE" | "False");
         match (tool, name) {
             (Tool::Compiler, "l") => self.inlining = if is_on { text.parse().unwrap_or(self.inlining + 1) } else { 0 },
+            (Tool::Compiler, "d") if text == "checkptr=0" => self.trusts_pointers = true,
             (Tool::Compiler, "e") => self.all_errors = is_on,
             (Tool::Compiler, "N") => self.unoptimized = is_on,
+            // Twice asks for gc's own reasoning.
+            (Tool::Compiler, "m") => {
+                return Ok(!std::mem::replace(&mut self.explains, is_on) && text.parse().unwrap_or(1) <= 1);
+            }
             (Tool::Compiler, "lang") => {
                 let version = text.strip_prefix("go").and_then(GoVersion::parse);
                 self.language = version.map(|go| go.minor).filter(|&minor| minor <= release.minor());
@@ -190,6 +198,8 @@ impl AllToolFlags {
             check(flags)?;
             options.without_inlining.extend((flags.inlining == 1).then_some(id));
             options.unoptimized.extend(flags.unoptimized.then_some(id));
+            options.explained.extend(flags.explains.then_some(id));
+            options.with_trusted_pointers.extend(flags.trusts_pointers.then_some(id));
             options.go_rewrites.extend(flags.rewrites.clone().map(|rewrites| (id, rewrites)));
             if let Some(language) = flags.language {
                 loader.graph[id].language = language;

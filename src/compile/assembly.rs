@@ -21,6 +21,13 @@ pub fn assemble(
     let plain_funcs = plain_funcs.filter(|func| func.receiver().is_none() && !func.is_generic());
     let mut atoms: Vec<Atom> = plain_funcs.clone().filter(|_| input.standard).filter_map(adapter_for_others).collect();
     let sources = &input.sources;
+    for object in &sources.objects {
+        let at = Position { file: object.name, ..Position::default() };
+        atoms.extend(
+            gantry_object::foreign::atoms(&input.path, &object.bytes)
+                .map_err(|cause| vec![Diagnostic::new(at, cause)])?,
+        );
+    }
     if sources.assembly.is_empty() && sources.alt_assembly.is_empty() {
         return Ok(Assembled { atoms, hazard: None });
     }
@@ -34,7 +41,9 @@ pub fn assemble(
     };
     let qualified = |name: Symbol| Symbol::from(format!("{prefix}.{name}"));
     let mut dropped: Set<Symbol> = changes.dropped.iter().map(|&name| qualified(name)).collect();
-    dropped.extend(surroundings.funcs.keys().filter(|symbol| Intrinsic::lookup(symbol).is_some()));
+    dropped.extend(
+        surroundings.funcs.keys().filter(|symbol| Intrinsic::lookup(symbol, input.instrumentation.races).is_some()),
+    );
 
     let upstream = sources.assembly.iter().filter(|_| !changes.drops_all).map(|source| (source, false));
     let mut files = Vec::new();

@@ -29,7 +29,8 @@ pub fn breaches(input: &Input, declarations: &Declarations) -> Vec<Diagnostic> {
     let funcs = declarations.functions.iter().map(|function| function.func);
     let funcs = funcs.filter(|func| !func.is_generic() && func.name() != "_");
     let by_symbol: Map<Symbol, Func> = funcs.map(|func| (FuncRef::declared(func, &[]).source_name(), func)).collect();
-    for &routine in Routine::ALL.iter().filter(|routine| routine.package() == Some(path)) {
+    let exists = |routine: &&Routine| input.instrumentation.races || !routine.needs_race_detector();
+    for &routine in Routine::ALL.iter().filter(|routine| routine.package() == Some(path)).filter(exists) {
         checker.routine(routine, by_symbol.get(&routine.symbol()).copied());
     }
     if path == package::RUNTIME {

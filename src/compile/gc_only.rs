@@ -1,7 +1,8 @@
 //! Finds third-party code that counts on gc's registers or tables, and so would run wrongly here.
 
 use gantry_asm::Hazard;
-use gantry_base::{Position, Set};
+use gantry_base::{Digest, Position, Set};
+use gantry_contract::instrumentation::{RACE_LIBRARY_DIGEST, RACE_LIBRARY_PACKAGE};
 use gantry_patch::Patched;
 
 use crate::{Input, Source};
@@ -42,6 +43,11 @@ fn is_suspect(input: &Input) -> bool {
 
 /// Each reason continues the sentence "package `path`…".
 pub fn in_sources(input: &Input) -> Option<String> {
+    let is_unknown = |object: &Source| Digest::of_bytes(&object.bytes).to_string() != RACE_LIBRARY_DIGEST;
+    if input.path == RACE_LIBRARY_PACKAGE && input.instrumentation.races && input.sources.objects.iter().any(is_unknown)
+    {
+        return Some("has a race library that gantry's runtime was not written for".into());
+    }
     if !is_suspect(input) {
         return None;
     }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use gantry_base::{Set, limit};
 use gantry_check::CheckedPackage;
+use gantry_contract::instrumentation::counts_edges;
 use gantry_lir::{Backend, Code, Module};
 use gantry_lower::Lowerer;
 use gantry_object::Atom;
@@ -20,6 +21,8 @@ pub struct Generated {
     pub meta: Option<MetaBuilder>,
     /// What the goal asks to see.
     pub listing: Vec<u8>,
+    /// For the fuzzer's dictionary.
+    pub words: Vec<u8>,
 }
 
 struct Generator<'a> {
@@ -34,6 +37,7 @@ struct Generator<'a> {
     functions: Vec<gantry_lir::Function>,
     atoms: Vec<Atom>,
     listing: String,
+    words: Vec<u8>,
 }
 
 pub fn generate(
@@ -55,6 +59,7 @@ pub fn generate(
         functions: Vec::new(),
         atoms: Vec::new(),
         listing: String::new(),
+        words: Vec::new(),
     };
     let local_types = checked.bodies.iter().flat_map(|body| &body.local_types);
     for declared in declarations.types.iter().chain(local_types) {
@@ -108,8 +113,20 @@ impl Generator<'_> {
 
     fn unit(&mut self, unit: Unit) {
         unit.globals.iter().for_each(|global| self.global(global));
-        for (function, _) in unit.functions {
-            blame_on(function.id, || self.function(&function));
+        for (mut function, _) in unit.functions {
+            blame_on(function.id, || {
+                self.instrument(&mut function);
+                self.function(&function);
+            });
+        }
+    }
+
+    fn instrument(&mut self, function: &mut Function) {
+        gantry_instrument::watch(function);
+        // An instance is counted as the package that declares it is. Wrappers have no branches of their own.
+        let owner = function.id.outermost().func().map(|func| func.package().path());
+        if self.input.instrumentation.edges && owner.is_some_and(|path| counts_edges(&path)) {
+            gantry_instrument::count_edges(function, &mut self.words);
         }
     }
 
@@ -141,7 +158,12 @@ impl Generator<'_> {
         }
         let mut code = run(self.backend, module);
         self.atoms.append(&mut code.atoms);
-        Generated { code: Code { atoms: self.atoms, ..code }, meta, listing: self.listing.into_bytes() }
+        Generated {
+            code: Code { atoms: self.atoms, ..code },
+            meta,
+            listing: self.listing.into_bytes(),
+            words: self.words,
+        }
     }
 }
 

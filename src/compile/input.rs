@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gantry_base::{Map, Symbol};
-use gantry_contract::{Release, Target};
+use gantry_contract::{Instrumentation, Release, Target};
 use gantry_lir::Backend;
 pub use gantry_ssa::DebugLevel;
 
@@ -23,6 +23,8 @@ pub struct Source {
 pub struct Sources {
     pub go: Vec<Source>,
     pub assembly: Vec<Source>,
+    /// Relocatable ELF objects.
+    pub objects: Vec<Source>,
     pub source_patches: Vec<Source>,
     pub alt_patches: Vec<Source>,
     pub alt_assembly: Vec<Source>,
@@ -49,6 +51,11 @@ pub struct Input<'a> {
     /// Off under `-gcflags=-l`.
     pub inline: bool,
     pub debug: DebugLevel,
+    pub instrumentation: Instrumentation,
+    /// `-gcflags=-m`.
+    pub explains: bool,
+    /// Is there if the checks of vet are to run.
+    pub vet: Option<gantry_vet::Surroundings>,
     /// Whether the artifact is for a release link, which needs its `meta`.
     pub meta: bool,
     /// Whether to make the artifact so that a later compilation can keep its functions. Only without `meta`.
@@ -56,6 +63,13 @@ pub struct Input<'a> {
     pub previous: Option<Previous>,
     /// Is called as soon as importers can start, which is before any code is generated.
     pub announce: &'a dyn Fn(Interface<'_>),
+}
+
+impl Input<'_> {
+    pub(crate) fn ssa_settings(&self) -> gantry_ssagen::Settings {
+        let Instrumentation { races, pointers, .. } = self.instrumentation;
+        gantry_ssagen::Settings { debug: self.debug, races, pointers, labels: self.explains }
+    }
 }
 
 /// The parts of an artifact that importers read.

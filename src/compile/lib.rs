@@ -3,6 +3,7 @@
 mod anchors;
 mod assembly;
 mod contract;
+mod decisions;
 mod facts;
 mod front;
 mod gc_only;
@@ -24,13 +25,14 @@ use gantry_lir::Code;
 use gantry_object::{Packed, anchor};
 use gantry_opt::Summary;
 use gantry_ssa::FuncRef;
+pub use gantry_vet::Surroundings as VetSurroundings;
 use generate::Generated;
 pub use import::Import;
 use import::Imports;
 pub use input::*;
 pub use listing::{Listing, Pass, Stage};
 use optimize::Optimized;
-pub use report::{Cause, Phases, Rebuilt};
+pub use report::{Cause, Phases, Rebuilt, Remarks};
 use reuse::Reuse;
 
 /// A compiled package. The cache stores each part as it is.
@@ -52,6 +54,7 @@ pub struct Artifact {
     pub meta: Vec<u8>,
     /// What the next compilation needs to keep functions. Empty unless the package is editable.
     pub records: Vec<u8>,
+    pub remarks: Remarks,
     /// Of the bases of its own anchors.
     pub lines: Digest,
     pub listing: Vec<u8>,
@@ -105,6 +108,9 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     if is_editable {
         *anchors = Anchors::new(&declarations);
     }
+    if is_sound {
+        gantry_vet::note_wrappers(&declarations);
+    }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {
         Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests)),
@@ -117,6 +123,14 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     }
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
+    let vet = |surroundings| {
+        let versions = (input.release, input.language);
+        gantry_vet::check(&checked.package, &checked.is_assumed, &patched.files, versions, surroundings)
+    };
+    let gantry_vet::Findings { diagnostics: findings, flawed, sought } =
+        input.vet.as_ref().map(vet).unwrap_or_default();
+    reuse.iter_mut().for_each(|reuse| reuse.forget(&flawed));
+    phases.end("vet");
     let gantry_asm::Assembled { atoms: mut assembly, hazard } =
         assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
     if let Some(why) = gc_only::in_assembly(input, hazard) {
@@ -150,7 +164,7 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         Ok::<_, Vec<Diagnostic>>((interface, optimized, generated))
     })?;
     phases.end("lower");
-    let Generated { code: Code { mut atoms, bitcode }, meta, mut listing } = generated;
+    let Generated { code: Code { mut atoms, bitcode }, meta, mut listing, words } = generated;
     let meta = meta.map_or_else(Vec::new, |mut meta| {
         assembly.iter().for_each(|atom| meta.define_atom(atom));
         meta.encode()
@@ -161,12 +175,16 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         listing = backend.write_object(input.path, &atoms).unwrap_or_else(|fault| panic!("{fault}"));
     }
     let object = gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
-    let used = used_facts(&optimized, reuse.as_ref(), &object);
+    let mut used = used_facts(&optimized, reuse.as_ref(), &object);
+    for import in input.imports.values() {
+        used.extend(sought.iter().map(|name| (import.path(), Fact::Declaration(name.as_str()))));
+    }
     let uses = facts::uses(input, imports, &patched.files, &checked.package, used.into_iter());
     let (records, lines) = (reuse.as_ref().map(Reuse::encode).unwrap_or_default(), anchors.digest());
     phases.end("pack");
     let rebuilt = reuse.and_then(Reuse::into_report);
-    Ok(Artifact { uses, object, bitcode, meta, records, lines, listing, rebuilt, phases, ..interface })
+    let remarks = Remarks { findings, decisions: optimized.decisions(), words };
+    Ok(Artifact { uses, object, bitcode, meta, records, remarks, lines, listing, rebuilt, phases, ..interface })
 }
 
 /// A patch changes declarations without changing their text.

@@ -6,7 +6,7 @@ use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, WRAPPERS};
 use gantry_opt::{Host, Optimizer, Pass, Summary, SummaryTable};
 use gantry_patch::Patched;
 use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
-use gantry_ssagen::{Built, Embed, Initialization, PackageInit};
+use gantry_ssagen::{Built, Embed, Initialization, Label, PackageInit, Settings};
 use gantry_types::{Fingerprint, Func, Package, Var};
 
 use crate::anchors::Anchors;
@@ -15,7 +15,7 @@ use crate::front::Checked;
 use crate::import::Imports;
 use crate::records::Callee;
 use crate::reuse::Reuse;
-use crate::{Input, Listing, Stage};
+use crate::{Input, Listing, Stage, decisions};
 
 /// What an instance of a function costs apart from its name, in the units of [`limit::spend`].
 const INSTANCE_COST: u64 = 256;
@@ -54,7 +54,9 @@ impl<'a> Optimized<'a> {
             checked,
             package: declarations.package,
             indices: declarations.functions.iter().map(|function| function.func).zip(0..).collect(),
-            debug: input.debug,
+            settings: input.ssa_settings(),
+            labels: Vec::new(),
+            analysed: Map::default(),
             kept: Set::default(),
             kept_summaries: None,
             consulted: Vec::new(),
@@ -65,7 +67,7 @@ impl<'a> Optimized<'a> {
             observed: String::new(),
         };
         let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
-        let Initialization { built: Built { functions, mut globals }, order: initializers, copyable } =
+        let Initialization { built: Built { functions, mut globals, labels }, order: initializers, copyable } =
             build_initialization(input, &checked.package, patched)?;
         let mut this =
             Optimized { optimizer, digests, units: Vec::new(), finished: Set::default(), initializers: Vec::new() };
@@ -75,6 +77,7 @@ impl<'a> Optimized<'a> {
 
         let init = FuncRef::new(FuncKind::Init(declarations.package));
         this.optimizer.add(functions);
+        this.optimizer.host.labels.extend(labels);
         let is_static_for_gc = this.optimizer.fold_initializer(init, &mut globals, &copyable);
         this.optimizer.host.globals.insert(init, globals);
         let mut with_effects = Set::default();
@@ -144,6 +147,12 @@ impl<'a> Optimized<'a> {
     /// The data of the instances that were built since the last call.
     pub fn take_shared_globals(&mut self) -> Vec<GlobalDef> {
         std::mem::take(&mut self.optimizer.host.shared_globals)
+    }
+
+    /// What `-gcflags=-m` says of the functions that have been built.
+    pub fn decisions(&self) -> Vec<Diagnostic> {
+        let Builder { labels, analysed, package, .. } = &self.optimizer.host;
+        decisions::explain(*package, labels, &|func| Some((analysed.get(&func)?, self.optimizer.summary(func)?)))
     }
 
     /// The functions that the listing shows after a pass.
@@ -255,7 +264,7 @@ fn build_initialization(
             embeds: &embeds,
             init_funcs: &init_funcs,
         },
-        input.debug,
+        input.ssa_settings(),
     ))
 }
 
@@ -266,7 +275,10 @@ struct Builder<'a> {
     package: Package,
     /// Of each function among the declarations.
     indices: Map<Func, usize>,
-    debug: DebugLevel,
+    settings: Settings,
+    labels: Vec<Label>,
+    /// Each function after escape analysis, if there are to be labels.
+    analysed: Map<FuncRef, Function>,
     kept: Set<Func>,
     kept_summaries: Option<&'static SummaryTable>,
     consulted: Vec<Callee>,
@@ -289,7 +301,7 @@ impl Host for Builder<'_> {
             FuncKind::Declared { func: declared, args } => match self.indices.get(&declared) {
                 None if args.is_empty() => return Vec::new(),
                 _ if self.kept.contains(&declared) => return Vec::new(),
-                _ if is_own_intrinsic(func) => None,
+                _ if is_own_intrinsic(func, self.settings.races) => None,
                 _ if !declared.has_body() => return Vec::new(),
                 Some(&index) if self.checked.is_assumed[index] => {
                     Some(&checked_now.get_or_init(|| declarations.check_body(&declarations.functions[index])).checked)
@@ -301,7 +313,11 @@ impl Host for Builder<'_> {
         if let FuncKind::Declared { args: args @ [_, ..], .. } = func.kind() {
             limit::spend(INSTANCE_COST + args.iter().map(|arg| u64::from(arg.spelled_parts())).sum::<u64>());
         }
-        let Built { mut functions, mut globals } = blame_on(func, || gantry_ssagen::build(func, body, self.debug));
+        let Built { mut functions, mut globals, labels } =
+            blame_on(func, || gantry_ssagen::build(func, body, self.settings));
+        if func.func().is_some_and(|func| func.package() == self.package) {
+            self.labels.extend(labels);
+        }
         match func.is_shared() {
             true => self.shared_globals.append(&mut globals),
             false => _ = self.globals.insert(func, globals),
@@ -331,6 +347,9 @@ impl Host for Builder<'_> {
     }
 
     fn observe(&mut self, pass: Pass, function: &Function) {
+        if self.settings.labels && pass == Pass::Escape {
+            self.analysed.insert(function.id, function.clone());
+        }
         if self.listing.is_some_and(|listing| listing.shows(Stage::After(pass), function.id.symbol())) {
             self.observed += &format!("{function}\n");
         }
@@ -344,7 +363,7 @@ impl Host for Builder<'_> {
 }
 
 /// A declaration that only links to an intrinsic of another package defines nothing.
-fn is_own_intrinsic(func: FuncRef) -> bool {
-    Intrinsic::lookup(&func.symbol()).is_some()
+fn is_own_intrinsic(func: FuncRef, races: bool) -> bool {
+    Intrinsic::lookup(&func.symbol(), races).is_some()
         && (func.symbol() == func.source_name() || func.func().is_some_and(Func::has_body))
 }

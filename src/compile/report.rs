@@ -1,9 +1,21 @@
-//! What `-explain` and `-timings` say of one compilation.
+//! What one compilation has to say, besides errors.
 
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use gantry_base::Symbol;
+use gantry_base::{Diagnostic, Symbol};
+use serde::{Deserialize, Serialize};
+
+/// What an artifact holds for a reader other than the compiler and the link.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Remarks {
+    /// Of vet.
+    pub findings: Vec<Diagnostic>,
+    /// For `-gcflags=-m`.
+    pub decisions: Vec<Diagnostic>,
+    /// For the fuzzer's dictionary.
+    pub words: Vec<u8>,
+}
 
 /// What became of the declared functions, given a previous artifact.
 #[derive(Default)]

@@ -57,7 +57,7 @@ impl<'a> Reuse<'a> {
         let keys = candidates.map(|function| {
             (FuncRef::declared(function.func, &[]).source_name(), (function.func, hasher.of(declarations, function)))
         });
-        let (keys, settings) = (keys.collect(), Digest::of(&(input.inline, input.debug)));
+        let (keys, settings) = (keys.collect(), Digest::of(&(input.inline, input.debug, input.instrumentation)));
         let earlier = input.previous.and_then(|previous| {
             let (package, imports) = (declarations.package, digests.imports.clone());
             let resolver: Resolver = Arc::new(move |path| match path == package.path() {
@@ -78,6 +78,13 @@ impl<'a> Reuse<'a> {
         let name = FuncRef::declared(func, &[]).source_name();
         let stored = &earlier.records[*earlier.by_name.get(&name)?];
         (self.keys.get(&name) == Some(&(func, stored.head.key))).then(|| stored.mentions())
+    }
+
+    /// Gives these functions a key that none has, so that the next compilation checks them again.
+    pub fn forget(&mut self, funcs: &[Func]) {
+        for &func in funcs {
+            self.keys.entry(FuncRef::declared(func, &[]).source_name()).and_modify(|(_, key)| *key = Digest::default());
+        }
     }
 
     /// Tells the optimiser what is kept, and has it rebuild the rest of the earlier functions.
@@ -176,7 +183,7 @@ impl<'a> Reuse<'a> {
 fn own_cause(head: &Head, keys: &Map<Symbol, (Func, Digest)>, digests: &Digests) -> Option<Cause> {
     if head.is_shared {
         None
-    } else if keys.get(&head.name).is_none_or(|&(_, key)| key != head.key) {
+    } else if keys.get(&head.name).is_none_or(|&(_, key)| key != head.key || key == Digest::default()) {
         Some(Cause::Source)
     } else if foreign_digest(&head.callees, digests) != head.foreign {
         Some(Cause::Import)

@@ -6,6 +6,7 @@ pub mod amd64;
 pub mod constant;
 mod experiment;
 pub mod hot;
+pub mod instrumentation;
 pub mod layout;
 mod machine;
 mod release;
@@ -15,6 +16,7 @@ mod target;
 mod variable;
 
 pub use experiment::{Experiments, UnknownExperiment};
+pub use instrumentation::Instrumentation;
 pub use machine::{Bank, Machine, Register, RelocKind, Scalar, StackCheck, ThreadSlots, WORD};
 pub use release::Release;
 pub use routine::{Effect, Routine};
@@ -28,4 +30,25 @@ pub mod package {
     pub const MAPS: &str = "internal/runtime/maps";
     pub const COLLECTOR: &str = "internal/runtime/gc";
     pub const ALL: [&str; 4] = [RUNTIME, ABI, MAPS, COLLECTOR];
+
+    /// Whether the runtime runs the package's code where a goroutine must not be preempted.
+    pub fn is_of_runtime(path: &str) -> bool {
+        const INTERNAL: [&str; 13] = [
+            "abi",
+            "bytealg",
+            "byteorder",
+            "chacha8rand",
+            "coverage/rtcov",
+            "cpu",
+            "goarch",
+            "godebugs",
+            "goexperiment",
+            "goos",
+            "profilerecord",
+            "strconv",
+            "stringslite",
+        ];
+        let Some(internal) = path.strip_prefix("internal/") else { return path == RUNTIME };
+        internal.starts_with("runtime/") || INTERNAL.contains(&internal)
+    }
 }

@@ -254,6 +254,26 @@ routines! {
     PrintAny = "runtime.printeface"(Ptr, Ptr) -> (), Any;
     PrintInterface = "runtime.printiface"(Ptr, Ptr) -> (), Any;
 
+    // Under `-race`, upstream's entries take the place of our quick paths, since they report what they read.
+    WatchedLookup32 = "runtime.mapaccess2_fast32"(Ptr, Ptr, I32) -> (Ptr, I8), Any;
+    WatchedLookup64 = "runtime.mapaccess2_fast64"(Ptr, Ptr, I64) -> (Ptr, I8), Any;
+    WatchedLookupString = "runtime.mapaccess2_faststr"(Ptr, Ptr, Ptr, I64) -> (Ptr, I8), Any;
+    WatchedAdvanceIterator = "runtime.mapIterNext"(Ptr) -> (), Any;
+    /// Stores its return address, as the place of a case.
+    NoteSelectCase = "runtime.selectsetpc"(Ptr) -> (), Any;
+    CheckPointerCast = "runtime.checkptrAlignment"(Ptr, Ptr, I64) -> (), Any;
+    CheckPointerArithmetic = "runtime.checkptrArithmetic"(Ptr, Ptr, I64, I64) -> (), Any;
+    CheckUnsafeSlice = "runtime.unsafeslicecheckptr"(Ptr, Ptr, I64) -> (), Any;
+    CheckUnsafeString = "runtime.unsafestringcheckptr"(Ptr, I64) -> (), Any;
+
+    // These exist only under `-race`. Each finds the place of the event by its return address or frame pointer.
+    RaceEnter = "runtime.raceEnter"() -> (), Leaf;
+    RaceExit = "runtime.racefuncexit"() -> (), Leaf;
+    RaceRead = "runtime.raceread"(I64) -> (), Leaf;
+    RaceWrite = "runtime.racewrite"(I64) -> (), Leaf;
+    RaceReadRange = "runtime.racereadrange"(I64, I64) -> (), Leaf;
+    RaceWriteRange = "runtime.racewriterange"(I64, I64) -> (), Leaf;
+
     // What a plan puts in the place of dead code.
     UnreachableMethod = "runtime.unreachableMethod"() -> (), Any;
     DoNothing = "runtime.doNothing"() -> (), Any;
@@ -290,6 +310,10 @@ impl Routine {
 
     pub fn effect(self) -> Effect {
         DESCRIPTIONS[self as usize].effect
+    }
+
+    pub fn needs_race_detector(self) -> bool {
+        (Routine::RaceEnter as usize..=Routine::RaceWriteRange as usize).contains(&(self as usize))
     }
 
     /// The package that declares it, unless it has a name of C's.

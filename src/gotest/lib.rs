@@ -10,5 +10,5 @@ pub mod process;
 pub mod results;
 
 pub use discover::Suite;
-pub use events::{Events, Verdict, build_events};
+pub use events::{Events, Verdict, build_events, output_events};
 pub use main_file::main_file;

@@ -8,6 +8,8 @@ pub struct Tags {
     pub target: Target,
     pub release: Release,
     pub experiments: Experiments,
+    /// `-race`.
+    pub races: bool,
     /// Those of `-tags`.
     pub extra: Vec<String>,
 }
@@ -17,6 +19,7 @@ impl Tags {
         let tag = if tag == "boringcrypto" { "goexperiment.boringcrypto" } else { tag };
         let is_implied = match tag.strip_prefix("goexperiment.") {
             Some(name) => self.experiments.is_on(name, self.release),
+            None if tag == "race" => self.races,
             None => self.target.has_tag(tag) || self.release.has_tag(tag) || matches!(tag, "gc" | "gantry"),
         };
         is_implied || self.extra.iter().any(|extra| extra == tag)
@@ -69,11 +72,15 @@ impl<'a> Constraint<'a> {
     }
 
     pub fn holds(&self, tags: &Tags) -> bool {
+        self.holds_if(&|tag| tags.has(tag))
+    }
+
+    pub fn holds_if(&self, has: &impl Fn(&str) -> bool) -> bool {
         match self {
-            Constraint::Tag(tag) => tags.has(tag),
-            Constraint::Not(inner) => !inner.holds(tags),
-            Constraint::All(parts) => parts.iter().all(|part| part.holds(tags)),
-            Constraint::Any(parts) => parts.iter().any(|part| part.holds(tags)),
+            Constraint::Tag(tag) => has(tag),
+            Constraint::Not(inner) => !inner.holds_if(has),
+            Constraint::All(parts) => parts.iter().all(|part| part.holds_if(has)),
+            Constraint::Any(parts) => parts.iter().any(|part| part.holds_if(has)),
         }
     }
 
@@ -103,7 +110,7 @@ pub fn evaluate(expression: &str, tags: &Tags) -> Result<bool, String> {
 }
 
 /// Rewrites the options of a `// +build` line as a `//go:build` expression.
-pub(crate) fn from_plus_build(options: &str) -> String {
+pub fn from_plus_build(options: &str) -> String {
     fn literal(text: &str) -> &str {
         let tag = text.strip_prefix('!').unwrap_or(text);
         if !tag.is_empty() && tag.chars().all(is_tag_character) { text } else { "ignore" }

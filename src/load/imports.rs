@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gantry_base::{Diagnostic, Position, Symbol, sym};
+use gantry_contract::instrumentation::RACE_LIBRARY_PACKAGE;
 use gantry_modules::{Importer, Module, path, short_path};
 use gantry_stdmod::{File, embedded};
 
@@ -127,6 +128,9 @@ impl Loader {
         self.follow(id, &files, origin);
         self.follow(id, &patches.source, Origin::SourcePatch);
         self.follow(id, &patches.alt, Origin::Trusted);
+        if self.graph[id].path == RACE_LIBRARY_PACKAGE && self.graph[id].objects.is_empty() && self.context.tags.races {
+            self.graph[id].leave_to_go("has no race library in this std".to_string());
+        }
         if self.graph[id].name == "main" {
             match self.import(sym!("runtime")) {
                 Ok(runtime) => self.graph[id].runtime = Some(runtime),

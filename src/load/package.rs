@@ -30,6 +30,10 @@ pub struct Package {
     pub language: u32,
     pub go_files: Vec<File>,
     pub assembly: Vec<File>,
+    /// The Go files outside std whose constraints do not hold. Vet reads their comments.
+    pub excluded: Vec<File>,
+    /// The `.syso` files.
+    pub objects: Vec<File>,
     /// What assembly outside the embedded std includes, by the name that it spells.
     pub includes: Vec<(String, File)>,
     pub patches: Patches,

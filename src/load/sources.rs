@@ -1,6 +1,7 @@
 //! Chooses a package's files and patches by their names and build constraints.
 
 use gantry_base::{Diagnostic, Position, Symbol};
+use gantry_contract::instrumentation::RACE_LIBRARY_PACKAGE;
 use gantry_stdmod::File;
 
 use crate::cgo::is_foreign;
@@ -51,14 +52,20 @@ impl Context {
             if is_test(&file) {
                 package.test_candidates.push(file);
             } else if file.name().ends_with(".syso") {
-                if !package.standard {
+                if package.path == RACE_LIBRARY_PACKAGE {
+                    package.objects.push(file);
+                } else if !package.standard {
                     package.leave_to_go(format!("has {}, and gantry links no .syso objects", file.name()));
                 }
-            } else if self.is_active(file, package) && !is_foreign(file.name()) {
+            } else if !self.is_active(file, package) {
+                package.excluded.extend((!package.standard && !is_foreign(file.name())).then_some(file));
+            } else if !is_foreign(file.name()) {
                 add_file(package, file);
             }
         }
         package.patches = self.patches(package, false);
+        let alt_assembly = &package.patches.alt_assembly;
+        package.assembly.retain(|file| alt_assembly.iter().all(|alt| alt.name() != file.name()));
         if package.standard && package.go_files.is_empty() && !self.has_go_files(package) {
             package.is_runtime_internal = !package.patches.alt.is_empty();
             let Patches { source, alt, alt_assembly } = std::mem::take(&mut package.patches);

@@ -4,6 +4,7 @@ mod signature;
 
 pub mod anchor;
 pub mod elf;
+pub mod foreign;
 pub mod frame_layout;
 pub mod frame_map;
 mod pack;

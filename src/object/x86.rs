@@ -120,6 +120,11 @@ pub fn prologue_layout(code: &[u8]) -> Option<FrameLayout> {
     reader.finish()
 }
 
+/// The code of a jump to so many bytes into an atom.
+pub fn jump_to(target: gantry_base::Symbol, offset: i64) -> (Vec<u8>, crate::Reloc) {
+    (vec![0xe9, 0, 0, 0, 0], crate::Reloc { offset: 1, kind: crate::RelocKind::Relative32, target, addend: offset - 4 })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -214,7 +214,7 @@ macro_rules! code_structs {
 code_structs! {
     Site { file, line, frame }
     Frame { function, file, start_line, wrapper, caller }
-    Attributes { mergeable, no_split, no_inline, no_polls, system_stack, contiguous_args, is_formula }
+    Attributes { mergeable, no_split, no_inline, no_polls, system_stack, contiguous_args, is_formula, watch }
     Inst { op, args, ty, site }
     BlockData { params, insts, exit, exit_site }
     Edge { to, args }
@@ -253,6 +253,7 @@ macro_rules! code_enums {
 
 code_enums! {
     Sink { Heap, Result(index), Captured(input), Written }
+    Watch { Off, Nothing, Frames, Accesses }
     Placement { Open, Stack, Heap }
     Unary { Neg, Complement, Not }
     Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, AndNot, Shl, Shr, Min, Max }

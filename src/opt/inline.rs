@@ -2,7 +2,9 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gantry_base::{Frame, Site};
-use gantry_ssa::{Block, BlockData, Edge, Exit, FuncKind, FuncRef, Function, Inst, Op, Placement, Value, Values};
+use gantry_ssa::{
+    Block, BlockData, Edge, Exit, FuncKind, FuncRef, Function, Inst, Op, Placement, Value, Values, Watch,
+};
 use gantry_types::Type;
 use smallvec::smallvec;
 
@@ -119,6 +121,9 @@ impl<'a, 'b> Round<'a, 'b> {
             return None;
         }
         let body = inlinable.body();
+        if self.function.attributes.watch == Watch::Accesses && !may_be_watched(body) {
+            return None;
+        }
         let is_recursive = !self.is_first && self.is_inside(inst.site, body);
         (!is_recursive).then(|| Target { body, args: args.into(), free_vars: free_vars.into() })
     }
@@ -188,6 +193,15 @@ impl<'a, 'b> Round<'a, 'b> {
         (inst.op, inst.args) = (if results.len() == 1 { Op::Retype } else { Op::Compose }, results);
         after
     }
+}
+
+/// Whether the race detector may see all that the body does. Inlined, it is watched as its caller is.
+fn may_be_watched(body: &Function) -> bool {
+    let touches_memory = |inst: &Inst| {
+        matches!(inst.op, Op::Load | Op::Store | Op::Copy | Op::Clear | Op::ConvertString(_))
+            || matches!(inst.op, Op::Append(_) | Op::AppendSlice | Op::CopySlice | Op::ClearSlice)
+    };
+    body.attributes.watch == Watch::Accesses || !body.values.values().any(touches_memory)
 }
 
 /// Sends each return to one new block, and gives that block and the results in it.

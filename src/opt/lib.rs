@@ -20,6 +20,7 @@ mod summary;
 use std::collections::VecDeque;
 
 pub use codec::{SummaryTable, encode_summaries, read_func_ref, write_func_ref};
+pub use escape::{Leak, Sink};
 use gantry_base::{Map, Set, Symbol, blame, limit};
 use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
 pub use pass::Pass;
@@ -82,6 +83,10 @@ impl<H: Host> Optimizer<H> {
         self.visit(func);
         let node = self.nodes.get_mut(&func)?;
         Some((node.function.take()?, node.summary?))
+    }
+
+    pub fn summary(&self, func: FuncRef) -> Option<&'static Summary> {
+        self.nodes.get(&func)?.summary
     }
 
     /// Optimises the function that initialises these variables, and moves its constant stores into them. Returns

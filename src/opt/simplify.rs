@@ -4,7 +4,7 @@
 //! change nothing, so no table of aliases is needed and no value ever changes its type.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gantry_ssa::{Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Inst, Op, Unary, Value};
+use gantry_ssa::{Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Inst, Op, Unary, Value, Watch};
 use gantry_types::{Basic, Kind, Type, implements_at_run_time};
 use smallvec::smallvec;
 
@@ -275,6 +275,7 @@ fn is_removable(function: &Function, value: Value) -> bool {
         Op::Compare(_) => {
             !matches!(function.values[inst.args[0]].ty.under(), Kind::Interface(_) | Kind::Struct(_) | Kind::Array(..))
         }
+        Op::Load if function.attributes.watch == Watch::Accesses => false,
         Op::Load => matches!(function.values[inst.args[0]].op, Op::Global(_) | Op::Alloc(_) | Op::IndexAddr),
         Op::Intrinsic(intrinsic) => intrinsic.is_pure(),
         Op::TypeAssert { comma_ok } => comma_ok,

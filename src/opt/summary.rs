@@ -37,7 +37,11 @@ impl Summary {
         Summary { may_recover, wrapper: function.frames[0].wrapper, leaks: OnceLock::new(), inlinable }
     }
 
-    pub(crate) fn leaks(&self) -> &[Leak] {
+    pub fn is_inlinable(&self) -> bool {
+        self.inlinable.is_some()
+    }
+
+    pub fn leaks(&self) -> &[Leak] {
         self.leaks.get().expect("callees are analysed first")
     }
 

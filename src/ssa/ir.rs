@@ -53,6 +53,20 @@ pub struct Attributes {
     /// It only returns an expression of literals and other formulas. gc makes static data of such a call when it
     /// initialises a variable, and of no other.
     pub is_formula: bool,
+    pub watch: Watch,
+}
+
+/// What the race detector is told of a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Watch {
+    /// The build has no race detector.
+    #[default]
+    Off,
+    Nothing,
+    /// Its entry and its exit, so that reports have its frame.
+    Frames,
+    /// Those, and what it reads and writes.
+    Accesses,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -91,7 +91,9 @@ pub enum Leak {
 
 impl Intrinsic {
     /// Finds an intrinsic by its link name. The type arguments of an instance are ignored.
-    pub fn lookup(link_name: &str) -> Option<Intrinsic> {
+    ///
+    /// With `races`, the atomic operations of programs are calls, since the race detector must see them.
+    pub fn lookup(link_name: &str, races: bool) -> Option<Intrinsic> {
         let (package, name) = link_name.split_once('.')?;
         match package {
             "runtime" => runtime(name),
@@ -99,7 +101,7 @@ impl Intrinsic {
             "internal/runtime/sys" => sys(name),
             "internal/runtime/atomic" => runtime_atomic(name),
             "internal/runtime/math" => runtime_math(name),
-            "sync/atomic" => sync_atomic(name),
+            "sync/atomic" if !races => sync_atomic(name),
             "math" => math(name),
             "math/bits" => bits(name),
             "math/big" => (name == "mulWW").then_some(Intrinsic::MulWide),
@@ -263,7 +265,7 @@ mod tests {
             ("math/bits.Mul32", None),
             ("math.example/p.Sqrt", None),
         ] {
-            assert_eq!(Intrinsic::lookup(name), expected, "{name}");
+            assert_eq!(Intrinsic::lookup(name, false), expected, "{name}");
         }
     }
 

@@ -1,17 +1,18 @@
 //! The state of building one declaration. Each kind of syntax adds its methods in a file of its own.
 
 use gantry_base::Map;
-use gantry_ssa::{Attributes, Block, DebugLevel, FuncRef, Function, Placement, Value};
+use gantry_ssa::{Attributes, Block, DebugLevel, FuncRef, Function, Placement, Value, Watch};
 use gantry_syntax::ast::{NodeId, Pos};
 use gantry_types::{LocalId, Package};
 
-use crate::Built;
 use crate::context::Context;
 use crate::emit::Emitter;
+use crate::labels::Labels;
 use crate::range_func::RangeBody;
 use crate::static_data::StaticData;
 use crate::usage::Usage;
 use crate::variable::Binding;
+use crate::{Built, Settings};
 
 pub struct Builder<'a> {
     pub cx: Context<'a>,
@@ -27,6 +28,8 @@ pub struct Builder<'a> {
     pub literals: Vec<Function>,
     pub data: StaticData,
     pub debug: DebugLevel,
+    pub checks_pointers: bool,
+    pub labels: Option<Labels>,
 }
 
 pub struct Scope {
@@ -68,7 +71,7 @@ impl Scope {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(cx: Context<'a>, package: Package, code: Emitter, debug: DebugLevel) -> Builder<'a> {
+    pub fn new(cx: Context<'a>, package: Package, code: Emitter, settings: Settings) -> Builder<'a> {
         let id = code.id();
         // gc rejects the runtime if one of its variables escapes. Instances are exempt.
         let never_escapes = package.path() == "runtime" && !id.is_shared();
@@ -79,18 +82,24 @@ impl<'a> Builder<'a> {
             scope: Scope::new(id),
             early: Map::default(),
             placement: if never_escapes { Placement::Stack } else { Placement::Open },
-            literal_attributes: Attributes { no_polls: is_runtime_package(package), ..Attributes::default() },
+            literal_attributes: Attributes {
+                no_polls: is_runtime_package(package),
+                watch: settings.watch(&package.path()),
+                ..Attributes::default()
+            },
             literals: Vec::new(),
             data: StaticData::new(id),
             // Their frames must stay small, and some of their code may not touch the stack.
-            debug: if is_runtime_package(package) { DebugLevel::Lines } else { debug },
+            debug: if is_runtime_package(package) { DebugLevel::Lines } else { settings.debug },
+            checks_pointers: settings.pointers && !is_runtime_package(package),
+            labels: settings.labels.then(Labels::default),
         }
     }
 
     pub fn finish(self) -> Built {
         let mut functions = self.literals;
         functions.insert(0, self.code.finish());
-        Built { functions, globals: self.data.finish() }
+        Built { functions, globals: self.data.finish(), labels: self.labels.map(Labels::finish).unwrap_or_default() }
     }
 
     /// Gives the instructions that follow this line.
@@ -99,24 +108,17 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Whether the runtime runs the package's code where a goroutine must not be preempted.
+impl Settings {
+    pub(crate) fn watch(self, path: &str) -> Watch {
+        match () {
+            _ if !self.races => Watch::Off,
+            _ if gantry_contract::package::is_of_runtime(path) => Watch::Nothing,
+            _ if gantry_contract::instrumentation::synchronizes(path) => Watch::Frames,
+            _ => Watch::Accesses,
+        }
+    }
+}
+
 pub fn is_runtime_package(package: Package) -> bool {
-    let path = package.path().as_str();
-    let Some(internal) = path.strip_prefix("internal/") else { return path == "runtime" };
-    const PACKAGES: [&str; 13] = [
-        "abi",
-        "bytealg",
-        "byteorder",
-        "chacha8rand",
-        "coverage/rtcov",
-        "cpu",
-        "goarch",
-        "godebugs",
-        "goexperiment",
-        "goos",
-        "profilerecord",
-        "strconv",
-        "stringslite",
-    ];
-    internal.starts_with("runtime/") || PACKAGES.contains(&internal)
+    gantry_contract::package::is_of_runtime(&package.path())
 }

@@ -83,7 +83,11 @@ impl<'a> Builder<'a> {
                 self.at(expr.pos);
                 match builtin {
                     Builtin::Add => self.code.emit(Op::PtrAdd, &[pointer, count], ty),
-                    _ => self.code.checked_header(pointer, count, ty),
+                    _ => {
+                        let header = self.code.checked_header(pointer, count, ty);
+                        self.check_header(pointer, count, ty);
+                        header
+                    }
                 }
             }
             _ => return None,

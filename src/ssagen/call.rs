@@ -1,6 +1,6 @@
 //! Calls of functions and methods.
 
-use gantry_ssa::{FuncRef, Intrinsic, Op, Placement, Value, Values};
+use gantry_ssa::{FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Expr, ExprKind};
 use gantry_types::{Builtin, FieldPath, Pragmas, Signature, Type};
 
@@ -29,6 +29,10 @@ pub struct Call {
 
 impl<'a> Builder<'a> {
     pub fn call(&mut self, expr: &'a Expr) -> Value {
+        self.labelling(expr, |this| this.unlabelled_call(expr))
+    }
+
+    fn unlabelled_call(&mut self, expr: &'a Expr) -> Value {
         let ExprKind::Call { func, args, spread } = &expr.kind else { unreachable!("it is a call") };
         if let Some(value) = self.cx.builtin(func).and_then(|builtin| self.builtin_value(expr, builtin, args, *spread))
         {
@@ -103,7 +107,7 @@ impl Emitter {
 
     pub fn call(&mut self, call: &Call) -> Value {
         let op = match call.callee {
-            Callee::Static(func) => Intrinsic::lookup(&func.symbol()).map_or(Op::Call(func), Op::Intrinsic),
+            Callee::Static(func) => self.intrinsic(func).map_or(Op::Call(func), Op::Intrinsic),
             Callee::Value => Op::CallValue,
             Callee::Method(index) => Op::CallMethod(index),
             Callee::Builtin(builtin) => return self.builtin_statement(builtin, &call.args),
@@ -121,7 +125,7 @@ impl Emitter {
         let Some(func) = callee.func() else { return };
         let escapes = func.pragmas().contains(Pragmas::UINTPTRESCAPES);
         let keeps = escapes || func.pragmas().contains(Pragmas::UINTPTRKEEPALIVE) || !func.has_body();
-        if !keeps || Intrinsic::lookup(&callee.symbol()).is_some() {
+        if !keeps || self.intrinsic(callee).is_some() {
             return;
         }
         for &arg in &call.args {
@@ -138,7 +142,7 @@ impl Emitter {
     }
 
     /// The slice that variadic arguments are passed in.
-    fn pack(&mut self, values: &[Value], slice: Type) -> Value {
+    pub fn pack(&mut self, values: &[Value], slice: Type) -> Value {
         let Some(&first) = values.first() else { return self.zero(slice) };
         let array = self.alloc(Type::array(self.ty(first), values.len() as u64), Placement::Open);
         for (index, &value) in values.iter().enumerate() {

@@ -32,7 +32,9 @@ impl<'a> Builder<'a> {
             }
             _ => {
                 let value = self.code.load(operand);
-                Operand::Value(self.code.convert(value, to))
+                let converted = self.code.convert(value, to);
+                self.check_conversion(from, value, converted);
+                Operand::Value(converted)
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use gantry_base::{Frame, Position, Site};
 use gantry_ssa::{
-    Attributes, Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Global, Inst, Notes, Op, Placement,
-    Register, Registers, Value, Values,
+    Attributes, Binary, Block, BlockData, Compare, Edge, Exit, FuncRef, Function, Global, Inst, Intrinsic, Notes, Op,
+    Placement, Register, Registers, Value, Values, Watch,
 };
 use gantry_types::{Const, Kind, Type};
 
@@ -66,6 +66,15 @@ impl Emitter {
 
     pub fn id(&self) -> FuncRef {
         self.function.id
+    }
+
+    pub fn intrinsic(&self, func: FuncRef) -> Option<Intrinsic> {
+        Intrinsic::lookup(&func.symbol(), self.function.attributes.watch != Watch::Off)
+    }
+
+    /// How many values there are so far.
+    pub fn count(&self) -> u32 {
+        self.function.values.len() as u32
     }
 
     pub fn params(&self) -> Values {

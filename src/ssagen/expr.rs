@@ -30,7 +30,10 @@ impl<'a> Builder<'a> {
             return Operand::Value(self.code.constant(constant, ty));
         }
         let operand = self.operand(expr);
-        self.code.coerce_operand(operand, ty)
+        let first = self.code.count();
+        let coerced = self.code.coerce_operand(operand, ty);
+        self.label_boxes(first, expr);
+        coerced
     }
 
     /// The address of an addressable expression.
@@ -44,6 +47,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn operand(&mut self, expr: &'a Expr) -> Operand {
+        self.labelling(expr, |this| this.unlabelled_operand(expr))
+    }
+
+    fn unlabelled_operand(&mut self, expr: &'a Expr) -> Operand {
         if let Some(constant) = self.cx.constant(expr) {
             return Operand::Value(self.code.constant(constant, self.cx.ty(expr)));
         }

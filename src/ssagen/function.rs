@@ -1,11 +1,11 @@
 //! The start and the end of a function, and function literals.
 
 use gantry_base::Symbol;
-use gantry_ssa::{Attributes, DebugLevel, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
+use gantry_contract::package;
+use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Block, Expr, FuncLit, Group, Param, Pos, Signature, Stmt, StmtKind};
 use gantry_types::{Builtin, CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
 
-use crate::Built;
 use crate::builder::{Builder, Scope, is_runtime_package};
 use crate::context::Context;
 use crate::emit::{Emitter, Operand};
@@ -13,8 +13,9 @@ use crate::order::TargetTypes;
 use crate::stmt::Jump;
 use crate::usage::{Body, Usage};
 use crate::variable::Binding;
+use crate::{Built, Labelled, Settings};
 
-pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, debug: DebugLevel) -> Built {
+pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, settings: Settings) -> Built {
     let CheckedFunc { func, decl, source, ref info, language } = *checked;
     let cx = Context { info, source, substitution: Substitution::new(func.type_params(), args), language };
     let has = |pragma| func.pragmas().contains(pragma);
@@ -25,11 +26,14 @@ pub fn declared(id: FuncRef, args: &'static [Type], checked: &CheckedFunc<'_>, d
         system_stack: has(Pragmas::SYSTEMSTACK),
         contiguous_args: has(Pragmas::CGO_UNSAFE_ARGS),
         is_formula: decl.body.as_ref().is_some_and(|block| is_formula(cx, block)),
+        watch: settings.watch(if has(Pragmas::NORACE) { package::RUNTIME } else { func.package().path().as_str() }),
         ..Attributes::default()
     };
     let block = decl.body.as_ref().expect("a function without a body is not built");
     let mut builder =
-        Builder::new(cx, func.package(), Emitter::new(id, source.position(decl.pos), attributes, false), debug);
+        Builder::new(cx, func.package(), Emitter::new(id, source.position(decl.pos), attributes, false), settings);
+    builder.checks_pointers &= !has(Pragmas::NOCHECKPTR | Pragmas::CGO_UNSAFE_ARGS);
+    builder.add_label(decl.name.pos, || Labelled::Function);
     let body;
     (builder.usage, body) = Usage::of_function(cx, decl, block);
     match attributes.contiguous_args {
@@ -69,7 +73,8 @@ impl<'a> Builder<'a> {
         let (cx, values) = (self.cx, self.code.params());
         let params = || cx.parameters(receiver.into_iter().chain(&signature.params)).zip(values.iter().copied());
         params().for_each(|(local, value)| self.note_parameter(local, value));
-        for (local, value) in params() {
+        for (index, (local, value)) in (0..).zip(params()) {
+            self.label_parameter(local, index);
             if !matches!(self.cx.info.local(local).name.as_str(), "" | "_") {
                 self.declare(local, Operand::Value(value));
             }
@@ -181,6 +186,7 @@ impl<'a> Builder<'a> {
         let body = self.usage.bodies[&expr.id].clone();
         let id = self.numbered_literal(body.number, self.cx.ty(expr));
         let (captured, _) = self.nested(id, expr.pos, &body, Scope::new(id), |this| {
+            this.add_label(expr.pos, || Labelled::Function);
             this.declare_signature(None, &literal.signature, &body);
             this.function_body(&body, &literal.body);
         });

@@ -51,10 +51,19 @@ impl<'a> Builder<'a> {
 
     pub fn slice(&mut self, expr: &'a Expr, base: &'a Expr, bounds: [Option<&'a Expr>; 3]) -> Value {
         let ty = self.cx.ty(expr);
-        let mut sequence = self.sequence(base);
+        // `(*[huge]T)(p)[:n:n]` claims only the elements that it keeps.
+        let cast =
+            self.cx.conversion(base).filter(|&from| bounds[2].is_some() && self.checks_cast(from, self.cx.ty(base)));
+        let mut sequence = match cast {
+            Some(pointer) => self.unchecked_cast(base, pointer),
+            None => self.sequence(base),
+        };
         let [low, high, max] = bounds.map(|bound| bound.map(|bound| self.index_value(bound)));
         let low = low.filter(|&low| self.code.inst(low).op != Op::Int(0));
         self.at(expr.pos);
+        if let Some((_, max)) = cast.zip(max) {
+            self.check_cast(sequence, ty.elem().expect("an array gives a slice"), max);
+        }
         let is_array = self.code.ty(sequence).is_pointer();
         if is_array {
             if self.cx.ty(base).is_pointer() {

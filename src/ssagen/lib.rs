@@ -24,11 +24,13 @@ mod expr;
 mod function;
 mod generic_method;
 mod index;
+mod labels;
 mod loops;
 mod method;
 mod notes;
 mod order;
 mod package_init;
+mod pointer_checks;
 mod print;
 mod range;
 mod range_func;
@@ -45,7 +47,19 @@ use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic};
 use gantry_types::CheckedFunc;
 
 pub use embed::Embed;
+pub use labels::{Label, Labelled};
 pub use package_init::{Initialization, PackageInit, build_package_init};
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub debug: DebugLevel,
+    /// Whether the build has the race detector.
+    pub races: bool,
+    /// Whether uses of `unsafe` are checked as they run.
+    pub pointers: bool,
+    /// Whether to fill [`Built::labels`].
+    pub labels: bool,
+}
 
 #[derive(Debug, Default)]
 pub struct Built {
@@ -53,20 +67,23 @@ pub struct Built {
     pub functions: Vec<Function>,
     /// The data that they refer to and that has no declaration.
     pub globals: Vec<GlobalDef>,
+    pub labels: Vec<Label>,
 }
 
 /// Builds a declared function, an instance or a wrapper.
 ///
 /// `body` is the declaration of [`FuncRef::func`]. Wrappers and intrinsics need none.
-pub fn build(func: FuncRef, body: Option<&CheckedFunc<'_>>, debug: DebugLevel) -> Built {
+pub fn build(func: FuncRef, body: Option<&CheckedFunc<'_>>, settings: Settings) -> Built {
     let function = match func.kind() {
-        FuncKind::Declared { .. } if Intrinsic::lookup(&func.symbol()).is_some() => wrapper::intrinsic(func),
-        FuncKind::Declared { args, .. } => {
-            return function::declared(func, args, body.expect("a declared function comes with its body"), debug);
+        FuncKind::Declared { .. } if Intrinsic::lookup(&func.symbol(), settings.races).is_some() => {
+            wrapper::intrinsic(func, settings)
         }
-        FuncKind::Method { receiver, name } => wrapper::method(func, receiver, name),
-        FuncKind::Bound { receiver, name } => wrapper::bound(func, receiver, name),
+        FuncKind::Declared { args, .. } => {
+            return function::declared(func, args, body.expect("a declared function comes with its body"), settings);
+        }
+        FuncKind::Method { receiver, name } => wrapper::method(func, receiver, name, settings),
+        FuncKind::Bound { receiver, name } => wrapper::bound(func, receiver, name, settings),
         FuncKind::Init(_) | FuncKind::Literal { .. } => panic!("{func:?} is not built on its own"),
     };
-    Built { functions: vec![function], globals: Vec::new() }
+    Built { functions: vec![function], ..Built::default() }
 }

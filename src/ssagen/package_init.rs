@@ -35,7 +35,7 @@ pub struct Initialization {
     pub copyable: Set<Symbol>,
 }
 
-pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel) -> Initialization {
+pub fn build_package_init(input: &PackageInit<'_>, settings: crate::Settings) -> Initialization {
     let id = FuncRef::new(FuncKind::Init(input.package));
     let mut data = StaticData::new(id);
     let initialized = input.initializers.iter().flat_map(|init| &init.vars);
@@ -50,12 +50,14 @@ pub fn build_package_init(input: &PackageInit<'_>, debug: gantry_ssa::DebugLevel
     }
     let mut order: Vec<FuncRef> = input.init_funcs.iter().map(|&func| FuncRef::declared(func, &[])).collect();
     let Some(first) = input.initializers.first() else {
-        let built = Built { functions: Vec::new(), globals: data.finish() };
+        let built = Built { globals: data.finish(), ..Built::default() };
         return Initialization { built, order, copyable: Set::default() };
     };
 
-    let code = Emitter::new(id, generated_position(), Attributes { no_inline: true, ..Attributes::default() }, false);
-    let mut builder = Builder { data, ..Builder::new(context(first), input.package, code, debug) };
+    let attributes =
+        Attributes { no_inline: true, watch: settings.watch(&input.package.path()), ..Attributes::default() };
+    let code = Emitter::new(id, generated_position(), attributes, false);
+    let mut builder = Builder { data, ..Builder::new(context(first), input.package, code, settings) };
     let (mut literals, mut maps) = (0, Vec::new());
     for init in input.initializers {
         builder.cx = context(init);

@@ -67,7 +67,9 @@ impl Builder<'_> {
     fn memory_for(&mut self, local: LocalId) -> Value {
         let (usage, ty) = (self.usage.variables[&local], self.cx.local_type(local));
         let may_move = usage.is_shared() || !usage.is_parameter && ty.size() > MAX_FRAME_VARIABLE;
-        self.code.alloc(ty, if may_move { self.placement } else { Placement::Stack })
+        let address = self.code.alloc(ty, if may_move { self.placement } else { Placement::Stack });
+        self.label_variable(local, address);
+        address
     }
 
     pub fn variable(&mut self, local: LocalId) -> Operand {

@@ -113,7 +113,12 @@ impl Info {
     }
 
     pub fn try_type(&self, id: NodeId) -> Option<Type> {
-        self.nodes[id.index()].ty
+        self.nodes[id.index()].ty.map(Type::plain)
+    }
+
+    /// The same with its aliases, for messages.
+    pub fn spelled_type(&self, id: NodeId) -> Type {
+        self.nodes[id.index()].ty.unwrap_or_else(Type::invalid)
     }
 
     pub fn mode(&self, id: NodeId) -> Mode {
@@ -163,7 +168,7 @@ impl Info {
     }
 
     pub fn set_type(&mut self, id: NodeId, ty: Type) {
-        self.nodes[id.index()].ty = Some(ty.plain());
+        self.nodes[id.index()].ty = Some(ty);
     }
 
     pub fn set_mode(&mut self, id: NodeId, mode: Mode) {

@@ -57,6 +57,22 @@ impl Object {
         }
     }
 
+    /// Keeps what vet has learnt of a function, a variable or a type. It is part of the declaration for importers.
+    pub fn set_note(self, note: Symbol) {
+        self.header().expect("only what is declared has a note").note.get_or_init(|| Some(note));
+    }
+
+    pub fn note(self) -> Option<Symbol> {
+        let decode = match self {
+            Object::Var(_) => Record::var_note,
+            Object::Func(_) => Record::func_note,
+            Object::TypeName(name) if name.local_scope().is_none() => Record::type_note,
+            _ => return None,
+        };
+        let header = self.header()?;
+        *header.get(&header.note, decode)?
+    }
+
     pub(crate) fn header(self) -> Option<&'static ObjectHeader> {
         match self {
             Object::Const(constant) => Some(&constant.0.header),
@@ -74,6 +90,7 @@ pub(crate) struct ObjectHeader {
     pub position: Position,
     /// Where the rest is, if the object was imported.
     pub record: OnceLock<Record>,
+    note: OnceLock<Option<Symbol>>,
 }
 
 impl ObjectHeader {
@@ -116,7 +133,7 @@ macro_rules! handle {
 
         impl $handle {
             pub fn new(package: Package, name: Symbol, position: Position) -> $handle {
-                let header = ObjectHeader { package, name, position, record: OnceLock::new() };
+                let header = ObjectHeader { package, name, position, record: OnceLock::new(), note: OnceLock::new() };
                 $handle(Box::leak(Box::new($data { header, $($field: Default::default(),)* })))
             }
 

@@ -79,7 +79,7 @@ fn check_as(bytes: &[u8], release: Release) {
     for body in package.bodies.iter().map(|body| &body.checked) {
         if body.func.has_body() && !body.func.is_generic() && body.func.name() != "_" {
             for function in
-                gantry_ssagen::build(FuncRef::declared(body.func, &[]), Some(body), DebugLevel::Lines).functions
+                gantry_ssagen::build(FuncRef::declared(body.func, &[]), Some(body), Default::default()).functions
             {
                 function.verify().unwrap_or_else(|fault| panic!("{fault}\n{function}"));
             }
@@ -113,6 +113,9 @@ fn compile_as(bytes: &[u8], release: Release) -> Result<(), Vec<Diagnostic>> {
         goal: Goal::Code(&Verifier),
         inline: true,
         debug: DebugLevel::Variables,
+        instrumentation: Default::default(),
+        explains: false,
+        vet: Some(Default::default()),
         meta: false,
         editable: true,
         previous: None,

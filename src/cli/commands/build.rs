@@ -151,6 +151,7 @@ pub fn programs_among_roots(session: &mut Session) -> Outcome<Vec<PackageId>> {
 
 /// Compiles the roots and writes the outputs. A program without one is linked only for the linker's errors.
 fn build_outputs(session: &mut Session, roots: &[PackageId], outputs: &[(PackageId, Option<PathBuf>)]) -> Outcome {
+    session.cover_programs(roots)?;
     session.prepare(roots)?;
     for package in outputs.iter().map(|(id, _)| &session.loader.graph[*id]).filter(|package| package.is_program()) {
         session.check_fips(&package.go_files, false)?;

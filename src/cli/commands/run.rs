@@ -50,6 +50,7 @@ pub fn run(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
             return Err(format!("pattern {} matches multiple packages:{paths}", patterns[0]).into());
         }
     };
+    session.cover_programs(&roots)?;
     session.prepare(&roots)?;
     session.check_fips(&session.loader.graph[main].go_files, true)?;
     let build = session.compile(&roots)?;

@@ -53,6 +53,11 @@ fn set_build_mode(flags: &mut Flags, word: Word) {
     flags.refused.build_mode = word.for_go_unless(&["exe", "default"], "gantry makes only plain executables");
 }
 
+fn set_vet(flags: &mut Flags, word: Word) {
+    flags.test.skips_vet = word.text == "off";
+    flags.refused.vet = word.for_go_unless(&["off", ""], "gantry has only the checks that tests get by default");
+}
+
 // The parser or a command must tell these from the rest.
 pub const ALL_ERRORS: Flag = tuning("e", "report every error, not only ten for a package",
     Switch(|f, on| f.load.all_errors = on));
@@ -102,7 +107,7 @@ pub const BUILD: &[Flag] = &[
     shared("trimpath", "record import paths in place of directories", Switch(|f, on| f.build.trimpath = on)),
     shared("ldflags", "[pattern=] -X importpath.name=value, -s and -w",
         Text("flags", |f, word| f.tools.linker.push(word.text.into()))),
-    shared("gcflags", "[pattern=] -N, -l, -e, -lang and -trimpath",
+    shared("gcflags", "[pattern=] -N, -l, -m, -e, -lang and -trimpath",
         Text("flags", |f, word| f.tools.compiler.push(word.text.into()))),
     shared("asmflags", "[pattern=] -trimpath", Text("flags", |f, word| f.tools.assembler.push(word.text.into()))),
     shared("buildvcs", "stamp programs with the state of Git: true, false or auto",
@@ -114,8 +119,11 @@ pub const BUILD: &[Flag] = &[
     shared("pkgdir", "has no effect, since packages are kept only in the cache", text("dir")),
     shared("compiler", "gc, which has no effect",
         Text("name", |f, word| f.refused.compiler = word.for_go_unless(&["gc"], "gantry stands in for gc"))),
+    shared("cover", "measure statement coverage", Switch(|f, on| f.test.cover.is_on = on)),
+    shared("covermode", "set, count or atomic", Keyword("mode", |f, name| f.test.covering().set_mode(name))),
+    shared("coverpkg", "measure these packages", Text("patterns", |f, word| f.test.covering().set_packages(word.text))),
     shared("gccgoflags", "has no effect without -compiler=gccgo", text("flags")),
-    of_go("race", "there is no race detector", SWITCH),
+    shared("race", "detect data races while the program runs", Switch(|f, on| f.build.races = on)),
     of_go("msan", "it needs cgo", SWITCH),
     of_go("asan", "it needs cgo", SWITCH),
     of_go("linkshared", "executables are static", SWITCH),
@@ -136,10 +144,6 @@ pub const NOT_TEST: &[Flag] = &[
     NATIVE_CPU,
     shared("v", "name the packages as they are compiled",
         SwitchOrWord(|f, text| check_verbosity(text).map(|()| f.build.verbose = text == "true"))),
-    of_go("cover", "only `gantry test` measures coverage", SWITCH),
-    of_go("covermode", "only `gantry test` measures coverage",
-        Keyword("mode", |f, name| f.test.cover.set_mode(name))),
-    of_go("coverpkg", "only `gantry test` measures coverage", text("patterns")),
     shared("json", "write errors as JSON events", Switch(|f, on| f.json = on)).incidental(),
 ];
 
@@ -180,12 +184,7 @@ pub const VERSION: &[Flag] = &[
 pub const TEST: &[Flag] = &[
     shared("c", "write the test binary, and do not run it", Switch(|f, on| f.test.compiles_only = on)),
     shared("json", "write events as JSON", Switch(|f, on| f.json = on)).incidental(),
-    shared("vet", "off; gantry never runs vet, and leaves any other list to go",
-        Text("list", |f, word| f.refused.vet = word.for_go_unless(&["off"], "gantry does not run vet"))),
-    shared("cover", "measure statement coverage", Switch(|f, on| f.test.cover.is_on = on)),
-    shared("covermode", "set, count or atomic", Keyword("mode", |f, name| f.test.covering().set_mode(name))),
-    shared("coverpkg", "measure these packages in every test",
-        Text("patterns", |f, word| f.test.covering().set_packages(word.text))),
+    shared("vet", "off skips the checks of vet; a list of checks is left to go", Text("list", set_vet)),
     shared("coverprofile", "write a profile for `go tool cover`",
         Text("file", |f, word| f.test.covering().profile = word.unless_empty())).with_test_prefix(),
     cacheable("run", "run only the matching tests, examples and seed corpora", text("regexp")),
@@ -221,9 +220,9 @@ pub const TEST: &[Flag] = &[
         Text("file", |f, word| f.test.set_recording(Recording::MutexProfile, word))),
     test("mutexprofilefraction", "call runtime.SetMutexProfileFraction", INTEGER),
     test("trace", "write an execution trace", Text("file", |f, word| f.test.set_recording(Recording::Trace, word))),
-    of_go("fuzz", "there is no fuzzing engine; seed corpora run as tests", text("regexp")).with_test_prefix(),
-    test("fuzztime", "has no effect without -fuzz", text("duration")),
-    test("fuzzminimizetime", "has no effect without -fuzz", text("duration")),
+    test("fuzz", "fuzz the one matching target", Text("regexp", |f, word| f.test.fuzzes = !word.text.is_empty())),
+    test("fuzztime", "how long to fuzz, or Nx for a count of inputs", text("duration")),
+    test("fuzzminimizetime", "how long to minimise an input, or Nx for a count", text("duration")),
 ];
 
 pub const PATCH: &[Flag] = &[

@@ -55,6 +55,7 @@ pub struct BuildFlags {
     pub timings: bool,
     pub explain: bool,
     pub trimpath: bool,
+    pub races: bool,
     pub stamping: Stamping,
     /// `-buildmode=exe`.
     pub demands_program: bool,
@@ -105,6 +106,8 @@ pub struct TestFlags {
     pub verbose: bool,
     pub lists: bool,
     pub runs_benchmarks: bool,
+    pub fuzzes: bool,
+    pub skips_vet: bool,
     pub fails_fast: bool,
     pub timeout: Option<Duration>,
     pub output_directory: Option<PathBuf>,
@@ -127,7 +130,7 @@ pub enum Recording {
 #[derive(Clone, Default)]
 pub struct CoverFlags {
     pub is_on: bool,
-    pub mode: cover::Mode,
+    pub mode: Option<cover::Mode>,
     /// The patterns of `-coverpkg`.
     pub packages: Vec<String>,
     pub profile: Option<PathBuf>,
@@ -149,6 +152,21 @@ pub struct EnvFlags {
     pub only_changed: bool,
     pub writes: bool,
     pub unsets: bool,
+}
+
+impl Flags {
+    /// `None` if coverage is not measured. The race detector would report counters that are not atomic.
+    pub fn cover_mode(&self) -> Result<Option<cover::Mode>, String> {
+        let cover = &self.test.cover;
+        match (cover.mode, self.build.races) {
+            _ if !cover.is_on => Ok(None),
+            (None | Some(cover::Mode::Atomic), true) => Ok(Some(cover::Mode::Atomic)),
+            (Some(other), true) => {
+                Err(format!(r#"-covermode must be "atomic", not {:?}, when -race is enabled"#, other.name()))
+            }
+            (mode, false) => Ok(Some(mode.unwrap_or_default())),
+        }
+    }
 }
 
 impl LoadFlags {
@@ -246,8 +264,8 @@ impl TestFlags {
 impl CoverFlags {
     pub(super) fn set_mode(&mut self, name: &str) -> Result<(), String> {
         self.mode = match cover::Mode::ALL.into_iter().find(|mode| mode.name() == name) {
-            Some(mode) => mode,
-            None if name.is_empty() => cover::Mode::default(),
+            Some(mode) => Some(mode),
+            None if name.is_empty() => None,
             None => return Err(r#"valid modes are "set", "count", or "atomic""#.to_string()),
         };
         Ok(())

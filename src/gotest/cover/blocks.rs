@@ -26,6 +26,30 @@ pub(super) struct Division<'a> {
     release: Release,
     /// Those at one position are in the order that they are to be written.
     pub insertions: Vec<(Pos, Insertion)>,
+    /// In source order. A literal is one only outside any function.
+    pub functions: Vec<Function>,
+    is_in_function: bool,
+}
+
+pub(super) struct Function {
+    pub name: Name,
+    /// Its closing brace.
+    pub end: Pos,
+}
+
+pub(super) enum Name {
+    Declared(String),
+    /// It starts here.
+    Literal(Pos),
+}
+
+/// `F`, `T.M` or `*T.M`. A method of a generic type has only its own name.
+fn name_of(func: &ast::FuncDecl) -> String {
+    let (star, base) = match func.receiver.as_ref().map(|receiver| &receiver.ty) {
+        Some(Expr { kind: ExprKind::Star(base), .. }) => ("*", base.as_name()),
+        other => ("", other.and_then(Expr::as_name)),
+    };
+    base.map_or_else(|| func.name.to_string(), |base| format!("{star}{base}.{}", func.name))
 }
 
 /// Finds where the body of the first function literal starts.
@@ -55,16 +79,31 @@ fn is_breakable(stmt: &Stmt) -> bool {
 
 impl<'a> Division<'a> {
     pub fn of(file: &ast::File, text: &'a str, release: Release) -> Self {
-        let mut division = Division { layout: Layout::of(text), release, insertions: Vec::new() };
+        let mut division = Division {
+            layout: Layout::of(text),
+            release,
+            insertions: Vec::new(),
+            functions: Vec::new(),
+            is_in_function: false,
+        };
         for decl in file.decls.iter().filter(|decl| !matches!(&decl.kind, DeclKind::Func(func) if func.name.is_blank()))
         {
             match &decl.kind {
-                DeclKind::Func(func) => func.body.iter().for_each(|body| division.block(body, body.lbrace)),
+                DeclKind::Func(func) => {
+                    func.body.iter().for_each(|body| division.function(Name::Declared(name_of(func)), body))
+                }
                 DeclKind::Group(group) => walk::walk_group(&mut division, group),
             }
         }
         division.insertions.sort_by_key(|&(pos, _)| pos);
         division
+    }
+
+    fn function(&mut self, name: Name, body: &Block) {
+        self.is_in_function = true;
+        self.block(body, body.lbrace);
+        self.is_in_function = false;
+        self.functions.push(Function { name, end: body.rbrace });
     }
 
     /// Where the last token before `limit` ends, semicolons aside.
@@ -215,6 +254,9 @@ impl<'a> Division<'a> {
 impl<'a> Visitor<'a> for Division<'_> {
     fn expr(&mut self, expr: &'a Expr) {
         match &expr.kind {
+            ExprKind::FuncLit(literal) if !self.is_in_function => {
+                self.function(Name::Literal(expr.start), &literal.body)
+            }
             ExprKind::FuncLit(literal) => self.block(&literal.body, literal.body.lbrace),
             _ => walk::walk_expr(self, expr),
         }

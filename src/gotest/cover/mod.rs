@@ -3,14 +3,19 @@
 mod blocks;
 mod layout;
 mod paragraphs;
+mod registration;
 
-use blocks::{Division, Insertion};
-use gantry_base::{Digest, Symbol, sym};
+use blocks::{Division, Insertion, Name};
+use gantry_base::{Digest, Symbol};
 use gantry_contract::Release;
 use gantry_load::{Loader, PackageId};
 use gantry_stdmod::File;
+pub use registration::{Linked, program_file, test_file};
 
-use crate::go_source::{parse, quote};
+use crate::go_source::parse;
+
+/// The words before a function's counters, which say whose they are. Upstream's writer of coverage data reads them.
+const HEADER_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Mode {
@@ -36,10 +41,22 @@ impl Mode {
 #[derive(Clone)]
 pub struct Covered {
     pub path: Symbol,
+    name: Symbol,
+    module: String,
     /// The exported array of counters. No two packages have the same name for it, which dot imports need.
     counters: String,
-    /// Each block's place as a profile spells it, and its number of statements.
-    blocks: Vec<(String, usize)>,
+    /// Of that array.
+    words: usize,
+    functions: Vec<Function>,
+}
+
+#[derive(Clone)]
+struct Function {
+    name: String,
+    file: String,
+    is_literal: bool,
+    /// The first line and column of each, the last, and the number of statements.
+    blocks: Vec<[u32; 5]>,
 }
 
 /// Replaces a package's files by ones that count. A file with a syntax error is left for the compiler to report.
@@ -47,20 +64,22 @@ pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
     let release = loader.context.release;
     let package = &mut loader.graph[id];
     let counters = format!("Coverage_{:.8}", Digest::of_bytes(package.path.as_bytes()).to_string());
-    let mut covered = Covered { path: package.path, counters, blocks: Vec::new() };
+    let module = package.module.as_ref().map(|module| module.path.clone()).unwrap_or_default();
+    let mut covered =
+        Covered { path: package.path, name: package.name, module, counters, words: 0, functions: Vec::new() };
     for file in package.go_files.iter_mut().filter(|file| !file.name().ends_with("_test.go")) {
         let is_loose = package.path == "command-line-arguments";
         let name = if is_loose { file.path().to_string() } else { format!("{}/{}", package.path, file.name()) };
         *file = covered.rewrite(*file, &name, mode, release).unwrap_or(*file);
     }
-    let Covered { counters, blocks, .. } = &covered;
+    let Covered { counters, words, .. } = &covered;
     let (import, qualifier) =
         if package.path == "sync/atomic" { ("", "") } else { ("import sync_atomic \"sync/atomic\"", "sync_atomic.") };
     let mut text = format!("package {}\n", package.name);
     if mode == Mode::Atomic {
         text += &format!("{import}\nfunc add{counters}(counter *uint32) {{ {qualifier}AddUint32(counter, 1) }}\n");
     }
-    text += &format!("var {counters} [{}]uint32\n", blocks.len());
+    text += &format!("var {counters} [{words}]uint32\n");
     // Under gc a covered package has something to initialise, which gives it a place in the order of packages.
     text += &format!("var ready{counters} bool\nfunc init() {{ ready{counters} = true }}\n");
     if !package.go_files.is_empty() && !package.name.is_empty() {
@@ -76,53 +95,52 @@ impl Covered {
         let source = tree.source.text.as_str();
         let (division, counters) = (Division::of(&tree, source, release), &self.counters);
         let (mut text, mut copied) = (String::new(), 0);
-        for (pos, insertion) in &division.insertions {
-            text += &source[std::mem::replace(&mut copied, *pos as usize)..*pos as usize];
-            let counter = format!("{counters}[{}]", self.blocks.len());
-            text += &match (insertion, mode) {
-                (Insertion::Text(piece), _) => piece.to_string(),
-                (_, Mode::Set) => format!("{counter} = 1;"),
-                (_, Mode::Count) => format!("{counter}++;"),
-                (_, Mode::Atomic) => format!("add{counters}(&{counter});"),
-            };
-            if let Insertion::Counter(block) = insertion {
-                let [start, end] = [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
-                let place = format!("{name}:{}.{},{}.{}", start.line, start.column, end.line, end.column);
-                self.blocks.push((place, block.statements.len()));
+        let mut insertions = division.insertions.iter().peekable();
+        for function in &division.functions {
+            self.words += HEADER_WORDS;
+            let mut blocks = Vec::new();
+            while let Some((pos, insertion)) = insertions.next_if(|(pos, _)| *pos <= function.end) {
+                text += &source[std::mem::replace(&mut copied, *pos as usize)..*pos as usize];
+                let counter = format!("{counters}[{}]", self.words);
+                text += &match (insertion, mode) {
+                    (Insertion::Text(piece), _) => piece.to_string(),
+                    (_, Mode::Set) => format!("{counter} = 1;"),
+                    (_, Mode::Count) => format!("{counter}++;"),
+                    (_, Mode::Atomic) => format!("add{counters}(&{counter});"),
+                };
+                if let Insertion::Counter(block) = insertion {
+                    let [start, end] =
+                        [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
+                    blocks.push([start.line, start.column, end.line, end.column, block.statements.len() as u32]);
+                    self.words += 1;
+                }
             }
+            let (own_name, is_literal) = match function.name {
+                Name::Declared(ref declared) => (declared.clone(), false),
+                Name::Literal(pos) => {
+                    let start = tree.source.position(pos);
+                    (format!("func.L{}.C{}", start.line, start.column), true)
+                }
+            };
+            self.functions.push(Function { name: own_name, file: name.to_string(), is_literal, blocks });
         }
         text += &source[copied..];
         Some(File::in_memory(file.path(), text.into_bytes().leak()))
     }
 
+    fn blocks(&self) -> impl Iterator<Item = (&str, [u32; 5])> {
+        self.functions.iter().flat_map(|function| function.blocks.iter().map(|&block| (function.file.as_str(), block)))
+    }
+
     pub fn has_statements(&self) -> bool {
-        self.blocks.iter().any(|&(_, statements)| statements > 0)
+        self.blocks().any(|(_, [.., statements])| statements > 0)
     }
 
     /// The lines of a profile in which nothing ran.
     pub fn empty_profile(&self) -> String {
-        self.blocks.iter().map(|(place, statements)| format!("{place} {statements} 0\n")).collect()
-    }
-}
-
-/// The file of a test's main package that reports on `packages`. Those that are not linked count as not run.
-pub fn report_file(packages: &[(&Covered, bool)], mode: Mode, description: &str) -> File {
-    let (mut imports, mut rows) = (String::new(), String::new());
-    for (index, &(covered, is_linked)) in packages.iter().enumerate() {
-        let counters = if is_linked {
-            imports += &format!("\tcovered{index} {}\n", quote(&covered.path));
-            format!("covered{index}.{}[:]", covered.counters)
-        } else {
-            format!("make([]uint32, {})", covered.blocks.len())
+        let line = |(file, [line, column, end_line, end_column, statements]): (&str, [u32; 5])| {
+            format!("{file}:{line}.{column},{end_line}.{end_column} {statements} 0\n")
         };
-        let block = |(place, statements): &(String, usize)| format!("\t\t{{{}, {statements}}},\n", quote(place));
-        rows +=
-            &format!("\t{{{counters}, []block{{\n{}\t}}}},\n", covered.blocks.iter().map(block).collect::<String>());
+        self.blocks().map(line).collect()
     }
-    let (mode, description) = (quote(mode.name()), quote(description));
-    let text = include_str!("report.go.in").replace("$MODE", &mode).replace("$DESCRIPTION", &description);
-    File::in_memory(
-        sym!("_testcover.go"),
-        text.replace("$IMPORTS", &imports).replace("$PACKAGES", &rows).into_bytes().leak(),
-    )
 }

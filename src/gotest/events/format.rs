@@ -125,9 +125,16 @@ impl Action {
 
 /// The events for the errors of one package's build.
 pub fn build_events(package: &str, errors: &str) -> String {
-    let event = |action: &str| Object::new().with("ImportPath", package).with("Action", action);
-    let outputs = errors.split_inclusive('\n').map(|text| event("build-output").with("Output", text));
-    outputs.chain([event("build-fail")]).map(Object::line).collect()
+    output_events(package, errors) + &build_event(package, "build-fail").line()
+}
+
+/// What a build says that is no failure.
+pub fn output_events(package: &str, text: &str) -> String {
+    text.split_inclusive('\n').map(|line| build_event(package, "build-output").with("Output", line).line()).collect()
+}
+
+fn build_event(package: &str, action: &str) -> Object {
+    Object::new().with("ImportPath", package).with("Action", action)
 }
 
 /// Go writes `0`, and not `0.0`.

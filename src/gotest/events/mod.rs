@@ -12,7 +12,7 @@ use std::mem::take;
 use std::time::Instant;
 
 use format::{Action, Output, OutputType};
-pub use format::{Verdict, build_events};
+pub use format::{Verdict, build_events, output_events};
 use gantry_contract::Release;
 use heading::Heading;
 use markup::Markup;

@@ -100,6 +100,15 @@ impl Lowering<'_> {
         [b.select(chosen, Operand::word(0), NO_CASE), ok]
     }
 
+    /// For the reports of the race detector.
+    fn places_of_cases(&mut self, count: u64) -> Operand {
+        let places = self.scratch(Type::array(Type::uintptr(), count));
+        self.b.call(Routine::NoteSelectCase, &[places]);
+        let place = self.b.load(Scalar::I64, places, 0);
+        (1..count).for_each(|case| self.b.store(places, case * WORD, place));
+        places
+    }
+
     fn select_many(&mut self, cases: &[Case], blocking: bool) -> [Operand; 2] {
         // The runtime wants the sends first.
         let mut order: Vec<usize> = (0..cases.len()).collect();
@@ -113,7 +122,8 @@ impl Lowering<'_> {
         let workspace = self.scratch(Type::array(Type::uint16(), 2 * count));
         let sends = cases.iter().filter(|case| case.received.is_none()).count() as u64;
         let counts = [sends, count - sends].map(Operand::word);
-        let args = [table, workspace, Operand::NIL, counts[0], counts[1], Operand::bool(blocking)];
+        let places = if self.has_races() { self.places_of_cases(count) } else { Operand::NIL };
+        let args = [table, workspace, places, counts[0], counts[1], Operand::bool(blocking)];
         let outcome = self.b.call(Routine::Select, &args);
         if order.is_sorted() {
             return [outcome[0], outcome[1]];

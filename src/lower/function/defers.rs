@@ -3,7 +3,7 @@
 use gantry_contract::Routine;
 use gantry_contract::layout::{DEFER_RECORD_ROOM, defer_frame};
 use gantry_lir::{Access, Scalar, SlotData};
-use gantry_ssa::{Placement, Value};
+use gantry_ssa::{Placement, Value, Watch};
 use gantry_types::Type;
 
 use super::Lowering;
@@ -39,6 +39,9 @@ impl Lowering<'_> {
             (0..kept.len()).map(|index| self.b.load_as(Access::Volatile, Scalar::Ptr, frame, place(index))).collect();
         let types = self.source.id.signature().results;
         let results: Vec<Lowered> = types.iter().zip(&reloaded).map(|(&ty, &cell)| self.view(cell, ty)).collect();
+        if matches!(self.source.attributes.watch, Watch::Frames | Watch::Accesses) {
+            self.call_for_effect(Routine::RaceExit, &[]);
+        }
         let result_pointer = std::mem::replace(&mut self.result_pointer, reloaded.get(cells.len()).copied());
         self.return_values(&results);
         self.result_pointer = result_pointer;

@@ -118,8 +118,11 @@ impl Lowering<'_> {
     pub(super) fn map_lookup(&mut self, map: Value, key: Value, comma_ok: bool) -> Lowered {
         let (_, elem) = key_and_elem(self.type_of(map));
         let is_large = elem.size() > ZEROS_BYTES;
-        let (bits, string) = (Routine::Lookup64, Routine::LookupString);
-        let family = [Routine::Lookup32, bits, bits, string, Routine::Lookup];
+        let [narrow, bits, string] = match self.has_races() {
+            true => [Routine::WatchedLookup32, Routine::WatchedLookup64, Routine::WatchedLookupString],
+            false => [Routine::Lookup32, Routine::Lookup64, Routine::LookupString],
+        };
+        let family = [narrow, bits, bits, string, Routine::Lookup];
         let found = self.call_with_key(family, map, key);
         let mut address = found[0];
         if is_large {
@@ -157,7 +160,8 @@ impl Lowering<'_> {
 
     pub(super) fn map_next(&mut self, iterator: Value) -> Lowered {
         let iterator = self.scalar(iterator);
-        self.call_for_effect(Routine::AdvanceIterator, &[iterator]);
+        let advance = if self.has_races() { Routine::WatchedAdvanceIterator } else { Routine::AdvanceIterator };
+        self.call_for_effect(advance, &[iterator]);
         let [key, elem] = [iterator::KEY, iterator::ELEM].map(|offset| self.b.load(Scalar::Ptr, iterator, offset));
         Lowered::tuple([self.b.is_nonzero(key), key, elem].map(Lowered::from))
     }

@@ -162,8 +162,9 @@ impl Lowering<'_> {
         if ty.size() == 0 {
             return Operand::address(Variable::ZeroBase.symbol());
         }
-        // The quick paths need a processor, which the runtime lacks while it starts.
-        let object = match (ty.size() <= SMALL_OBJECT && !self.source.attributes.no_polls, ty.has_pointers()) {
+        // The quick paths need a processor, which the runtime lacks while it starts. They tell the race detector nothing.
+        let is_quick = ty.size() <= SMALL_OBJECT && !self.source.attributes.no_polls && !self.has_races();
+        let object = match (is_quick, ty.has_pointers()) {
             (true, false) => self.b.call_for_value(Routine::NewUnscanned, &[Operand::word(ty.size())]),
             (true, true) => self.b.call_for_value(Routine::NewScanned, &[self.statics.layout(ty)]),
             (false, _) => self.b.call_for_value(Routine::NewObject, &[self.statics.layout(ty)]),

@@ -28,7 +28,7 @@ use gantry_contract::Routine;
 use gantry_contract::{package, symbol};
 use gantry_lir::{self as lir, Scalar};
 use gantry_object::Linkage;
-use gantry_ssa::{Block, Function, Inst, Op, Value};
+use gantry_ssa::{Block, Function, Inst, Op, Value, Watch};
 use gantry_types::Type;
 use memory::Fresh;
 use uses::Uses;
@@ -119,6 +119,11 @@ impl<'a> Lowering<'a> {
 
     fn type_of(&self, value: Value) -> Type {
         self.source.values[value].ty
+    }
+
+    /// Whether the build has the race detector.
+    fn has_races(&self) -> bool {
+        self.source.attributes.watch != Watch::Off
     }
 
     fn lower_inst(&mut self, value: Value) {

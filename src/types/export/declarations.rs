@@ -40,6 +40,7 @@ impl Writer {
                 let start = self.header(DeclarationTag::Var, object);
                 self.spelled(var.ty());
                 self.option(var.link_name(), Writer::symbol);
+                self.option(object.note(), Writer::symbol);
                 start
             }
             Object::Func(func) => {
@@ -85,6 +86,7 @@ impl Writer {
             writer.param_names(method.own_type_params());
             writer.uint(record as u64);
         });
+        self.option(Object::TypeName(name).note(), Writer::symbol);
         start
     }
 
@@ -96,6 +98,7 @@ impl Writer {
         self.bool(attributes.has_body);
         self.symbols(&attributes.param_names);
         self.symbols(&attributes.result_names);
+        self.option(Object::Func(func).note(), Writer::symbol);
         self.option(func.generic_body(), Writer::generic_body);
     }
 

@@ -124,9 +124,28 @@ impl Record {
         read_attributes(&mut self.after_constraints())
     }
 
+    pub fn var_note(self) -> Option<Symbol> {
+        let mut reader = self.after_type();
+        reader.option(Reader::symbol);
+        reader.option(Reader::symbol)
+    }
+
+    pub fn func_note(self) -> Option<Symbol> {
+        let mut reader = self.after_constraints();
+        read_attributes(&mut reader);
+        reader.option(Reader::symbol)
+    }
+
+    pub fn type_note(self) -> Option<Symbol> {
+        let mut reader = self.after_constraints();
+        reader.list(|reader| (reader.symbol(), reader.position(), reader.bool(), reader.symbols(), reader.index()));
+        reader.option(Reader::symbol)
+    }
+
     pub fn generic_body(self) -> Option<GenericBody> {
         let mut reader = self.after_constraints();
         read_attributes(&mut reader);
+        reader.option(Reader::symbol);
         reader.option(|reader| GenericBody {
             text: reader.text(),
             path: reader.symbol(),

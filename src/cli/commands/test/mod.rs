@@ -4,6 +4,7 @@ mod own_flags;
 mod plan;
 mod run;
 mod settings;
+mod vet;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -49,6 +50,9 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
             .collect();
         roots.retain(|&id| !session.loader.graph[id].go_files.is_empty());
     }
+    if !arguments.flags.test.skips_vet {
+        session.options.vetted.extend(subjects.iter().flat_map(Subject::vetted));
+    }
     session.prepare(&roots)?;
     session.check_stampable(subjects.iter().map(|subject| subject.tested), false)?;
     for binary in subjects.iter().filter_map(|subject| subject.binary.as_ref()) {
@@ -67,6 +71,7 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         session.report(&build, &roots)?;
         return if unplanned.is_empty() { Ok(()) } else { Err(Failure::Reported) };
     }
+    session.print_decisions(&build);
     let mut reported = Set::default();
     for subject in &mut subjects {
         for (id, errors) in subject.root.map(|root| build.failures(&[root])).unwrap_or_default() {
@@ -80,6 +85,9 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
                 culprit: package.description(),
                 errors: Vec::new(),
             });
+        }
+        if subject.failure.is_none() && !arguments.flags.test.skips_vet {
+            subject.failure = vet::report(&session, &build, subject);
         }
     }
     // One that cannot be written is an error before any test has run.
@@ -96,7 +104,11 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     if unplanned.is_empty() && reports.len() == subjects.len() && reports.iter().all(|report| report.passed) {
         return Ok(());
     }
-    if !settings.json && !arguments.operands.is_empty() && !arguments.flags.test.compiles_only {
+    if !settings.json
+        && !arguments.operands.is_empty()
+        && !arguments.flags.test.compiles_only
+        && !arguments.flags.test.fuzzes
+    {
         println!("FAIL");
     }
     Err(Failure::Reported)

@@ -39,6 +39,7 @@ pub(super) struct Fault {
 pub(super) enum Stage {
     Setup,
     Build,
+    Vet,
 }
 
 pub(super) struct Binary {
@@ -46,6 +47,16 @@ pub(super) struct Binary {
     pub packages: TestPackages,
     /// Where the user wants it.
     pub output: Option<PathBuf>,
+}
+
+impl Subject {
+    /// The packages that vet checks.
+    pub fn vetted(&self) -> Vec<PackageId> {
+        match &self.binary {
+            Some(Binary { packages, .. }) => [packages.internal].into_iter().chain(packages.external).collect(),
+            None => Vec::from_iter(self.root),
+        }
+    }
 }
 
 impl Binary {
@@ -86,7 +97,7 @@ impl Planner<'_, '_> {
         Err(plain_error(format!("cannot write test binary {name} for multiple packages:{paths}")))
     }
 
-    fn cover_named_packages(&mut self) -> Result<(), String> {
+    fn cover_named_packages(&mut self) -> Outcome {
         let patterns = &self.session.flags.test.cover.packages;
         let (Some(mode), false) = (self.settings.cover, patterns.is_empty()) else {
             return Ok(());
@@ -96,18 +107,7 @@ impl Planner<'_, '_> {
         for tests in roots.clone().into_iter().filter_map(|id| loader.test_packages(id, false)) {
             roots.extend(tests.external.into_iter().chain([tests.internal]));
         }
-        let runtime = loader.import("runtime".into())?;
-        let of_runtime = loader.graph.closure(&[runtime], false);
-        let mut chosen = loader.graph.closure(&roots, false);
-        chosen.retain(|&id| {
-            loader.graph[id].for_test.is_none() && !of_runtime.contains(&id) && !loader.graph[id].go_files.is_empty()
-        });
-        for pattern in patterns.iter().filter(|pattern| !chosen.iter().any(|&id| loader.matches(pattern, id))) {
-            eprintln!("warning: no packages being tested depend on matches for pattern {pattern}");
-        }
-        chosen.retain(|&id| patterns.iter().any(|pattern| loader.matches(pattern, id)));
-        chosen.sort_by_key(|&id| loader.graph[id].path);
-        self.shared_coverage = Some(chosen.into_iter().map(|id| (id, cover::instrument(loader, id, mode))).collect());
+        self.shared_coverage = Some(self.session.cover_among(&roots, mode, "tested")?);
         Ok(())
     }
 
@@ -174,14 +174,11 @@ impl Planner<'_, '_> {
                 .is_none()
                 .then(|| vec![(packages.internal, cover::instrument(loader, packages.internal, mode))]);
             let roots: Vec<PackageId> = packages.external.into_iter().chain([packages.internal]).collect();
-            let graph = &loader.graph;
-            let linked = graph.closure(&roots, false).into_iter().filter(|&id| !graph[id].go_files.is_empty());
-            let linked: Vec<_> = linked.map(|id| graph[id].path).collect();
-            let covered = own.iter().chain(&self.shared_coverage).flatten();
-            let covered: Vec<_> = covered.map(|(_, covered)| (covered, linked.contains(&covered.path))).collect();
+            let covered = own.iter().chain(&self.shared_coverage).flatten().map(|(_, covered)| covered);
+            let covered = crate::coverage::linked(&loader.graph, &roots, covered);
             let patterns = &self.session.flags.test.cover.packages;
             let description = if patterns.is_empty() { String::new() } else { format!(" in {}", patterns.join(", ")) };
-            files.push(cover::report_file(&covered, mode, &description));
+            files.push(cover::test_file(&covered, mode, &description));
         }
         Ok(Binary { main: loader.test_program(&packages, &files), packages, output })
     }

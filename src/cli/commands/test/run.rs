@@ -1,11 +1,12 @@
 //! Links and runs one package's tests, or finds their result in the cache.
 
 use std::io::{Stdout, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use gantry_base::{Digest, sym};
 use gantry_build::{Build, Program};
+use gantry_contract::instrumentation::FUZZ_DICTIONARY;
 use gantry_gotest::process::{self, Ending, format_duration};
 use gantry_gotest::results::{History, Products};
 use gantry_gotest::{Events, Verdict};
@@ -82,7 +83,7 @@ impl Runner<'_> {
         let mut text = Vec::new();
         let is_unfinished = !settings.passes_through && output.last().is_some_and(|&last| last != b'\n');
         let is_unbuilt =
-            subject.binary.is_some() && subject.failure.as_ref().is_some_and(|fault| fault.stage == Stage::Build);
+            subject.binary.is_some() && subject.failure.as_ref().is_some_and(|fault| fault.stage != Stage::Setup);
         if let Some(mut events) = events {
             if is_unfinished {
                 events.write(b"\n");
@@ -100,6 +101,11 @@ impl Runner<'_> {
         let files = binary.directive_files(&self.session.loader.graph);
         let mut program = self.session.program(binary.main, &files, false)?;
         program.strings.push((sym!("testing.testBinary"), b"1".to_vec()));
+        if self.session.options.fuzzes {
+            let packages = self.session.loader.graph.closure(&[binary.main], true);
+            let words = packages.into_iter().flat_map(|id| self.build.remarks(id).words);
+            program.strings.push((sym!(FUZZ_DICTIONARY), words.collect()));
+        }
         Ok(program)
     }
 
@@ -160,7 +166,7 @@ impl Runner<'_> {
         };
         let start = Instant::now();
         let failure = self
-            .execute(executable, directory, history.as_ref(), transcript)
+            .execute(executable, (&tested.path, directory), history.as_ref(), transcript)
             .unwrap_or_else(|cause| Some(cause + "\n"));
         let time = format!("{:.3}s", start.elapsed().as_secs_f64());
         Ok(match failure {
@@ -173,12 +179,12 @@ impl Runner<'_> {
     fn execute(
         &self,
         executable: &Path,
-        directory: &Path,
+        (tested, directory): (&str, &Path),
         history: Option<&History>,
         transcript: &mut Transcript,
     ) -> Result<Option<String>, String> {
         let settings = self.settings;
-        let needs_files = history.is_some() || settings.cover_profile.is_some();
+        let needs_files = history.is_some() || settings.cover.is_some();
         let parent = Some(self.session.env.get("GOTMPDIR")).filter(|path| !path.is_empty());
         let parent = parent.map_or_else(std::env::temp_dir, Into::into);
         let scratch =
@@ -191,6 +197,11 @@ impl Runner<'_> {
         let mut command = command_for(self.session, executable)?;
         command.args(log.iter().map(|log| format!("-test.testlogfile={}", log.display())));
         command.args(profile.iter().map(|profile| format!("-test.coverprofile={}", profile.display())));
+        if let Some(data) = settings.cover.and(file("gocoverdir")) {
+            std::fs::create_dir(&data).map_err(|cause| format!("making a temporary directory: {cause}"))?;
+            command.arg(format!("-test.gocoverdir={}", data.display())).env("GOCOVERDIR", data);
+        }
+        command.args(self.corpus_flag(tested));
         command.args(&settings.arguments).current_dir(directory).env("PWD", directory);
         trace(&command);
         let started = SystemTime::now();
@@ -214,6 +225,15 @@ impl Runner<'_> {
             );
         }
         Ok(None)
+    }
+
+    /// The inputs that fuzzing finds are kept where `go` keeps them, so each goes on from the other's.
+    fn corpus_flag(&self, tested: &str) -> Option<String> {
+        let named = Some(PathBuf::from(self.session.env.get("GOCACHE"))).filter(|path| path.is_absolute());
+        let cache =
+            named.or_else(|| Some(gantry_modules::user_directory("XDG_CACHE_HOME", ".cache")?.join("go-build")));
+        let corpus = cache.unwrap_or_else(|| self.session.cache.root().into()).join("fuzz").join(tested);
+        self.session.options.fuzzes.then(|| format!("-test.fuzzcachedir={}", corpus.display()))
     }
 
     /// What is to be said besides the output of a binary, if it has failed.

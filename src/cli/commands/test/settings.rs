@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gantry_base::NeedsGo;
 use gantry_gotest::cover;
 use gantry_gotest::process::{Limits, format_duration};
 use gantry_stdmod::absolute;
@@ -44,7 +43,10 @@ impl Settings {
         if let (2.., Some(name)) = (session.roots.len(), test.recordings.values().next()) {
             return Err(plain_error(format!("cannot use -{name} flag with multiple packages")));
         }
-        let cover = cover_mode(arguments)?;
+        if test.fuzzes {
+            check_fuzzing(session)?;
+        }
+        let cover = session.cover_mode()?;
         let output_directory = test.output_directory.as_deref().unwrap_or(Path::new("."));
         let output_directory = absolute(&session.loader.context.working_directory, output_directory);
         let cover_profile = match &test.cover.profile {
@@ -52,7 +54,7 @@ impl Settings {
             _ => None,
         };
         let timeout = test.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        let passes_through = arguments.operands.is_empty() || test.runs_benchmarks;
+        let passes_through = arguments.operands.is_empty() || test.runs_benchmarks || test.fuzzes;
         let mut foreign = arguments.foreign_to_test().take_while(|&word| word != "--");
         let asks_for_help = foreign.any(|word| ["-h", "-help", "--help"].iter().any(|help| word == help));
         let is_verbose = test.verbose || test.lists || asks_for_help;
@@ -64,7 +66,7 @@ impl Settings {
             cover,
             cover_profile,
             arguments: binary_arguments(arguments, &output_directory),
-            limits: (!timeout.is_zero() && !test.runs_benchmarks).then(|| Limits::after(timeout)),
+            limits: (!timeout.is_zero() && !test.runs_benchmarks && !test.fuzzes).then(|| Limits::after(timeout)),
             is_cacheable: is_cacheable(arguments),
             shows_passes: passes_through || is_verbose || flags.json,
             streams: passes_through || flags.json || is_verbose && runs_one_at_a_time,
@@ -82,17 +84,18 @@ fn is_cacheable(arguments: &Arguments) -> bool {
         && arguments.given.iter().all(|given| given.flag.role != Role::Test { is_cacheable: false })
 }
 
-fn cover_mode(arguments: &Arguments) -> Result<Option<cover::Mode>, NeedsGo> {
-    let cover = &arguments.flags.test.cover;
-    if !cover.is_on {
-        return Ok(None);
+/// Only a package that can be edited may be fuzzed, since a failing input is saved among its files.
+fn check_fuzzing(session: &Session) -> Outcome {
+    let test = &session.flags.test;
+    let recording = test.recordings.values().next().copied().or(test.cover.profile.as_ref().map(|_| "coverprofile"));
+    let package = &session.loader.graph[session.roots[0].id];
+    let is_own = package.module.as_ref().is_none_or(|module| module.is_main);
+    match recording {
+        _ if session.roots.len() > 1 => Err(plain_error("cannot use -fuzz flag with multiple packages")),
+        Some(flag) => Err(plain_error(format!("cannot use -{flag} flag with -fuzz flag"))),
+        None if !is_own => Err(plain_error("cannot use -fuzz flag on package outside the main module")),
+        None => Ok(()),
     }
-    let is_directory = |word: &OsString| word.to_string_lossy().trim_start_matches('-').starts_with("test.gocoverdir");
-    if arguments.foreign_to_test().any(is_directory) {
-        let flag = "-test.gocoverdir".to_string();
-        return Err(NeedsGo::Flag { flag, why: "gantry writes coverage only as a profile" });
-    }
-    Ok(Some(cover.mode))
 }
 
 /// Ours come first, then those of GOFLAGS, and then the command line in its order: the binary stops at a non-flag.

@@ -1,0 +1,392 @@
+//! Finds the functions that pass their arguments on to one that prints, so that calls of them are checked too.
+//!
+//! What is found for a declaration becomes its note, which importers and the keys of functions see.
+
+use gantry_base::{Map, Symbol};
+use gantry_check::Declarations;
+use gantry_syntax::ast::{self, Block, Expr, ExprKind, FuncDecl, Group, Stmt, StmtKind, UnaryOp};
+use gantry_syntax::walk::{self, Visitor};
+use gantry_types::{Func, LocalId, Member, Object, Signature, Type, TypeName};
+
+use crate::Inspector;
+use crate::view::{Call, Callee, View, exported_method};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Printer {
+    Plain,
+    Formatted,
+    /// Its format may have `%w`.
+    Wrapping,
+}
+
+const NOTES: [(Printer, &str); 3] =
+    [(Printer::Plain, "print"), (Printer::Formatted, "printf"), (Printer::Wrapping, "errorf")];
+
+/// The first language whose interface methods can be wrappers.
+const ABSTRACT_WRAPPERS: u32 = 26;
+
+/// What has been found and is not in a note.
+#[derive(Default)]
+pub struct Known(Map<Callee, Printer>);
+
+/// A function whose last parameter is `...any`.
+struct Candidate<'a> {
+    name: Callee,
+    view: View<'a>,
+    /// Its calls that end with that parameter, each with whether the format comes before it.
+    forwards: Vec<(Call<'a>, bool)>,
+}
+
+impl Printer {
+    fn note(self) -> &'static str {
+        NOTES[self as usize].1
+    }
+
+    fn of_note(note: &str) -> Option<Printer> {
+        NOTES.iter().find(|known| known.1 == note).map(|known| known.0)
+    }
+
+    fn of_std(callee: Callee) -> Option<Printer> {
+        const OF_TESTS: [&str; 4] = ["Error", "Fatal", "Log", "Skip"];
+        let (path, receiver, name) = match callee {
+            Callee::Func(func) => {
+                (func.package().path(), func.receiver().map(|receiver| receiver.base.name()), func.name())
+            }
+            Callee::Abstract(interface, name) => (interface.package().path(), Some(interface.name()), name),
+            Callee::Var(_) | Callee::Local(_) => return None,
+        };
+        let stems: &[&str] = match (path.as_str(), receiver.map(Symbol::as_str)) {
+            ("fmt", None) if name == "Errorf" => return Some(Printer::Wrapping),
+            ("fmt", None) => &["Append", "Fprint", "Print", "Sprint"],
+            ("log", None | Some("Logger")) => &["Fatal", "Panic", "Print"],
+            ("testing", Some("common" | "TB")) => &OF_TESTS,
+            ("runtime/trace", None) => return (name == "Logf").then_some(Printer::Formatted),
+            _ => return None,
+        };
+        match stems.iter().find_map(|stem| name.strip_prefix(stem))? {
+            "f" => Some(Printer::Formatted),
+            "" | "ln" => Some(Printer::Plain),
+            _ => None,
+        }
+    }
+}
+
+impl Known {
+    pub fn printer(&self, callee: Callee) -> Option<Printer> {
+        let noted = || match callee {
+            Callee::Func(func) => Printer::of_note(&Object::Func(func).note()?),
+            Callee::Var(var) => Printer::of_note(&Object::Var(var).note()?),
+            Callee::Abstract(interface, name) => {
+                let mut methods = Object::TypeName(interface).note()?.as_str().split(',');
+                Printer::of_note(methods.find_map(|entry| entry.strip_prefix(name.as_str())?.strip_prefix('='))?)
+            }
+            Callee::Local(_) => None,
+        };
+        Printer::of_std(callee).or_else(|| self.0.get(&callee).copied()).or_else(noted)
+    }
+
+    /// Goes round until nothing new is found. Returns whether anything was.
+    fn settle(&mut self, candidates: &[Candidate]) -> bool {
+        let before = self.0.len();
+        // The bound only stops two wrappers that would take turns at changing each other's kind.
+        for _ in 0..=candidates.len() {
+            let mut changed = false;
+            for candidate in candidates {
+                if let Some((_, printer)) = self.forwards(candidate).filter(|(call, _)| call.spread).last() {
+                    changed |= self.0.insert(candidate.name, printer) != Some(printer);
+                }
+            }
+            if !changed {
+                break;
+            }
+        }
+        self.0.len() > before
+    }
+
+    fn forwards<'a>(&self, candidate: &Candidate<'a>) -> impl Iterator<Item = (Call<'a>, Printer)> {
+        candidate.forwards.iter().filter_map(|&(call, has_format)| {
+            let printer = self.printer(call.callee)?;
+            (has_format || printer == Printer::Plain).then_some((call, printer))
+        })
+    }
+}
+
+pub fn takes_any_arguments(signature: Signature) -> bool {
+    let last = signature.params.last().and_then(|last| last.elem());
+    signature.variadic && last.is_some_and(|elem| elem.as_interface().is_some_and(|interface| interface.is_empty()))
+}
+
+fn may_wrap(ty: Type) -> bool {
+    ty.as_signature().is_some_and(takes_any_arguments)
+}
+
+/// Collects the calls that pass the arguments on, as far as the first statement that may change them.
+struct Forwards<'a> {
+    view: View<'a>,
+    arguments: LocalId,
+    format: Option<LocalId>,
+    calls: Vec<(Call<'a>, bool)>,
+    is_changed: bool,
+}
+
+impl Forwards<'_> {
+    fn local(&self, expr: &Expr) -> Option<LocalId> {
+        expr.as_name().and_then(|_| self.view.info.local_id(expr.id))
+    }
+
+    fn is_own(&self, expr: &Expr) -> bool {
+        self.local(expr).is_some_and(|local| local == self.arguments || Some(local) == self.format)
+    }
+}
+
+impl<'a> Visitor<'a> for Forwards<'a> {
+    fn expr(&mut self, expr: &'a Expr) {
+        match &expr.kind {
+            ExprKind::Unary { op: UnaryOp::Address, operand } => self.is_changed |= self.is_own(operand),
+            ExprKind::Call { func, args, spread } if !self.is_changed => {
+                let mut last = args.iter().rev().map(|arg| self.local(arg));
+                if last.next() == Some(Some(self.arguments))
+                    && let Some(callee) = self.view.callee(func)
+                {
+                    let has_format = self.format.is_some() && last.next() == Some(self.format);
+                    self.calls.push((Call { expr, func, args, spread: *spread, callee }, has_format));
+                }
+            }
+            _ => {}
+        }
+        walk::walk_expr(self, expr);
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        self.is_changed |= match &stmt.kind {
+            StmtKind::Assign { targets, .. } | StmtKind::Define { targets, .. } => {
+                targets.iter().any(|it| self.is_own(it))
+            }
+            StmtKind::OpAssign { target, .. } => self.is_own(target),
+            _ => false,
+        };
+        walk::walk_stmt(self, stmt);
+    }
+}
+
+fn candidate<'a>(name: Callee, view: View<'a>, signature: &ast::Signature, body: &'a Block) -> Option<Candidate<'a>> {
+    let mut params =
+        signature.params.iter().flat_map(|param| &param.names).rev().map(|name| view.info.local_id(name.id));
+    let arguments = params.next()??;
+    let format = params.next().flatten().filter(|&format| view.info.local(format).ty == Type::string());
+    let mut forwards = Forwards { view, arguments, format, calls: Vec::new(), is_changed: false };
+    walk::walk_block(&mut forwards, body);
+    Some(Candidate { name, view, forwards: forwards.calls })
+}
+
+/// Finds the function literals that are given to variables, and the values that become interfaces.
+struct Assignments<'a> {
+    view: View<'a>,
+    literals: Vec<Candidate<'a>>,
+    /// Each interface with a type that it is given.
+    conversions: Vec<(Type, Type)>,
+    results: &'static [Type],
+}
+
+impl<'a> Assignments<'a> {
+    fn new(view: View<'a>) -> Self {
+        Assignments { view, literals: Vec::new(), conversions: Vec::new(), results: &[] }
+    }
+
+    fn flow(&mut self, target: Type, value: &Expr) {
+        if target.as_named().is_some() && target.is_interface() {
+            self.conversions.push((target, self.view.ty(value)));
+        }
+    }
+
+    fn assign(&mut self, target: ast::NodeId, ty: Type, value: &'a Expr) {
+        self.flow(ty, value);
+        let ExprKind::FuncLit(literal) = &value.kind else { return };
+        let name = match (self.view.info.local_id(target), self.view.info.object(target)) {
+            (Some(local), _) => Callee::Local(local),
+            (_, Some(Object::Var(var))) => Callee::Var(var),
+            _ => return,
+        };
+        if may_wrap(self.view.ty(value)) {
+            self.literals.extend(candidate(name, self.view, &literal.signature, &literal.body));
+        }
+    }
+
+    fn group(&mut self, group: &'a Group) {
+        let Group::Var(specs) = group else { return };
+        for spec in specs.iter().filter(|spec| spec.names.len() == spec.values.len()) {
+            let ty = spec.ty.as_ref().map_or_else(Type::invalid, |ty| self.view.ty(ty));
+            spec.names.iter().zip(&spec.values).for_each(|(name, value)| self.assign(name.id, ty, value));
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Assignments<'a> {
+    fn expr(&mut self, expr: &'a Expr) {
+        let (ty, outer_results) = (self.view.ty(expr), self.results);
+        match &expr.kind {
+            ExprKind::FuncLit(_) => self.results = ty.as_signature().map_or(&[], |signature| signature.results),
+            ExprKind::Call { func, args, .. } if self.view.is_type(func) => {
+                args.iter().for_each(|arg| self.flow(ty, arg))
+            }
+            ExprKind::Call { func, args, .. } => {
+                let params = self.view.ty(func).as_signature().map_or(&[][..], |signature| signature.params);
+                params.iter().zip(args).for_each(|(&param, arg)| self.flow(param, arg));
+            }
+            ExprKind::Composite(literal) => {
+                for (index, element) in literal.elements.iter().enumerate() {
+                    let field = match element.key.as_ref().map(|key| self.view.info.referent(key.id)) {
+                        Some(Some(gantry_types::Referent::Field(field))) => field as usize,
+                        _ => index,
+                    };
+                    let target = ty.as_struct().map_or(ty.elem(), |fields| fields.get(field).map(|field| field.ty));
+                    target.into_iter().for_each(|target| self.flow(target, &element.value));
+                }
+            }
+            _ => {}
+        }
+        walk::walk_expr(self, expr);
+        self.results = outer_results;
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match &stmt.kind {
+            StmtKind::Assign { targets, values } | StmtKind::Define { targets, values }
+                if targets.len() == values.len() =>
+            {
+                targets
+                    .iter()
+                    .zip(values)
+                    .for_each(|(target, value)| self.assign(target.id, self.view.ty(target), value));
+            }
+            StmtKind::Decl(group) => self.group(group),
+            StmtKind::Return(values) => self.results.iter().zip(values).for_each(|(&ty, value)| self.flow(ty, value)),
+            _ => {}
+        }
+        walk::walk_stmt(self, stmt);
+    }
+}
+
+/// Gives each wrapper that the package declares its note. The declarations have no errors.
+pub fn note_wrappers(declarations: &Declarations) {
+    let has_printing_method = |name: &&TypeName| {
+        name.ty().as_interface().is_some_and(|interface| interface.methods.iter().any(|method| may_wrap(method.ty)))
+    };
+    // Any body may give such an interface its value, so then all are read.
+    let has_interfaces = declarations.types.iter().any(|name| has_printing_method(&name))
+        && declarations
+            .functions
+            .iter()
+            .any(|function| declarations.surroundings(function).language >= ABSTRACT_WRAPPERS);
+    let wanted = declarations.functions.iter().filter(|function| has_interfaces || may_wrap(function.func.ty()));
+    let bodies: Vec<_> =
+        wanted.map(|function| declarations.check_body(function)).filter(|body| body.errors.is_empty()).collect();
+
+    let (mut candidates, mut conversions) = (Vec::new(), Vec::new());
+    for body in bodies.iter().map(|body| &body.checked) {
+        let (view, Some(block)) = (View::of_function(body), &body.decl.body) else { continue };
+        if may_wrap(body.func.ty()) {
+            candidates.extend(candidate(Callee::Func(body.func), view, &body.decl.signature, block));
+        }
+        if has_interfaces {
+            let results = body.func.ty().as_signature().map_or(&[][..], |signature| signature.results);
+            let mut assignments = Assignments { results, ..Assignments::new(view) };
+            walk::walk_block(&mut assignments, block);
+            conversions.append(&mut assignments.conversions);
+        }
+    }
+    for (group, source, info, language) in declarations.groups() {
+        let mut assignments = Assignments::new(View { info, source, language });
+        assignments.group(group);
+        if has_interfaces {
+            walk::walk_group(&mut assignments, group);
+            conversions.append(&mut assignments.conversions);
+        }
+        candidates.extend(assignments.literals.into_iter().filter(|literal| matches!(literal.name, Callee::Var(_))));
+    }
+    conversions
+        .retain(|(interface, _)| interface.as_named().is_some_and(|it| it.origin.package() == declarations.package));
+
+    let mut known = Known::default();
+    known.settle(&candidates);
+    while inherit(&mut known, &conversions) && known.settle(&candidates) {}
+    write_notes(known);
+}
+
+/// Makes a method of an interface a wrapper if that of a type which it is given is one. Returns whether any became one.
+fn inherit(known: &mut Known, conversions: &[(Type, Type)]) -> bool {
+    let before = known.0.len();
+    for &(interface, concrete) in conversions {
+        let (Some(named), Some(set)) = (interface.as_named(), interface.as_interface()) else { continue };
+        for method in set.methods.iter().filter(|method| may_wrap(method.ty)) {
+            let implementation = match method.name.is_exported() {
+                true => exported_method(concrete, &method.name.symbol),
+                false => gantry_types::lookup(concrete, false, method.name).ok().map(|found| found.member),
+            };
+            if let Some(Member::Method(func, _)) = implementation
+                && let Some(printer) = known.printer(Callee::Func(func))
+            {
+                known.0.entry(Callee::Abstract(named.origin, method.name.symbol)).or_insert(printer);
+            }
+        }
+    }
+    known.0.len() > before
+}
+
+fn write_notes(known: Known) {
+    let mut methods: Map<TypeName, Vec<String>> = Map::default();
+    for (callee, printer) in known.0 {
+        match callee {
+            Callee::Func(func) => Object::Func(func).set_note(printer.note().into()),
+            Callee::Var(var) => Object::Var(var).set_note(printer.note().into()),
+            Callee::Abstract(interface, name) => {
+                methods.entry(interface).or_default().push(format!("{name}={}", printer.note()))
+            }
+            Callee::Local(_) => {}
+        }
+    }
+    for (interface, mut entries) in methods {
+        entries.sort_unstable();
+        Object::TypeName(interface).set_note(entries.join(",").into());
+    }
+}
+
+impl<'a> Inspector<'a> {
+    /// Finds the wrappers among the variables of a function, and reports what it and they forward wrongly.
+    pub fn find_local_wrappers(&mut self, func: Func, decl: &'a FuncDecl, block: &'a Block) {
+        let mut candidates = Vec::new();
+        if self.view.info.locals.iter().any(|local| may_wrap(local.ty)) {
+            let mut assignments = Assignments::new(self.view);
+            walk::walk_block(&mut assignments, block);
+            candidates = assignments.literals;
+        }
+        if may_wrap(func.ty()) {
+            candidates.extend(candidate(Callee::Func(func), self.view, &decl.signature, block));
+        }
+        self.settle_and_report(&candidates);
+    }
+
+    pub fn find_wrappers_in_group(&mut self, group: &'a Group) {
+        let mut assignments = Assignments::new(self.view);
+        assignments.group(group);
+        if self.view.info.locals.iter().any(|local| may_wrap(local.ty)) {
+            walk::walk_group(&mut assignments, group);
+        }
+        self.settle_and_report(&assignments.literals);
+    }
+
+    fn settle_and_report(&mut self, candidates: &[Candidate<'a>]) {
+        self.wrappers.settle(candidates);
+        for candidate in candidates {
+            let unspread: Vec<_> = self.wrappers.forwards(candidate).filter(|(call, _)| !call.spread).collect();
+            for (call, printer) in unspread {
+                // With more arguments before it, the slice is meant to be printed as one.
+                let params = candidate.view.ty(call.func).as_signature().map_or(0, |signature| signature.params.len());
+                if call.args.len() <= params {
+                    let like = if printer == Printer::Plain { "print" } else { "printf" };
+                    self.report(call.expr.start, format!("missing ... in args forwarded to {like}-like function"));
+                }
+            }
+        }
+    }
+}
