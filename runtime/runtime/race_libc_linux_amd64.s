@@ -17,8 +17,20 @@ SYSTEM_CALL(getrlimit, 97)
 SYSTEM_CALL(getrusage, 98)
 SYSTEM_CALL(getuid, 102)
 SYSTEM_CALL(setrlimit, 160)
+// Any number of the thread's own will do.
+SYSTEM_CALL(pthread_self, 186)
 SYSTEM_CALL(clock_gettime, 228)
 SYSTEM_CALL(exit, 231)
+
+// GORACE=abort_on_error=1 ends here.
+TEXT abort<ABINative>(SB), NOSPLIT|NOFRAME, $0
+	MOVL $186, AX // gettid
+	SYSCALL
+	MOVL AX, DI
+	MOVL $6, SI // SIGABRT
+	MOVL $200, AX // tkill
+	SYSCALL
+	UD2
 
 #define ANSWER(name, value) \
 TEXT name<ABINative>(SB), NOSPLIT|NOFRAME, $0; \
@@ -57,11 +69,9 @@ done:
 TEXT name<ABINative>(SB), NOSPLIT|NOFRAME, $0; \
 	UD2
 
-NEVER_CALLED(abort)
 NEVER_CALLED(sigaction)
 NEVER_CALLED(sched_getaffinity)
 NEVER_CALLED(__sched_cpucount)
-NEVER_CALLED(pthread_self)
 NEVER_CALLED(pthread_attr_init)
 NEVER_CALLED(pthread_attr_destroy)
 NEVER_CALLED(pthread_attr_getstack)
