@@ -150,6 +150,16 @@ impl FileSystem {
         Ok(self.apply_overlay(directory, list_disk(directory, wanted)?, wanted))
     }
 
+    /// The Go files of one of the [`pack::TRANSLATOR`] packages. A std module that was packed without them has none.
+    pub fn translator_files(&self, path: &str) -> Vec<File> {
+        let wanted = &|name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
+        if let Some(archive) = self.std.archive {
+            return self.packed_files(archive, path, wanted);
+        }
+        let places = [self.std.root.join(path), self.std.directory(path)];
+        places.iter().flat_map(|directory| list_disk(directory, wanted).unwrap_or_default().files).collect()
+    }
+
     /// Whether `directory` has a file whose name `wanted` accepts.
     pub fn has_file(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> bool {
         if self.overlay.below(directory).next().is_some() {

@@ -43,7 +43,7 @@ pub type Directories<'a> = Vec<(&'a str, &'a [u8])>;
 
 /// Encodes the [`Directories`] of `files`, which lie at `extents` in their order.
 pub fn write(files: &Files, extents: &[Extent]) -> io::Result<Vec<u8>> {
-    let encode_header = |&(path, contents): &(&String, &Vec<u8>)| match path.ends_with(".go") || path.ends_with(".s") {
+    let encode_header = |&(path, contents): &(&String, &Vec<u8>)| match has_header(path) {
         true => encode(&gantry_header::scan(contents)),
         false => Ok(Vec::new()),
     };
@@ -57,6 +57,10 @@ pub fn write(files: &Files, extents: &[Extent]) -> io::Result<Vec<u8>> {
     let encoded = directories.values().map(encode).collect::<io::Result<Vec<_>>>()?;
     let table: Directories = directories.keys().copied().zip(encoded.iter().map(Vec::as_slice)).collect();
     encode(&table)
+}
+
+fn has_header(path: &str) -> bool {
+    matches!(path.rsplit_once('.'), Some((_, "go" | "s" | "c" | "S")))
 }
 
 fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {

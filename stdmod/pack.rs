@@ -20,6 +20,18 @@ pub const ADDITIONS: &str = "additions.txt";
 /// A distribution has that knowledge only in the sources of its own vet.
 const MANIFEST: &str = "src/cmd/vendor/golang.org/x/tools/internal/stdlib/manifest.go";
 
+/// The packages of cmd/cgo, dependencies first. They are packed under their import paths, outside `src`.
+pub const TRANSLATOR: [&str; 8] = [
+    "cmd/internal/edit",
+    "cmd/internal/hash",
+    "cmd/internal/objabi",
+    "cmd/internal/par",
+    "cmd/internal/pkgpath",
+    "cmd/internal/quoted",
+    "cmd/internal/telemetry/counter",
+    "cmd/cgo",
+];
+
 /// The packages of the `std-core` footprint, to which their imports are added.
 const CORE: &str = "bufio bytes cmp container/heap container/list container/ring context embed encoding/base64 \
     encoding/binary encoding/hex encoding/json errors fmt hash/crc32 hash/fnv hash/maphash io iter maps math math/big \
@@ -42,7 +54,7 @@ pub fn supported_release(go_version: &str) -> Result<Release, String> {
     })
 }
 
-/// Reads what the zip holds: sources, assembly, headers, embedded files and the race library, without tests and commands.
+/// Reads what the zip holds: sources, assembly, headers, embedded files, the race library and what cgo needs, without tests.
 pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     let mut files = Files::new();
     files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
@@ -65,6 +77,10 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
             files.extend(sources);
             directories.extend(below);
         }
+    }
+    for path in TRANSLATOR.into_iter().filter(|path| goroot.join("src").join(path).is_dir()) {
+        let (sources, _) = read_directory(goroot, &format!("src/{path}"), &builds)?;
+        files.extend(sources.into_iter().map(|(path, source)| (path["src/".len()..].to_string(), source)));
     }
     if core_only {
         keep_core(&builds, &mut files);
@@ -120,6 +136,10 @@ fn read_directory(goroot: &Path, directory: &str, builds: &[Tags]) -> io::Result
                 }
             }
             files.insert(path, source);
+        } else if name.ends_with(".c") || name.ends_with(".S") {
+            if directory == "src/runtime/cgo" && builds.iter().any(|tags| tags.allows_file_name(&name)) {
+                files.insert(path, read(&entry.path())?);
+            }
         } else if name.ends_with(".syso") {
             let is_race_library = directory.strip_prefix("src/") == Some(RACE_LIBRARY_PACKAGE);
             if is_race_library && builds.iter().any(|tags| tags.allows_file_name(&name)) {

@@ -16,8 +16,5 @@ type g struct {
 // calleeSaved holds rbx and r12 to r15.
 type calleeSaved [5]uintptr
 
-// The thread's words reach up to the stack limit.
-const tlsSlots = limitSlot + 1
-
 // Loop polls compare the limit with -1.
 const stackPreempt = uintptrMask

@@ -15,9 +15,9 @@ func boot(argc int32, argv **byte) {
 	mstart()
 }
 
-// exitCurrentThread ends a thread whose locked goroutine has exited.
+// exitCurrentThread ends a thread whose locked goroutine has exited. It returns if the C library made the thread.
 func exitCurrentThread() {
-	mexit(false)
+	mexit(iscgo)
 }
 
 // There is one module, so there is nothing to unify.

@@ -20,6 +20,8 @@ TEXT runtime·preemptPollKeeping<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 TEXT runtime·writePointerKeeping<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	PUSHQ AX
 	MOVQ CURRENT_G, R11
+	TESTQ R11, R11
+	JEQ done
 	CMPQ DI, (g_stack+stack_lo)(R11)
 	JCS outside
 	CMPQ DI, (g_stack+stack_hi)(R11)

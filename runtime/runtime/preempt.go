@@ -1,16 +1,20 @@
 package runtime
 
-import "internal/runtime/atomic"
+import (
+	"internal/runtime/atomic"
+	"unsafe"
+)
 
 // Preemption is cooperative. The thread's stack limit is a copy of its goroutine's stackguard0, made at each
 // switch. A request sets both to stackPreempt. One that a switch overwrites is not lost for long: suspendG,
 // stopTheWorld and sysmon all ask again.
 
-// limitSlot is the index of the stack limit in m.tls, which starts with the current goroutine.
-const limitSlot = 15
-
 func preemptM(mp *m) {
-	atomic.Storeuintptr(&mp.tls[limitSlot], stackPreempt)
+	mp.limitWriters.Add(1)
+	if limit := atomic.Loaduintptr(&mp.stackLimit); limit != 0 {
+		atomic.Storeuintptr((*uintptr)(unsafe.Pointer(limit)), stackPreempt)
+	}
+	mp.limitWriters.Add(-1)
 	mp.preemptGen.Add(1)
 }
 
@@ -21,7 +25,7 @@ func releasem(mp *m) {
 	mp.locks--
 	if gp := getg(); gp.preempt && mp.locks == 0 {
 		gp.stackguard0 = stackPreempt
-		mp.tls[limitSlot] = stackPreempt
+		*(*uintptr)(unsafe.Pointer(mp.stackLimit)) = stackPreempt
 	}
 }
 
@@ -32,12 +36,12 @@ func releasem(mp *m) {
 func preemptPoll() {
 	gp := getg()
 	mp := gp.m
-	if mp.tls[signalDepthSlot] != 0 {
-		mp.tls[limitSlot] = 0
+	if signalDepth() != 0 {
+		setStackLimit(0)
 		return
 	}
 	limit := gp.stack.lo + stackGuard
-	mp.tls[limitSlot] = limit
+	setStackLimit(limit)
 	if gp != mp.curg || gp.stackguard0 != stackPreempt || gp.throwsplit {
 		return
 	}
@@ -47,9 +51,6 @@ func preemptPoll() {
 	}
 	mcall(yieldToRequest)
 }
-
-// signalDepthSlot is the index of %fs:0x68, which counts the signal handlers that the thread is in.
-const signalDepthSlot = 14
 
 func yieldToRequest(gp *g) {
 	if gp.preemptStop {

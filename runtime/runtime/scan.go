@@ -78,12 +78,15 @@ func stkobjinit() {}
 
 // writePointer logs a pointer store for the collector, while writeBarrier is set. The caller then stores.
 //
-// gc leaves out more barriers than we do, and the runtime counts on that where it runs without a P or in a signal
-// handler. gc has checked that no store there needs one.
+// gc leaves out more barriers than we do, and the runtime counts on that where it runs without a g or a P, or in
+// a signal handler. gc has checked that no store there needs one.
 //
 //go:nosplit
 func writePointer(slot *unsafe.Pointer, new unsafe.Pointer) {
 	gp := getg()
+	if gp == nil {
+		return
+	}
 	mp := gp.m
 	if uintptr(unsafe.Pointer(slot))-gp.stack.lo < gp.stack.hi-gp.stack.lo || mp.p == 0 || gp == mp.gsignal {
 		return

@@ -25,8 +25,10 @@ TEXT runtime·gogo<ABINative>(SB), NOSPLIT|NOFRAME, $0
 
 unwound:
 	// g0's buffer points into mstart0, whose registers are long gone, and which has only this left to do.
+	MOVQ m_startSP(CX), BX
 	CALL runtime·exitCurrentThread(SB)
-	UD2
+	MOVQ BX, SP
+	RET
 
 // func mcall(fn func(*g))
 TEXT runtime·mcall<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0

@@ -1,7 +1,7 @@
-// The thread's words, in m.tls.
+// The thread's words. They lie in m.tls, or with cgo around the C library's thread pointer.
+#define SIGNAL_DEPTH -16(FS)
 #define CURRENT_G -8(FS)
-#define SIGNAL_DEPTH 0x68(FS)
-#define STACK_LIMIT (const_limitSlot*8-8)(FS)
+#define STACK_LIMIT const_limitOffset(FS)
 
 // Makes gp the current goroutine.
 #define SWITCH_TO(gp, scratch) \

@@ -66,7 +66,7 @@ func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
 		// A call of a nil function.
 		pc, sp = *(*uintptr)(unsafe.Pointer(sp)), sp+goarch.PtrSize
 	}
-	*u = unwinder{g: gp.guintptr(), cgoCtxt: -1, flags: flags}
+	*u = unwinder{g: gp.guintptr(), cgoCtxt: len(gp.cgoCtxt) - 1, flags: flags}
 	u.enter(pc, sp, fp)
 }
 
@@ -84,6 +84,7 @@ func (u *unwinder) enter(pc, sp, fp uintptr) {
 	if fn.funcID == abi.FuncID_systemstack && u.flags&unwindJumpStack != 0 && gp == gp.m.g0 && gp.m.curg != nil {
 		gp = gp.m.curg
 		u.g.set(gp)
+		u.cgoCtxt = len(gp.cgoCtxt) - 1
 	}
 	u.frame = stkframe{fn: fn, pc: pc, continpc: pc, sp: sp, fp: sp, varp: sp, argp: sp}
 	if fn.flag&abi.FuncFlagTopFrame != 0 {

@@ -4,13 +4,17 @@
 
 // The child of a vfork runs in the caller's frame while the parent waits, and may reuse any slot that only the
 // parent still needs. So the child first copies the frame, and the parent puts it back. The copy cannot be made
-// earlier, since the kernel writes the pidfd into the frame. It lies at the far end of the thread's system stack,
-// which is idle meanwhile: the size, after the canary, and then the bytes.
+// earlier, since the kernel writes the pidfd into the frame. It lies well below the frames on the thread's system
+// stack, which is idle meanwhile: the size, and then the bytes. Of a stack that C made, the far end is only a guess.
 #define FIND_COPY(register) \
 	MOVQ CURRENT_G, register; \
 	MOVQ g_m(register), register; \
 	MOVQ m_g0(register), register; \
-	MOVQ (g_stack+stack_lo)(register), register; \
+	MOVQ (g_stack+stack_lo)(register), R11; \
+	MOVQ (g_sched+gobuf_sp)(register), register; \
+	SUBQ $16384, register; \
+	CMPQ register, R11; \
+	CMOVQCS R11, register; \
 	ADDQ $8, register
 
 // vfork is syscall.rawVforkSyscall. The child shares this thread's words, where it would find the requests to preempt

@@ -2,6 +2,7 @@
 
 mod artifact;
 mod backends;
+mod cgo;
 mod code;
 mod link;
 mod manifest;
@@ -10,12 +11,15 @@ mod progress;
 mod rebuild;
 mod release;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use artifact::{Announcement, Compiled};
 use backends::Backends;
+use cgo::CSide;
+pub use cgo::Cgo;
 use gantry_base::{Diagnostic, Digest, Map, NeedsGo, parallel};
 use gantry_cache::Cache;
+pub use gantry_cgo::LinkOptions;
 pub use gantry_compile::{Listing, Pass, Remarks, Stage};
 pub use gantry_link::sizes::Sizes;
 use gantry_load::{Context, Graph, PackageId};
@@ -60,6 +64,10 @@ pub struct Options {
     pub go_rewrites: Map<PackageId, String>,
     /// The same in its `-asmflags`.
     pub assembly_rewrites: Map<PackageId, String>,
+    /// Is there if a package uses cgo.
+    pub cgo: Option<Arc<Cgo>>,
+    /// By program.
+    pub host_links: Map<PackageId, LinkOptions>,
     /// `-a`.
     pub force: bool,
     /// Has a meaning only in [`Mode::Release`].
@@ -97,6 +105,7 @@ pub struct Build<'a> {
     outcomes: Vec<OnceLock<Outcome>>,
     announcements: Vec<OnceLock<Announcement>>,
     reasons_for_go: Vec<OnceLock<NeedsGo>>,
+    c_side: CSide,
 }
 
 impl<'a> Build<'a> {
@@ -128,7 +137,7 @@ impl<'a> Build<'a> {
             )),
         );
         let progress = Progress::new(order.len());
-        let build = Build {
+        let mut build = Build {
             graph,
             context,
             cache,
@@ -141,18 +150,29 @@ impl<'a> Build<'a> {
             outcomes,
             announcements,
             reasons_for_go,
+            c_side: CSide::default(),
         };
-        parallel::run_tasks(&build.tasks(), |index, free_importers| {
-            let id = build.order[index];
-            let emit = if roots.contains(&id) { options.emit } else { None };
-            let outcome = build.package(id, emit, free_importers);
-            build.outcomes[id.index()].get_or_init(|| outcome);
-            build.announce(id);
-            build.progress.advance();
+        build.c_side = std::thread::scope(|scope| {
+            let build = &build;
+            let cgo = options.cgo.as_deref().filter(|_| options.emit.is_none());
+            let c_side = cgo.map(|cgo| scope.spawn(move || build.build_c_side(cgo, roots)));
+            build.compile_all(roots);
+            c_side.map(|thread| thread.join().expect("a panic ends the process")).unwrap_or_default()
         });
         build.progress.finish();
         build.save_manifest();
         build
+    }
+
+    fn compile_all(&self, roots: &[PackageId]) {
+        parallel::run_tasks(&self.tasks(), |index, free_importers| {
+            let id = self.order[index];
+            let emit = if roots.contains(&id) { self.options.emit } else { None };
+            let outcome = self.package(id, emit, free_importers);
+            self.outcomes[id.index()].get_or_init(|| outcome);
+            self.announce(id);
+            self.progress.advance();
+        });
     }
 
     /// One for each package in the order.
@@ -175,7 +195,7 @@ impl<'a> Build<'a> {
     pub fn failures(&self, roots: &[PackageId]) -> Vec<(PackageId, &[Diagnostic])> {
         let errors = |id: PackageId| match self.outcomes[id.index()].get()? {
             Outcome::Failed(errors) => Some((id, errors.as_slice())),
-            _ => None,
+            _ => self.c_side.failures.get(&id).map(|errors| (id, errors.as_slice())),
         };
         self.graph.closure(roots, true).into_iter().filter_map(errors).collect()
     }
@@ -225,7 +245,8 @@ impl<'a> Build<'a> {
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
         let settings =
             (self.options.mode, self.context.target, &self.options.release, program.strip_symbols, program.strip_dwarf);
-        Digest::of(&(gantry_cache::compiler_identity(), settings, keys, order, strings))
+        let host = self.host(program.main).map(|host| host.map(|host| host.digest));
+        Digest::of(&(gantry_cache::compiler_identity(), settings, keys, order, strings, host))
     }
 
     fn compiled(&self, id: PackageId) -> Option<&Compiled> {

@@ -124,6 +124,7 @@ impl Build<'_> {
                     objects: &inputs,
                     init_tasks,
                     strings: &program.strings,
+                    host: self.host(program.main)?,
                     strip_dwarf: program.strip_dwarf,
                     strip_symbols: program.strip_symbols,
                     compiler: gantry_cache::compiler_identity(),

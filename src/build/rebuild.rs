@@ -45,6 +45,7 @@ impl Build<'_> {
         emit: Option<Listing>,
         free_importers: &dyn Fn(),
     ) -> Result<Compiled, Errors> {
+        self.check_translation(id)?;
         let package = &self.graph[id];
         let files = self.file_digests(id).map_err(unplaced)?;
         // Several builds share a package of std, each with its own tags or patches, so its key covers its imports too.

@@ -78,7 +78,8 @@ impl Build<'_> {
             strip_dwarf: program.strip_dwarf,
         };
         let (strings, profile) = (&program.strings, program.profile.as_deref());
-        step(&gantry_release::Program { inputs, init_tasks, strings, profile }, &options)
+        let host = self.host(program.main)?;
+        step(&gantry_release::Program { inputs, init_tasks, strings, host, profile }, &options)
             .map_err(|error| error.to_string())
     }
 }

@@ -62,8 +62,8 @@ pub fn open_cache(env: &GoEnv) -> Result<Cache, String> {
     Ok(local_cache(env)?.with_program(program))
 }
 
-/// Whether `go` would enable cgo: by default it does if it may have a C compiler.
-pub fn go_has_cgo(env: &GoEnv) -> bool {
+/// As in `go`, the default is on if there may be a C compiler.
+pub fn is_cgo_enabled(env: &GoEnv) -> bool {
     match env.get("CGO_ENABLED").as_str() {
         "0" => false,
         "1" => true,
@@ -97,7 +97,7 @@ pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outc
         target,
         release,
         tags: Tags { target, release, experiments: Experiments::default(), races: false, extra },
-        go_has_cgo: false,
+        cgo: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,
     })

@@ -74,13 +74,18 @@ impl Session<'_> {
             ("-tags", context.tags.extra.join(",")),
             ("-trimpath", only_if(self.options.trimpath)),
             ("DefaultGODEBUG", godebug.clone()),
-            ("CGO_ENABLED", "0".to_string()),
+            ("CGO_ENABLED", u8::from(context.cgo).to_string()),
             ("GOARCH", target.machine().name.to_string()),
             ("GOEXPERIMENT", self.env.get("GOEXPERIMENT")),
             ("GOOS", target.system.name().to_string()),
             (target.machine().level_variable, target.level_name().to_string()),
         ];
         settings.retain(|(_, value)| !value.is_empty());
+        if context.cgo && !self.options.trimpath {
+            let place = settings.iter().take_while(|(name, _)| *name != "GOARCH").count();
+            let names = ["CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS"];
+            settings.splice(place..place, names.map(|name| (name, self.env.get(name))));
+        }
         let stamp = self.vcs_stamp(main, stamped).map_err(|error| error.to_string())?;
         let goroot = if self.options.trimpath { Path::new("") } else { &context.files.std.root };
         let version = context.tags.experiments.runtime_version(&context.files.std.go_version, context.release);

@@ -72,6 +72,9 @@ impl<'a> Reporter<'a> {
         let shown = if self.all_errors { errors } else { &errors[..errors.len().min(MAX_ERRORS)] };
         let mut text = format!("# {}\n", package.description());
         text.extend(shown.iter().map(|error| self.render(error, true)));
+        if package.uses_cgo {
+            text = with_c_names(text);
+        }
         if shown.len() < errors.len() {
             let _ = writeln!(text, "too many errors; -e shows all {}", errors.len());
         }
@@ -80,6 +83,12 @@ impl<'a> Reporter<'a> {
         }
         text
     }
+}
+
+/// Spells what the translator has renamed as the source does.
+fn with_c_names(text: String) -> String {
+    let prefixes = ["_Ctype_", "_Cfunc_", "_C2func_", "_Cvar_", "_Cmacro_", "_Ciconst_", "_Cfconst_", "_Csconst_"];
+    prefixes.into_iter().fold(text, |text, prefix| text.replace(prefix, "C."))
 }
 
 /// The panic hook. It ends the process, so that no other thread waits for this one.

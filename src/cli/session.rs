@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use gantry_base::{Digest, Map, NeedsGo, Set, topic};
-use gantry_build::{Build, Options, Stage};
+use gantry_build::{Build, Cgo, Options, Stage};
 use gantry_cache::Cache;
 use gantry_load::{Loader, PackageId, Root, VcsError, VcsStamp};
 use gantry_modules::GoEnv;
@@ -55,9 +55,13 @@ impl<'a> Session<'a> {
         context.tags.experiments = target::experiments(env, release)?;
         context.tags.races = flags.build.races;
         let tool_flags = AllToolFlags::parse(&flags.tools, release)?;
-        context.go_has_cgo = purpose != Purpose::Examine && environment::go_has_cgo(env);
-        if context.go_has_cgo && context.tags.has("netcgo") {
-            return Err(NeedsGo::Flag { flag: "-tags=netcgo".to_string(), why: "it needs cgo" }.into());
+        context.cgo = purpose != Purpose::Examine && environment::is_cgo_enabled(env);
+        if context.cgo && context.tags.has("netcgo") {
+            return Err(NeedsGo::Flag {
+                flag: "-tags=netcgo".to_string(),
+                why: "gantry's package net has only its pure Go",
+            }
+            .into());
         }
         let cache = environment::open_cache(env)?;
         let identity = gantry_cache::compiler_identity();
@@ -145,6 +149,20 @@ impl<'a> Session<'a> {
             }
             self.options.bisected.extend(named);
         }
+        self.translate_cgo(roots)
+    }
+
+    fn translate_cgo(&mut self, roots: &[PackageId]) -> Outcome {
+        let graph = &self.loader.graph;
+        let packages: Vec<PackageId> =
+            graph.closure(roots, true).into_iter().filter(|&id| graph[id].uses_cgo).collect();
+        let Some(&last) = packages.last() else { return Ok(()) };
+        if self.options.races {
+            let why = "uses cgo, and gantry's race detector does not work with C".to_string();
+            return Err(NeedsGo::Package { path: graph[last].path, why }.into());
+        }
+        self.options.cgo =
+            Some(Cgo::translate(&mut self.loader, &packages, self.env, &self.cache, &self.options).into());
         Ok(())
     }
 

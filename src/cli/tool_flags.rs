@@ -1,7 +1,7 @@
 //! The flags within `-gcflags`, `-asmflags` and `-ldflags`.
 
 use gantry_base::{NeedsGo, Set, Symbol};
-use gantry_build::Options;
+use gantry_build::{LinkOptions, Options};
 use gantry_contract::Release;
 use gantry_contract::symbol::link_prefix;
 use gantry_load::{Loader, PackageId, Root};
@@ -46,8 +46,8 @@ impl Tool {
             (Tool::Assembler | Tool::Linker, "e") => true,
             (Tool::Linker, "a" | "n" | "f" | "checklinkname" | "compressdwarf" | "installsuffix") => true,
             // These are for an external linker, or for an executable that is not static.
-            (Tool::Linker, "extar" | "extld" | "extldflags" | "libgcc" | "tmpdir") => true,
-            (Tool::Linker, "aslr" | "bindnow" | "d" | "r") => true,
+            (Tool::Linker, "extar" | "libgcc" | "tmpdir") => true,
+            (Tool::Linker, "aslr" | "d") => true,
             (Tool::Linker, "B") => value == "gobuildid",
             (Tool::Linker, "buildid") => value.is_empty(),
             (Tool::Linker, "buildmode") => value == "exe",
@@ -75,6 +75,9 @@ pub struct ToolFlags {
     language: Option<u32>,
     /// `-trimpath`.
     rewrites: Option<String>,
+    /// `-linkmode=external`.
+    links_externally: bool,
+    host: LinkOptions,
     pub strip_symbols: bool,
     /// Without `-w` it follows `-s`.
     pub strip_dwarf: Option<bool>,
@@ -130,6 +133,11 @@ impl ToolFlags {
                 return Ok(self.language.is_some());
             }
             (Tool::Compiler | Tool::Assembler, "trimpath") => self.rewrites = Some(text.to_string()),
+            (Tool::Linker, "linkmode") if text == "external" => self.links_externally = true,
+            (Tool::Linker, "extld") => self.host.linker = Some(text.to_string()),
+            (Tool::Linker, "extldflags") => self.host.flags.extend(split_quoted(text)?),
+            (Tool::Linker, "r") => self.host.flags.push(format!("-Wl,-rpath,{text}")),
+            (Tool::Linker, "bindnow") => self.host.flags.extend(is_on.then(|| "-Wl,-z,now".to_string())),
             (Tool::Linker, "s") => self.strip_symbols = is_on,
             (Tool::Linker, "w") => self.strip_dwarf = Some(is_on),
             (Tool::Linker, "X") => {
@@ -181,7 +189,16 @@ impl AllToolFlags {
     ) -> Result<(), NeedsGo> {
         let check = |flags: &ToolFlags| flags.needs_go.clone().map_or(Ok(()), Err);
         let programs = built.iter().filter(|&&id| loader.graph[id].is_program());
-        programs.filter_map(|&id| self.of_link(loader, id)).try_for_each(check)?;
+        for (main, flags) in programs.filter_map(|&id| Some((id, self.of_link(loader, id)?))) {
+            check(flags)?;
+            if flags.links_externally
+                && !loader.graph.closure(&[main], true).iter().any(|&id| loader.graph[id].uses_cgo)
+            {
+                let flag = "-linkmode=external in -ldflags".to_string();
+                return Err(NeedsGo::Flag { flag, why: "gantry links a program without cgo by itself" });
+            }
+            options.host_links.insert(main, flags.host.clone());
+        }
         if self.compiler.is_empty() && self.assembler.is_empty() {
             return Ok(());
         }

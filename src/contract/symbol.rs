@@ -8,6 +8,8 @@ use gantry_base::{Digest, Symbol};
 
 /// The slow path of the stack check. LLVM fixes this name, and lld the next.
 pub const MORE_STACK: &str = "__morestack";
+/// What C's `main` leads to in a program with cgo.
+pub const START_FROM_C: &str = "runtime.start";
 pub const MORE_STACK_NON_SPLIT: &str = "__morestack_non_split";
 /// What a code generator may call in place of a copy or a clear.
 pub const C_MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];

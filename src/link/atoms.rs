@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::Map;
-use gantry_object::{Class, pcdata};
+use gantry_object::{Class, NameKey, pcdata};
 
 use crate::Error;
 use crate::elf::IMAGE_BASE;
@@ -46,7 +46,7 @@ pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draf
             let (placed, contents) = (&mut bytes[(address - range.start) as usize..], unit.object.bytes(atom));
             placed[..contents.len()].copy_from_slice(contents);
             for reloc in unit.object.relocs(atom) {
-                let value = symbols.address(unit.targets[reloc.target as usize]).wrapping_add_signed(reloc.addend);
+                let value = symbols.target_address(unit, reloc.target).wrapping_add_signed(reloc.addend);
                 reloc.kind().apply(&mut placed[reloc.offset as usize..], value, address + u64::from(reloc.offset));
             }
         }
@@ -89,5 +89,8 @@ pub fn named<'a>(symbols: &Symbols<'a>, layout: &Layout) -> Vec<Named<'a>> {
         address: symbols.address(id),
         size: symbols.atom(id).1.size,
     };
-    atoms.map(named).collect()
+    let is_in_host = |named: &Named| {
+        !symbols.in_host.is_empty() && symbols.in_host.contains_key(&NameKey::of(&String::from_utf8_lossy(named.name)))
+    };
+    atoms.map(named).filter(|named| !is_in_host(named)).collect()
 }

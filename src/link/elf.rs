@@ -1,4 +1,4 @@
-//! The headers of a static executable.
+//! The headers of an executable.
 
 use std::io;
 use std::ops::Range;
@@ -8,6 +8,7 @@ use gantry_contract::Machine;
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{LittleEndian as LE, U16, U32, U64, elf};
 
+use crate::host::{Entries, Host};
 use crate::image::Image;
 use crate::layout::{PAGE, Section};
 use crate::output::Draft;
@@ -28,6 +29,9 @@ const NOTE_OFFSET: u64 = PAGE - (size_of::<elf::NoteHeader64<LE>>() + NOTE_OWNER
 
 /// The sections of the atoms come first, and then the pc table.
 pub const PC_TABLE_INDEX: u16 = Section::ALL.len() as u16 + 1;
+
+/// The host's follow the other tables and the build id.
+pub const FIRST_HOST_INDEX: u16 = PC_TABLE_INDEX + 4;
 
 pub fn index_of(section: Section) -> u16 {
     section as u16 + 1
@@ -65,6 +69,27 @@ fn segments(image: &Image) -> Vec<Segment> {
     // It comes last because `debug/buildinfo` takes an empty segment at address 0 to hold every address.
     segments.push(segment(elf::PT_GNU_STACK, elf::PF_W, 0..0, 0, 0, 8));
     segments
+}
+
+/// Adds the segments of a host that lies at `offset` in the file. Its notes are left out: they do not speak for Go.
+fn add_host_segments(segments: &mut Vec<Segment>, host: &Host, offset: u64) {
+    let of_kinds = |kinds: &[u32]| -> Vec<Segment> {
+        let chosen = host.segments.iter().filter(|segment| kinds.contains(&segment.p_type.get(LE)));
+        chosen
+            .map(|segment| Segment { p_offset: U64::new(LE, segment.p_offset.get(LE) + offset), ..*segment })
+            .collect()
+    };
+    let mut stack = segments.pop().expect("the stack's segment is the last");
+    if let Some(of_host) = of_kinds(&[elf::PT_GNU_STACK]).first() {
+        stack.p_flags = of_host.p_flags;
+    }
+    let note = segments.pop();
+    segments.splice(..0, of_kinds(&[elf::PT_INTERP]));
+    segments.extend(of_kinds(&[elf::PT_LOAD]));
+    segments.extend(of_kinds(&[elf::PT_DYNAMIC, elf::PT_TLS, elf::PT_GNU_EH_FRAME, elf::PT_GNU_RELRO]));
+    segments.extend(note.into_iter().chain([stack]));
+    let (start, size) = (size_of::<FileHeader>() as u64, ((segments.len() + 1) * size_of::<Segment>()) as u64);
+    segments.insert(0, segment(elf::PT_PHDR, 0, IMAGE_BASE + start..IMAGE_BASE + start + size, size, start, 8));
 }
 
 fn null_section() -> SectionHeader {
@@ -113,8 +138,30 @@ impl Sections {
         self.add(name, kind, region.offset, region.length)
     }
 
+    fn add_host(&mut self, host: &Host, offset: u64) {
+        assert_eq!(self.headers.len(), usize::from(FIRST_HOST_INDEX));
+        let loaded = host.loaded_sections();
+        let renumbered = |old: U32<LE>| {
+            let place = loaded.iter().position(|&(index, ..)| index == old.get(LE) as usize);
+            U32::new(LE, place.map_or(0, |place| u32::from(FIRST_HOST_INDEX) + place as u32))
+        };
+        for &(_, name, section) in &loaded {
+            // Tools look for Go's sections by name.
+            let is_taken = Section::ALL.iter().any(|own| own.name().as_bytes() == name);
+            let name = append_string(&mut self.names, &[if is_taken { &b".c"[..] } else { &[] }, name].concat());
+            let info_is_index = section.sh_type.get(LE) == elf::SHT_RELA;
+            self.headers.push(SectionHeader {
+                sh_name: U32::new(LE, name),
+                sh_offset: U64::new(LE, section.sh_offset.get(LE) + offset),
+                sh_link: renumbered(section.sh_link),
+                sh_info: if info_is_index { renumbered(section.sh_info) } else { section.sh_info },
+                ..*section
+            });
+        }
+    }
+
     /// The last is that of the names, which lie at the end of the image.
-    fn of(image: &Image) -> Sections {
+    fn of(image: &Image, host: Option<(&Host, u64)>) -> Sections {
         let mut sections = Sections { headers: vec![null_section()], names: vec![0] };
         for section in Section::ALL {
             let kind = if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS };
@@ -134,6 +181,9 @@ impl Sections {
         }
         let note = IMAGE_BASE + NOTE_OFFSET..IMAGE_BASE + PAGE;
         sections.add_loaded(".note.gnu.build-id", elf::SHT_NOTE, 0, note, NOTE_OFFSET).sh_addralign.set(LE, 4);
+        if let Some((host, offset)) = host {
+            sections.add_host(host, offset);
+        }
         for debug in &image.debug {
             let header = sections.add_unloaded(&debug.name, elf::SHT_PROGBITS, debug.region);
             if debug.is_compressed {
@@ -158,8 +208,12 @@ impl Sections {
 }
 
 /// Writes the first page, and ends the file with the section headers.
-pub fn write(image: &Image, entry: u64, machine: &Machine, draft: &Draft) -> io::Result<()> {
-    let (sections, segments) = (Sections::of(image), segments(image));
+pub fn write(image: &Image, entries: &Entries, machine: &Machine, draft: &Draft) -> io::Result<()> {
+    let host = entries.host.as_ref().zip(image.host).map(|((host, _), placed)| (*host, placed.offset));
+    let (sections, mut segments) = (Sections::of(image, host), segments(image));
+    if let Some((host, offset)) = host {
+        add_host_segments(&mut segments, host, offset);
+    }
     let sections_offset = (image.end + sections.names.len() as u64).next_multiple_of(8);
     let mut last = sections.names;
     last.resize((sections_offset - image.end) as usize, 0);
@@ -180,7 +234,7 @@ pub fn write(image: &Image, entry: u64, machine: &Machine, draft: &Draft) -> io:
         e_type: U16::new(LE, elf::ET_EXEC),
         e_machine: U16::new(LE, machine.elf_machine),
         e_version: U32::new(LE, elf::EV_CURRENT.into()),
-        e_entry: U64::new(LE, entry),
+        e_entry: U64::new(LE, entries.entry),
         e_phoff: U64::new(LE, size_of::<FileHeader>() as u64),
         e_shoff: U64::new(LE, sections_offset),
         e_flags: U32::new(LE, 0),

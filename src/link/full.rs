@@ -30,7 +30,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let roots = Roots::mark(&mut symbols, program)?;
     let room = if state.is_none() || program.reproducible { Room::None } else { Room::ForOverlays };
     let (layout, mut sections) = Layout::whole(&mut symbols, room, is_editable)?;
-    let PlacedRoots { entry, init_tasks, variables } = roots.placed(&symbols)?;
+    let PlacedRoots { entries, init_tasks, variables } = roots.placed(&symbols, program)?;
 
     let draft = Draft::beside(output)?;
     atoms::write(&symbols, &layout, &mut sections, &draft)?;
@@ -46,6 +46,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let editable = layout.code_size(&symbols, is_editable) as f64 / layout.code_size(&symbols, |_| true) as f64;
     let share = Share { room, editable };
     let mut image = Image::new(sections, &tables, share);
+    let of_host = image.take_in(program.host, &draft)?;
     let mut dwarf = debug::Index::default();
     if !program.strip_dwarf {
         let mut parts = debug::Parts::new(&symbols, &layout, program.target);
@@ -58,11 +59,11 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let mut named = Vec::new();
     if !program.strip_symbols {
         named = atoms::named(&symbols, &layout);
-        image.symbols = Some(SymbolTable::place(&mut image, &named, share));
+        image.symbols = Some(SymbolTable::place(&mut image, (&named, &of_host), share));
     }
     let digest = program.digest(&objects);
     image.identify(&(digest, image.end));
-    image.finish(&draft, tables, variables, &named, entry, (program.target, program.release))?;
+    image.finish(&draft, tables, variables, (&named, &of_host), &entries, (program.target, program.release))?;
     let installed = draft.install(output)?;
 
     let Some((state, output)) = state.zip(installed.stamp) else { return Ok(0) };

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::elf::IMAGE_BASE;
+use crate::host::{Entries, HOST_BASE, Host, HostSymbol, PlacedHost};
 use crate::layout::{PAGE, Section};
 use crate::output::Draft;
 use crate::provided::RuntimeVariables;
 use crate::region::{Region, Room};
-use crate::symbol_table::{Named, SymbolTable};
+use crate::symbol_table::{Listed, SymbolTable};
 use crate::tables::{self, Bounds, Encoded};
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Image {
     /// By [`Section`]. Each has its offset plus [`IMAGE_BASE`] as its address.
     pub sections: [Region; 6],
     pub tables: tables::Placed,
+    pub host: Option<PlacedHost>,
     pub debug: Vec<DebugSection>,
     pub symbols: Option<SymbolTable>,
     /// Where the regions end, and the section headers follow.
@@ -69,7 +71,19 @@ impl Image {
         let first_free_page = (IMAGE_BASE + sections[Section::NoptrBss as usize].limit()).next_multiple_of(PAGE);
         let bias = first_free_page - end / PAGE * PAGE;
         let tables = tables::Placed::new(tables, &mut end, bias, share);
-        Image { sections, tables, debug: Vec::new(), symbols: None, end, build_id: Digest::default() }
+        Image { sections, tables, host: None, debug: Vec::new(), symbols: None, end, build_id: Digest::default() }
+    }
+
+    /// Places the host after the tables, and returns its symbols.
+    pub fn take_in(&mut self, host: Option<&Host>, draft: &Draft) -> Result<Vec<HostSymbol>, Error> {
+        let Some(host) = host else { return Ok(Vec::new()) };
+        let tables = self.tables.pc_table().start;
+        if tables + (self.end - self.tables.offset_of(tables)) > HOST_BASE {
+            return Err(Error::TooLargeForHost);
+        }
+        self.host = Some(host.place(draft, &mut self.end)?);
+        self.identify(&host.digest);
+        Ok(host.symbols())
     }
 
     pub fn range(&self, section: Section) -> Range<u64> {
@@ -87,8 +101,8 @@ impl Image {
         draft: &Draft,
         tables: Encoded,
         variables: RuntimeVariables,
-        symbols: &[Named],
-        entry: u64,
+        symbols: Listed,
+        entries: &Entries,
         (target, release): (Target, Release),
     ) -> Result<(), Error> {
         variables.fill(draft, &self.tables.write(draft, tables, target.machine(), release)?)?;
@@ -96,7 +110,10 @@ impl Image {
             table.write(draft, self, symbols)?;
             self.symbols = Some(table);
         }
-        Ok(crate::elf::write(self, entry, target.machine(), draft)?)
+        if let Some(((host, exports), placed)) = entries.host.as_ref().zip(self.host) {
+            host.fill_slots(draft, placed, exports)?;
+        }
+        Ok(crate::elf::write(self, entries, target.machine(), draft)?)
     }
 
     /// Makes all that is written the base of later overlays.

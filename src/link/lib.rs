@@ -10,6 +10,7 @@ mod common;
 mod debug;
 mod elf;
 mod full;
+pub mod host;
 mod image;
 mod layout;
 mod output;
@@ -33,6 +34,7 @@ use gantry_base::{Digest, Symbol};
 use gantry_contract::{Release, Target};
 use gantry_object::Packed;
 
+use crate::host::Host;
 use crate::output::Stamp;
 pub use crate::reason::Reason;
 use crate::state::{Latest, State};
@@ -115,6 +117,7 @@ pub struct Program<'a> {
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
+    pub host: Option<&'a Host>,
     pub strip_dwarf: bool,
     pub strip_symbols: bool,
     /// Tells apart the build ids of different compilers.
@@ -141,7 +144,7 @@ impl Program<'_> {
     /// Of all that decides what the executable does.
     fn digest(&self, objects: &[ObjectId]) -> Digest {
         let objects: Vec<Digest> = objects.iter().map(|object| object.digest).collect();
-        Digest::of(&(self.fixed_digest(), objects, self.init_tasks))
+        Digest::of(&(self.fixed_digest(), objects, self.init_tasks, self.host.map(|host| host.digest)))
     }
 }
 
@@ -153,6 +156,7 @@ impl Default for Program<'_> {
             objects: const { &Vec::new() },
             init_tasks: const { &InitTasks { all: Vec::new(), runtime: Vec::new() } },
             strings: &[],
+            host: None,
             strip_dwarf: false,
             strip_symbols: false,
             compiler: Digest::default(),
@@ -194,6 +198,8 @@ pub enum Error {
     NotStrings(Vec<Symbol>),
     /// The image does not fit below 2 GiB, or an overlay does not fit in its room.
     TooLarge,
+    /// The image reaches up to its host.
+    TooLargeForHost,
     /// Code generation failed, which is a bug of ours.
     Generate(String),
     Io(std::io::Error),
@@ -220,6 +226,7 @@ impl fmt::Display for Error {
                 f.write_str(&symbols.iter().map(line).collect::<Vec<_>>().join("\n"))
             }
             Error::TooLarge => f.write_str("too much code and data: the program does not fit in 2 GiB"),
+            Error::TooLargeForHost => f.write_str("too much code and data: with cgo, the Go side must fit in 1 GiB"),
             Error::Generate(message) => write!(f, "internal compiler error: {message}"),
             Error::Io(error) => error.fmt(f),
         }

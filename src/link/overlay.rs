@@ -71,6 +71,8 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     // SAFETY: the file is replaced by renaming, and never changed in place.
     let bytes = unsafe { Mmap::map(&file) }?;
     let base = Base::read(&bytes).ok_or(Reason::NoBase)?;
+    let earlier_host = history.image.host.map(|host| host.digest);
+    require(earlier_host == program.host.map(|host| host.digest), Reason::HostChanged)?;
     require(base.inputs.fixed == program.fixed_digest(), Reason::StringsChanged)?;
     require(
         history.repeated <= MOST_REPETITION * history.image.sections[Section::Text as usize].base,
@@ -95,7 +97,7 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     draft.patch(patches)?;
     let digest = program.digest(&objects);
     history.image.identify(&digest);
-    write(&draft, &mut history.image, program, (&symbols, below), &layout, roots.placed(&symbols)?)?;
+    write(&draft, &mut history.image, program, (&symbols, below), &layout, roots.placed(&symbols, program)?)?;
     let installed = draft.install(output)?;
 
     let stored = if history.spare.is_none() { latest.output.size } else { 0 };
@@ -162,7 +164,7 @@ fn write<'a>(
     program: &Program<'a>,
     (symbols, below): (&Symbols<'a>, &Below<'a>),
     layout: &Layout,
-    PlacedRoots { entry, init_tasks, variables }: PlacedRoots,
+    PlacedRoots { entries, init_tasks, variables }: PlacedRoots,
 ) -> Result<(), Error> {
     atoms::write(symbols, layout, &mut image.sections, draft)?;
     let text_of_base = image.range(Section::Text).start..layout.range(Section::Text).start;
@@ -184,8 +186,8 @@ fn write<'a>(
         draft,
         tables.encode(),
         variables,
-        &atoms::named(symbols, layout),
-        entry,
+        (&atoms::named(symbols, layout), &[]),
+        &entries,
         (program.target, program.release),
     )
 }

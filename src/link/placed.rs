@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::Error;
 use crate::elf::IMAGE_BASE;
+use crate::host::Entries;
 use crate::image::{self, DebugSection, Share};
 use crate::layout::PAGE;
 pub use crate::layout::Section;
@@ -20,7 +21,7 @@ pub const TEXT_ADDRESS: u64 = IMAGE_BASE + PAGE;
 pub struct Image<'a> {
     pub target: gantry_contract::Target,
     pub release: gantry_contract::Release,
-    pub entry: u64,
+    pub entries: Entries<'a>,
     /// One for each [`Section`]. Each of the first three starts a page.
     pub sections: Vec<PlacedSection<'a>>,
     /// `None` for a stripped file.
@@ -52,18 +53,20 @@ impl Image<'_> {
         let mut image = image::Image::new(sections, &tables, Share::NONE);
         self.sections.iter().for_each(|section| image.identify(&section.bytes));
         image.identify(&tables.parts());
+        let of_host = image.take_in(self.entries.host.as_ref().map(|(host, _)| *host), &draft)?;
         for (name, bytes) in &self.debug {
             let mut region = Region::place(&mut image.end, 8, bytes.len() as u64);
             region.write_after_base(&draft, bytes)?;
             image.debug.push(DebugSection { name: name.to_string(), region, is_compressed: true });
         }
-        image.symbols = self.symbols.as_ref().map(|symbols| SymbolTable::place(&mut image, symbols, Share::NONE));
+        image.symbols =
+            self.symbols.as_ref().map(|symbols| SymbolTable::place(&mut image, (symbols, &of_host), Share::NONE));
         image.finish(
             &draft,
             tables,
             self.variables,
-            &self.symbols.unwrap_or_default(),
-            self.entry,
+            (&self.symbols.unwrap_or_default(), &of_host),
+            &self.entries,
             (self.target, self.release),
         )?;
         Ok(draft.install(output).map(drop)?)

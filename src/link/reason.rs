@@ -14,6 +14,7 @@ pub enum Reason {
     NoBase,
     DependencyChanged,
     StringsChanged,
+    HostChanged,
     TooMuchRepeated,
     SymbolIsGone,
     /// An overlay was tried. If the fault is the program's, the full link reports it.
@@ -43,6 +44,7 @@ impl fmt::Display for Reason {
             Reason::NoBase => "the earlier image takes no updates",
             Reason::DependencyChanged => "a package of the standard library or of a dependency changed",
             Reason::StringsChanged => "a string variable or the build information changed",
+            Reason::HostChanged => "the C side changed",
             Reason::TooMuchRepeated => "earlier edits have been carried along for too long",
             Reason::SymbolIsGone => "the earlier image needs a symbol that is gone",
             Reason::Failed(Error::TooLarge) => "the changed packages are large",

@@ -55,6 +55,8 @@ pub struct Symbols<'a> {
     units: Vec<Option<Unit<'a>>>,
     pub definitions: Vec<Definition>,
     pub ids: Map<NameKey, Id>,
+    /// The variables that stand for something in C. Each is placed, but all references go to this address.
+    pub in_host: Map<NameKey, u64>,
     pending: Vec<Id>,
 }
 
@@ -67,8 +69,15 @@ impl<'a> Symbols<'a> {
         below: Option<Below<'a>>,
     ) -> Result<Symbols<'a>, Error> {
         let units = (0..count).map(|_| None).collect();
-        let mut symbols =
-            Symbols { objects, below, units, definitions: Vec::new(), ids: Map::default(), pending: Vec::new() };
+        let mut symbols = Symbols {
+            objects,
+            below,
+            units,
+            definitions: Vec::new(),
+            ids: Map::default(),
+            in_host: Map::default(),
+            pending: Vec::new(),
+        };
         let atoms = added.iter().map(|&unit| Ok(symbols.open(unit)?.atoms().len())).sum::<Result<usize, Error>>()?;
         symbols.ids.reserve(atoms);
         symbols.definitions.reserve(atoms);
@@ -205,8 +214,18 @@ impl<'a> Symbols<'a> {
         self.definitions[id as usize].address.into()
     }
 
+    /// Where a reference of a reached atom to this symbol of its unit leads.
+    pub fn target_address(&self, unit: &Unit, symbol: u32) -> u64 {
+        let in_host =
+            if self.in_host.is_empty() { None } else { self.in_host.get(&unit.object.keys()[symbol as usize]) };
+        in_host.copied().unwrap_or_else(|| self.address(unit.targets[symbol as usize]))
+    }
+
     /// The address of a symbol, if the marked and placed program holds it.
     pub fn address_of(&self, key: NameKey) -> Option<u64> {
+        if let Some(&address) = self.in_host.get(&key) {
+            return Some(address);
+        }
         if let Some(&id) = self.ids.get(&key).filter(|&&id| self.definitions[id as usize].reached) {
             return Some(self.address(id));
         }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::below::Erased;
-use crate::elf::{PC_TABLE_INDEX, index_of};
+use crate::elf::{FIRST_HOST_INDEX, PC_TABLE_INDEX, index_of};
+use crate::host::HostSymbol;
 use crate::image::{Image, Share};
 use crate::layout::Section;
 use crate::output::{Draft, Patches};
@@ -36,6 +37,9 @@ pub struct Named<'a> {
     pub address: u64,
     pub size: u64,
 }
+
+/// The symbols that one link adds.
+pub(crate) type Listed<'a> = (&'a [Named<'a>], &'a [HostSymbol]);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct SymbolTable {
@@ -66,21 +70,22 @@ fn listed_name(name: &[u8]) -> &[u8] {
 
 impl SymbolTable {
     /// Tables at the end of the image, with nothing written yet, in which these symbols fit.
-    pub fn place(image: &mut Image, symbols: &[Named], share: Share) -> SymbolTable {
+    pub fn place(image: &mut Image, (symbols, of_host): Listed, share: Share) -> SymbolTable {
         let (first_entries, first_names) = marks(image);
         let mut place = |align, base: usize, size: usize| {
             let mut region = Region::place(&mut image.end, align, share.capacity((base + size) as u64));
             region.base = base as u64;
             region
         };
+        let names = symbols.iter().map(|symbol| symbol.name).chain(of_host.iter().map(|symbol| symbol.name));
         SymbolTable {
-            entries: place(8, size_of_val(&first_entries[..]), symbols.len() * size_of::<Sym>()),
-            names: place(1, first_names.len(), symbols.iter().map(|symbol| symbol.name.len() + 1).sum()),
+            entries: place(8, size_of_val(&first_entries[..]), (symbols.len() + of_host.len()) * size_of::<Sym>()),
+            names: place(1, first_names.len(), names.map(|name| name.len() + 1).sum()),
         }
     }
 
     /// Writes the marks, and these symbols after those of the base.
-    pub fn write(&mut self, draft: &Draft, image: &Image, symbols: &[Named]) -> Result<(), Error> {
+    pub fn write(&mut self, draft: &Draft, image: &Image, (symbols, of_host): Listed) -> Result<(), Error> {
         let (entries, names) = marks(image);
         draft.write(self.entries.offset, bytes_of_slice(&entries))?;
         draft.write(self.names.offset, &names)?;
@@ -90,7 +95,11 @@ impl SymbolTable {
             let kind = if symbol.section == Section::Text { elf::STT_FUNC } else { elf::STT_OBJECT };
             global(name, kind, index_of(symbol.section), symbol.address, symbol.size)
         };
-        let entries: Vec<Sym> = symbols.iter().map(entry).collect();
+        let mut entries: Vec<Sym> = symbols.iter().map(entry).collect();
+        for symbol in of_host {
+            let name = self.names.base as u32 + append_string(&mut names, symbol.name);
+            entries.push(global(name, symbol.kind, FIRST_HOST_INDEX + symbol.section, symbol.address, symbol.size));
+        }
         self.entries.write_after_base(draft, bytes_of_slice(&entries))?;
         self.names.write_after_base(draft, &names)
     }

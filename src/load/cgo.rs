@@ -1,53 +1,147 @@
-//! Finds the packages outside std that `go` would build differently because it has cgo.
+//! What cgo changes in loading: its tag, the files for the C compiler, and the translator's own packages.
 //!
-//! Within std it does not matter: `net` and `os/user` have pure Go in place of their C.
+//! Within std only the runtime gets the tag, so `net` and `os/user` have pure Go in place of their C.
 
-use gantry_stdmod::File;
+use gantry_base::{Symbol, sym};
+use gantry_header::Tags;
+use gantry_stdmod::{File, pack};
 
-use crate::{Context, Package};
+use crate::imports::Origin;
+use crate::{Context, Loader, Package, PackageId};
 
-/// What `go` gives to the compilers of C, C++, Objective-C and Fortran, or to SWIG.
-const FOREIGN_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "m", "f", "F", "for", "f90", "swig", "swigcxx"];
-/// These work only with cgo.
-const CGO_IMPORTS: &[&str] = &["C", "runtime/cgo", "plugin"];
+pub const RUNTIME_CGO: &str = "runtime/cgo";
 
-pub(crate) fn is_foreign(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| FOREIGN_EXTENSIONS.contains(&extension))
+/// What the translator's output imports.
+const IMPLIED_IMPORTS: &[u8] = b"package p; import (\"runtime/cgo\"; \"syscall\")";
+
+/// The files of a package with cgo that are not Go's.
+#[derive(Clone, Debug, Default)]
+pub struct CFiles {
+    /// C, C++ and the system's assembly.
+    pub sources: Vec<File>,
+    pub headers: Vec<File>,
+    /// The `.syso` files.
+    pub objects: Vec<File>,
+}
+
+/// The language of a file that matters only with cgo.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Foreign {
+    C,
+    Cxx,
+    Header,
+    Assembly,
+    /// Objective-C, Fortran and SWIG.
+    Unsupported,
+}
+
+impl Foreign {
+    pub fn of(name: &str) -> Option<Foreign> {
+        Some(match name.rsplit_once('.')?.1 {
+            "c" => Foreign::C,
+            "cc" | "cpp" | "cxx" => Foreign::Cxx,
+            "h" | "hh" | "hpp" | "hxx" => Foreign::Header,
+            "S" | "sx" => Foreign::Assembly,
+            "m" | "f" | "F" | "for" | "f90" | "swig" | "swigcxx" => Foreign::Unsupported,
+            _ => return None,
+        })
+    }
+}
+
+pub fn is_for_cgo(file_name: &str) -> bool {
+    Foreign::of(file_name).is_some()
+}
+
+impl Package {
+    /// Empty once they are translated, and where cgo is off.
+    pub fn files_importing_c(&self) -> impl Iterator<Item = File> {
+        let candidates = if self.uses_cgo { &self.go_files[..] } else { &[] };
+        candidates.iter().copied().filter(|file| file.header().is_ok_and(|header| header.imports_package("C")))
+    }
+
+    /// Settles what becomes of the files that are not Go's, once it is known whether any file imports "C".
+    pub(crate) fn sort_foreign_files(&mut self) {
+        if let Some(file) = self.c.sources.iter().find(|file| Foreign::of(file.name()) == Some(Foreign::Unsupported)) {
+            self.leave_to_go(format!("has {}, and gantry runs only the compilers of C and C++", file.name()));
+        }
+        if !self.uses_cgo {
+            return self.refuse_foreign_files();
+        }
+        if !self.standard {
+            self.c.sources.append(&mut self.assembly);
+        } else if self.c.sources.is_empty() {
+            self.leave_to_go("has no C files in this std".to_string());
+        }
+        let is_overlaid =
+            |file: &&File| file.location().is_some_and(|location| location.as_os_str() != file.path().as_str());
+        if let Some(file) = self.c.sources.iter().chain(&self.c.headers).find(is_overlaid) {
+            self.leave_to_go(format!("has {} in an overlay, which the C compiler would not see", file.name()));
+        }
+    }
+
+    fn refuse_foreign_files(&mut self) {
+        let CFiles { sources, objects, .. } = std::mem::take(&mut self.c);
+        if let Some(file) = objects.first() {
+            self.leave_to_go(format!("has {}, and gantry links .syso objects only with cgo", file.name()));
+        }
+        for (language, name) in [(Foreign::C, "C"), (Foreign::Cxx, "C++")] {
+            let files = sources.iter().map(|file| file.name()).filter(|file| Foreign::of(file) == Some(language));
+            let files = files.collect::<Vec<_>>().join(" ");
+            if !files.is_empty() && !self.go_files.is_empty() {
+                self.fail(format!(
+                    "package {}: {name} source files not allowed when not using cgo or SWIG: {files}",
+                    self.path
+                ));
+            }
+        }
+    }
 }
 
 impl Context {
-    pub(crate) fn minds_cgo(&self, package: &Package) -> bool {
-        self.go_has_cgo && !package.standard
+    pub(crate) fn has_cgo(&self, package: &Package) -> bool {
+        self.cgo && (!package.standard || package.path == RUNTIME_CGO)
     }
 
-    /// `is_active` says whether the file's constraint holds without cgo.
-    pub(crate) fn note_cgo_constraint(&self, file: File, is_active: bool, package: &mut Package) {
-        let Ok(header) = file.header() else { return };
-        if !self.minds_cgo(package) {
-            return;
+    pub fn tags_with_cgo(&self) -> Tags {
+        let mut tags = self.tags.clone();
+        tags.extra.push("cgo".to_string());
+        tags
+    }
+}
+
+impl Loader {
+    /// Adds the imports that translating a package will, and finds what only `go` can build.
+    pub(crate) fn complete_cgo(&mut self, id: PackageId) {
+        let package = &mut self.graph[id];
+        if self.context.has_cgo(package) && package.imports.iter().any(|import| import.spelling == "plugin") {
+            package.leave_to_go("imports \"plugin\", and gantry's programs load none".to_string());
         }
-        if header.constraints.iter().any(|constraint| constraint.contains("cgo")) {
-            let mut with_cgo = self.tags.clone();
-            with_cgo.extra.push("cgo".to_string());
-            if header.is_active(&with_cgo) == Ok(!is_active) {
-                package.leave_to_go(format!("depends on cgo: {} has that build tag", file.name()));
-            }
+        if package.uses_cgo && self.context.files.translator_files("cmd/cgo").is_empty() {
+            package.leave_to_go("needs cgo, and this std lacks the sources of cmd/cgo".to_string());
         }
-        if is_active {
-            self.note_cgo_use(file, package);
+        if package.uses_cgo && !package.standard {
+            self.follow(id, &[File::in_memory(sym!("cgo"), IMPLIED_IMPORTS)], Origin::Trusted);
         }
     }
 
-    /// Looks at a file that is part of the package.
-    pub(crate) fn note_cgo_use(&self, file: File, package: &mut Package) {
-        let Ok(header) = file.header() else { return };
-        if !self.minds_cgo(package) {
-            return;
-        }
-        if is_foreign(file.name()) {
-            package.leave_to_go(format!("needs cgo for {}", file.name()));
-        } else if let Some(path) = CGO_IMPORTS.iter().find(|path| header.imports_package(path)) {
-            package.leave_to_go(format!("needs cgo: {} imports {path:?}", file.name()));
-        }
+    /// Loads cmd/cgo with a source patch.
+    pub fn translator(&mut self, patch: File) -> PackageId {
+        // This tag leaves out its telemetry.
+        let tags = Tags { extra: vec!["compiler_bootstrap".to_string()], ..self.context.tags.clone() };
+        let is_built = |file: &File| {
+            tags.allows_file_name(file.name()) && file.header().is_ok_and(|header| header.is_active(&tags) == Ok(true))
+        };
+        let ids = pack::TRANSLATOR.map(|path| {
+            let mut package = self.empty_package(Symbol::new(path), self.context.files.std.directory(path), None);
+            package.go_files = self.context.files.translator_files(path).into_iter().filter(is_built).collect();
+            let first = package.go_files.first().and_then(|file| file.header().ok());
+            package.name = first.map(|header| Symbol::new(&header.package)).unwrap_or_default();
+            package.patches.source.extend((package.name == "main").then_some(patch));
+            let id = self.graph.add(package);
+            self.by_path.insert(Symbol::new(path), id);
+            self.complete(id);
+            id
+        });
+        ids[ids.len() - 1]
     }
 }

@@ -128,6 +128,7 @@ impl Loader {
         self.follow(id, &files, origin);
         self.follow(id, &patches.source, Origin::SourcePatch);
         self.follow(id, &patches.alt, Origin::Trusted);
+        self.complete_cgo(id);
         if self.graph[id].path == RACE_LIBRARY_PACKAGE && self.graph[id].objects.is_empty() && self.context.tags.races {
             self.graph[id].leave_to_go("has no race library in this std".to_string());
         }
@@ -142,10 +143,13 @@ impl Loader {
     /// Adds the imports of `files` to a package.
     pub(crate) fn follow(&mut self, id: PackageId, files: &[File], origin: Origin) {
         let mut refused = Vec::new();
+        let uses_cgo = self.graph[id].uses_cgo;
         self.modules.announce(files);
         for (file, header) in files.iter().filter_map(|file| Some((file, file.header().ok()?))) {
             self.chain.push((id, file.name()));
-            for import in header.imports.iter().filter(|import| import.text != "unsafe") {
+            for import in
+                header.imports.iter().filter(|import| import.text != "unsafe" && !(uses_cgo && import.text == "C"))
+            {
                 let known = self.graph[id].imports.binary_search_by(|known| known.spelling.as_str().cmp(&import.text));
                 let (Err(place), false) = (known, refused.contains(&&import.text)) else { continue };
                 let position = Position { file: file.path(), line: import.line, column: import.column };

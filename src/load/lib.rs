@@ -19,6 +19,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use build_info::build_info;
+pub use cgo::{CFiles, RUNTIME_CGO, is_for_cgo};
 use gantry_base::{Map, Symbol};
 use gantry_contract::{Release, Target};
 use gantry_header::Tags;
@@ -38,8 +39,8 @@ pub struct Context {
     pub target: Target,
     pub release: Release,
     pub tags: Tags,
-    /// Whether `go` would build with cgo. gantry never does, and notes the packages to which that matters.
-    pub go_has_cgo: bool,
+    /// Whether cgo is enabled.
+    pub cgo: bool,
     pub trees: Trees,
     pub working_directory: PathBuf,
 }

@@ -13,7 +13,13 @@ fn is_safe(name: &str) -> bool {
 
 fn check_files(package: &Package) -> Result<(), String> {
     let mut by_folded_name = Map::default();
-    for name in package.go_files.iter().chain(&package.assembly).chain(&package.test_candidates).map(|file| file.name())
+    for name in package
+        .go_files
+        .iter()
+        .chain(&package.assembly)
+        .chain(&package.c.sources)
+        .chain(&package.test_candidates)
+        .map(|file| file.name())
     {
         if let Some(other) = by_folded_name.insert(name.to_lowercase(), name) {
             return Err(format!("case-insensitive file name collision: {other:?} and {name:?}"));

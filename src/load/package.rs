@@ -32,7 +32,7 @@ pub struct Package {
     pub assembly: Vec<File>,
     /// The Go files outside std whose constraints do not hold. Vet reads their comments.
     pub excluded: Vec<File>,
-    /// The `.syso` files.
+    /// The race library.
     pub objects: Vec<File>,
     /// What assembly outside the embedded std includes, by the name that it spells.
     pub includes: Vec<(String, File)>,
@@ -48,7 +48,10 @@ pub struct Package {
     pub tests: Option<PackageId>,
     /// Set if `go` would build it in a way that gantry cannot.
     pub needs_go: Option<NeedsGo>,
-    /// Files that were left out because they import "C".
+    /// Whether some of its Go files import "C".
+    pub uses_cgo: bool,
+    pub c: crate::CFiles,
+    /// Files that were left out because they import "C", and cgo is off.
     pub cgo_files: Vec<File>,
     /// Whether the alt patches are all there is of the package.
     pub is_runtime_internal: bool,

@@ -276,13 +276,12 @@ impl Loader {
                 continue;
             }
             file.header()?;
-            self.context.note_cgo_use(file, &mut package);
             if paths.iter().filter(|other| *other == path).count() > 1 {
                 return Err(format!("{name} is named twice"));
             } else if sources::is_test(&file) {
                 package.test_candidates.push(file);
             } else {
-                sources::add_file(&mut package, file);
+                self.context.add_file(&mut package, file);
             }
         }
         let is_empty = package.go_files.is_empty() && package.test_candidates.is_empty();

@@ -4,7 +4,7 @@ use gantry_base::{Diagnostic, Position, Symbol};
 use gantry_contract::instrumentation::RACE_LIBRARY_PACKAGE;
 use gantry_stdmod::File;
 
-use crate::cgo::is_foreign;
+use crate::cgo::Foreign;
 use crate::{Context, Package, Patches};
 
 /// Why a directory holds no package.
@@ -30,46 +30,69 @@ impl Context {
 
     /// Whether a file's constraint holds. An unreadable one is an error of the package.
     pub(crate) fn is_active(&self, file: File, package: &mut Package) -> bool {
-        let outcome = file.header().and_then(|header| header.is_active(&self.tags));
-        let position = || Position { file: file.path(), line: 0, column: 0 };
-        let is_active = outcome.unwrap_or_else(|cause| {
-            package.errors.push(Diagnostic::new(position(), cause));
-            false
+        let outcome = file.header().and_then(|header| {
+            // The runtime's tests have the tag too.
+            let has_tag = self.has_cgo(package) || self.cgo && package.path == "runtime";
+            let minds_tag = has_tag && header.constraints.iter().any(|constraint| constraint.contains("cgo"));
+            if minds_tag { header.is_active(&self.tags_with_cgo()) } else { header.is_active(&self.tags) }
         });
-        self.note_cgo_constraint(file, is_active, package);
-        is_active
+        outcome.unwrap_or_else(|cause| {
+            package.errors.push(Diagnostic::new(Position { file: file.path(), line: 0, column: 0 }, cause));
+            false
+        })
+    }
+
+    /// Adds an active file that is not a test.
+    pub(crate) fn add_file(&self, package: &mut Package, file: File) {
+        let Ok(header) = file.header() else { return };
+        if file.name().ends_with(".s") {
+            package.assembly.push(file);
+        } else if Foreign::of(file.name()).is_some() {
+            package.c.sources.push(file);
+        } else if header.imports_package("C") && !self.has_cgo(package) {
+            package.cgo_files.push(file);
+        } else if header.package != "documentation" {
+            claim_name(package, &header.package, file);
+            package.uses_cgo |= header.imports_package("C");
+            package.go_files.push(file);
+        }
     }
 
     /// Fills in the name and the files of the package in `package.directory`.
     pub(crate) fn read_directory(&self, package: &mut Package) -> Result<(), Absence> {
-        let minds_cgo = self.minds_cgo(package);
-        let wanted = |name: &str| self.is_source_name(name) || minds_cgo && is_foreign(name) && self.allows_name(name);
+        let has_cgo = self.has_cgo(package);
+        let wanted =
+            |name: &str| self.is_source_name(name) || has_cgo && Foreign::of(name).is_some() && self.allows_name(name);
         let files = self.files.files(&package.directory, &wanted).unwrap_or_else(|cause| {
             package.fail(cause);
             Vec::new()
         });
         for file in files {
+            let foreign = Foreign::of(file.name());
             if is_test(&file) {
                 package.test_candidates.push(file);
             } else if file.name().ends_with(".syso") {
                 if package.path == RACE_LIBRARY_PACKAGE {
                     package.objects.push(file);
                 } else if !package.standard {
-                    package.leave_to_go(format!("has {}, and gantry links no .syso objects", file.name()));
+                    package.c.objects.push(file);
                 }
-            } else if !self.is_active(file, package) {
-                package.excluded.extend((!package.standard && !is_foreign(file.name())).then_some(file));
-            } else if !is_foreign(file.name()) {
-                add_file(package, file);
+            } else if foreign == Some(Foreign::Header) {
+                package.c.headers.push(file);
+            } else if self.is_active(file, package) {
+                self.add_file(package, file);
+            } else if !package.standard && foreign.is_none() {
+                package.excluded.push(file);
             }
         }
+        package.sort_foreign_files();
         package.patches = self.patches(package, false);
         let alt_assembly = &package.patches.alt_assembly;
         package.assembly.retain(|file| alt_assembly.iter().all(|alt| alt.name() != file.name()));
         if package.standard && package.go_files.is_empty() && !self.has_go_files(package) {
             package.is_runtime_internal = !package.patches.alt.is_empty();
             let Patches { source, alt, alt_assembly } = std::mem::take(&mut package.patches);
-            [source, alt, alt_assembly].concat().into_iter().for_each(|file| add_file(package, file));
+            [source, alt, alt_assembly].concat().into_iter().for_each(|file| self.add_file(package, file));
         }
         self.find_includes(package);
         let mut tests = package.test_candidates.clone().into_iter();
@@ -131,19 +154,6 @@ impl Context {
                 }
             }
         }
-    }
-}
-
-/// Adds an active file that is not a test.
-pub(crate) fn add_file(package: &mut Package, file: File) {
-    let Ok(header) = file.header() else { return };
-    if file.name().ends_with(".s") {
-        package.assembly.push(file);
-    } else if header.imports_package("C") {
-        package.cgo_files.push(file);
-    } else if header.package != "documentation" {
-        claim_name(package, &header.package, file);
-        package.go_files.push(file);
     }
 }
 

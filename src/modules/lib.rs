@@ -94,6 +94,20 @@ fn relative_path(path: &Path, directory: &Path) -> Option<String> {
     Some(if text.is_empty() { ".".to_string() } else { text.trim_end_matches('/').to_string() })
 }
 
+/// Splits text at spaces, except within single or double quotes.
+pub fn split_quoted(text: &str) -> Result<Vec<String>, String> {
+    let (mut fields, mut rest) = (Vec::new(), text.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let (field, after) = match first {
+            '"' | '\'' => rest[1..].split_once(first).ok_or(format!("unterminated {first} string"))?,
+            _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
+        };
+        fields.push(field.to_string());
+        rest = after.trim_start();
+    }
+    Ok(fields)
+}
+
 /// `path` as seen from `directory`, if that is shorter.
 pub fn short_path(path: &Path, directory: &Path) -> String {
     let shorter = relative_path(path, directory).filter(|relative| relative.len() < path.as_os_str().len());

@@ -6,6 +6,7 @@ use std::path::Path;
 use gantry_base::{Map, Set, Symbol};
 use gantry_contract::symbol::{MEMORY_PROFILE_READER, NATIVE_TEXT};
 use gantry_link::Error;
+use gantry_link::host::Entries;
 use gantry_link::placed::{Image, Named, PlacedSection, Section};
 use gantry_link::provided::RuntimeVariables;
 use gantry_link::tables::{Bounds, LinkedFunction, PcTable, Tables};
@@ -166,7 +167,9 @@ pub fn write(
     Image {
         target,
         release,
-        entry: addresses.require(target.machine().entry)?,
+        entries: Entries::find(addresses.require(target.machine().entry)?, planned.program.host, |name| {
+            addresses.find(name)
+        })?,
         sections,
         symbols,
         debug,

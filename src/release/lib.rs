@@ -19,6 +19,7 @@ use gantry_base::parallel::{on_large_stack, parallel_map_large};
 use gantry_base::{Digest, Symbol, topic};
 use gantry_cache::Cache;
 use gantry_contract::{Release, Target, Variable};
+use gantry_link::host::Host;
 use gantry_link::provided::RUNTIME_VARIABLES;
 use gantry_link::{Error, InitTasks};
 use gantry_lir::link_time::{LinkTime, Lto, Part, Settings};
@@ -44,8 +45,20 @@ pub struct Program<'a> {
     pub inputs: &'a [Package<'a>],
     pub init_tasks: &'a InitTasks<Symbol>,
     pub strings: &'a [(Symbol, Vec<u8>)],
+    pub host: Option<&'a Host>,
     /// A CPU profile.
     pub profile: Option<&'a Path>,
+}
+
+impl Program<'_> {
+    /// The symbols that stay although no code refers to them.
+    fn kept(&self) -> impl Iterator<Item = Symbol> {
+        self.init_tasks.all.iter().chain(self.host.iter().flat_map(|host| &host.exports)).copied()
+    }
+
+    fn in_host(&self) -> &[(Symbol, u64)] {
+        self.host.map_or(&[], |host| &host.imports)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -82,13 +95,14 @@ fn with_plan<T>(
     let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
     let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
-    let provided = provided::atoms(&metas, program.strings, options.release)?;
+    let mut provided = provided::atoms(&metas, program.strings, options.release)?;
+    provided.extend(program.in_host().iter().map(|&(name, _)| provided::stand_in(name)));
     metas.push(provided::meta(&provided));
     let named = [options.target.machine().entry]
         .into_iter()
         .chain(options.backend.implicit_callees())
         .chain(RUNTIME_VARIABLES.map(Variable::name));
-    let roots: Vec<Symbol> = named.map(Symbol::new).chain(program.init_tasks.all.iter().copied()).collect();
+    let roots: Vec<Symbol> = named.map(Symbol::new).chain(program.kept()).collect();
     let (packages, own) = metas.split_at(program.inputs.len());
     let profile = program.profile.map(pprof::read).transpose().map_err(failure)?.unwrap_or_default();
     let keep_methods = options.keep_methods;

@@ -93,7 +93,7 @@ pub fn run(
         let _ = link_to_cache(cache, &directory.path().join("cache"));
         arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
     }
-    arguments.extend(planned.program.init_tasks.all.iter().map(|root| format!("--undefined={}", link_name(root))));
+    arguments.extend(planned.program.kept().map(|root| format!("--undefined={}", link_name(&root))));
     for (index, bytes) in modules.iter().chain([&native]).enumerate() {
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;

@@ -98,10 +98,17 @@ impl Object {
             let live = apply(part, &planned.metas[index], atoms).into_iter();
             kept.extend(live.filter(|atom| *owners.entry(atom.name).or_insert(index) == index));
         }
-        Object::write(kept, owners, machine)
+        let in_host: Map<Symbol, u64> = planned.program.in_host().iter().copied().collect();
+        kept.retain(|atom| !in_host.contains_key(&atom.name));
+        Object::write(kept, owners, planned.program.in_host(), machine)
     }
 
-    fn write(atoms: Vec<Atom>, owners: Map<Symbol, usize>, machine: &Machine) -> Result<Object, Error> {
+    fn write(
+        atoms: Vec<Atom>,
+        owners: Map<Symbol, usize>,
+        in_host: &[(Symbol, u64)],
+        machine: &Machine,
+    ) -> Result<Object, Error> {
         let mut file = write::Object::new(BinaryFormat::Elf, machine.object_architecture, Endianness::Little);
         let sections = SECTIONS.map(|(name, kind)| file.add_section(Vec::new(), name.into(), kind));
         for note in SPLIT_STACK_NOTES {
@@ -112,6 +119,10 @@ impl Object {
         // The function before may end with a call, whose return address must not be another function's entry.
         file.append_section_data(sections[0], &[0], 1);
         let mut symbols = Map::default();
+        for &(name, address) in in_host {
+            let absolute = symbol(&name, SymbolKind::Data, SymbolSection::Absolute, (address, 0), false);
+            symbols.insert(name, file.add_symbol(absolute));
+        }
         let mut place = |atom: &Atom| -> (SectionId, u64) {
             let (section, size) = (sections[section_of(atom)], elf::size_of(atom));
             let align = atom.align.max(1).into();

@@ -3,7 +3,7 @@
 use gantry_base::Symbol;
 use gantry_link::Error;
 use gantry_link::provided::{self, Declaration};
-use gantry_object::Atom;
+use gantry_object::{Atom, AtomKind, Linkage};
 use gantry_plan::{Kind, Meta, MetaBuilder};
 
 fn declaration<'a>(packages: &'a [Meta], name: &str) -> Option<Declaration<'a>> {
@@ -22,6 +22,12 @@ pub fn atoms(
     let declarations = &mut |name: &str| Ok(declaration(packages, name));
     provided::check_runtime(declarations)?;
     Ok([provided::placeholders(release), provided::strings(strings, declarations)?].concat())
+}
+
+/// Takes the place of a variable that stands for something in C. It becomes an absolute symbol.
+pub fn stand_in(name: Symbol) -> Atom {
+    let kind = AtomKind::Variable(Default::default());
+    Atom { name, linkage: Linkage::Unique, align: 1, size: 1, bytes: Vec::new(), relocs: Vec::new(), kind }
 }
 
 pub fn meta(atoms: &[Atom]) -> Meta<'static> {

@@ -101,11 +101,14 @@ impl<'a> Builder<'a> {
         self.scope.results_are_visible = true;
         let locals: Vec<LocalId> = params.chain(self.scope.results.iter().copied()).collect();
         let blank = Name::new(Symbol::new("_"), Symbol::default());
-        let fields: Vec<Field> = locals.iter().map(|&local| Field::new(blank, self.cx.local_type(local))).collect();
+        let mut fields: Vec<Field> = locals.iter().map(|&local| Field::new(blank, self.cx.local_type(local))).collect();
+        // As in gc's frames, the results start at a whole word.
+        let first_result = locals.len() - self.scope.results.len();
+        fields.insert(first_result, Field::new(blank, Type::array(Type::uintptr(), 0)));
         let frame = self.code.alloc(Type::structure(&fields), self.placement);
         let mut values = self.code.params().into_iter();
         for (index, local) in locals.into_iter().enumerate() {
-            let address = self.code.field_address(frame, index as u32);
+            let address = self.code.field_address(frame, (index + usize::from(index >= first_result)) as u32);
             values.next().into_iter().for_each(|value| self.code.store(address, Operand::Value(value)));
             self.bind(local, Binding::Memory(address));
         }

@@ -79,7 +79,8 @@ impl Watcher {
                 }
                 let file = file.to_string_lossy();
                 let is_source =
-                    [".go", ".s", ".h", "go.mod", "go.sum", "go.work"].iter().any(|end| name.ends_with(end));
+                    [".go", ".s", ".syso", "go.mod", "go.sum", "go.work"].iter().any(|end| name.ends_with(end))
+                        || gantry_load::is_for_cgo(&name);
                 let is_embedded =
                     |pattern| path::prefixes(&file).any(|prefix| path::glob(pattern, prefix) == Some(true));
                 changed |= embeds.lines().any(is_embedded)

@@ -12,8 +12,9 @@ use std::ffi::OsString;
 
 pub use emit::{Emission, Emit};
 pub use flag::{Flag, Role};
+pub use gantry_modules::split_quoted;
 pub use goflags::goflags_for_go;
-pub use parse::{IsOfTests, split_quoted};
+pub use parse::IsOfTests;
 pub use values::{Flags, LoadFlags, Pgo, Recording, Refused, ReleaseFlags, ToolArguments};
 
 #[derive(Default)]

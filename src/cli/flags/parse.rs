@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use gantry_modules::split_quoted;
+
 use super::table::NATIVE_CPU;
 use super::{Arguments, Flag, ForBinary, Given};
 use crate::commands::Command;
@@ -15,20 +17,6 @@ pub type IsOfTests<'a> = &'a dyn Fn(&str, bool) -> bool;
 pub(super) fn split_flag(argument: &str) -> Option<(&str, Option<&str>)> {
     let text = argument.strip_prefix("--").or(argument.strip_prefix('-')).filter(|text| !text.is_empty())?;
     Some(text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value))))
-}
-
-/// Splits text at spaces, except within single or double quotes.
-pub fn split_quoted(text: &str) -> Result<Vec<String>, String> {
-    let (mut fields, mut rest) = (Vec::new(), text.trim_start());
-    while let Some(first) = rest.chars().next() {
-        let (field, after) = match first {
-            '"' | '\'' => rest[1..].split_once(first).ok_or(format!("unterminated {first} string"))?,
-            _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
-        };
-        fields.push(field.to_string());
-        rest = after.trim_start();
-    }
-    Ok(fields)
 }
 
 impl Arguments {

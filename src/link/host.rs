@@ -1,0 +1,139 @@
+//! The C side of a program with cgo: an executable that the system's linker has made, and that the image takes in whole.
+//!
+//! The host lies above all of Go, which reaches it at its final addresses. It reaches Go by jumps through *slots*, which
+//! every link fills.
+
+use gantry_base::{Digest, Symbol};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, elf};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::layout::PAGE;
+use crate::output::Draft;
+
+pub const HOST_BASE: u64 = 1 << 30;
+/// Has 32 bits for the offset of the current goroutine from the thread pointer, and then for each import's address.
+pub const IMPORTS_SECTION: &str = ".gantry.imports";
+/// Has 64 bits for each export.
+pub const SLOTS_SECTION: &str = ".gantry.slots";
+
+type Header = elf::FileHeader64<LE>;
+
+pub struct Host {
+    pub digest: Digest,
+    bytes: &'static [u8],
+    pub(crate) entry: u64,
+    pub(crate) segments: &'static [elf::ProgramHeader64<LE>],
+    sections: SectionTable<'static, Header>,
+    /// The Go variables that stand for something in C, each with its address there.
+    pub imports: Vec<(Symbol, u64)>,
+    /// The Go functions that C calls, in the order of their slots.
+    pub exports: Vec<Symbol>,
+    slots_offset: u64,
+    pub goroutine_offset: i32,
+}
+
+/// Where an image has its host.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct PlacedHost {
+    pub offset: u64,
+    pub digest: Digest,
+}
+
+pub(crate) struct HostSymbol {
+    pub name: &'static [u8],
+    pub kind: u8,
+    /// An index into [`Host::loaded_sections`].
+    pub section: u16,
+    pub address: u64,
+    pub size: u64,
+}
+
+impl Host {
+    /// `None` unless the file is an executable at [`HOST_BASE`] with both sections.
+    pub fn read(bytes: &'static [u8], digest: Digest, imports: &[Symbol], exports: Vec<Symbol>) -> Option<Host> {
+        let header = Header::parse(bytes).ok().filter(|header| header.e_type(LE) == elf::ET_EXEC)?;
+        let segments = header.program_headers(LE, bytes).ok()?;
+        let sections = header.sections(LE, bytes).ok()?;
+        let is_in_place =
+            |segment: &elf::ProgramHeader64<LE>| segment.p_type(LE) != elf::PT_LOAD || segment.p_vaddr(LE) >= HOST_BASE;
+        let section = |name: &str| sections.section_by_name(LE, name.as_bytes()).map(|(_, section)| section);
+        let (words, _) = section(IMPORTS_SECTION)?.data(LE, bytes).ok()?.as_chunks::<4>();
+        let (goroutine_offset, addresses) = words.split_first()?;
+        let slots = section(SLOTS_SECTION)?;
+        let is_whole = addresses.len() == imports.len() && slots.sh_size(LE) == 8 * exports.len() as u64;
+        let addresses = addresses.iter().map(|&word| u32::from_le_bytes(word).into());
+        (is_whole && segments.iter().all(is_in_place)).then(|| Host {
+            digest,
+            bytes,
+            entry: header.e_entry(LE),
+            segments,
+            sections,
+            imports: imports.iter().copied().zip(addresses).collect(),
+            exports,
+            slots_offset: slots.sh_offset(LE),
+            goroutine_offset: i32::from_le_bytes(*goroutine_offset),
+        })
+    }
+
+    /// Of the block of thread-local variables.
+    pub fn thread_alignment(&self) -> u64 {
+        let block = self.segments.iter().find(|segment| segment.p_type(LE) == elf::PT_TLS);
+        block.map_or(1, |block| block.p_align(LE))
+    }
+
+    /// Each with its index in the host, and its name.
+    pub(crate) fn loaded_sections(&self) -> Vec<(usize, &'static [u8], &'static elf::SectionHeader64<LE>)> {
+        let is_loaded = |section: &elf::SectionHeader64<LE>| {
+            section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0 && section.sh_type(LE) != elf::SHT_NOTE
+        };
+        let loaded = self.sections.iter().enumerate().filter(|(_, section)| is_loaded(section));
+        let name = |section| self.sections.section_name(LE, section).unwrap_or_default();
+        loaded.map(|(index, section)| (index, name(section), section)).collect()
+    }
+
+    /// The functions and variables.
+    pub(crate) fn symbols(&self) -> Vec<HostSymbol> {
+        let Ok(table) = self.sections.symbols(LE, self.bytes, elf::SHT_SYMTAB) else { return Vec::new() };
+        let loaded = self.loaded_sections();
+        let convert = |symbol: &'static elf::Sym64<LE>| {
+            let section = loaded.iter().position(|&(index, ..)| index == usize::from(symbol.st_shndx(LE)))?;
+            let name = table.symbol_name(LE, symbol).ok()?;
+            let (kind, address, size) = (symbol.st_type(), symbol.st_value(LE), symbol.st_size(LE));
+            let is_wanted = matches!(kind, elf::STT_FUNC | elf::STT_OBJECT | elf::STT_TLS);
+            is_wanted.then_some(HostSymbol { name, kind, section: section as u16, address, size })
+        };
+        table.iter().filter_map(convert).collect()
+    }
+
+    /// Writes all that is loaded of it at `end` or soon after, which then moves past it.
+    pub(crate) fn place(&self, draft: &Draft, end: &mut u64) -> Result<PlacedHost, Error> {
+        let loads = || self.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD);
+        let size = loads().map(|load| load.p_offset(LE) + load.p_filesz(LE)).max().unwrap_or(0);
+        let offset = end.next_multiple_of(loads().map(|load| load.p_align(LE)).fold(PAGE, u64::max));
+        draft.write(offset, &self.bytes[..size as usize])?;
+        *end = offset + size;
+        Ok(PlacedHost { offset, digest: self.digest })
+    }
+
+    /// `addresses` are those of the exports.
+    pub(crate) fn fill_slots(&self, draft: &Draft, placed: PlacedHost, addresses: &[u64]) -> Result<(), Error> {
+        Ok(draft.write(placed.offset + self.slots_offset, bytemuck::cast_slice(addresses))?)
+    }
+}
+
+/// How a program starts, and where its host leads.
+pub struct Entries<'a> {
+    pub entry: u64,
+    /// With the addresses of its exports.
+    pub host: Option<(&'a Host, Vec<u64>)>,
+}
+
+impl<'a> Entries<'a> {
+    pub fn find(entry: u64, host: Option<&'a Host>, address: impl Fn(&str) -> Option<u64>) -> Result<Self, Error> {
+        let Some(host) = host else { return Ok(Entries { entry, host: None }) };
+        let addresses = host.exports.iter().map(|name| address(name).ok_or_else(|| Error::missing(name)));
+        Ok(Entries { entry: host.entry, host: Some((host, addresses.collect::<Result<_, _>>()?)) })
+    }
+}
