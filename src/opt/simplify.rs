@@ -268,6 +268,7 @@ fn retain_parameters(function: &mut Function, order: &[Block], keep: impl Fn(Val
 /// Whether an unused instruction can go. A load through a pointer stays, since it may be there to fault.
 fn is_removable(function: &Function, value: Value) -> bool {
     let inst = &function.values[value];
+    let is_watched = function.attributes.watch == Watch::Accesses;
     match inst.op {
         Op::Binary(Binary::Div | Binary::Rem | Binary::Shl | Binary::Shr) => {
             constant(function, inst.args[1]).is_some_and(|operand| operand as i64 > 0)
@@ -275,7 +276,8 @@ fn is_removable(function: &Function, value: Value) -> bool {
         Op::Compare(_) => {
             !matches!(function.values[inst.args[0]].ty.under(), Kind::Interface(_) | Kind::Struct(_) | Kind::Array(..))
         }
-        Op::Load if function.attributes.watch == Watch::Accesses => false,
+        Op::Load if is_watched => false,
+        Op::Len if is_watched && matches!(function.values[inst.args[0]].ty.under(), Kind::Map(..)) => false,
         Op::Load => matches!(function.values[inst.args[0]].op, Op::Global(_) | Op::Alloc(_) | Op::IndexAddr),
         Op::Intrinsic(intrinsic) => intrinsic.is_pure(),
         Op::TypeAssert { comma_ok } => comma_ok,

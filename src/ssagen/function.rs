@@ -5,11 +5,12 @@ use gantry_contract::package;
 use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Block, Expr, FuncLit, Group, Param, Pos, Signature, Stmt, StmtKind};
 use gantry_types::{Builtin, CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
+use smallvec::SmallVec;
 
 use crate::builder::{Builder, Scope, is_runtime_package};
 use crate::context::Context;
 use crate::emit::{Emitter, Operand};
-use crate::order::TargetTypes;
+use crate::order::{Arg, TargetTypes};
 use crate::stmt::Jump;
 use crate::usage::{Body, Usage};
 use crate::variable::Binding;
@@ -130,20 +131,27 @@ impl<'a> Builder<'a> {
         if !values.is_empty() {
             let types: TargetTypes = results.iter().map(|&result| Some(self.cx.local_type(result))).collect();
             let args = self.prepare_list(values, &types);
-            if let ([result], [arg], true) = (&results[..], &args[..], self.scope.results_are_visible) {
-                let operand = self.arg_operand(*arg, self.cx.local_type(*result));
-                self.assign_variable(*result, operand);
+            let mut pairs: SmallVec<[_; 4]> = args.into_iter().zip(&results).collect();
+            if self.scope.results_are_visible {
+                // A result that is returned as itself is not written: another goroutine may be reading it.
+                pairs.retain(
+                    |(arg, result)| !matches!(arg, Arg::Expr(expr) if self.cx.local(expr.unparen()) == Some(**result)),
+                );
+            }
+            if let ([(arg, result)], true) = (&pairs[..], self.scope.results_are_visible) {
+                let operand = self.arg_operand(*arg, self.cx.local_type(**result));
+                self.assign_variable(**result, operand);
             } else {
-                let pairs = args.into_iter().zip(&results);
-                let values: Values = pairs.map(|(arg, &result)| self.arg_as(arg, self.cx.local_type(result))).collect();
+                let values: Values =
+                    pairs.iter().map(|&(arg, &result)| self.arg_as(arg, self.cx.local_type(result))).collect();
                 self.at(pos);
                 if !self.scope.results_are_visible {
                     return self.code.exit(Exit::Return(values));
                 }
-                results
+                pairs
                     .iter()
                     .zip(values)
-                    .for_each(|(&result, value)| self.assign_variable(result, Operand::Value(value)));
+                    .for_each(|(&(_, &result), value)| self.assign_variable(result, Operand::Value(value)));
             }
         }
         self.at(pos);

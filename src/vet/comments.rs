@@ -27,7 +27,9 @@ pub fn check(name: Symbol, text: &str, found: &mut Vec<Diagnostic>) {
     let header_end =
         comments.iter().fold(skip_space(0), |end, it| if it.start == end { skip_space(it.end) } else { end });
     let mut checker = Comments { name, text, header_end, found };
-    checker.constraints(&comments);
+    // Only Go can be told from its comments beyond the header.
+    let in_header = comments.partition_point(|comment| comment.start < header_end);
+    checker.constraints(if name.ends_with(".go") { &comments } else { &comments[..in_header] });
     checker.debug_lines(&comments);
 }
 

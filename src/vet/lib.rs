@@ -7,6 +7,7 @@ mod logging;
 mod operands;
 mod operators;
 mod printing;
+mod spelling;
 mod test_functions;
 mod versions;
 mod view;

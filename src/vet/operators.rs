@@ -33,15 +33,12 @@ impl<'a> Inspector<'a> {
                 (seen, compared) = Default::default();
                 continue;
             }
-            let text = condition.to_string();
-            if text.contains('…') {
-                continue;
-            }
+            let text = self.view.spelling(condition);
             if !seen.insert(text.clone()) {
                 self.report(condition.start, format!("redundant {word}: {text} {token} {text}"));
             }
             if let Some(subject) = self.compared_with_constant(condition, futile) {
-                let later = compared.entry(subject.to_string()).or_insert_with(|| text.clone());
+                let later = compared.entry(self.view.spelling(subject)).or_insert_with(|| text.clone());
                 if *later != text {
                     self.report(condition.start, format!("suspect {word}: {text} {token} {later}"));
                 }

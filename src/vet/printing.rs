@@ -8,7 +8,7 @@ use gantry_types::{Kind, Member, Type, convertible};
 use crate::Inspector;
 use crate::format::{self, Directive};
 use crate::operands::{self, Accepted, gives_text, may_format_itself};
-use crate::view::{Call, Callee, exported_method};
+use crate::view::{Call, Callee, exported_method, owner_of};
 use crate::wrappers::{Printer, takes_any_arguments};
 
 /// The first language in which a format without arguments must be constant.
@@ -35,9 +35,13 @@ impl<'a> Inspector<'a> {
         else {
             return;
         };
+        let owner = || self.view.info.selection(call.func.unparen().id).and_then(owner_of);
         let name = match call.callee {
-            Callee::Func(func) => self.unit.full_name(func),
-            Callee::Abstract(interface, name) => format!("({}).{name}", self.unit.spell(interface.ty())),
+            Callee::Func(func) => self.unit.full_name(func, owner()),
+            Callee::Abstract(interface, name) => {
+                format!("({}).{name}", self.unit.spell(owner().unwrap_or(interface.ty())))
+            }
+            Callee::Field(_, name) | Callee::LocalField(_, name) => name.to_string(),
             Callee::Var(var) => var.name().to_string(),
             Callee::Local(local) => self.view.info.local(local).name.to_string(),
         };
@@ -150,7 +154,7 @@ impl<'a> Inspector<'a> {
         accepted.check(ty, self.unit).map_err(describe)?;
         if accepted.takes_text()
             && verb != 'T'
-            && !flags.contains('#')
+            && (!flags.contains('#') || "qxX".contains(verb))
             && let Some(method) = self.recursion_through(operand)
         {
             return Err(mistake(format!("with arg {operand} causes recursive {method} method call")));
@@ -188,7 +192,7 @@ impl<'a> Inspector<'a> {
         let own = self.view.info.local_id(receiver.names.first()?.id)?;
         let is_receiver = printed.as_name().is_some() && self.view.info.local_id(printed.id) == Some(own);
         (is_receiver && !may_format_itself(ty) && (is_called("Error") || is_called("String")))
-            .then(|| self.unit.full_name(method))
+            .then(|| self.unit.full_name(method, None))
     }
 }
 

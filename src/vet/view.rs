@@ -2,7 +2,7 @@
 
 use gantry_base::Symbol;
 use gantry_syntax::SourceFile;
-use gantry_syntax::ast::{Expr, ExprKind};
+use gantry_syntax::ast::{Expr, ExprKind, NodeId};
 use gantry_types::{
     CheckedFunc, Func, Info, LocalId, Member, Mode, Name, Object, Referent, Selection, Type, TypeName, Var, lookup,
 };
@@ -25,6 +25,9 @@ pub enum Callee {
     Abstract(TypeName, Symbol),
     Var(Var),
     Local(LocalId),
+    /// A field of this named struct, or of this variable if its struct has no name.
+    Field(Object, Symbol),
+    LocalField(LocalId, Symbol),
 }
 
 #[derive(Clone, Copy)]
@@ -77,53 +80,39 @@ impl<'a> View<'a> {
             _ => func.unparen(),
         };
         if let Some(selection) = self.info.selection(func.id) {
-            return match selection.member {
-                Member::Method(method, _) => Some(Callee::Func(method)),
-                Member::InterfaceMethod(method) => Some(Callee::Abstract(interface_of(selection)?, method.name.symbol)),
-                Member::Field(_) => None,
+            let owner = || Some(owner_of(selection)?.as_named()?.origin);
+            return match (selection.member, &func.kind) {
+                (Member::Method(method, _), _) => Some(Callee::Func(method)),
+                (Member::InterfaceMethod(method), _) => Some(Callee::Abstract(owner()?, method.name.symbol)),
+                (_, ExprKind::Selector { base, name }) => match (owner(), self.callee(base)) {
+                    (Some(owner), _) => Some(Callee::Field(Object::TypeName(owner), name.name)),
+                    (_, Some(Callee::Var(var))) => Some(Callee::Field(Object::Var(var), name.name)),
+                    (_, Some(Callee::Local(local))) => Some(Callee::LocalField(local, name.name)),
+                    _ => None,
+                },
+                _ => None,
             };
         }
-        match self.info.referent(func.id)? {
+        self.named(func.id)
+    }
+
+    /// What a name declares or uses.
+    pub fn named(self, name: NodeId) -> Option<Callee> {
+        match self.info.referent(name)? {
             Referent::Object(Object::Func(func)) => Some(Callee::Func(func)),
             Referent::Object(Object::Var(var)) => Some(Callee::Var(var)),
             Referent::Local(local) => Some(Callee::Local(local)),
             _ => None,
         }
     }
-
-    /// An argument of a call, as it is written.
-    pub fn spelling(self, argument: &Expr) -> String {
-        let short = argument.to_string();
-        if !short.contains('…') {
-            return short;
-        }
-        let text = &self.source.text[argument.start as usize..];
-        text[..argument_length(text.as_bytes())].trim_end().to_string()
-    }
 }
 
-/// How far it is to the comma or the parenthesis that ends an argument.
-fn argument_length(text: &[u8]) -> usize {
-    let (mut at, mut depth) = (0, 0);
-    while let Some(&byte) = text.get(at) {
-        match byte {
-            b',' | b')' if depth == 0 => break,
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth -= 1,
-            b'"' | b'\'' | b'`' => at += gantry_header::lexical::literal(&text[at..]).length - 1,
-            b'/' => at += gantry_header::lexical::comment(&text[at..]).map_or(0, |comment| comment.length - 1),
-            _ => {}
-        }
-        at += 1;
-    }
-    at
-}
-
-fn interface_of(selection: &Selection) -> Option<TypeName> {
+/// The type that declares what is selected.
+pub fn owner_of(selection: &Selection) -> Option<Type> {
     let field = |ty: Type, &index: &u32| Some(ty.pointee().unwrap_or(ty).as_struct()?[index as usize].ty);
-    let ty = selection.path.iter().try_fold(selection.receiver, field)?;
-    let ty = ty.as_type_param().map_or(ty, |param| param.constraint());
-    Some(ty.as_named()?.origin)
+    let embedded = &selection.path[..selection.path.len() - usize::from(selection.member.is_field())];
+    let ty = embedded.iter().try_fold(selection.receiver, field)?;
+    Some(ty.as_type_param().map_or(ty.pointee().unwrap_or(ty), |param| param.constraint()))
 }
 
 /// A method that a value of the type has, whether or not it has an address.
@@ -157,9 +146,14 @@ impl Unit<'_> {
         text
     }
 
-    pub fn full_name(&self, func: Func) -> String {
-        match func.receiver() {
-            Some(receiver) => format!("({}).{}", self.spell(receiver.ty()), func.name()),
+    /// A method of a generic type is named by `instance`.
+    pub fn full_name(&self, func: Func, instance: Option<Type>) -> String {
+        match func.receiver().map(|receiver| receiver.ty()) {
+            Some(receiver) => {
+                let base =
+                    instance.filter(|ty| ty.as_named().is_some()).unwrap_or(receiver.pointee().unwrap_or(receiver));
+                format!("({}{}).{}", if receiver.pointee().is_some() { "*" } else { "" }, self.spell(base), func.name())
+            }
             None => format!("{}.{}", self.path(func.package()), func.name()),
         }
     }

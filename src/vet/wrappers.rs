@@ -2,6 +2,8 @@
 //!
 //! What is found for a declaration becomes its note, which importers and the keys of functions see.
 
+use std::ptr;
+
 use gantry_base::{Map, Symbol};
 use gantry_check::Declarations;
 use gantry_syntax::ast::{self, Block, Expr, ExprKind, FuncDecl, Group, Stmt, StmtKind, UnaryOp};
@@ -53,7 +55,7 @@ impl Printer {
                 (func.package().path(), func.receiver().map(|receiver| receiver.base.name()), func.name())
             }
             Callee::Abstract(interface, name) => (interface.package().path(), Some(interface.name()), name),
-            Callee::Var(_) | Callee::Local(_) => return None,
+            _ => return None,
         };
         let stems: &[&str] = match (path.as_str(), receiver.map(Symbol::as_str)) {
             ("fmt", None) if name == "Errorf" => return Some(Printer::Wrapping),
@@ -73,14 +75,16 @@ impl Printer {
 
 impl Known {
     pub fn printer(&self, callee: Callee) -> Option<Printer> {
+        let of_member = |owner: Object, name: Symbol| {
+            let mut members = owner.note()?.as_str().split(',');
+            Printer::of_note(members.find_map(|entry| entry.strip_prefix(name.as_str())?.strip_prefix('='))?)
+        };
         let noted = || match callee {
             Callee::Func(func) => Printer::of_note(&Object::Func(func).note()?),
             Callee::Var(var) => Printer::of_note(&Object::Var(var).note()?),
-            Callee::Abstract(interface, name) => {
-                let mut methods = Object::TypeName(interface).note()?.as_str().split(',');
-                Printer::of_note(methods.find_map(|entry| entry.strip_prefix(name.as_str())?.strip_prefix('='))?)
-            }
-            Callee::Local(_) => None,
+            Callee::Abstract(interface, name) => of_member(Object::TypeName(interface), name),
+            Callee::Field(owner, name) => of_member(owner, name),
+            Callee::Local(_) | Callee::LocalField(..) => None,
         };
         Printer::of_std(callee).or_else(|| self.0.get(&callee).copied()).or_else(noted)
     }
@@ -199,15 +203,11 @@ impl<'a> Assignments<'a> {
         }
     }
 
-    fn assign(&mut self, target: ast::NodeId, ty: Type, value: &'a Expr) {
+    fn assign(&mut self, target: Option<Callee>, ty: Type, value: &'a Expr) {
         self.flow(ty, value);
-        let ExprKind::FuncLit(literal) = &value.kind else { return };
-        let name = match (self.view.info.local_id(target), self.view.info.object(target)) {
-            (Some(local), _) => Callee::Local(local),
-            (_, Some(Object::Var(var))) => Callee::Var(var),
-            _ => return,
-        };
-        if may_wrap(self.view.ty(value)) {
+        if let (Some(name), ExprKind::FuncLit(literal)) = (target, &value.kind)
+            && may_wrap(self.view.ty(value))
+        {
             self.literals.extend(candidate(name, self.view, &literal.signature, &literal.body));
         }
     }
@@ -216,7 +216,10 @@ impl<'a> Assignments<'a> {
         let Group::Var(specs) = group else { return };
         for spec in specs.iter().filter(|spec| spec.names.len() == spec.values.len()) {
             let ty = spec.ty.as_ref().map_or_else(Type::invalid, |ty| self.view.ty(ty));
-            spec.names.iter().zip(&spec.values).for_each(|(name, value)| self.assign(name.id, ty, value));
+            spec.names
+                .iter()
+                .zip(&spec.values)
+                .for_each(|(name, value)| self.assign(self.view.named(name.id), ty, value));
         }
     }
 }
@@ -257,7 +260,7 @@ impl<'a> Visitor<'a> for Assignments<'a> {
                 targets
                     .iter()
                     .zip(values)
-                    .for_each(|(target, value)| self.assign(target.id, self.view.ty(target), value));
+                    .for_each(|(target, value)| self.assign(self.view.callee(target), self.view.ty(target), value));
             }
             StmtKind::Decl(group) => self.group(group),
             StmtKind::Return(values) => self.results.iter().zip(values).for_each(|(&ty, value)| self.flow(ty, value)),
@@ -265,6 +268,25 @@ impl<'a> Visitor<'a> for Assignments<'a> {
         }
         walk::walk_stmt(self, stmt);
     }
+}
+
+/// Asks only the syntax, so that most bodies need not be checked.
+fn assigns_variadic_literal(body: &Block) -> bool {
+    struct Search(bool);
+    impl<'a> Visitor<'a> for Search {
+        fn stmt(&mut self, stmt: &'a Stmt) {
+            let is_variadic = |param: &ast::Param| matches!(param.ty.kind, ExprKind::Variadic(_));
+            if let StmtKind::Assign { values, .. } = &stmt.kind {
+                self.0 |= values.iter().any(
+                    |value| matches!(&value.kind, ExprKind::FuncLit(it) if it.signature.params.iter().any(is_variadic)),
+                );
+            }
+            walk::walk_stmt(self, stmt);
+        }
+    }
+    let mut search = Search(false);
+    walk::walk_block(&mut search, body);
+    search.0
 }
 
 /// Gives each wrapper that the package declares its note. The declarations have no errors.
@@ -278,31 +300,46 @@ pub fn note_wrappers(declarations: &Declarations) {
             .functions
             .iter()
             .any(|function| declarations.surroundings(function).language >= ABSTRACT_WRAPPERS);
-    let wanted = declarations.functions.iter().filter(|function| has_interfaces || may_wrap(function.func.ty()));
+    let wanted = declarations.functions.iter().filter(|function| {
+        has_interfaces
+            || may_wrap(function.func.ty())
+            || function.decl.body.as_ref().is_some_and(assigns_variadic_literal)
+    });
     let bodies: Vec<_> =
         wanted.map(|function| declarations.check_body(function)).filter(|body| body.errors.is_empty()).collect();
 
+    let is_declared_here = |literal: &Candidate| match literal.name {
+        Callee::Var(var) | Callee::Field(Object::Var(var), _) => var.package() == declarations.package,
+        Callee::Field(Object::TypeName(name), _) => declarations.types.contains(&name),
+        _ => false,
+    };
     let (mut candidates, mut conversions) = (Vec::new(), Vec::new());
     for body in bodies.iter().map(|body| &body.checked) {
         let (view, Some(block)) = (View::of_function(body), &body.decl.body) else { continue };
         if may_wrap(body.func.ty()) {
             candidates.extend(candidate(Callee::Func(body.func), view, &body.decl.signature, block));
         }
-        if has_interfaces {
-            let results = body.func.ty().as_signature().map_or(&[][..], |signature| signature.results);
-            let mut assignments = Assignments { results, ..Assignments::new(view) };
-            walk::walk_block(&mut assignments, block);
-            conversions.append(&mut assignments.conversions);
-        }
+        let results = body.func.ty().as_signature().map_or(&[][..], |signature| signature.results);
+        let mut assignments = Assignments { results, ..Assignments::new(view) };
+        walk::walk_block(&mut assignments, block);
+        conversions.extend(assignments.conversions.into_iter().filter(|_| has_interfaces));
+        candidates.extend(assignments.literals.into_iter().filter(is_declared_here));
     }
+    let of_specs = declarations.vars.chunk_by(|a, b| ptr::eq(a.spec, b.spec));
+    let variables: Map<_, _> = of_specs.map(|vars| (ptr::from_ref(vars[0].spec), vars)).collect();
     for (group, source, info, language) in declarations.groups() {
+        let Group::Var(specs) = group else { continue };
         let mut assignments = Assignments::new(View { info, source, language });
-        assignments.group(group);
+        for spec in specs.iter().filter(|spec| spec.names.len() == spec.values.len()) {
+            for (variable, value) in variables[&ptr::from_ref(spec)].iter().zip(&spec.values) {
+                assignments.assign(Some(Callee::Var(variable.var)), variable.var.ty(), value);
+            }
+        }
         if has_interfaces {
             walk::walk_group(&mut assignments, group);
             conversions.append(&mut assignments.conversions);
         }
-        candidates.extend(assignments.literals.into_iter().filter(|literal| matches!(literal.name, Callee::Var(_))));
+        candidates.extend(assignments.literals.into_iter().filter(is_declared_here));
     }
     conversions
         .retain(|(interface, _)| interface.as_named().is_some_and(|it| it.origin.package() == declarations.package));
@@ -334,20 +371,20 @@ fn inherit(known: &mut Known, conversions: &[(Type, Type)]) -> bool {
 }
 
 fn write_notes(known: Known) {
-    let mut methods: Map<TypeName, Vec<String>> = Map::default();
+    let mut members: Map<Object, Vec<String>> = Map::default();
     for (callee, printer) in known.0 {
+        let mut add = |owner, name| members.entry(owner).or_default().push(format!("{name}={}", printer.note()));
         match callee {
             Callee::Func(func) => Object::Func(func).set_note(printer.note().into()),
             Callee::Var(var) => Object::Var(var).set_note(printer.note().into()),
-            Callee::Abstract(interface, name) => {
-                methods.entry(interface).or_default().push(format!("{name}={}", printer.note()))
-            }
-            Callee::Local(_) => {}
+            Callee::Abstract(interface, name) => add(Object::TypeName(interface), name),
+            Callee::Field(owner, name) => add(owner, name),
+            Callee::Local(_) | Callee::LocalField(..) => {}
         }
     }
-    for (interface, mut entries) in methods {
+    for (owner, mut entries) in members {
         entries.sort_unstable();
-        Object::TypeName(interface).set_note(entries.join(",").into());
+        owner.set_note(entries.join(",").into());
     }
 }
 
@@ -355,7 +392,7 @@ impl<'a> Inspector<'a> {
     /// Finds the wrappers among the variables of a function, and reports what it and they forward wrongly.
     pub fn find_local_wrappers(&mut self, func: Func, decl: &'a FuncDecl, block: &'a Block) {
         let mut candidates = Vec::new();
-        if self.view.info.locals.iter().any(|local| may_wrap(local.ty)) {
+        if self.view.info.locals.iter().any(|local| may_wrap(local.ty)) || assigns_variadic_literal(block) {
             let mut assignments = Assignments::new(self.view);
             walk::walk_block(&mut assignments, block);
             candidates = assignments.literals;

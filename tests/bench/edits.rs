@@ -20,8 +20,8 @@ pub struct Edit {
 /// What else changes. In each text `#` stands for the new number.
 pub enum Further {
     Nothing,
-    /// Nothing, but the package's tests are run instead of the program.
-    Tested(&'static str),
+    /// Nothing, but `test` runs with these arguments instead of the program.
+    Tested(&'static [&'static str]),
     Append(&'static str),
     /// Adds a line after the one that starts so.
     Insert(&'static str, &'static str),
@@ -32,11 +32,11 @@ pub enum Further {
     NewImport,
 }
 
-const fn store(name: &'static str, further: Further) -> Edit {
+pub const fn store(name: &'static str, further: Further) -> Edit {
     Edit { name, workload: "service", file: "store/store.go", function: PUT, further }
 }
 
-const fn profile(name: &'static str, further: Further) -> Edit {
+pub const fn profile(name: &'static str, further: Further) -> Edit {
     let file = "deps/github.com/google/pprof/profile/profile.go";
     Edit { name, workload: "profiler", file, function: "func ParseData(", further }
 }
@@ -46,7 +46,7 @@ const PUT: &str = "func (s *Store) Put(";
 pub const ALL: &[Edit] = &[
     Edit { name: "hello: body", workload: "hello", file: "main.go", function: "func main(", further: Further::Nothing },
     store("service: body", Further::Nothing),
-    store("service: body, then its test", Further::Tested("./store")),
+    store("service: body, then its test", Further::Tested(&["./store"])),
     store("service: struct field", Further::Insert("type Note struct", "\tField# int")),
     store(
         "service: signature",
@@ -107,8 +107,8 @@ impl Edit {
     pub fn measure(&self, tool: &Tool, root: &Path) -> Result<Cost> {
         let mark = std::hash::RandomState::new().hash_one(()) >> 24;
         self.apply(root, mark)?;
-        let (cost, output) = if let Further::Tested(package) = self.further {
-            tool.run(root, &["test", "-vet=off", "-v", package])?
+        let (cost, output) = if let Further::Tested(arguments) = self.further {
+            tool.run(root, &[&["test", "-v"], arguments].concat())?
         } else {
             let building = tool.build(root)?;
             let (running, output) = tool::run(Command::new(root.join(tool::OUTPUT)).current_dir(root))?;

@@ -5,6 +5,7 @@ mod edits;
 mod generated;
 mod links;
 mod speed;
+mod testing;
 mod tool;
 mod workload;
 
@@ -48,6 +49,12 @@ enum Measure {
     Debug,
     /// The same for release builds.
     Programs,
+    /// Tests and programs under the race detector.
+    Race,
+    /// How many inputs a fuzzer tries, and whether it gets past constants.
+    Fuzz,
+    /// What vet adds to an edit and its test.
+    Vet,
     /// The standard library's own benchmarks, in release builds.
     Library,
     /// Goroutines, channels, locks, defer, interface calls, allocation and maps, in release builds.
@@ -167,8 +174,11 @@ impl Bench<'_> {
                 workload::ALL.iter().try_for_each(|name| bench.compare(name, name, false, cold))
             }),
             Measure::Scale => self.scale(),
-            Measure::Debug => self.programs("Program, in a debug build", &[]),
-            Measure::Programs => self.programs("Program", &["--release"]),
+            Measure::Debug => self.programs_with("Program, in a debug build", &["build"], &[]),
+            Measure::Programs => self.programs_with("Program", &["build"], &["--release"]),
+            Measure::Race => self.race(),
+            Measure::Fuzz => self.fuzz(),
+            Measure::Vet => self.vet(),
             Measure::Library => self.library(),
             Measure::Primitives => self.primitives(),
             Measure::Service => self.service(),

@@ -55,18 +55,18 @@ impl Bench<'_> {
         (0..self.options.rounds).flat_map(|_| executables.iter().enumerate())
     }
 
-    fn workload(&self, name: &str) -> Result<PathBuf> {
+    pub fn workload(&self, name: &str) -> Result<PathBuf> {
         let root = self.scratch.join(name);
         workload::lay_out(name, &root).map(|()| root)
     }
 
-    pub fn programs(&self, title: &str, flags: &[&str]) -> Result<()> {
+    pub fn programs_with(&self, title: &str, command: &[&str], flags: &[&str]) -> Result<()> {
         let mut samples = Samples::default();
         for program in fs::read_dir(self.workload("programs")?)? {
             let program = program?;
             let (name, root) = (program.file_name().to_string_lossy().into_owned(), program.path());
-            for (side, executable) in self.alternate(&self.executables_with(&root, &["build"], flags, "main.go")?) {
-                let (cost, output) = run(&mut Command::new(executable))?;
+            for (side, executable) in self.alternate(&self.executables_with(&root, command, flags, "main.go")?) {
+                let (cost, output) = run(Command::new(executable).env("GORACE", "atexit_sleep_ms=0"))?;
                 if output != fs::read_to_string(root.join("want.txt"))? {
                     return Err(format!("{name} printed\n{output}").into());
                 }

@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Add;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use wait4::Wait4;
@@ -31,6 +31,11 @@ impl Add for Cost {
 
 /// Runs a command that must succeed. Returns all that it printed.
 pub fn run(command: &mut Command) -> Result<(Cost, String)> {
+    let (cost, text, status) = attempt(command)?;
+    if status.success() { Ok((cost, text)) } else { Err(format!("{command:?}: {status}\n{text}").into()) }
+}
+
+fn attempt(command: &mut Command) -> Result<(Cost, String, ExitStatus)> {
     let mut log = tempfile::tempfile()?;
     command.stdout(log.try_clone()?).stderr(log.try_clone()?);
     let start = Instant::now();
@@ -43,7 +48,7 @@ pub fn run(command: &mut Command) -> Result<(Cost, String)> {
     let mut text = String::new();
     log.rewind()?;
     log.read_to_string(&mut text)?;
-    if ended.status.success() { Ok((cost, text)) } else { Err(format!("{command:?}: {}\n{text}", ended.status).into()) }
+    Ok((cost, text, ended.status))
 }
 
 /// `go` or `gantry`, with a cache of its own.
@@ -67,12 +72,29 @@ impl Tool {
         Tool::new(self.program.clone(), caches)
     }
 
+    /// Where a fuzzer keeps the inputs that it has found.
+    pub fn corpus(&self) -> PathBuf {
+        self.caches.join("gc-cache/fuzz")
+    }
+
     pub fn run(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
+        run(&mut self.command(root, args))
+    }
+
+    /// The command may fail.
+    pub fn attempt(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
+        attempt(&mut self.command(root, args)).map(|(cost, text, _)| (cost, text))
+    }
+
+    fn command(&self, root: &Path, args: &[&str]) -> Command {
+        // gc's race detector needs cgo.
+        let cgo = if args.contains(&"-race") && self.program == Path::new("go") { "1" } else { "0" };
         let mut command = Command::new(&self.program);
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
-        command.envs([("CGO_ENABLED", "0"), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
+        command.envs([("CGO_ENABLED", cgo), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
         command.env("GANTRY_HANDOVER", "off");
-        run(command.args(args).current_dir(root))
+        command.args(args).current_dir(root);
+        command
     }
 
     pub fn build(&self, root: &Path) -> Result<Cost> {

@@ -1,6 +1,7 @@
 //! Checks gantry on large real programs: the tests of pinned modules, and Go's own formatter and compiler.
 
 mod large;
+mod vet;
 
 use std::collections::BTreeSet;
 use std::io::{Error, Result};
@@ -8,7 +9,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
-use gantry_suite::{Gantry, Suite};
+use gantry_suite::{Gantry, Package, Suite};
 
 /// The module that requires the others.
 const PINNED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pinned");
@@ -23,21 +24,42 @@ enum Arguments {
         /// Tell long tests to shorten their run
         #[arg(long)]
         short: bool,
-        /// Take every module that the applications in pinned/applications.txt link
-        #[arg(long)]
-        ecosystem: bool,
-        /// Patterns as `go list` takes them, or @FILE for those in a file. By default, pinned/packages.txt
-        packages: Vec<String>,
+        #[command(flatten)]
+        choice: Choice,
     },
+    /// Check that vet finds nothing in the pinned modules that `go test` does not
+    Vet {
+        #[command(flatten)]
+        gantry: Gantry,
+        #[command(flatten)]
+        choice: Choice,
+    },
+    /// Check that vet reports what `go test` does in the testdata of x/tools' analysers
+    VetTestdata(Gantry),
     /// Build cmd/gofmt, and format net/http as gc's build of it does
     Gofmt(Gantry),
     /// Build cmd/compile, and compile net/http as the installed compiler does
     Compile(Gantry),
 }
 
+#[derive(clap::Args)]
+struct Choice {
+    /// Take every module that the applications in pinned/applications.txt link
+    #[arg(long)]
+    ecosystem: bool,
+    /// Patterns as `go list` takes them, or @FILE for those in a file. By default, pinned/packages.txt
+    packages: Vec<String>,
+}
+
 fn main() -> ExitCode {
     gantry_suite::exit_code(match Arguments::parse() {
-        Arguments::Test { options, short, ecosystem, packages } => test_modules(&options, short, ecosystem, &packages),
+        Arguments::Test { options, short, choice } => choice.packages().and_then(|packages| {
+            Suite { module: Path::new(PINNED), packages, expected: include_str!("expected.txt"), short }.run(&options)
+        }),
+        Arguments::Vet { gantry, choice } => choice.packages().and_then(|packages| {
+            vet::check_packages(&gantry, &Vec::from_iter(packages.into_iter().map(|package| package.path)))
+        }),
+        Arguments::VetTestdata(gantry) => vet::check_testdata(&gantry),
         Arguments::Gofmt(gantry) => large::check_gofmt(&gantry),
         Arguments::Compile(gantry) => large::check_compiler(&gantry),
     })
@@ -55,22 +77,23 @@ fn linked_modules() -> Result<BTreeSet<String>> {
     Ok(listed(&String::from_utf8_lossy(&printed)).collect())
 }
 
-fn test_modules(options: &gantry_suite::Options, short: bool, ecosystem: bool, words: &[String]) -> Result<bool> {
-    let module = Path::new(PINNED);
-    let mut patterns = if ecosystem { linked_modules()? } else { BTreeSet::new() };
-    for word in words {
-        match word.strip_prefix('@') {
-            Some(file) => patterns.extend(listed(&std::fs::read_to_string(file)?)),
-            None => drop(patterns.insert(word.clone())),
+impl Choice {
+    fn packages(&self) -> Result<Vec<Package>> {
+        let module = Path::new(PINNED);
+        let mut patterns = if self.ecosystem { linked_modules()? } else { BTreeSet::new() };
+        for word in &self.packages {
+            match word.strip_prefix('@') {
+                Some(file) => patterns.extend(listed(&std::fs::read_to_string(file)?)),
+                None => drop(patterns.insert(word.clone())),
+            }
         }
+        if patterns.is_empty() {
+            patterns.extend(listed(include_str!("pinned/packages.txt")));
+        }
+        // This downloads what the tests import, so that neither compiler need.
+        output(Command::new("go").args(["list", "-e", "-test", "-deps"]).args(&patterns).current_dir(module))?;
+        gantry_suite::list(module, &Vec::from_iter(patterns))
     }
-    if patterns.is_empty() {
-        patterns.extend(listed(include_str!("pinned/packages.txt")));
-    }
-    // This downloads what the tests import, so that neither compiler need.
-    output(Command::new("go").args(["list", "-e", "-test", "-deps"]).args(&patterns).current_dir(module))?;
-    let packages = gantry_suite::list(module, &Vec::from_iter(patterns))?;
-    Suite { module, packages, expected: include_str!("expected.txt"), short }.run(options)
 }
 
 /// What a command prints, provided that it succeeds.

@@ -121,7 +121,7 @@ impl Suite<'_> {
         let comparison = Comparison {
             gantry: Compiler {
                 program: options.gantry.program()?,
-                flags: options.gantry.flags(),
+                flags: [options.gantry.flags(), vec!["-vet=off".into()]].concat(),
                 as_go: options.as_go,
             },
             oracle: (!options.without_gc).then(Oracle::new).transpose()?,

@@ -72,6 +72,7 @@ pub const DIRECTORY: &[Flag] = &[
 
 pub const LOAD: &[Flag] = &[
     shared("tags", "build tags, separated by commas", Text("list", |f, word| f.load.set_tags(word.text))),
+    shared("race", "detect data races while the program runs", Switch(|f, on| f.build.races = on)),
     shared("mod", "readonly, vendor or mod", Text("mode", |f, word| f.load.mode = word.among(MODULE_MODES))),
     shared("modfile", "read this file in place of go.mod", Text("file", |f, word| f.load.modfile = Some(word.path()))),
     shared("modcacherw", "leave new directories of the module cache writable",
@@ -123,7 +124,6 @@ pub const BUILD: &[Flag] = &[
     shared("covermode", "set, count or atomic", Keyword("mode", |f, name| f.test.covering().set_mode(name))),
     shared("coverpkg", "measure these packages", Text("patterns", |f, word| f.test.covering().set_packages(word.text))),
     shared("gccgoflags", "has no effect without -compiler=gccgo", text("flags")),
-    shared("race", "detect data races while the program runs", Switch(|f, on| f.build.races = on)),
     of_go("msan", "it needs cgo", SWITCH),
     of_go("asan", "it needs cgo", SWITCH),
     of_go("linkshared", "executables are static", SWITCH),

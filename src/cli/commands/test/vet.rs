@@ -14,7 +14,7 @@ pub(super) fn report(session: &Session, build: &Build, subject: &Subject) -> Opt
         if findings.is_empty() {
             continue;
         }
-        let path = package.path_of_directory();
+        let path = package.path;
         let variant = if package.for_test.is_some() { format!("# [{}]\n", package.path) } else { String::new() };
         let lines: String = findings.iter().map(|finding| reporter.render(finding, true)).collect();
         session.print_errors(&package.description(), &format!("# {path}\n{variant}{lines}"));
