@@ -34,7 +34,12 @@ func unwindm(isPanicking *bool) {
 //
 //go:nosplit
 func handleSignalAmidC(sig uint32, info *siginfo, context unsafe.Pointer) {
-	switch gp := getg(); {
+	gp := getg()
+	// Profiles and crash reports find the Go frames of a call of C as they do those of a system call.
+	if gp != nil && gp.m != nil {
+		gp.m.convertCall()
+	}
+	switch {
 	case cgoTraceback == nil:
 	case gp == nil:
 		if sig == _SIGPROF && atomic.Cas(&sigprofCallersUse, 0, 1) {

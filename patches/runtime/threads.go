@@ -5,10 +5,13 @@ import (
 	"unsafe"
 )
 
+// limitSlot counts the words from the current goroutine, which lies just below the thread pointer, to the stack limit.
+const limitSlot = 15
+
 // The offsets of the thread pointer in m.tls, and of the stack limit from the thread pointer.
 const (
 	threadPointerOffset = 16
-	limitOffset         = 0x70
+	limitOffset         = (limitSlot - 1) * 8
 )
 
 // The thread's words reach up to the stack limit.

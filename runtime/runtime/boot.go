@@ -10,6 +10,9 @@ func boot(argc int32, argv **byte) {
 	schedinit()
 	// Upstream calls preemptM only when this is 0, and ours is the only way to ask a thread to stop.
 	debug.asyncpreemptoff = 0
+	if iscgo {
+		allowLazyCalls()
+	}
 	entry := main
 	newproc(*(**funcval)(unsafe.Pointer(&entry)))
 	mstart()

@@ -4,8 +4,81 @@
 #include "textflag.h"
 #include "thread.h"
 
+#define SYS_sched_yield 24
+#define SYS_membarrier 324
+
+// Leaves the same frame as systemstack, for the goroutine in AX.
+#define LEAVE_FRAME \
+	PUSHQ BP; \
+	MOVQ SP, BP; \
+	SUBQ $48, SP; \
+	SAVE_REGISTERS(0, SP); \
+	MOVQ AX, 40(SP); \
+	LEAQ runtime·systemstack_switch+1(SB), DX; \
+	MOVQ DX, (g_sched+gobuf_pc)(AX); \
+	MOVQ SP, (g_sched+gobuf_sp)(AX); \
+	MOVQ BP, (g_sched+gobuf_bp)(AX)
+
+// Calls DI with SI on the system stack of the m in CX, and then has the goroutine there. C makes no stack checks, so
+// the limit stays the goroutine's.
+#define CALL_C \
+	MOVQ m_g0(CX), DX; \
+	MOVQ DX, CURRENT_G; \
+	MOVQ (g_sched+gobuf_sp)(DX), SP; \
+	MOVQ DI, AX; \
+	MOVQ SI, DI; \
+	CALL AX; \
+	MOVQ -8(BP), CX; \
+	MOVQ CX, CURRENT_G; \
+	LEAQ -48(BP), SP
+
+// func callLazily(fn, arg unsafe.Pointer) (errno int32, isDone bool)
+TEXT runtime·callLazily<ABINative>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ CURRENT_G, AX
+	MOVQ g_m(AX), CX
+	MOVQ m_p(CX), R8
+	LEAVE_FRAME
+	MOVL $1, m_inC(CX)
+	MOVBLZX runtime·sched+schedt_gcwaiting(SB), DX
+	ORB runtime·sched+schedt_sysmonwait(SB), DX
+	ORL p_runSafePointFn(R8), DX
+	JNE decline
+	CALL_C
+	MOVQ g_m(CX), SI
+	MOVL $1, DX
+
+leave:
+	MOVL $0, m_inC(SI)
+
+check:
+	CMPL m_claim(SI), $0
+	JNE wait
+	MOVQ BP, SP
+	POPQ BP
+	RET
+
+wait:
+	MOVL AX, DI
+	MOVL $SYS_sched_yield, AX
+	SYSCALL
+	MOVL DI, AX
+	JMP check
+
+decline:
+	MOVQ CX, SI
+	XORL DX, DX
+	JMP leave
+
+// func membarrier(command int) (errno int)
+TEXT runtime·membarrier<ABINative>(SB), NOSPLIT|NOFRAME, $0
+	XORL SI, SI
+	XORL DX, DX
+	MOVL $SYS_membarrier, AX
+	SYSCALL
+	NEGQ AX
+	RET
+
 // func asmcgocall(fn, arg unsafe.Pointer) int32
-// It leaves the same frame as systemstack. C makes no stack checks, so the limit stays the goroutine's.
 TEXT runtime·asmcgocall<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ CURRENT_G, AX
 	TESTQ AX, AX
@@ -13,25 +86,8 @@ TEXT runtime·asmcgocall<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ g_m(AX), CX
 	CMPQ AX, m_curg(CX)
 	JNE stay
-
-	PUSHQ BP
-	MOVQ SP, BP
-	SUBQ $48, SP
-	SAVE_REGISTERS(0, SP)
-	MOVQ AX, 40(SP)
-	LEAQ runtime·systemstack_switch+1(SB), DX
-	MOVQ DX, (g_sched+gobuf_pc)(AX)
-	MOVQ SP, (g_sched+gobuf_sp)(AX)
-	MOVQ BP, (g_sched+gobuf_bp)(AX)
-	MOVQ m_g0(CX), DX
-	MOVQ DX, CURRENT_G
-	MOVQ (g_sched+gobuf_sp)(DX), SP
-	MOVQ DI, AX
-	MOVQ SI, DI
-	CALL AX
-
-	MOVQ -8(BP), CX
-	MOVQ CX, CURRENT_G
+	LEAVE_FRAME
+	CALL_C
 	MOVQ BP, SP
 	POPQ BP
 	RET
@@ -57,8 +113,14 @@ TEXT runtime·cgocallback<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ CURRENT_G, R15
 	TESTQ DI, DI
 	JEQ ending
+	MOVQ DI, R12
+	MOVQ SI, R13
+	MOVQ DX, R14
 	TESTQ R15, R15
 	JEQ borrow
+	MOVQ g_m(R15), AX
+	CMPL m_inC(AX), $0
+	JNE convert
 
 enter:
 	// The system stack now starts below this frame.
@@ -126,13 +188,17 @@ ending:
 	MOVQ SI, CURRENT_G
 	JMP giveBack
 
+convert:
+	MOVQ AX, DI
+	CALL runtime·convertForCallback(SB)
+	JMP resume
+
 borrow:
-	MOVQ DI, R12
-	MOVQ SI, R13
-	MOVQ DX, R14
 	CALL runtime·needAndBindM(SB)
 	MOVQ CURRENT_G, AX
 	MOVQ SP, (g_sched+gobuf_sp)(AX)
+
+resume:
 	MOVQ R12, DI
 	MOVQ R13, SI
 	MOVQ R14, DX

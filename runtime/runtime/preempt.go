@@ -15,6 +15,9 @@ func preemptM(mp *m) {
 		atomic.Storeuintptr((*uintptr)(unsafe.Pointer(limit)), stackPreempt)
 	}
 	mp.limitWriters.Add(-1)
+	if callsAreLazy {
+		mp.convertCall()
+	}
 	mp.preemptGen.Add(1)
 }
 

@@ -1,6 +1,7 @@
 //! Measures gantry's builds beside gc's, in one run, and prints the tables of `docs/performance.md`.
 
 mod applications;
+mod cgo;
 mod edits;
 mod generated;
 mod links;
@@ -53,6 +54,8 @@ enum Measure {
     Race,
     /// How many inputs a fuzzer tries, and whether it gets past constants.
     Fuzz,
+    /// Edits and calls in programs with cgo. It needs SQLite's library and header.
+    Cgo,
     /// What vet adds to an edit and its test.
     Vet,
     /// The standard library's own benchmarks, in release builds.
@@ -178,6 +181,7 @@ impl Bench<'_> {
             Measure::Programs => self.programs_with("Program", &["build"], &["--release"]),
             Measure::Race => self.race(),
             Measure::Fuzz => self.fuzz(),
+            Measure::Cgo => self.cgo(),
             Measure::Vet => self.vet(),
             Measure::Library => self.library(),
             Measure::Primitives => self.primitives(),

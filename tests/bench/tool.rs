@@ -57,11 +57,12 @@ pub struct Tool {
     caches: PathBuf,
     /// `GOFLAGS`.
     flags: String,
+    pub has_cgo: bool,
 }
 
 impl Tool {
     pub fn new(program: PathBuf, caches: &Path) -> Tool {
-        Tool { program, caches: caches.into(), flags: String::new() }
+        Tool { program, caches: caches.into(), flags: String::new(), has_cgo: false }
     }
 
     pub fn with_flags(self, flags: &str) -> Tool {
@@ -88,10 +89,14 @@ impl Tool {
 
     fn command(&self, root: &Path, args: &[&str]) -> Command {
         // gc's race detector needs cgo.
-        let cgo = if args.contains(&"-race") && self.program == Path::new("go") { "1" } else { "0" };
+        let cgo = if self.has_cgo || args.contains(&"-race") && self.program == Path::new("go") { "1" } else { "0" };
         let mut command = Command::new(&self.program);
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
         command.envs([("CGO_ENABLED", cgo), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
+        if self.has_cgo {
+            // Compiling SQLite itself would take each compiler a minute.
+            command.env("GOFLAGS", "-tags=libsqlite3");
+        }
         command.env("GANTRY_HANDOVER", "off");
         command.args(args).current_dir(root);
         command

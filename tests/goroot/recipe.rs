@@ -32,6 +32,7 @@ pub struct Test {
     pub args: Vec<String>,
     /// Whether gc runs it on this target, with its default settings.
     pub applies: bool,
+    pub needs_cgo: bool,
 }
 
 /// The flags whose value may be the next word.
@@ -91,7 +92,8 @@ impl Test {
             scan(text.as_bytes()).is_active(&Tags { extra, ..Tags::default() }) != Ok(false)
         };
         let applies = holds(&[]) || holds(&["cgo"]);
-        Some(Test { name: name.into(), action, flags, args: words.collect(), applies })
+        let needs_cgo = applies && !holds(&[]);
+        Some(Test { name: name.into(), action, flags, args: words.collect(), applies, needs_cgo })
     }
 
     /// What follows `prefix` in a flag.

@@ -161,6 +161,7 @@ impl Attempt<'_> {
     /// The start of a command that has only loopback as its network, and limited time.
     fn limited(&self) -> Command {
         let mut command = confined(&[self.scratch]);
+        command.env("CGO_ENABLED", if self.test.needs_cgo { "1" } else { "0" });
         command.args(["timeout", "-s", "KILL", &self.runner.timeout.to_string()]);
         command
     }

@@ -2,8 +2,6 @@
 
 use std::ffi::OsString;
 
-use gantry_modules::split_quoted;
-
 use super::table::NATIVE_CPU;
 use super::{Arguments, Flag, ForBinary, Given};
 use crate::commands::Command;

@@ -96,7 +96,7 @@ fn of_gantry(sandbox: &Sandbox) -> Outcome {
             target: Default::default(),
             release: Std::embedded().release,
             tags: Tags { release: Std::embedded().release, ..Tags::default() },
-            go_has_cgo: false,
+            cgo: false,
             trees,
             working_directory: directory,
         },
