@@ -12,7 +12,7 @@ use gantry_cgo::{Fault, LinkOptions, Object, TRANSLATOR_PATCH, Tools, Translated
 use gantry_contract::Variable;
 use gantry_header::Tags;
 use gantry_link::host::Host;
-use gantry_load::{Context, Loader, PackageId};
+use gantry_load::{Context, Loader, PackageId, RUNTIME_CGO};
 use gantry_modules::{GoEnv, Modules};
 use gantry_stdmod::{File, FileSystem};
 
@@ -186,6 +186,10 @@ impl Build<'_> {
 
     /// That of a program that has no [`Build::failures`].
     pub(crate) fn host(&self, main: PackageId) -> Result<Option<&Host>, String> {
+        let is_linked = |id: &PackageId| self.graph.closure(&[main], true).contains(id);
+        if !self.context.cgo && self.by_prefix.get(RUNTIME_CGO).is_some_and(|ids| ids.iter().any(is_linked)) {
+            return Err(format!("the program imports {RUNTIME_CGO}, and cgo is off"));
+        }
         self.c_side.hosts.get(&main).map(|host| host.as_ref().map_err(|errors| errors[0].to_string())).transpose()
     }
 }

@@ -155,7 +155,7 @@ impl Workshop<'_> {
         let generated = |name: &str| File::in_memory(beside(name), text(name).as_bytes());
 
         let mut bindings = Bindings::default();
-        for file in package.go_files.iter().filter(|_| package.standard) {
+        for file in package.go_files.iter().filter(|_| package.path == RUNTIME_CGO) {
             bindings.add_from_std(&String::from_utf8_lossy(file.contents()?));
         }
         let declarations = bindings.take_from_generated(text(DECLARATIONS));

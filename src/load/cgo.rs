@@ -1,6 +1,6 @@
 //! What cgo changes in loading: its tag, the files for the C compiler, and the translator's own packages.
 //!
-//! Within std only the runtime gets the tag, so `net` and `os/user` have pure Go in place of their C.
+//! Within std only the runtime and test data get the tag, so `net` and `os/user` have pure Go in place of their C.
 
 use gantry_base::{Symbol, sym};
 use gantry_header::Tags;
@@ -67,7 +67,7 @@ impl Package {
         if !self.uses_cgo {
             return self.refuse_foreign_files();
         }
-        if !self.standard {
+        if self.path != RUNTIME_CGO {
             self.c.sources.append(&mut self.assembly);
         } else if self.c.sources.is_empty() {
             self.leave_to_go("has no C files in this std".to_string());
@@ -99,7 +99,7 @@ impl Package {
 
 impl Context {
     pub(crate) fn has_cgo(&self, package: &Package) -> bool {
-        self.cgo && (!package.standard || package.path == RUNTIME_CGO)
+        self.cgo && (!package.standard || package.path == RUNTIME_CGO || package.path.contains("/testdata/"))
     }
 
     pub fn tags_with_cgo(&self) -> Tags {
@@ -119,7 +119,7 @@ impl Loader {
         if package.uses_cgo && self.context.files.translator_files("cmd/cgo").is_empty() {
             package.leave_to_go("needs cgo, and this std lacks the sources of cmd/cgo".to_string());
         }
-        if package.uses_cgo && !package.standard {
+        if package.uses_cgo && package.path != RUNTIME_CGO {
             self.follow(id, &[File::in_memory(sym!("cgo"), IMPLIED_IMPORTS)], Origin::Trusted);
         }
     }
