@@ -64,8 +64,10 @@ impl Context {
             }
         }
         package.patches = self.patches(package, false);
-        let alt_assembly = &package.patches.alt_assembly;
-        package.assembly.retain(|file| alt_assembly.iter().all(|alt| alt.name() != file.name()));
+        if package.standard {
+            let alt_assembly = &package.patches.alt_assembly;
+            package.assembly.retain(|file| alt_assembly.iter().all(|alt| alt.name() != file.name()));
+        }
         if package.standard && package.go_files.is_empty() && !self.has_go_files(package) {
             package.is_runtime_internal = !package.patches.alt.is_empty();
             let Patches { source, alt, alt_assembly } = std::mem::take(&mut package.patches);

@@ -21,10 +21,11 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> std::io::Result<bool> {
     let empty = tempfile::tempdir()?;
     let module = empty.path();
+    let tags = if arguments.options.gantry.flags().contains(&"-race".into()) { "-tags=race" } else { "-tags=" };
     let packages = if arguments.packages.is_empty() {
-        gantry_suite::list(module, &["std"])?.into_iter().filter(|package| is_public(&package.path)).collect()
+        gantry_suite::list(module, &[tags, "std"])?.into_iter().filter(|package| is_public(&package.path)).collect()
     } else {
-        gantry_suite::list(module, &arguments.packages)?
+        gantry_suite::list(module, &[&[tags.to_string()], &arguments.packages[..]].concat())?
     };
     let expected = match arguments.options.gantry.release {
         false => include_str!("expected.txt"),
