@@ -99,14 +99,14 @@ impl Watcher<'_> {
                 self.call(Routine::RaceRead, &args[..1])
             }
             Op::ClearSlice => self.whole_slice(args[0], Access::Write),
-            // The conversion may turn out to borrow the bytes, and so call nothing.
-            Op::ConvertString(_) if matches!(self.code.ty(args[0]).under(), Kind::Slice(_)) => {
-                self.whole_slice(args[0], Access::Read);
-            }
             _ => {}
         }
         self.code.insts.push(value);
         match inst.op {
+            // The runtime has reported it by now, unless the conversion turns out to borrow the bytes.
+            Op::ConvertString(_) if matches!(self.code.ty(args[0]).under(), Kind::Slice(_)) => {
+                self.whole_slice(args[0], Access::Read);
+            }
             Op::CopySlice if !self.is_moved_by_runtime(args[0]) => {
                 self.elements(args[1], None, value, Access::Read);
                 self.elements(args[0], None, value, Access::Write);

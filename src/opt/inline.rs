@@ -201,7 +201,9 @@ fn may_be_watched(body: &Function) -> bool {
         matches!(inst.op, Op::Load | Op::Store | Op::Copy | Op::Clear | Op::ConvertString(_))
             || matches!(inst.op, Op::Append(_) | Op::AppendSlice | Op::CopySlice | Op::ClearSlice)
     };
-    body.attributes.watch == Watch::Accesses || !body.values.values().any(touches_memory)
+    // gc's reports name a method's wrapper, which they would not if it were inlined.
+    let is_wrapper = matches!(body.id.kind(), FuncKind::Method { .. });
+    !is_wrapper && (body.attributes.watch == Watch::Accesses || !body.values.values().any(touches_memory))
 }
 
 /// Sends each return to one new block, and gives that block and the results in it.
