@@ -83,13 +83,15 @@ func cgocall(fn, arg unsafe.Pointer) int32 {
 	return cgocallEagerly(fn, arg)
 }
 
+// It goes by the status, which a conversion changes last. A world stop must wait for one that is under way.
+//
 //go:nosplit
 func (mp *m) isInLazyCall() bool {
 	if atomic.Load(&mp.inC) == 0 {
 		return false
 	}
 	gp := mp.curg
-	return gp != nil && gp.syscallsp == 0
+	return gp != nil && readgstatus(gp)&^_Gscan == _Grunning
 }
 
 //go:nosplit
