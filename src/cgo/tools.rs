@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use gantry_base::{Digest, Map, topic};
 use gantry_modules::{GoEnv, on_path, split_quoted};
@@ -53,6 +54,7 @@ pub struct Found {
 
 pub struct Tools {
     env: GoEnv,
+    pub(crate) start: SystemTime,
     found: Mutex<Map<Program, Result<Found, String>>>,
     /// The headers and libraries that this build has looked at.
     files: Mutex<Map<String, File>>,
@@ -93,7 +95,7 @@ impl Found {
 
 impl Tools {
     pub fn new(env: GoEnv) -> Tools {
-        Tools { env, found: Mutex::default(), files: Mutex::default() }
+        Tools { env, start: SystemTime::now(), found: Mutex::default(), files: Mutex::default() }
     }
 
     fn setting(&self, name: &str, default: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use gantry_base::Digest;
 use gantry_stdmod::File;
@@ -20,7 +20,6 @@ pub type Inputs = Vec<(String, Digest)>;
 pub struct Scratch<'a> {
     directory: TempDir,
     supplied: &'a [File],
-    start: SystemTime,
 }
 
 impl<'a> Scratch<'a> {
@@ -30,14 +29,14 @@ impl<'a> Scratch<'a> {
         for file in supplied {
             std::fs::write(directory.path().join(file.name()), file.contents()?)?;
         }
-        Ok(Scratch { directory, supplied, start: SystemTime::now() })
+        Ok(Scratch { directory, supplied })
     }
 
     pub fn path(&self) -> &Path {
         self.directory.path()
     }
 
-    /// What a rule for `make` lists, from a tool that ran in `directory`. `None` if a file may have changed meanwhile.
+    /// What a rule for `make` lists, from a tool that ran in `directory`. `None` if a file has changed during the build.
     pub fn inputs(&self, rule: &str, directory: &Path, workshop: Workshop) -> Option<Inputs> {
         let mut inputs = Inputs::new();
         for path in prerequisites(rule).into_iter().map(|name| directory.join(name)) {
@@ -47,7 +46,7 @@ impl<'a> Scratch<'a> {
                 inputs.extend(supplied.and_then(|file| Some((file.name().to_string(), contents_digest(*file)?))));
             } else if let Ok(status) = path.metadata() {
                 let changed = UNIX_EPOCH + Duration::new(status.ctime() as u64, status.ctime_nsec() as u32);
-                if changed + CLOCK_LAG > self.start {
+                if changed + CLOCK_LAG > workshop.tools.start {
                     return None;
                 }
                 let path = path.to_str()?;

@@ -146,7 +146,9 @@ fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut P
             continue;
         }
         for fixup in below.base.fixups_into(object).iter().filter(|fixup| below.is_reached(fixup.user)) {
-            let target = symbols.address_of(below.base.entries[fixup.target as usize].key);
+            let key = below.base.entries[fixup.target as usize].key;
+            let in_host = symbols.in_host.get(&key).filter(|_| !fixup.is_weak());
+            let target = in_host.copied().or_else(|| symbols.address_of(key));
             require(target.is_some() || fixup.is_weak(), Reason::SymbolIsGone)?;
             let value = target.map_or(0, |address| address.wrapping_add_signed(fixup.addend));
             let mut field = vec![0; fixup.kind().bytes()];

@@ -55,7 +55,7 @@ pub struct Symbols<'a> {
     units: Vec<Option<Unit<'a>>>,
     pub definitions: Vec<Definition>,
     pub ids: Map<NameKey, Id>,
-    /// The variables that stand for something in C. Each is placed, but all references go to this address.
+    /// The variables that stand for something in C. Each is placed, but references from atoms go to this address.
     pub in_host: Map<NameKey, u64>,
     pending: Vec<Id>,
 }
@@ -223,9 +223,6 @@ impl<'a> Symbols<'a> {
 
     /// The address of a symbol, if the marked and placed program holds it.
     pub fn address_of(&self, key: NameKey) -> Option<u64> {
-        if let Some(&address) = self.in_host.get(&key) {
-            return Some(address);
-        }
         if let Some(&id) = self.ids.get(&key).filter(|&&id| self.definitions[id as usize].reached) {
             return Some(self.address(id));
         }
