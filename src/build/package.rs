@@ -183,6 +183,7 @@ impl Build<'_> {
             path: package.symbol_prefix(),
             target: self.context.target,
             release: self.context.release,
+            experiments: self.context.tags.experiments,
             standard: package.standard,
             language: package.language,
             sources: self.sources(id).map_err(unplaced)?,

@@ -63,6 +63,8 @@ pub struct Config {
     pub standard: bool,
     /// Whether functions may be declared without a body, as they may next to assembly files.
     pub allow_missing_bodies: bool,
+    /// Whether `//go:nointerface` counts, as it does under `GOEXPERIMENT=fieldtrack`.
+    pub conceals_methods: bool,
     /// Leaves out the rules that are the compiler's rather than the language's: pragmas and size limits.
     pub language_only: bool,
     /// Predeclares `assert(c)`, which is an error unless `c` is the constant `true`. It serves to test constants.
@@ -78,6 +80,7 @@ impl Config {
             language: release.minor(),
             standard: false,
             allow_missing_bodies: false,
+            conceals_methods: false,
             language_only: false,
             predeclare_assert: false,
         }

@@ -106,7 +106,8 @@ impl<'a> Checker<'a> {
     }
 
     fn function_directives(&mut self, func: Func, decl: &FuncDecl, linkname: Option<Option<Symbol>>) {
-        let pragmas = Pragmas::of(&decl.pragmas);
+        let written = Pragmas::of(&decl.pragmas);
+        let pragmas = if self.config.conceals_methods { written } else { written.without(Pragmas::NOINTERFACE) };
         let has_body = decl.body.is_some();
         let restricted = if self.config.standard { &[] } else { &decl.pragmas[..] };
         for Pragma { pos, name, .. } in restricted {

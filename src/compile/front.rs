@@ -47,6 +47,7 @@ pub fn check_declarations<'a>(input: &Input<'_>, patched: &'a Patched) -> Declar
         standard: input.standard,
         allow_missing_bodies: has_assembly || input.standard,
         language: input.language,
+        conceals_methods: input.experiments.is_on("fieldtrack", input.release),
         ..Config::new(input.path, input.release)
     };
     let importer = |path| input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned());

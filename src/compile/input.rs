@@ -39,6 +39,7 @@ pub struct Input<'a> {
     pub path: Symbol,
     pub target: Target,
     pub release: Release,
+    pub experiments: gantry_contract::Experiments,
     pub standard: bool,
     /// The `N` of the module's `go 1.N` line.
     pub language: u32,

@@ -29,8 +29,10 @@ const NAMES: [&str; 21] = [
     "mapsplitgroup",
 ];
 
-/// These choose among files of std that suit the patches either way, or only tune gc.
-const ONLY_TAGS: [&str; 9] = [
+/// These choose among files of std that suit the patches either way, or only tune gc. Without the linker's `-k`, all
+/// that `fieldtrack` does is to make `//go:nointerface` count.
+const SUPPORTED: [&str; 10] = [
+    "fieldtrack",
     "greenteagc",
     "heapminimum512kib",
     "arenas",
@@ -104,9 +106,9 @@ impl Experiments {
         if self.is_on(name, release) { name.to_string() } else { format!("no{name}") }
     }
 
-    /// The first word, such as `simd`, that asks more of the compiler than a build tag.
+    /// The first word, such as `simd`, that gantry cannot obey.
     pub fn unsupported(self, release: Release) -> Option<String> {
-        self.flipped_names().find(|name| !ONLY_TAGS.contains(name)).map(|name| self.word(name, release))
+        self.flipped_names().find(|name| !SUPPORTED.contains(name)).map(|name| self.word(name, release))
     }
 
     /// What `runtime.Version` reports, such as `go1.26.3-X:jsonv2`.

@@ -18,6 +18,11 @@ pub enum Member {
 }
 
 impl Member {
+    /// Whether `//go:nointerface` keeps it from interfaces and from reflection.
+    pub fn is_concealed(self) -> bool {
+        matches!(self, Member::Method(func, _) if func.pragmas().contains(crate::Pragmas::NOINTERFACE))
+    }
+
     pub fn name(self) -> Name {
         match self {
             Member::Field(field) => field.name,

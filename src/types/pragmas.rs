@@ -44,6 +44,10 @@ impl Pragmas {
         pragmas.iter().filter_map(|pragma| Pragmas::from_name(&pragma.name)).fold(Pragmas(0), |all, one| all | one)
     }
 
+    pub fn without(self, other: Pragmas) -> Pragmas {
+        Pragmas(self.0 & !other.0)
+    }
+
     /// Whether any of `other` is set.
     pub fn contains(self, other: Pragmas) -> bool {
         self.0 & other.0 != 0

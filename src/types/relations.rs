@@ -24,7 +24,7 @@ fn embeds_wrong_type(ty: Type) -> bool {
 
 fn has_method(ty: Type, wanted: &InterfaceMethod) -> bool {
     match lookup(ty, false, wanted.name) {
-        Ok(found) if found.member.is_plain_method() => {
+        Ok(found) if found.member.is_plain_method() && !found.member.is_concealed() => {
             let actual = found.member.ty();
             actual == wanted.ty || actual.has_invalid() || wanted.ty.has_invalid()
         }
@@ -51,6 +51,7 @@ pub(crate) fn method_cause(ty: Type, wanted: &InterfaceMethod, from: Package) ->
     };
     match lookup(ty, false, wanted.name) {
         Ok(found) if found.member.is_field() => format!("({}.{name} is a field, not a method)", ty.display(from)),
+        Ok(found) if found.member.is_concealed() => format!("({name} method is marked 'nointerface')"),
         Ok(found) => format!("(wrong type for method {name}){}", have_and_want(found.member)),
         Err(LookupError::Ambiguous) => format!("(ambiguous selector {}.{name})", ty.display(from)),
         Err(LookupError::NeedsPointer(_)) => format!("(method {name} has pointer receiver)"),
@@ -147,7 +148,9 @@ fn implements(ty: Type, interface: Type) -> bool {
 pub fn implements_at_run_time(ty: Type, interface: Type) -> bool {
     let has = |wanted: &InterfaceMethod| {
         let found = lookup_at_run_time(ty, false, wanted.name);
-        found.is_ok_and(|found| !found.member.is_field() && found.member.ty() == wanted.ty)
+        found.is_ok_and(|found| {
+            !found.member.is_field() && !found.member.is_concealed() && found.member.ty() == wanted.ty
+        })
     };
     interface.as_interface().is_some_and(|interface| interface.methods.iter().all(has))
 }

@@ -102,6 +102,7 @@ pub fn compile(bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
 fn compile_as(bytes: &[u8], release: Release) -> Result<(), Vec<Diagnostic>> {
     let source = Source { name: file_name(), bytes: bytes.to_vec().into() };
     let input = Input {
+        experiments: Default::default(),
         path: Symbol::new("p"),
         target: gantry_contract::Target::default(),
         release,

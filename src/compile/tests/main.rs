@@ -27,6 +27,7 @@ fn compile(path: &str, text: &str, goal: Goal) -> Result<Artifact, Vec<String>> 
     let outcome = gantry_compile::compile(Input {
         path: path.into(),
         target: Target::default(),
+        experiments: Default::default(),
         release: Release::NEWEST,
         standard: path != "main",
         language: Release::NEWEST.minor(),

@@ -131,7 +131,8 @@ impl Statics {
 
     fn write_descriptor(&mut self, ty: Type, symbol: Symbol) {
         let string = ty.reflect_string();
-        let methods = if ty.is_interface() { &[] } else { ty.method_set() };
+        let all_methods = if ty.is_interface() { &[] } else { ty.method_set() };
+        let methods = &Vec::from_iter(all_methods.iter().filter(|method| !method.member.is_concealed()).cloned());
         let is_uncommon = ty.has_name() || !methods.is_empty();
         let common = self.describe(ty, &string, is_uncommon);
         let has_pointer_type = common.pointer_to_this.is_some();
