@@ -23,6 +23,9 @@ func giveFirstStack(gp *g, status uint32) {
 		tryRecordGoroutineProfile(gp, nil, osyield)
 	}
 	noteStart()
+	if gp.goid == 1 && suitsDebugger() {
+		startingStackSize = chooseStartingStackSize()
+	}
 	old, memory := gp.stack, stackalloc(startingStackSize)
 	for !castogscanstatus(gp, status, status|_Gscan) {
 		osyield()

@@ -16,6 +16,7 @@ const (
 	smallestStack = stackSpanSize / 11 &^ 15
 	// The race detector clears the shadow of a whole stack for each new goroutine.
 	roomiestStack = 128 << 10 >> (4 * (sys.StackGuardMultiplier - 1))
+	debuggedStack = 8 * roomiestStack
 	// How much of the first thread's own stack its g0 may use.
 	firstThreadStackSize = 256 << 10
 	// The largest power of two that the allocator takes.
@@ -38,15 +39,27 @@ func stackSizeFor(bytes uintptr) uintptr {
 	return powerOfTwoAbove(bytes)
 }
 
+// The link sets this in a build with -N.
+var builtForDebugger string
+
+// suitsDebugger reports whether a new stack is to be so large that it is rarely left. Delve tells frames apart by their
+// distance from the top of the current segment, so it cannot step out of one.
+func suitsDebugger() bool {
+	return builtForDebugger != "" && stackBytes.Load() < min(1<<30, gcController.memoryLimit.Load()/64)
+}
+
 // affordableStackSize falls to a quarter each time that stacks have taken another allowance.
 func affordableStackSize() uintptr {
+	if suitsDebugger() {
+		return debuggedStack
+	}
 	allowance := min(2<<20+int64(gomaxprocs)<<19, gcController.memoryLimit.Load()/64+1)
 	return stackSizeFor(roomiestStack >> (2 * min(stackBytes.Load()/allowance, 3)))
 }
 
 func chooseStartingStackSize() uint32 {
 	size := max(affordableStackSize(), uintptr(averageStackSize))
-	return uint32(min(size, stackSizeFor(powerOfTwoBelow(min(maxstacksize, roomiestStack)+stackGuard))))
+	return uint32(min(size, stackSizeFor(powerOfTwoBelow(min(maxstacksize, debuggedStack)+stackGuard))))
 }
 
 // segmentSizeAfter at most doubles a short chain, and adds at most half to a long one, unless there is enough memory

@@ -38,6 +38,8 @@ func deferStack(frame *deferFrame, record *_defer, fn func()) {
 	record.heap, record.rangefunc = false, false
 	record.sp = uintptr(unsafe.Pointer(frame))
 	*(*uintptr)(unsafe.Pointer(&record.fn)) = *(*uintptr)(unsafe.Pointer(&fn))
+	// Delve follows it in every record.
+	*(*uintptr)(unsafe.Pointer(&record.head)) = 0
 	*(*uintptr)(unsafe.Pointer(&record.link)) = uintptr(unsafe.Pointer(gp._defer))
 	*(*uintptr)(unsafe.Pointer(&gp._defer)) = uintptr(unsafe.Pointer(record))
 }

@@ -90,6 +90,9 @@ impl Session<'_> {
             (Variable::DefaultGodebug.symbol(), godebug.into_bytes()),
             (Variable::DefaultGoroot.symbol(), goroot.as_os_str().as_encoded_bytes().to_vec()),
         ];
+        if !self.options.unoptimized.is_empty() {
+            strings.push((Variable::ForDebugger.symbol(), b"-N".into()));
+        }
         let flags = self.tool_flags.of_link(&self.loader, main);
         for (name, value) in flags.iter().flat_map(|flags| &flags.strings) {
             strings.retain(|(other, _)| other != name);

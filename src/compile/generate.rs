@@ -53,7 +53,7 @@ pub fn generate(
         input,
         backend,
         lowerer: if input.meta { lowerer.with_meta() } else { lowerer },
-        types: gantry_dwarf::Types::new(declarations.package),
+        types: gantry_dwarf::Types::new(declarations.package, compilation(input)),
         verify: gantry_lir::is_verifying(),
         needed: VecDeque::new(),
         functions: Vec::new(),
@@ -65,6 +65,9 @@ pub fn generate(
     for declared in declarations.types.iter().chain(local_types) {
         if declared.type_params().is_empty() && declared.outer_params().is_empty() && !declared.is_alias() {
             limit::at(|| declared.position(), || generator.lowerer.declared_type(declared.ty()));
+            if declared.local_scope().is_none() && declared.name() != "_" {
+                generator.types.add_declared(declared.ty());
+            }
         }
     }
     let (mut units, mut seen) = (std::mem::take(&mut optimized.units).into_iter(), Set::default());
@@ -91,14 +94,24 @@ pub fn generate(
     }
     generator.lowerer.init_task(&optimized.initializers);
     for (_, details) in reuse.iter().flat_map(|reuse| reuse.records()) {
-        details.variable_types.iter().for_each(|&ty| generator.types.add_local(ty));
+        details.shown_types.iter().for_each(|&ty| generator.types.add_used(ty));
     }
-    if input.debug != DebugLevel::Lines {
-        let vars = declarations.vars.iter().map(|declared| declared.var).filter(|var| var.name() != "_");
-        vars.for_each(|var| generator.types.add_global(var.link_symbol(), var.ty()));
-    }
+    let vars = declarations.vars.iter().map(|declared| declared.var).filter(|var| var.name() != "_");
+    vars.for_each(|var| generator.types.add_global(var.link_symbol(), var.ty()));
     generator.listing += &optimized.take_observed();
     generator.finish()
+}
+
+fn compilation(input: &Input<'_>) -> gantry_dwarf::Compilation {
+    let is_unoptimized = input.debug == DebugLevel::Unoptimized;
+    gantry_dwarf::Compilation {
+        release: input.release,
+        optimizes: !is_unoptimized || gantry_contract::package::is_of_runtime(&input.path),
+        inlines: input.inline && !is_unoptimized,
+        has_locals: input.debug != DebugLevel::Lines,
+        stands_alone: input.meta,
+        group_of: gantry_lower::group_of,
+    }
 }
 
 fn run(backend: &dyn Backend, module: Module) -> Code {
@@ -108,6 +121,7 @@ fn run(backend: &dyn Backend, module: Module) -> Code {
 impl Generator<'_> {
     fn global(&mut self, global: &GlobalDef) {
         self.lowerer.global(global);
+        global.shown_types().for_each(|ty| self.types.add_used(ty));
         self.needed.extend(literals_in_data(global));
     }
 
@@ -140,7 +154,7 @@ impl Generator<'_> {
             panic!("the SSA is not valid: {fault}\n{function}");
         }
         self.needed.extend(literals_in(function));
-        function.debug.variables.iter().for_each(|variable| self.types.add_local(variable.ty));
+        function.shown_types().for_each(|ty| self.types.add_used(ty));
         self.functions.push(self.lowerer.function(function));
         // An outline is much smaller than the function, and is made while that is still in the processor's cache.
         if !self.input.meta && matches!(self.input.goal, Goal::Code(_)) {
@@ -152,9 +166,11 @@ impl Generator<'_> {
 
     fn finish(mut self) -> Generated {
         let (mut module, meta) = self.lowerer.finish(self.functions);
-        module.data.extend(self.types.finish());
         if let Some(listing @ Listing { stage: Stage::Lir | Stage::Backend, .. }) = self.input.goal.listing() {
             self.listing = print(self.backend, &module, listing);
+        }
+        if !self.input.meta || self.input.debug != DebugLevel::Lines {
+            module.data.push(self.types.finish());
         }
         let mut code = run(self.backend, module);
         self.atoms.append(&mut code.atoms);

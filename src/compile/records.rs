@@ -35,7 +35,7 @@ pub struct Details {
     pub mentions: Mentions,
     pub functions: Vec<FuncRef>,
     pub data: Vec<Symbol>,
-    pub variable_types: Vec<Type>,
+    pub shown_types: Vec<Type>,
 }
 
 pub struct Stored {
@@ -55,7 +55,7 @@ impl Stored {
             mentions: read_mentions(reader),
             functions: reader.list(read_func_ref),
             data: reader.symbols(),
-            variable_types: reader.types(),
+            shown_types: reader.types(),
         }
     }
 
@@ -107,7 +107,7 @@ pub fn write(records: &[(Head, Details)], settings: Digest) -> Vec<u8> {
         });
         writer.list(details.functions.iter().copied(), write_func_ref);
         writer.symbols(&details.data);
-        writer.types(&details.variable_types);
+        writer.types(&details.shown_types);
     }
     let heads = writer.offset() as u32;
     writer.raw(&settings.0);

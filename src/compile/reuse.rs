@@ -151,12 +151,14 @@ impl<'a> Reuse<'a> {
         };
         let callees = optimized.callees(func, functions().map(|function| function.id));
         let (foreign, interface) = (foreign_digest(&callees, self.digests), interface_digest(unit));
-        let (types, mut seen) = (functions().flat_map(|function| &function.debug.variables), Set::default());
+        let in_data = unit.globals.iter().flat_map(|global| global.shown_types());
+        let (types, mut seen) =
+            (functions().flat_map(|function| function.shown_types()).chain(in_data), Set::default());
         let details = Details {
             mentions: optimized.mentions(func),
             functions: functions().map(|function| function.id).collect(),
             data: unit.globals.iter().map(|global| global.global.symbol).collect(),
-            variable_types: types.map(|variable| variable.ty).filter(|&ty| seen.insert(ty)).collect(),
+            shown_types: types.filter(|&ty| seen.insert(ty)).collect(),
         };
         self.records.push((Head { name, is_shared: func.is_shared(), key, interface, foreign, callees }, details));
     }

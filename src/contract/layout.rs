@@ -92,7 +92,13 @@ layouts! {
     }
 
     map = MAPS "Map", 48, pointers [16] {
-        USED "used" 0, SEED "seed" 8, DIRECTORY "dirPtr" 16,
+        USED "used" 0, SEED "seed" 8, DIRECTORY "dirPtr" 16, DIRECTORY_LENGTH "dirLen" 24,
+    }
+    map_table = MAPS "table", 32 {
+        INDEX "index" 8, GROUPS "groups" 16,
+    }
+    map_groups = MAPS "groupsReference", 16 {
+        DATA "data" 0, MASK "lengthMask" 8,
     }
     iterator = MAPS "Iter", 96, pointers [0, 8, 16, 24, 72, 80] {
         KEY "key" 0, ELEM "elem" 8,

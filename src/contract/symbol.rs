@@ -13,6 +13,8 @@ pub const MORE_STACK_NON_SPLIT: &str = "__morestack_non_split";
 pub const C_MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
 /// Runs a function on a goroutine's further segment, in a frame that [`MORE_STACK`] made on the one before.
 pub const CROSSING: &str = "runtime.onSegment";
+/// What a goroutine appears to run, in the frame of `systemstack`, while its thread is on the system stack.
+pub const SYSTEM_STACK_STAND_IN: &str = "runtime.systemstack_switch";
 pub const SIGNAL_HANDLER: &str = "runtime.sigtramp";
 pub const MAIN: &str = "main.main";
 /// As with gc, a program that does not reach this function cannot read the memory profile, and gathers none.
@@ -46,7 +48,9 @@ pub const WRAPPERS: [&str; 7] = [
 
 /// Stands for the package of a method whose receiver has none.
 pub const NO_PACKAGE: &str = "go:";
-const DESCRIPTOR: &str = "type:";
+pub const DESCRIPTOR: &str = "type:";
+/// Starts what belongs to descriptors without being one.
+pub const DESCRIPTOR_PART: &str = "type:.";
 const ITAB: &str = "go:itab.";
 const INIT_TASK: &str = "..inittask";
 

@@ -45,4 +45,6 @@ variables! {
     ModuleInfo = "modinfo", 2 * WORD;
     DefaultGodebug = "godebugDefault", 2 * WORD;
     DefaultGoroot = "defaultGOROOT", 2 * WORD;
+    /// A string that is not empty if some package is compiled with `-N`.
+    ForDebugger = "builtForDebugger", 2 * WORD;
 }

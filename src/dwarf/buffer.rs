@@ -63,6 +63,10 @@ impl Buffer {
         self.raw(text.as_ref()).u8(0)
     }
 
+    pub fn overwrite(&mut self, place: usize, bytes: &[u8]) {
+        self.0[place..][..bytes.len()].copy_from_slice(bytes);
+    }
+
     pub fn add_to_u8(&mut self, place: usize, addend: u8) {
         self.0[place] += addend;
     }

@@ -2,6 +2,7 @@
 
 use gantry_contract::symbol::MORE_STACK;
 use gantry_contract::{Architecture, Target};
+use gantry_object::frame_layout::FrameLayout;
 use gimli::constants::*;
 
 use crate::PlacedFunction;
@@ -12,7 +13,7 @@ pub const WORD: u32 = ADDRESS_SIZE as u32;
 
 pub struct Processor {
     pub write_common_entry: fn(&mut Buffer),
-    pub write_frame_entry: fn(&PlacedFunction<'_>, &mut Buffer),
+    pub write_frame_entry: fn(&PlacedFunction<'_>, Option<&FrameLayout>, &mut Buffer),
 }
 
 impl Processor {

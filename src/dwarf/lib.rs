@@ -1,27 +1,33 @@
-//! DWARF 4 for assembly and for what Cranelift compiles.
+//! DWARF 4 for assembly and for what Cranelift compiles, in the form that gdb and Delve expect of Go.
 //!
 //! A package's [`Types`] are encoded when it is compiled, and travel as an atom that nothing refers to. The rest is
 //! made when functions are placed, in one pass over the tables that they carry anyway.
 
 mod abbreviations;
+mod atom;
 mod blank;
 mod buffer;
+mod code_unit;
+mod data_unit;
 mod frames;
 mod lines;
 mod location;
+mod names;
 mod tree;
+mod type_entries;
 mod types;
-mod unit;
 mod x86;
 
 use std::ops::Range;
 
+pub use atom::TypeReference;
 pub use blank::{Extent, blank};
 use gantry_contract::Target;
 use gantry_object::pcdata::FunctionTables;
 use gantry_object::{NameKey, Packed};
-pub use types::Types;
+pub use types::{Compilation, Types};
 
+use crate::atom::Encoded;
 use crate::buffer::Buffer;
 use crate::frames::Processor;
 
@@ -67,6 +73,18 @@ pub struct Package<'a> {
     pub functions: Vec<PlacedFunction<'a>>,
     /// The bytes of its atom of types.
     pub types: Option<&'a [u8]>,
+    /// Whether an earlier link has written its types, and they stay.
+    pub is_described: bool,
+}
+
+/// What one link knows of all its packages.
+pub struct Program<'a> {
+    pub target: Target,
+    pub addresses: &'a Addresses<'a>,
+    /// Where the runtime says that the descriptors start. Without it no type is tied to its descriptor.
+    pub descriptors_start: Option<u64>,
+    /// The addresses at which this link places variables.
+    pub new_variables: &'a [Range<u64>],
 }
 
 /// The address of a symbol, if the program holds it.
@@ -94,6 +112,10 @@ pub struct Contribution {
     /// What describes each function and variable, by its address.
     atoms: Vec<(u64, Ranges)>,
     references: Vec<Reference>,
+    /// The key of each type that it describes, and where in the info. Sorted.
+    types: Vec<(u64, u32)>,
+    /// The types that others describe.
+    wanted_types: Vec<TypeReference>,
     /// Where it goes in each section. The places above count from there.
     starts: [u32; SECTIONS],
 }
@@ -107,8 +129,13 @@ impl Contribution {
         preamble
     }
 
-    pub fn of(package: &Package<'_>, addresses: &Addresses<'_>, target: Target) -> Contribution {
-        unit::describe(package, addresses, Processor::of(target))
+    pub fn of(package: &Package<'_>, program: &Program<'_>) -> Contribution {
+        let mut out = Contribution::default();
+        let types = package.types.map(|bytes| postcard::from_bytes::<Encoded>(bytes).expect("the types are whole"));
+        types.iter().for_each(|types| out.data_unit(types, package.is_described, program));
+        let with_code: Vec<_> = package.functions.iter().copied().filter(|it| !it.code.is_empty()).collect();
+        code_unit::write(&mut out, types.map(|types| types.unit), &with_code, program);
+        out
     }
 
     /// Makes it fit for sections that already have these sizes, and returns their sizes with it.
@@ -151,6 +178,21 @@ impl Contribution {
         self.references.iter().map(move |reference| Reference { place: start + reference.place, ..*reference })
     }
 
+    /// The key of each type that it describes, and the offset of that entry in the section.
+    pub fn types(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.types.iter().map(|&(key, offset)| (key, self.starts[Section::Info as usize] + offset))
+    }
+
+    /// Asks for the offset of each type that others describe. It must have been moved already.
+    pub fn resolve_types(&mut self, mut find: impl FnMut(TypeReference) -> Option<u32>) {
+        let start = self.starts[Section::Info as usize];
+        for TypeReference { key, place } in std::mem::take(&mut self.wanted_types) {
+            if let Some(offset) = find(TypeReference { key, place: start + place }) {
+                self.info().overwrite(place as usize, &offset.to_le_bytes());
+            }
+        }
+    }
+
     fn moved(&self, ranges: &Ranges) -> Ranges {
         std::array::from_fn(|at| self.starts[at] + ranges[at].start..self.starts[at] + ranges[at].end)
     }
@@ -177,6 +219,15 @@ impl Contribution {
         let place = self.info().len() as u32;
         self.offsets.push((place, section));
         self.info().u32(offset as u32);
+    }
+
+    fn refer_to_type(&mut self, key: u64) {
+        let own = self.types.binary_search_by_key(&key, |ty| ty.0).map(|index| self.types[index].1);
+        if own.is_err() {
+            let place = self.info().len() as u32;
+            self.wanted_types.push(TypeReference { key, place });
+        }
+        self.refer(Section::Info, own.unwrap_or(0) as usize);
     }
 
     /// Writes to the info the offset of what is next written to the section.

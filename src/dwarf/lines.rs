@@ -64,12 +64,18 @@ impl<'a> Lines<'a> {
         Lines { program, ..Lines::default() }
     }
 
-    pub fn add_sequence(&mut self, address: u64, size: u32, rows: &[Row]) {
+    /// A breakpoint on the function stops at the offset `body`.
+    pub fn add_sequence(&mut self, address: u64, size: u32, rows: &[Row], body: Option<u32>) {
         let out = &mut self.program;
         out.raw(&[0, 9, DW_LNE_set_address.0]).u64(address);
+        let (before, after) = rows.split_at(body.map_or(0, |body| rows.partition_point(|row| row.offset <= body)));
+        let split = before.last().zip(body).filter(|&(last, body)| last.offset < body);
+        let split = split.map(|(&last, offset)| Row { offset, ..last });
         let (mut offset, mut file, mut line) = (0, 1, 1);
-        for row in rows {
-            if (row.file, row.line) == (file, line) && row.offset != 0 {
+        for row in before.iter().chain(&split).chain(after) {
+            if Some(row.offset) == body {
+                out.u8(DW_LNS_set_prologue_end.0);
+            } else if (row.file, row.line) == (file, line) && row.offset != 0 {
                 continue;
             }
             if row.file != file {

@@ -1,81 +1,101 @@
-//! Describes Go types, and a package's variables, with the names and fields that gc gives them.
+//! Collects the types, constants and variables that a package describes.
+//!
+//! A type that is declared at the top of a package is described there, once for the whole program, and so is the pointer
+//! to it. Each package describes for itself the other types that its variables have or that it puts in an interface.
 
-use std::collections::VecDeque;
-
-use gantry_base::{Map, Symbol};
-use gantry_contract::symbol::DEBUG_TYPES;
+use bytemuck::cast_slice;
+use gantry_base::Symbol;
+use gantry_contract::Release;
+use gantry_contract::symbol::{DEBUG_TYPES, link_prefix};
 use gantry_object::variables::type_key;
 use gantry_object::{Atom, AtomKind, Linkage};
-use gantry_types::{Basic, Kind, POINTER_SIZE, Package, Type};
-use gimli::constants::*;
-use serde::{Deserialize, Serialize};
+use gantry_types::{NamedConst, Object, Package, Type};
 
-use crate::abbreviations::Abbreviation;
-use crate::buffer::Buffer;
+use crate::atom::{Encoded, UnitName};
+use crate::type_entries::{GroupOf, TypeWriter};
 
-/// A struct of another package that takes more pointers than this to reach is only named. A debugger then looks for
-/// it in the other units.
-const DEEPEST: u32 = 2;
-
-/// The start of a unit, which a link only copies.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Encoded<'a> {
-    pub entries: &'a [u8],
-    /// The key, the offset and the size of each type of a local variable, sorted.
-    pub offsets: Vec<(u64, u32, u64)>,
-    /// The symbol of each variable of the package, and the offset of its type.
-    pub globals: Vec<(&'a str, u32)>,
+/// How a package is compiled.
+#[derive(Clone, Copy)]
+pub struct Compilation {
+    pub release: Release,
+    pub optimizes: bool,
+    pub inlines: bool,
+    pub has_locals: bool,
+    /// Whether the link will lack the types of other packages.
+    pub stands_alone: bool,
+    pub group_of: GroupOf,
 }
 
-/// Collects what one package must describe.
+impl Compilation {
+    /// Delve reads the release and gc's flags from it, and refuses a producer that starts otherwise.
+    fn producer(self) -> String {
+        let flag = |is_off: bool, flag| if is_off { "" } else { flag };
+        format!("Go cmd/compile {};{}{} gantry", self.release, flag(self.optimizes, " -N"), flag(self.inlines, " -l"))
+    }
+}
+
 pub struct Types {
     package: Package,
-    locals: Vec<Type>,
+    compilation: Compilation,
+    roots: Vec<Type>,
     globals: Vec<(Symbol, Type)>,
 }
 
 impl Types {
-    pub fn new(package: Package) -> Types {
-        Types { package, locals: Vec::new(), globals: Vec::new() }
+    pub fn new(package: Package, compilation: Compilation) -> Types {
+        Types { package, compilation, roots: Vec::new(), globals: Vec::new() }
     }
 
-    pub fn add_local(&mut self, ty: Type) {
-        self.locals.push(ty);
+    /// For a type that is declared at the top of the package, and is not generic.
+    pub fn add_declared(&mut self, ty: Type) {
+        if ty.as_interface().is_none_or(|interface| interface.is_basic()) {
+            self.roots.extend([ty, Type::pointer(ty)]);
+        }
+    }
+
+    pub fn add_used(&mut self, ty: Type) {
+        self.roots.push(ty);
     }
 
     pub fn add_global(&mut self, symbol: Symbol, ty: Type) {
+        self.roots.push(ty);
         self.globals.push((symbol, ty));
     }
 
-    pub fn finish(self) -> Option<Atom> {
-        let roots = self.locals.iter().copied().chain(self.globals.iter().map(|global| global.1));
-        let mut writer = Writer {
-            package: self.package,
-            out: Buffer::default(),
-            offsets: Map::default(),
-            pending: roots.map(|ty| (ty, 0)).collect(),
-            references: Vec::new(),
-        };
-        writer.pending.front()?;
-        writer.out.begin_unit(Abbreviation::DataUnit);
-        writer.out.string(self.package.path().as_str());
-        while let Some((ty, depth)) = writer.pending.pop_front() {
-            if !writer.offsets.contains_key(&ty) {
-                writer.offsets.insert(ty, writer.out.len() as u32);
-                writer.describe(ty, depth);
+    /// A debugger shows the value of a named type by the name of its constant. Others matter only beside local variables.
+    fn integer_constants(&self) -> impl Iterator<Item = NamedConst> {
+        let objects = self.package.names().into_iter().filter_map(|name| self.package.lookup(name));
+        let constants = objects.filter_map(|object| if let Object::Const(it) = object { Some(it) } else { None });
+        constants.filter(|it| it.ty().is_integer() && (self.compilation.has_locals || it.ty().as_named().is_some()))
+    }
+
+    pub fn finish(mut self) -> Atom {
+        let Compilation { stands_alone, group_of, .. } = self.compilation;
+        let mut writer = TypeWriter::new((!stands_alone).then_some(self.package), group_of);
+        // The order in which functions were compiled or kept must not show.
+        self.roots.sort_by_cached_key(|ty| ty.link_string().as_str());
+        self.roots.iter().for_each(|&ty| writer.require(ty));
+        let prefix = link_prefix(&self.package.path());
+        for constant in self.integer_constants() {
+            let (ty, value) = (constant.ty().default_type(), constant.value());
+            let unsigned = || value.as_u64().filter(|_| ty.is_unsigned()).map(u64::cast_signed);
+            if let Some(bits) = value.as_i64().or_else(unsigned) {
+                writer.constant(&format!("{prefix}.{}", constant.name()), ty, bits);
             }
         }
-        let Writer { mut out, offsets, references, .. } = writer;
-        references.into_iter().for_each(|(place, ty)| out.add_to_u32(place, offsets[&ty]));
+        let written = writer.finish();
 
-        let mut keys: Vec<_> =
-            self.locals.iter().map(|ty| (type_key(&ty.link_string()), offsets[ty], ty.size())).collect();
-        keys.sort_unstable();
-        keys.dedup();
-        let globals = self.globals.iter().map(|(symbol, ty)| (symbol.as_str(), offsets[ty])).collect();
-        let encoded = Encoded { entries: out.bytes(), offsets: keys, globals };
+        let (producer, path, name) = (self.compilation.producer(), self.package.path(), self.package.name());
+        let encoded = Encoded {
+            unit: UnitName { producer: &producer, path: &path, package_name: &name },
+            entries: written.entries.bytes(),
+            own_references: cast_slice(&written.own_references),
+            foreign_references: cast_slice(&written.foreign_references),
+            types: cast_slice(&written.types),
+            globals: self.globals.iter().map(|(symbol, ty)| (symbol.as_str(), type_key(&ty.link_string()))).collect(),
+        };
         let bytes = postcard::to_stdvec(&encoded).expect("types can be encoded");
-        Some(Atom {
+        Atom {
             name: Symbol::new(DEBUG_TYPES),
             linkage: Linkage::Mergeable,
             align: 1,
@@ -83,103 +103,6 @@ impl Types {
             bytes,
             relocs: Vec::new(),
             kind: AtomKind::Constant,
-        })
-    }
-}
-
-struct Writer {
-    package: Package,
-    out: Buffer,
-    offsets: Map<Type, u32>,
-    /// With the number of pointers that lead to each, the least first.
-    pending: VecDeque<(Type, u32)>,
-    references: Vec<(usize, Type)>,
-}
-
-impl Writer {
-    fn refer(&mut self, ty: Type) {
-        self.references.push((self.out.len(), ty));
-        self.out.u32(0);
-    }
-
-    fn contain(&mut self, ty: Type, depth: u32) {
-        self.pending.push_front((ty, depth));
-        self.refer(ty);
-    }
-
-    fn describe(&mut self, ty: Type, depth: u32) {
-        let name = ty.link_string();
-        let (word, int) = (Type::unsafe_pointer(), Type::int());
-        let words = |names: &'static [&'static str], types: [Type; 3]| {
-            names.iter().zip(types).zip(0..).map(|((&name, ty), index)| (name, index * POINTER_SIZE, ty))
-        };
-        let is_named = matches!(ty.kind(), Kind::Named(_));
-        match ty.under() {
-            Kind::Struct(_) if depth > DEEPEST && self.is_foreign(ty) => {
-                self.out.entry(Abbreviation::DeclaredStruct).string(name.as_str());
-            }
-            Kind::Struct(fields) => {
-                let offsets = fields.iter().zip(ty.field_offsets());
-                let fields = offsets.map(|(field, &offset)| (field.name.symbol.as_str(), offset, field.ty));
-                let depth = if self.is_foreign(ty) { depth } else { 0 };
-                self.structure(ty, fields, depth);
-            }
-            Kind::Interface(interface) => {
-                let names: &[_] = if interface.methods.is_empty() { &["_type", "data"] } else { &["tab", "data"] };
-                self.structure(ty, words(names, [word; 3]), depth);
-            }
-            Kind::Slice(elem) => {
-                self.structure(ty, words(&["array", "len", "cap"], [Type::pointer(elem), int, int]), depth)
-            }
-            _ if is_named => {
-                self.out.entry(Abbreviation::Named).string(name.as_str());
-                self.contain(ty.underlying(), depth);
-            }
-            Kind::Basic(Basic::String) => {
-                self.structure(ty, words(&["str", "len"], [Type::pointer(Type::byte()), int, int]), depth)
-            }
-            Kind::Basic(basic) if basic != Basic::UnsafePointer => {
-                self.out.entry(Abbreviation::Basic).string(name.as_str()).unsigned(ty.size()).u8(encoding(ty, basic).0);
-            }
-            Kind::Pointer(elem) => {
-                self.out.entry(Abbreviation::Pointer);
-                self.pending.push_back((elem, depth + 1));
-                self.refer(elem);
-            }
-            Kind::Array(elem, length) => {
-                self.out.entry(Abbreviation::Array);
-                self.contain(elem, depth);
-                self.out.entry(Abbreviation::Bounds).unsigned(length).end_children();
-            }
-            // Maps, channels, functions and `unsafe.Pointer`.
-            _ => {
-                let pointer = self.out.entry(Abbreviation::Named).string(name.as_str()).len() + 4;
-                self.out.u32(pointer as u32).entry(Abbreviation::OpaquePointer);
-            }
         }
-    }
-
-    fn is_foreign(&self, ty: Type) -> bool {
-        matches!(ty.kind(), Kind::Named(named) if named.origin.package() != self.package)
-    }
-
-    fn structure<'a>(&mut self, ty: Type, fields: impl Iterator<Item = (&'a str, u64, Type)>, depth: u32) {
-        let start = self.out.len();
-        let children = self.out.entry(Abbreviation::Struct).string(ty.link_string().as_str()).unsigned(ty.size()).len();
-        for (name, offset, field) in fields {
-            self.out.entry(Abbreviation::Field).string(name).unsigned(offset);
-            self.contain(field, depth);
-        }
-        self.out.end_parent(start, children);
-    }
-}
-
-fn encoding(ty: Type, basic: Basic) -> DwAte {
-    match basic {
-        Basic::Bool => DW_ATE_boolean,
-        Basic::Float32 | Basic::Float64 => DW_ATE_float,
-        Basic::Complex64 | Basic::Complex128 => DW_ATE_complex_float,
-        _ if ty.is_unsigned() => DW_ATE_unsigned,
-        _ => DW_ATE_signed,
     }
 }

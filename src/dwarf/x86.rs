@@ -1,7 +1,7 @@
 //! Call frame information, from the layout of each function's frame.
 
 use gantry_contract::amd64::MACHINE;
-use gantry_contract::symbol::{CROSSING, SIGNAL_HANDLER};
+use gantry_contract::symbol::{CROSSING, SIGNAL_HANDLER, SYSTEM_STACK_STAND_IN};
 use gantry_object::frame_layout::{FrameLayout, LINK_BYTES};
 use gimli::X86_64;
 use gimli::constants::*;
@@ -16,6 +16,8 @@ const RBP: u8 = MACHINE.frame_pointer.dwarf;
 const RSP: u8 = MACHINE.stack_pointer.dwarf;
 const RETURN_ADDRESS: u8 = X86_64::RA.0 as u8;
 const LAST_XMM: u8 = X86_64::XMM15.0 as u8;
+
+const BY_FRAME_POINTER: [u8; 5] = [DW_CFA_def_cfa.0, RBP, 2 * WORD as u8, DW_CFA_offset.0 | RBP, 2];
 
 /// `pop %rbp; push %r10; ret`
 const LEAVE_CROSSING: [u8; 4] = [0x5d, 0x41, 0x52, 0xc3];
@@ -34,7 +36,7 @@ fn write_common_entry(out: &mut Buffer) {
     end_entry(out, length);
 }
 
-fn write_frame_entry(function: &PlacedFunction<'_>, out: &mut Buffer) {
+fn write_frame_entry(function: &PlacedFunction<'_>, layout: Option<&FrameLayout>, out: &mut Buffer) {
     let name = function.object.name_bytes(function.tables.header.name);
     // The runtime's tracebacks end at the handler, but a debugger can go on to the code that the signal interrupted.
     let is_handler = name == SIGNAL_HANDLER.as_bytes();
@@ -44,21 +46,24 @@ fn write_frame_entry(function: &PlacedFunction<'_>, out: &mut Buffer) {
     let length = out.begin_length();
     out.u32(0).u64(function.address).u64(code.len() as u64);
     if function.tables.is_top_frame() && !is_handler {
-        out.raw(&[DW_CFA_undefined.0, RETURN_ADDRESS]);
+        // Delve takes an undefined return address for an error.
+        out.raw(&[DW_CFA_val_expression.0, RETURN_ADDRESS, 1, DW_OP_lit0.0]);
     } else if is_stack_check(function) {
         // It goes on one byte past its return address, and that is where a debugger must wait for it.
-        let resumption = [DW_OP_lit8.0, DW_OP_minus.0, DW_OP_deref.0, DW_OP_plus_uconst.0, 1];
+        let resumption = [DW_OP_breg0.0 + RSP, 0, DW_OP_deref.0, DW_OP_plus_uconst.0, 1];
         out.raw(&[DW_CFA_val_expression.0, RETURN_ADDRESS, resumption.len() as u8]).raw(&resumption);
     } else if name == CROSSING.as_bytes() {
         write_crossing_rules(code, &mut Rules { out, offset: 0 });
-    } else if let Some(layout) = FrameLayout::decode(function.tables.frame_layout) {
-        write_rules(&layout, &mut Rules { out, offset: 0 });
+    } else if name == SYSTEM_STACK_STAND_IN.as_bytes() {
+        out.raw(&BY_FRAME_POINTER);
+    } else if let Some(layout) = layout {
+        write_rules(layout, &mut Rules { out, offset: 0 });
     }
     end_entry(out, length);
 }
 
 fn write_crossing_rules(code: &[u8], rules: &mut Rules<'_>) {
-    rules.from(0).raw(&[DW_CFA_def_cfa.0, RBP, 2 * WORD as u8, DW_CFA_offset.0 | RBP, 2]);
+    rules.from(0).raw(&BY_FRAME_POINTER);
     if let Some(pop) = memchr::memmem::rfind(code, &LEAVE_CROSSING).map(|offset| offset as u32) {
         rules.from(pop + 1).raw(&[DW_CFA_def_cfa.0, RSP, WORD as u8, DW_CFA_restore.0 | RBP]);
         rules.from(pop + 3).raw(&[DW_CFA_def_cfa_offset.0, 2 * WORD as u8]);

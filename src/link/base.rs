@@ -11,6 +11,7 @@ use gantry_object::{Class, NameKey, RelocKind};
 use serde::{Deserialize, Serialize};
 
 use crate::debug::{self, Described};
+use crate::debug_types::{Crossing, PlacedType};
 use crate::elf::IMAGE_BASE;
 use crate::layout::{Layout, Section};
 use crate::output::{Draft, Stamp};
@@ -97,6 +98,8 @@ pub struct Base<'a> {
     listed: &'a [Listed],
     details: &'a [u8],
     pub described: &'a [Described],
+    pub types: &'a [PlacedType],
+    pub type_crossings: &'a [Crossing],
 }
 
 fn home(key: NameKey, slots: usize) -> usize {
@@ -119,6 +122,8 @@ impl<'a> Base<'a> {
             listed: try_cast_slice(part()?).ok()?,
             details: part()?,
             described: try_cast_slice(part()?).ok()?,
+            types: try_cast_slice(part()?).ok()?,
+            type_crossings: try_cast_slice(part()?).ok()?,
         })
     }
 
@@ -284,7 +289,7 @@ pub fn save(
     let (listed, details) = numbered.listed();
     let (index, fixups) = (numbered.index(), numbered.fixups(inputs, &dwarf.references));
     let inputs = postcard::to_stdvec(inputs).map_err(io::Error::other)?;
-    let parts: [&[u8]; 9] = [
+    let parts: [&[u8]; 11] = [
         &inputs,
         cast_slice(&numbered.entries),
         cast_slice(&index),
@@ -294,6 +299,8 @@ pub fn save(
         cast_slice(&listed),
         &details,
         cast_slice(&dwarf.described),
+        cast_slice(&dwarf.types),
+        cast_slice(&dwarf.crossings),
     ];
     let draft = Draft::beside(path)?;
     let mut file = BufWriter::new(draft.file());

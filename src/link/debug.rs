@@ -3,27 +3,31 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
-use gantry_contract::Target;
-use gantry_dwarf::{Contribution, Extent, Package, PlacedFunction, Section as DwarfSection};
+use gantry_contract::{Target, symbol};
+use gantry_dwarf::{Contribution, Extent, Package, PlacedFunction, Program, Section as DwarfSection};
 use gantry_object::NameKey;
+use gantry_object::variables::type_key;
 
-use crate::Error;
+use crate::base::Base;
 use crate::below::Erased;
+use crate::debug_types::{Crossing, PlacedType, TypeIndex};
 use crate::image::{DebugSection, Image};
 use crate::layout::{Layout, Section};
 use crate::output::{Draft, Patches};
 use crate::region::{Region, Room};
 use crate::resolve::Symbols;
+use crate::{Error, ObjectId};
 
 const SECTIONS: usize = DwarfSection::ALL.len();
 const BUFFER_BYTES: usize = 128 << 10;
-/// The owner of the preamble.
+const VARIABLES: [Section; 4] = [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss];
+/// The owner of what serves all objects.
 const NO_OWNER: u32 = u32::MAX;
 /// No atom has this address.
 const WHOLE_OBJECT: u32 = 0;
 
 /// What one link has to say of each object.
-pub struct Parts(Vec<(u32, Contribution)>);
+struct Parts(Vec<(u32, Contribution)>);
 
 /// The bytes in each section that describe one atom, or all of an object.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -49,11 +53,24 @@ pub struct Reference {
 pub struct Index {
     pub described: Vec<Described>,
     pub references: Vec<Reference>,
+    pub types: Vec<PlacedType>,
+    pub crossings: Vec<Crossing>,
+}
+
+/// What an overlay takes from the base's DWARF.
+#[derive(Clone, Copy)]
+pub struct Underlay<'a> {
+    pub base: &'a Base<'a>,
+    /// By the base's objects.
+    pub replaced: &'a [bool],
+    /// The program's objects that the base lacks, sorted.
+    pub added: &'a [u32],
 }
 
 impl Parts {
-    pub fn new(symbols: &Symbols, layout: &Layout, target: Target) -> Parts {
-        let mut packages = BTreeMap::<u32, Package>::new();
+    /// `added` has the objects whose types this link must describe.
+    fn new(symbols: &Symbols, layout: &Layout, image: &Image, added: &[u32], target: Target) -> Parts {
+        let mut packages: BTreeMap<u32, Package> = added.iter().map(|&owner| (owner, Package::default())).collect();
         let text = layout.atoms(Section::Text);
         let limits = text.iter().skip(1).map(|&id| symbols.address(id)).chain([layout.range(Section::Text).end]);
         for (&id, limit) in text.iter().zip(limits) {
@@ -63,22 +80,26 @@ impl Parts {
             let function = PlacedFunction { address, limit, code: object.bytes(atom), tables, object, bases };
             packages.entry(symbols.definitions[id as usize].owner).or_default().functions.push(function);
         }
-        for section in [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss] {
+        for section in VARIABLES {
             let owners = layout.atoms(section).iter().map(|&id| symbols.definitions[id as usize].owner);
             owners.for_each(|owner| _ = packages.entry(owner).or_default());
         }
-        let key = NameKey::of(gantry_contract::symbol::DEBUG_TYPES);
+        let key = NameKey::of(symbol::DEBUG_TYPES);
         for (&owner, package) in &mut packages {
+            package.is_described = added.binary_search(&owner).is_err();
             package.types = symbols.opened(owner).and_then(|object| {
                 let index = object.keys()[..object.atoms().len()].iter().rposition(|&name| name == key)?;
                 Some(object.bytes(&object.atoms()[index]))
             });
         }
         let packages: Vec<_> = packages.into_iter().collect();
-        let addresses = |key| symbols.address_of(key);
-        Parts(gantry_base::parallel_map(&packages, |(owner, package)| {
-            (*owner, Contribution::of(package, &addresses, target))
-        }))
+        let program = Program {
+            target,
+            addresses: &|key| symbols.address_of(key),
+            descriptors_start: Some(image.range(Section::Rodata).start),
+            new_variables: &VARIABLES.map(|section| layout.range(section)),
+        };
+        Parts(gantry_base::parallel_map(&packages, |(owner, package)| (*owner, Contribution::of(package, &program))))
     }
 
     fn size(&self, section: DwarfSection, counts: impl Fn(u32) -> bool) -> u64 {
@@ -86,7 +107,7 @@ impl Parts {
     }
 
     /// Adds empty sections to a new image, in which these parts fit.
-    pub fn place(&mut self, image: &mut Image, target: Target, room: Room, is_editable: impl Fn(u32) -> bool) {
+    fn place(&mut self, image: &mut Image, target: Target, room: Room, is_editable: impl Fn(u32) -> bool) {
         self.0.insert(0, (NO_OWNER, Contribution::preamble(target)));
         for section in DwarfSection::ALL {
             let size = self.size(section, |_| true);
@@ -95,12 +116,13 @@ impl Parts {
         }
     }
 
-    /// Writes them after what the base has in each section.
-    pub fn write(&mut self, draft: &Draft, image: &mut Image) -> Result<(), Error> {
-        let mut sizes: [u64; SECTIONS] = std::array::from_fn(|section| image.debug[section].region.base);
-        for (_, part) in &mut self.0 {
-            sizes = part.move_to(sizes);
-        }
+    /// Puts them after what the base has in each section, and gives the sizes with them.
+    fn arrange(&mut self, image: &Image) -> [u64; SECTIONS] {
+        let sizes = std::array::from_fn(|section| image.debug[section].region.base);
+        self.0.iter_mut().fold(sizes, |sizes, (_, part)| part.move_to(sizes))
+    }
+
+    fn write(&self, draft: &Draft, image: &mut Image, sizes: [u64; SECTIONS]) -> Result<(), Error> {
         let mut buffer = Vec::new();
         for ((section, size), DebugSection { region, .. }) in
             DwarfSection::ALL.into_iter().zip(sizes).zip(&mut image.debug)
@@ -120,7 +142,7 @@ impl Parts {
     }
 
     /// For parts that are written.
-    pub fn index(&self, image: &Image) -> Index {
+    fn index(&self, image: &Image) -> Index {
         let mut index = Index::default();
         let locations = image.debug[DwarfSection::Loc as usize].region.offset;
         for &(owner, ref part) in &self.0 {
@@ -139,6 +161,60 @@ impl Parts {
         }
         index
     }
+}
+
+/// Adds the sections to a new image.
+pub fn write_whole(
+    draft: &Draft,
+    image: &mut Image,
+    (symbols, layout): (&Symbols, &Layout),
+    objects: &[ObjectId],
+    target: Target,
+    room: Room,
+) -> Result<Index, Error> {
+    let is_editable = |owner| ObjectId::is_editable(objects, owner);
+    let mut parts = Parts::new(symbols, layout, image, &Vec::from_iter(0..objects.len() as u32), target);
+    parts.place(image, target, room, is_editable);
+    let sizes = parts.arrange(image);
+    let types = TypeIndex::new(&parts.0, &[], &[]);
+    let crossings = parts.0.iter_mut().flat_map(|(owner, part)| types.resolve(*owner, part, is_editable)).collect();
+    parts.write(draft, image, sizes)?;
+    Ok(if room == Room::ForOverlays {
+        Index { types: types.own, crossings, ..parts.index(image) }
+    } else {
+        Index::default()
+    })
+}
+
+/// Describes what an overlay places, and points the base's units to the types that it replaces.
+pub fn write_overlay(
+    draft: &Draft,
+    image: &mut Image,
+    (symbols, layout): (&Symbols, &Layout),
+    Underlay { base, replaced, added }: Underlay,
+    target: Target,
+) -> Result<(), Error> {
+    let mut parts = Parts::new(symbols, layout, image, added, target);
+    let mut sizes = parts.arrange(image);
+    let types = TypeIndex::new(&parts.0, base.types, replaced);
+
+    let first = image.range(Section::Rodata).start;
+    let descriptors = layout.atoms(Section::Rodata).iter().filter_map(|&id| {
+        let name = str::from_utf8(symbols.name(id).strip_prefix(symbol::DESCRIPTOR.as_bytes())?).ok()?;
+        types.is_only_in_base(type_key(name)).then(|| (name, symbols.address(id) - first))
+    });
+    let descriptors: Vec<_> = descriptors.collect();
+    if !descriptors.is_empty() {
+        sizes = parts.0.push_mut((NO_OWNER, Contribution::of_descriptors(&descriptors))).1.move_to(sizes);
+    }
+    parts.0.iter_mut().for_each(|(owner, part)| _ = types.resolve(*owner, part, |_| false));
+    parts.write(draft, image, sizes)?;
+
+    let (info, mut patches) = (image.debug[DwarfSection::Info as usize].region.offset, Patches::default());
+    for (place, offset) in types.redirect(base.type_crossings) {
+        patches.put(info + u64::from(place), offset.to_le_bytes().into());
+    }
+    Ok(draft.patch(patches)?)
 }
 
 /// Blanks out the descriptions of the objects that are now replaced, and those of other objects' erased atoms.

@@ -48,12 +48,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let mut image = Image::new(sections, &tables, share);
     let mut dwarf = debug::Index::default();
     if !program.strip_dwarf {
-        let mut parts = debug::Parts::new(&symbols, &layout, program.target);
-        parts.place(&mut image, program.target, room, is_editable);
-        parts.write(&draft, &mut image)?;
-        if room == Room::ForOverlays {
-            dwarf = parts.index(&image);
-        }
+        dwarf = debug::write_whole(&draft, &mut image, (&symbols, &layout), &objects, program.target, room)?;
     }
     let mut named = Vec::new();
     if !program.strip_symbols {

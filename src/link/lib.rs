@@ -8,6 +8,7 @@ mod base;
 mod below;
 mod common;
 mod debug;
+mod debug_types;
 mod elf;
 mod full;
 mod image;

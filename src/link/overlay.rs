@@ -95,6 +95,10 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     draft.patch(patches)?;
     let digest = program.digest(&objects);
     history.image.identify(&digest);
+    if !program.strip_dwarf {
+        let underlay = debug::Underlay { base: &base, replaced: &replaced, added: &changes.added };
+        debug::write_overlay(&draft, &mut history.image, (&symbols, &layout), underlay, program.target)?;
+    }
     write(&draft, &mut history.image, program, (&symbols, below), &layout, roots.placed(&symbols)?)?;
     let installed = draft.install(output)?;
 
@@ -177,9 +181,6 @@ fn write<'a>(
         tables.list(class, address, detail);
     }
     atoms::add_to_tables(symbols, layout, &mut tables)?;
-    if !program.strip_dwarf {
-        debug::Parts::new(symbols, layout, program.target).write(draft, image)?;
-    }
     image.finish(
         draft,
         tables.encode(),

@@ -15,7 +15,7 @@ use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
 use statics::Statics;
-pub use statics::pointer_mask;
+pub use statics::{group_of, pointer_mask};
 
 /// Lowers the functions and data of one package, and collects what they refer to.
 pub struct Lowerer {

@@ -25,11 +25,21 @@ pub struct Variable {
     pub name: Symbol,
     /// The [`type_key`].
     pub ty: u64,
+    pub size: u64,
     pub scope: u32,
     pub line: u32,
-    pub is_parameter: bool,
+    pub role: Role,
     /// They do not overlap. Outside them the variable is optimised out.
     pub spans: Vec<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Local,
+    Parameter,
+    Result,
+    /// No variable of the source. In a function that is not optimised, it starts where the others are ready to be read.
+    BodyMark,
 }
 
 /// Offsets count as those of the function's rows do.
@@ -102,7 +112,7 @@ impl Location {
     }
 }
 
-/// Names a type, given by its link string, among those that its package describes.
+/// Names a type, given by its link string, among those that a program describes.
 pub fn type_key(link_string: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(link_string.as_bytes())
 }

@@ -219,7 +219,7 @@ code_structs! {
     BlockData { params, insts, exit, exit_site }
     Edge { to, args }
     Notes { scopes, variables, notes }
-    Variable { name, ty, scope, line, is_parameter }
+    Variable { name, ty, scope, line, role }
     Note { variable, value, indirections }
     Global { symbol, ty, instance }
     Leak { input, sink, derefs }
@@ -254,6 +254,7 @@ macro_rules! code_enums {
 code_enums! {
     Sink { Heap, Result(index), Captured(input), Written }
     Watch { Off, Nothing, Frames, Accesses }
+    Role { Local, Parameter, Result, BodyMark }
     Placement { Open, Stack, Heap }
     Unary { Neg, Complement, Not }
     Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, AndNot, Shl, Shr, Min, Max }

@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use gantry_base::{Map, Symbol, parallel_map};
 use gantry_contract::Target;
-use gantry_dwarf::{Contribution, Package, PlacedFunction, Section};
+use gantry_dwarf::{Contribution, Package, PlacedFunction, Program, Section};
 use gantry_link::Error;
 use gantry_object::{Class, NameKey, Packed};
 use object::{LittleEndian, Object, ObjectSection, U32, U64, elf};
@@ -74,7 +74,8 @@ fn describe(
     }
     package.functions.sort_by_key(|function| function.address);
     let names: Map<NameKey, u32> = object.keys().iter().copied().zip(0..).collect();
-    Contribution::of(&package, &|key| addresses(&object.name(*names.get(&key)?)), target)
+    let addresses = &|key| addresses(&object.name(*names.get(&key)?));
+    Contribution::of(&package, &Program { target, addresses, descriptors_start: None, new_variables: &[] })
 }
 
 /// The contents of a section with the flag `SHF_COMPRESSED`.

@@ -1,13 +1,13 @@
 //! What a function's values mean to a debugger. None of it keeps a value alive or changes the code.
 
 use gantry_base::Symbol;
-pub use gantry_object::variables::Scope;
+pub use gantry_object::variables::{Role, Scope};
 use gantry_types::Type;
 
-use crate::{Function, Inst, Op, Value, Values};
+use crate::{Function, GlobalDef, Inst, Op, Piece, Value, Values};
 
 /// How much a debugger can see.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DebugLevel {
     #[default]
     Lines,
@@ -31,7 +31,7 @@ pub struct Variable {
     pub ty: Type,
     pub scope: u32,
     pub line: u32,
-    pub is_parameter: bool,
+    pub role: Role,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,24 @@ pub struct Note {
     pub indirections: u8,
 }
 
+impl GlobalDef {
+    /// The types that a debugger may find in its interfaces.
+    pub fn shown_types(&self) -> impl Iterator<Item = Type> {
+        self.contents.iter().filter_map(|(_, piece)| match piece {
+            Piece::InterfaceTab { concrete, .. } => Some(*concrete),
+            _ => None,
+        })
+    }
+}
+
 impl Function {
+    /// The types of its variables, and those that a debugger may find in the interfaces that it makes.
+    pub fn shown_types(&self) -> impl Iterator<Item = Type> {
+        let boxes = self.values.values().filter(|inst| matches!(inst.op, Op::MakeInterface(_)));
+        let boxed = boxes.map(|inst| self.values[inst.args[0]].ty);
+        self.debug.variables.iter().map(|variable| variable.ty).chain(boxed)
+    }
+
     /// Makes the instruction of a note, which is in no block yet.
     pub fn add_note(&mut self, variable: u32, value: Value, indirections: u8) -> Value {
         let (op, site) = (Op::Note(self.debug.notes.len() as u32), Default::default());

@@ -90,7 +90,7 @@ impl<'a> Builder<'a> {
             literals: Vec::new(),
             data: StaticData::new(id),
             // Their frames must stay small, and some of their code may not touch the stack.
-            debug: if is_runtime_package(package) { DebugLevel::Lines } else { settings.debug },
+            debug: if is_runtime_package(package) { settings.debug.min(DebugLevel::Variables) } else { settings.debug },
             checks_pointers: settings.pointers && !is_runtime_package(package),
             labels: settings.labels.then(Labels::default),
         }

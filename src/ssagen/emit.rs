@@ -136,7 +136,7 @@ impl Emitter {
     }
 
     pub fn is_parameter(&self, variable: u32) -> bool {
-        self.function.debug.variables[variable as usize].is_parameter
+        self.function.debug.variables[variable as usize].role == gantry_ssa::Role::Parameter
     }
 
     pub fn note(&mut self, variable: u32, value: Value, indirections: u8) {

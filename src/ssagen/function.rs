@@ -2,7 +2,7 @@
 
 use gantry_base::Symbol;
 use gantry_contract::package;
-use gantry_ssa::{Attributes, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
+use gantry_ssa::{Attributes, DebugLevel, Exit, FuncKind, FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Block, Expr, FuncLit, Group, Param, Pos, Signature, Stmt, StmtKind};
 use gantry_types::{Builtin, CheckedFunc, Field, LocalId, Name, Pragmas, Substitution, Type};
 
@@ -80,7 +80,10 @@ impl<'a> Builder<'a> {
             }
         }
         let results: Vec<LocalId> = self.cx.parameters(&signature.results).collect();
-        let are_visible = body.defers || results.iter().any(|result| self.usage.variables[result].is_shared());
+        self.describe_results(&results);
+        let are_visible = body.defers
+            || self.debug == DebugLevel::Unoptimized
+            || results.iter().any(|result| self.usage.variables[result].is_shared());
         if are_visible || signature.results.iter().any(|result| !result.names.is_empty()) {
             for &result in &results {
                 if body.defers {
@@ -112,6 +115,7 @@ impl<'a> Builder<'a> {
     }
 
     fn function_body(&mut self, body: &Body, block: &'a Block) {
+        self.mark_body();
         self.scope.defers = body.defers;
         if body.defers {
             let results: Values = self.scope.results.iter().map(|&result| self.variable_address(result)).collect();

@@ -1,9 +1,9 @@
 //! Tells a debugger which variables there are, on which lines they are visible, and what holds them.
 
-use gantry_base::Map;
-use gantry_ssa::{DebugLevel, Notes, Scope, Value, Variable};
+use gantry_base::{Map, Symbol, sym};
+use gantry_ssa::{DebugLevel, Intrinsic, Notes, Op, Placement, Role, Scope, Value, Variable};
 use gantry_syntax::ast::Pos;
-use gantry_types::LocalId;
+use gantry_types::{LocalId, Type};
 
 use crate::builder::Builder;
 use crate::emit::Operand;
@@ -56,31 +56,82 @@ impl Builder<'_> {
         built
     }
 
-    fn described(&mut self, local: LocalId, is_parameter: bool) -> Option<u32> {
+    fn described(&mut self, local: LocalId, role: Role) -> Option<u32> {
         let declared = self.cx.info.local(local);
+        if let Some(&variable) = self.code.description().0.variables.get(&local) {
+            return Some(variable);
+        }
         if self.debug == DebugLevel::Lines || matches!(declared.name.as_str(), "" | "_") {
             return None;
         }
-        let cx = self.cx;
+        Some(self.describe_local(local, declared.name, role))
+    }
+
+    fn describe_local(&mut self, local: LocalId, name: Symbol, role: Role) -> u32 {
+        let line = self.cx.source.position(self.cx.info.local(local).pos).line;
+        let variable = self.add_variable(name, self.cx.local_type(local), line, role);
+        self.code.description().0.variables.insert(local, variable);
+        variable
+    }
+
+    fn add_variable(&mut self, name: Symbol, ty: Type, line: u32, role: Role) -> u32 {
         let (describer, notes) = self.code.description();
-        Some(*describer.variables.entry(local).or_insert_with(|| {
-            scopes(notes);
-            let (ty, line) = (cx.local_type(local), cx.source.position(declared.pos).line);
-            notes.variables.push(Variable { name: declared.name, ty, scope: describer.scope, line, is_parameter });
-            notes.variables.len() as u32 - 1
-        }))
+        scopes(notes);
+        notes.variables.push(Variable { name, ty, scope: describer.scope, line, role });
+        notes.variables.len() as u32 - 1
+    }
+
+    /// Comes before the results are declared. Without optimisation each has a variable, and a name as with gc.
+    pub fn describe_results(&mut self, results: &[LocalId]) {
+        for (index, &result) in results.iter().enumerate() {
+            if self.described(result, Role::Result).is_none() && self.debug == DebugLevel::Unoptimized {
+                self.describe_local(result, format!("~r{index}").into(), Role::Result);
+            }
+        }
+    }
+
+    /// Comes once the parameters, the results and what is captured are in memory, still on the function's first line.
+    pub fn mark_body(&mut self) {
+        if self.debug == DebugLevel::Unoptimized {
+            let mark = self.add_variable(Symbol::default(), Type::bool(), 0, Role::BodyMark);
+            let address = self.code.alloc(Type::bool(), Placement::Stack);
+            self.code.note(mark, address, 1);
+            // The line needs an instruction to stop at.
+            let truth = self.code.integer(1, Type::bool());
+            self.code.store(address, Operand::Value(truth));
+        }
+    }
+
+    /// Delve finds the frame of a range over a function by comparing this with the `.closureptr` of the loop's body.
+    pub fn note_range_closure(&mut self, number: u32, closure: Value) {
+        if self.debug == DebugLevel::Unoptimized {
+            self.keep_as(format!("#yield{number}").into(), closure);
+        }
+    }
+
+    pub fn note_own_closure(&mut self) {
+        if self.debug == DebugLevel::Unoptimized {
+            let closure = self.code.emit(Op::Intrinsic(Intrinsic::ClosurePointer), &[], Type::uintptr());
+            self.keep_as(sym!(".closureptr"), closure);
+        }
+    }
+
+    fn keep_as(&mut self, name: Symbol, value: Value) {
+        let variable = self.add_variable(name, self.code.ty(value), 0, Role::Local);
+        let cell = self.code.spill(Operand::Value(value));
+        self.code.note(variable, cell, 1);
     }
 
     /// All parameters are noted before any is stored, so that they show at the function's first instruction.
     pub fn note_parameter(&mut self, local: LocalId, value: Value) {
-        if let Some(variable) = self.described(local, true) {
+        if let Some(variable) = self.described(local, Role::Parameter) {
             self.code.note(variable, value, 0);
         }
     }
 
     pub fn bind(&mut self, local: LocalId, binding: Binding) {
         self.scope.bindings.insert(local, binding);
-        let Some(variable) = self.described(local, false) else { return };
+        let Some(variable) = self.described(local, Role::Local) else { return };
         match binding {
             Binding::Value(value) if !self.code.is_parameter(variable) => self.code.note(variable, value, 0),
             Binding::Value(_) => {}

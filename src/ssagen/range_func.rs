@@ -59,6 +59,7 @@ impl<'a> Builder<'a> {
         captured.extend([state].into_iter().chain(token));
         let closure = self.closure(id, &captured, self.placement);
         let closure = self.code.retype(closure, yield_type);
+        self.note_range_closure(body.number, closure);
         self.at(range.subject.pos);
         self.code.effect(Op::CallValue, &[iterator, closure]);
 
@@ -83,6 +84,8 @@ impl<'a> Builder<'a> {
         let state = self.code.add_free_var(Type::pointer(Type::int()));
         let defer_token = defers.then(|| self.code.add_free_var(Type::any()));
         self.scope.range_body = Some(RangeBody { id: range.id, defer_token, state, exits: Vec::new() });
+        self.note_own_closure();
+        self.mark_body();
         let before = self.code.load(Operand::Memory(state));
         self.set_state(state, State::Running as u64);
         let is_misused = self.code.compare_with(Compare::Ne, before, State::Ready as u64);

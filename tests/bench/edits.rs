@@ -68,7 +68,7 @@ pub const ALL: &[Edit] = &[
 ];
 
 impl Edit {
-    fn apply(&self, root: &Path, mark: u64) -> Result<()> {
+    pub fn apply(&self, root: &Path, mark: u64) -> Result<()> {
         let path = root.join(self.file);
         let mut lines: Vec<String> = fs::read_to_string(&path)?.lines().map(String::from).collect();
         let marked = |text: &str| text.replace('#', &mark.to_string());

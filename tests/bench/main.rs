@@ -1,6 +1,7 @@
 //! Measures gantry's builds beside gc's, in one run, and prints the tables of `docs/performance.md`.
 
 mod applications;
+mod delve;
 mod edits;
 mod generated;
 mod links;
@@ -38,6 +39,8 @@ struct Options {
 enum Measure {
     /// Edit, build and run.
     Edit,
+    /// From an edit to the first breakpoint under `dlv debug`.
+    Delve,
     /// A build with nothing to do.
     Unchanged,
     /// A build from an empty cache.
@@ -155,6 +158,7 @@ impl Bench<'_> {
                     bench.compare(edit.name, edit.workload, true, |tool, root| edit.measure(tool, root))
                 })
             }),
+            Measure::Delve => self.delve(),
             Measure::Unchanged => self.table("Nothing changed", |bench| {
                 workload::ALL.iter().try_for_each(|name| bench.compare(name, name, true, Tool::build))
             }),

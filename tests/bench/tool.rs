@@ -48,7 +48,7 @@ pub fn run(command: &mut Command) -> Result<(Cost, String)> {
 
 /// `go` or `gantry`, with a cache of its own.
 pub struct Tool {
-    program: PathBuf,
+    pub program: PathBuf,
     caches: PathBuf,
     /// `GOFLAGS`.
     flags: String,
@@ -68,11 +68,14 @@ impl Tool {
     }
 
     pub fn run(&self, root: &Path, args: &[&str]) -> Result<(Cost, String)> {
-        let mut command = Command::new(&self.program);
+        run(self.configure(&mut Command::new(&self.program)).args(args).current_dir(root))
+    }
+
+    /// Gives a command that runs this tool the settings for it.
+    pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
         command.envs([("CGO_ENABLED", "0"), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
-        command.env("GANTRY_HANDOVER", "off");
-        run(command.args(args).current_dir(root))
+        command.env("GANTRY_HANDOVER", "off")
     }
 
     pub fn build(&self, root: &Path) -> Result<Cost> {

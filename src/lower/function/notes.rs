@@ -19,9 +19,10 @@ pub fn declare(notes: &Notes) -> lir::Notes {
     let variables = notes.variables.iter().map(|variable| Variable {
         name: variable.name,
         ty: type_key(&variable.ty.link_string()),
+        size: variable.ty.size(),
         scope: variable.scope,
         line: variable.line,
-        is_parameter: variable.is_parameter,
+        role: variable.role,
         spans: Vec::new(),
     });
     lir::Notes { scopes: notes.scopes.clone(), variables: variables.collect(), notes: Vec::new() }

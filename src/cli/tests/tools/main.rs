@@ -1,6 +1,6 @@
-//! Tests gantry with the tools around it: gdb, `go tool pprof` and cache programs.
+//! Tests gantry with the tools around it: gdb, Delve, `go tool pprof` and cache programs.
 //!
-//! Each `.txt` file is a transcript, replayed in a copy of its directory:
+//! Each `.txt` file outside `delve` is a transcript, replayed in a copy of its directory:
 //!
 //! - `$ command` runs in a shell that has gantry on its path, and must succeed.
 //! - `(gdb) command` runs in gdb, on `./program`. Neighbouring ones share a process.
@@ -8,6 +8,8 @@
 //! - Any other line is a pattern that must match a whole line, later than the one before. `...` matches any text.
 //!
 //! `@name` stands for the number of the line in `main.go` that ends in `// name`.
+
+mod delve;
 
 use std::path::Path;
 use std::process::Command;
