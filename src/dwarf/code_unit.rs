@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use gantry_contract::Machine;
 use gantry_contract::constant::FUNC_ID_WRAPPER;
 use gantry_object::frame_layout::FrameLayout;
-use gantry_object::variables::{self, Base, Location, Role, Span, Variable};
+use gantry_object::variables::{self, Base, Location, Place, Role, Span, Variable};
 use gimli::constants::*;
 
 use crate::abbreviations::Abbreviation;
@@ -20,13 +21,21 @@ use crate::{Addresses, Contribution, PlacedFunction, Program, Reference, Section
 pub fn write(out: &mut Contribution, name: Option<UnitName<'_>>, functions: &[PlacedFunction<'_>], program: &Program) {
     let Some(first) = functions.first() else { return };
     let (start, base) = (out.info().len(), first.address);
-    let mut writer = Writer { out, addresses: program.addresses, start, base, expression: Expression::default() };
+    let mut writer = Writer {
+        out,
+        addresses: program.addresses,
+        machine: program.target.machine(),
+        start,
+        base,
+        expression: Expression::default(),
+    };
     writer.unit(name, functions, Processor::of(program.target));
 }
 
 struct Writer<'a> {
     out: &'a mut Contribution,
     addresses: &'a Addresses<'a>,
+    machine: &'a Machine,
     /// Of the unit.
     start: usize,
     /// The unit's first address, from which the lists of ranges and locations count.
@@ -43,8 +52,6 @@ struct Current<'a> {
     origins: &'a [u32],
     /// With their nodes, and sorted by those.
     variables: Vec<(u32, Variable)>,
-    /// Whether all variables live in memory.
-    is_unoptimized: bool,
 }
 
 impl Writer<'_> {
@@ -98,12 +105,14 @@ impl Writer<'_> {
                 variable.line += frame.and_then(|frame| bases.get(frame)).unwrap_or(&0);
                 (tree.node_of(variable.scope, tables.scopes), variable)
             };
+            let is_unoptimized = mark.is_some();
+            if is_unoptimized {
+                variables.iter_mut().for_each(|variable| prepare_for_stepout(variable, self.machine));
+            }
             let mut variables: Vec<_> = variables.into_iter().map(with_node).collect();
             variables.sort_by_key(|variable| variable.0);
             self.declare_callees(function, &mut origins);
-            let is_unoptimized = mark.is_some();
-            let current =
-                Current { function, tree: &tree, calls: &calls, origins: &origins, variables, is_unoptimized };
+            let current = Current { function, tree: &tree, calls: &calls, origins: &origins, variables };
             self.function(&current, rows[0].file, tables.header.start_line + bases[0]);
             let mut ranges = self.out.since(before);
             ranges[Section::Line as usize] = sequence_start..lines.program_length();
@@ -155,7 +164,7 @@ impl Writer<'_> {
 
     fn children(&mut self, current: &Current<'_>, node: u32) {
         let Current { function, tree, variables, .. } = current;
-        of_node(variables, node).iter().for_each(|(_, variable)| self.variable(current, variable));
+        of_node(variables, node).iter().for_each(|(_, variable)| self.variable(variable, function.address));
         for child in tree.children(node) {
             let (ranges, start) = (tree.ranges(child), self.out.info().len());
             self.begin_node(current, child, ranges.len() == 1);
@@ -207,7 +216,7 @@ impl Writer<'_> {
         out.u64(0).u64(0);
     }
 
-    fn variable(&mut self, current: &Current<'_>, variable: &Variable) {
+    fn variable(&mut self, variable: &Variable, function: u64) {
         let entry = match variable.role {
             Role::Parameter => Abbreviation::Parameter,
             Role::Result => Abbreviation::Result,
@@ -216,9 +225,7 @@ impl Writer<'_> {
         self.out.info().entry(entry).string(variable.name.as_str()).unsigned(variable.line);
         self.out.refer_to_type(variable.ty);
         self.out.refer_to_next(Section::Loc);
-        let returned = (variable.role == Role::Result && current.is_unoptimized).then(|| after_return(variable));
-        let function = current.function.address;
-        for span in returned.iter().flatten().chain(&variable.spans) {
+        for span in &variable.spans {
             self.expression.clear();
             if self.expression.write(&span.location, variable.size, self.addresses).is_some() {
                 let Expression { bytes, symbols } = &self.expression;
@@ -234,10 +241,18 @@ impl Writer<'_> {
     }
 }
 
-/// Right after a return, Delve reads a result from its location at the callee's first instruction. Nothing has yet
-/// written over the callee's frame then.
-fn after_return(result: &Variable) -> Option<Span> {
-    let first = result.spans.first().filter(|span| span.start > 0)?;
-    let (Location::Memory(place) | Location::Indirect(place)) = first.location else { return None };
-    (place.base == Base::Frame).then(|| Span { start: 0, end: 1, location: first.location.clone() })
+/// Right after a return, Delve reads all parameters and results from their locations at the callee's first instruction.
+fn prepare_for_stepout(variable: &mut Variable, machine: &Machine) {
+    let Some(first) = variable.spans.first_mut() else { return };
+    let is_float = |place: Place| matches!(place.base, Base::Register(number) if number >= machine.first_float.into());
+    match (variable.role, &first.location) {
+        // Nothing has yet written over the callee's frame.
+        (Role::Result, Location::Memory(place) | Location::Indirect(place)) if place.base == Base::Frame => {
+            let returned = Span { start: 0, end: 1, location: first.location.clone() };
+            variable.spans.insert(0, returned);
+        }
+        // To read a float register it loads all registers anew, and so forgets that instruction.
+        (Role::Parameter, location) if location.places().any(is_float) => first.start = first.start.max(1),
+        _ => {}
+    }
 }

@@ -6,12 +6,16 @@ use gantry_contract::layout::{map, map_groups, map_table};
 use gantry_contract::symbol;
 use gantry_object::NameKey;
 use gantry_object::variables::type_key;
-use gantry_types::{Basic, Kind, POINTER_SIZE, Package, Type};
+use gantry_types::{Basic, Field, Kind, POINTER_SIZE, Package, Type};
 use gimli::constants::*;
 
 use crate::abbreviations::Abbreviation;
 use crate::atom::{Place, TypeEntry, TypeReference};
 use crate::buffer::Buffer;
+
+const CHANNEL_OF_RUNTIME: &str = "runtime.hchan";
+/// A copy of that struct. Delve accepts it for a channel only by a name with angle brackets.
+const CHANNEL: &str = "hchan<T>";
 
 /// Gives the struct that holds eight entries of a map, for its key and its element.
 pub type GroupOf = fn(Type, Type) -> Type;
@@ -106,10 +110,13 @@ impl TypeWriter {
 
     /// Writes the attributes that the entries of all Go types start with.
     fn begin(&mut self, entry: Abbreviation, ty: Type, kind: TypeKind) -> &mut Buffer {
-        let (name, offset) = (ty.link_string(), self.out.entries.len() as u32);
-        self.offsets.insert(ty, offset);
-        let descriptor = NameKey::of(&[symbol::DESCRIPTOR, &name].concat());
-        self.out.types.push(TypeEntry { key: type_key(&name), descriptor, offset });
+        self.offsets.insert(ty, self.out.entries.len() as u32);
+        self.begin_named(entry, &ty.link_string(), kind)
+    }
+
+    fn begin_named(&mut self, entry: Abbreviation, name: &str, kind: TypeKind) -> &mut Buffer {
+        let descriptor = NameKey::of(&[symbol::DESCRIPTOR, name].concat());
+        self.out.types.push(TypeEntry { key: type_key(name), descriptor, offset: self.out.entries.len() as u32 });
         self.out.entries.begin_type(entry, name.as_bytes(), kind)
     }
 
@@ -119,13 +126,13 @@ impl TypeWriter {
         match ty.under() {
             Kind::Struct(fields) => {
                 let start = self.out.entries.len();
-                let children = self.begin(Abbreviation::Struct, ty, TypeKind::Struct).unsigned(ty.size()).len();
-                for (field, &offset) in fields.iter().zip(ty.field_offsets()) {
-                    let entry = if field.embedded { Abbreviation::EmbeddedField } else { Abbreviation::Field };
-                    self.out.entries.entry(entry).string(field.name.symbol.as_str()).unsigned(offset);
-                    self.refer(of(field.ty));
+                self.begin(Abbreviation::Struct, ty, TypeKind::Struct);
+                self.fields(start, ty, fields);
+                if ty.link_string() == CHANNEL_OF_RUNTIME {
+                    let start = self.out.entries.len();
+                    self.begin_named(Abbreviation::Struct, CHANNEL, TypeKind::Struct);
+                    self.fields(start, ty, fields);
                 }
-                self.out.entries.end_parent(start, children);
             }
             Kind::Interface(interface) => {
                 let first = match interface.methods {
@@ -164,8 +171,9 @@ impl TypeWriter {
                 self.array(ty.size(), of(elem), length);
             }
             Kind::Chan(_, elem) => {
+                let header = self.bare_pointer(Target::OfRuntime(CHANNEL));
                 self.begin(Abbreviation::Chan, ty, TypeKind::Chan);
-                [of(elem), Target::OfRuntime("*runtime.hchan")].into_iter().for_each(|target| self.refer(target));
+                [of(elem), header].into_iter().for_each(|target| self.refer(target));
             }
             Kind::Map(key, elem) => {
                 let header = self.map_header((self.group_of)(key, elem));
@@ -174,6 +182,17 @@ impl TypeWriter {
             }
             _ => unreachable!("no variable has the type {ty}"),
         }
+    }
+
+    /// Ends the entry of a struct, which is written from `start` on.
+    fn fields(&mut self, start: usize, ty: Type, fields: &[Field]) {
+        let children = self.out.entries.unsigned(ty.size()).len();
+        for (field, &offset) in fields.iter().zip(ty.field_offsets()) {
+            let entry = if field.embedded { Abbreviation::EmbeddedField } else { Abbreviation::Field };
+            self.out.entries.entry(entry).string(field.name.symbol.as_str()).unsigned(offset);
+            self.refer(Target::Type(field.ty));
+        }
+        self.out.entries.end_parent(start, children);
     }
 
     /// The fields that lead from a map to its entries, with types where the runtime has `unsafe.Pointer`.
