@@ -93,6 +93,7 @@ entries! {
     Array: DW_TAG_array_type, DW_CHILDREN_yes, [DESCRIPTOR, NAME, KIND, SIZE, TYPE];
     Slice: DW_TAG_structure_type, DW_CHILDREN_yes, [DESCRIPTOR, NAME, KIND, SIZE, ELEM];
     Struct: DW_TAG_structure_type, DW_CHILDREN_yes, [DESCRIPTOR, NAME, KIND, SIZE];
+    NamedStruct: DW_TAG_structure_type, DW_CHILDREN_yes, [NAME, SIZE];
     BarePointer: DW_TAG_pointer_type, DW_CHILDREN_no, [TYPE];
     BareArray: DW_TAG_array_type, DW_CHILDREN_yes, [SIZE, TYPE];
     BareStruct: DW_TAG_structure_type, DW_CHILDREN_yes, [SIZE];

@@ -124,9 +124,16 @@ impl TypeWriter {
         let of = Target::Type;
         let (word, int) = (of(Type::unsafe_pointer()), of(Type::int()));
         match ty.under() {
-            Kind::Struct(fields) => {
+            Kind::Struct(fields) if ty.as_named().is_none() => {
                 let start = self.out.entries.len();
                 self.begin(Abbreviation::Struct, ty, TypeKind::Struct);
+                self.fields(start, ty, fields);
+            }
+            Kind::Struct(fields) => {
+                // Without a typedef ahead of it, Delve would put `struct` before the name.
+                let start = self.begin(Abbreviation::Named, ty, TypeKind::Struct).len() + size_of::<Place>();
+                self.refer(Target::Entry(start));
+                self.out.entries.entry(Abbreviation::NamedStruct).string(ty.link_string().as_str());
                 self.fields(start, ty, fields);
                 if ty.link_string() == CHANNEL_OF_RUNTIME {
                     let start = self.out.entries.len();

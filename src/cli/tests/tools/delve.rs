@@ -167,9 +167,11 @@ fn delve_builds_a_test_through_a_link_named_go() {
 fn delve_stops_in_inlined_calls() {
     let project = Project::new(Compiler::Gantry);
     project.replace("main.go", "in-loop", "in-loop\n\t\tsum += stock.Double(price)");
+    project.replace("stock/stock.go", "n * 2", "n ^ 5");
     project.build(&[]);
-    let transcript = project.session(&["exec", "./program"], "break stock.Double\ncontinue\nprint n\nup\nprint label");
-    let stop = transcript.split_once("[Breakpoint 1] example.com/depot/stock.Double()").map(|parts| parts.1);
+    let transcript =
+        project.session(&["exec", "./program"], "break stock.Double\ncontinue\nstack 1\nprint n\nup\nprint label");
+    let stop = transcript.split_once("(dlv) 0  0x in example.com/depot/stock.Double\n").map(|parts| parts.1);
     assert!(stop.is_some_and(|rest| rest.contains("(dlv) 3\n") && rest.contains("\"basket\"")), "{transcript}");
 }
 

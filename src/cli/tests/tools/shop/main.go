@@ -79,5 +79,5 @@ func main() {
 		offset += n // in-closure
 		return offset
 	}))
-	fmt.Println(deep(100), shopName, sum, prices) // main-end
+	fmt.Println(deep(400), shopName, sum, prices) // main-end
 }
