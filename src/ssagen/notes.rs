@@ -17,6 +17,8 @@ pub struct Describer {
     scope: u32,
     /// The greatest line since that scope was opened.
     last_line: u32,
+    /// Without optimisation: a byte of the frame, to which a store gives a line an instruction.
+    mark: Option<Value>,
 }
 
 impl Describer {
@@ -96,7 +98,14 @@ impl Builder<'_> {
             let mark = self.add_variable(Symbol::default(), Type::bool(), 0, Role::BodyMark);
             let address = self.code.alloc(Type::bool(), Placement::Stack);
             self.code.note(mark, address, 1);
-            // The line needs an instruction to stop at.
+            self.code.description().0.mark = Some(address);
+            self.give_line_code();
+        }
+    }
+
+    /// Without optimisation, makes sure that a debugger can stop on the current line.
+    pub fn give_line_code(&mut self) {
+        if let Some(address) = self.code.description().0.mark {
             let truth = self.code.integer(1, Type::bool());
             self.code.store(address, Operand::Value(truth));
         }

@@ -36,6 +36,9 @@ impl<'a> Builder<'a> {
 
     pub fn statement(&mut self, stmt: &'a Stmt) {
         self.at(stmt.pos);
+        if matches!(stmt.kind, StmtKind::Branch(_)) {
+            self.give_line_code();
+        }
         match &stmt.kind {
             StmtKind::Decl(Group::Var(specs)) => specs.iter().for_each(|spec| self.declare_variables(spec)),
             StmtKind::Empty | StmtKind::Decl(_) => {}
