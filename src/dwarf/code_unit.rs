@@ -96,7 +96,7 @@ impl Writer<'_> {
             // A debugger steps over code that has no lines.
             if !is_stack_check(function) {
                 let body = mark.as_ref().and_then(|mark| mark.spans.first()).map(|span| span.start);
-                lines.add_sequence(function.address, size, &rows, body.or(layout.as_ref().map(|it| it.based_at)));
+                lines.add_sequence(function.address, size, &rows, body.max(layout.as_ref().map(|it| it.based_at)));
             }
             (processor.write_frame_entry)(function, layout.as_ref(), self.out.section(Section::Frame));
 
