@@ -37,10 +37,10 @@ fn measure(dlv: &Path, edit: &Edit, tool: &Tool, root: &Path) -> Result<Cost> {
     if tool.program.is_absolute() {
         std::os::unix::fs::symlink(&tool.program, own.path().join("go"))?;
     }
-    let mut command = Command::new(dlv);
-    command.args(["debug", "--allow-non-terminal-interactive", "--init"]).arg(script).current_dir(root);
+    let mut command = tool.command_of(dlv, root, &["debug", "--allow-non-terminal-interactive", "--init"]);
+    command.arg(script);
     command.env("PATH", format!("{}:{}", own.path().display(), env::var("PATH")?)).env("XDG_CONFIG_HOME", own.path());
-    let (cost, output) = run(tool.configure(&mut command))?;
+    let (cost, output) = run(&mut command)?;
     match output.contains("[Breakpoint 1]") && output.contains(&mark) {
         true => Ok(cost),
         false => Err(format!("{}: Delve did not stop at the edit\n{output}", edit.name).into()),
