@@ -45,7 +45,7 @@ var builtForDebugger string
 // suitsDebugger reports whether a new stack is to be so large that it is rarely left. Delve tells frames apart by their
 // distance from the top of the current segment, so it cannot step out of one.
 func suitsDebugger() bool {
-	return builtForDebugger != "" && stackBytes.Load() < min(1<<30, gcController.memoryLimit.Load()/64)
+	return builtForDebugger != "" && stackBytes.Load() < min(256<<20, gcController.memoryLimit.Load()/64)
 }
 
 // affordableStackSize falls to a quarter each time that stacks have taken another allowance.
