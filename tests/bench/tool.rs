@@ -53,7 +53,7 @@ fn attempt(command: &mut Command) -> Result<(Cost, String, ExitStatus)> {
 
 /// `go` or `gantry`, with a cache of its own.
 pub struct Tool {
-    program: PathBuf,
+    pub program: PathBuf,
     caches: PathBuf,
     /// `GOFLAGS`.
     flags: String,
@@ -87,9 +87,14 @@ impl Tool {
     }
 
     fn command(&self, root: &Path, args: &[&str]) -> Command {
+        self.command_of(&self.program, root, args)
+    }
+
+    /// A command with the settings for this tool, which `program` is or runs.
+    pub fn command_of(&self, program: &Path, root: &Path, args: &[&str]) -> Command {
         // gc's race detector needs cgo.
         let cgo = if args.contains(&"-race") && self.program == Path::new("go") { "1" } else { "0" };
-        let mut command = Command::new(&self.program);
+        let mut command = Command::new(program);
         command.env("GOCACHE", self.caches.join("gc-cache")).env("GANTRY_CACHE", self.caches.join("gantry-cache"));
         command.envs([("CGO_ENABLED", cgo), ("GOFLAGS", &self.flags), ("GOWORK", "off")]);
         command.env("GANTRY_HANDOVER", "off");
