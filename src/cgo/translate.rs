@@ -106,8 +106,12 @@ impl Job<'_> {
         let of_sources =
             self.sources.iter().flat_map(|&file| ["cgo1.go", "cgo2.c"].map(|suffix| output_name(file, suffix)));
         let names = of_sources.chain([DECLARATIONS, EXPORTS, EXPORTS_HEADER].map(String::from));
-        let outputs = names.map(|name| fs::read_to_string(written.join(&name)).map(|text| (name, text)));
-        let outputs = outputs.collect::<Result<Vec<_>, _>>()?;
+        let outputs = names.map(|name| {
+            let text = fs::read_to_string(written.join(&name))?;
+            let text = if name.ends_with(".c") { with_fixed_stacks(&text) } else { text };
+            Ok((name, text))
+        });
+        let outputs = outputs.collect::<std::io::Result<Vec<_>>>()?;
         Ok(workshop.remember(key, inputs.as_ref(), postcard::to_stdvec(&outputs).expect("texts can be encoded")))
     }
 
@@ -130,6 +134,17 @@ fn merged(mut all: Inputs, more: Inputs) -> Inputs {
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// Around each call the translator's C asks twice where the goroutine's stack is, and ours do not move.
+fn with_fixed_stacks(text: &str) -> String {
+    let answer = "static __inline__ __attribute__((unused)) char* _cgo_fixed_stack(void) { return 0; }";
+    match text.rsplit_once("\nextern char* _cgo_topofstack(void);\n") {
+        Some((before, after)) if after.contains("_cgo_stktop") => {
+            format!("{before}\n{answer}\n{}", after.replace("_cgo_topofstack()", "_cgo_fixed_stack()"))
+        }
+        _ => text.to_string(),
+    }
 }
 
 /// What follows the translator's heading has the lines of the source, so the file can keep its name.

@@ -33,6 +33,7 @@ fn check(flags: &[&str]) {
         };
         assert_eq!(output_of(&mut under_stress("calls")), want);
         assert_eq!(output_of(under_stress("stress").arg("300")), "collected: true\n");
+        assert_eq!(output_of(under_stress("stops").arg("32")), "all are in C\n");
     }
     output_of(Command::new("strip").arg(built.path().join("calls")));
     assert_eq!(output_of(&mut Command::new(built.path().join("calls"))), want);
