@@ -12,7 +12,7 @@ pub const ALL: [&str; 3] = ["hello", "service", "profiler"];
 pub fn lay_out(name: &str, root: &Path) -> Result<()> {
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("workloads").join(name), root)?;
     let goroot = run(Command::new("go").args(["env", "GOROOT"]))?.1;
-    for line in fs::read_to_string(root.join("go.mod"))?.lines() {
+    for line in fs::read_to_string(root.join("go.mod")).unwrap_or_default().lines() {
         if let ["replace", module, "=>", directory] = line.split(' ').collect::<Vec<_>>()[..] {
             copy(&Path::new(goroot.trim()).join("src/cmd/vendor").join(module), &root.join(directory))?;
             fs::write(root.join(directory).join("go.mod"), format!("module {module}\n\ngo 1.26\n"))?;

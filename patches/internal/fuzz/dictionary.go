@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"context"
 	"encoding/binary"
 	"slices"
 )
@@ -41,19 +40,6 @@ func (m *mutator) selectWords(covered []byte) {
 		}
 		rest = rest[end:]
 	}
-}
-
-//gantry:rename (*workerServer).fuzz fuzzWithWords
-//gantry:rename (*workerClient).fuzz requestWithWords
-
-func (ws *workerServer) fuzz(ctx context.Context, args fuzzArgs) fuzzResponse {
-	ws.m.selectWords(args.CoverageData)
-	return ws.fuzzWithWords(ctx, args)
-}
-
-func (wc *workerClient) fuzz(ctx context.Context, entry CorpusEntry, args fuzzArgs) (CorpusEntry, fuzzResponse, bool, error) {
-	wc.m.selectWords(args.CoverageData)
-	return wc.requestWithWords(ctx, entry, args)
 }
 
 // chooseWord has a word for one mutation in four.
