@@ -124,7 +124,8 @@ impl<'a, 'b> Round<'a, 'b> {
         if self.function.attributes.watch == Watch::Accesses && !may_be_watched(body) {
             return None;
         }
-        let is_recursive = !self.is_first && self.is_inside(inst.site, body);
+        // A closure's only use cannot be within itself, so this is another closure of the same code.
+        let is_recursive = !self.is_first && budget != cost::SINGLE_USE_BUDGET && self.is_inside(inst.site, body);
         (!is_recursive).then(|| Target { body, args: args.into(), free_vars: free_vars.into() })
     }
 

@@ -2,7 +2,7 @@
 
 use gantry_ssa::{FuncRef, Op, Placement, Value, Values};
 use gantry_syntax::ast::{Expr, ExprKind};
-use gantry_types::{Builtin, FieldPath, Pragmas, Signature, Type};
+use gantry_types::{Builtin, FieldPath, Pragmas, Signature, Type, implements_at_run_time};
 
 use crate::builder::Builder;
 use crate::emit::{Emitter, Operand};
@@ -38,13 +38,27 @@ impl<'a> Builder<'a> {
         {
             return value;
         }
-        let call = self.call_operands(expr);
+        let mut call = self.call_operands(expr);
         self.at(expr.pos);
+        self.call_directly(func, &mut call);
         let result = self.code.call(&call);
         if self.scope.is_timed {
             self.keep_call(&call.args, result);
         }
         result
+    }
+
+    /// Where a variable can have only one dynamic type, its methods are known, and so is what they keep.
+    fn call_directly(&mut self, func: &'a Expr, call: &mut Call) {
+        let (Callee::Method(_), Some((base, method))) = (call.callee, self.cx.method(func)) else { return };
+        let held =
+            self.cx.local(base.unparen()).and_then(|local| self.usage.variables.get(&local)?.only_dynamic_type());
+        let interface = call.args[0];
+        if let Some(ty) = held.filter(|&ty| implements_at_run_time(ty, self.code.ty(interface))) {
+            self.code.effect(Op::NilCheck, &[interface]);
+            call.args[0] = self.code.assert_type(interface, ty, false);
+            call.callee = Callee::Static(FuncRef::method(ty, method.member.name()));
+        }
     }
 
     pub fn call_operands(&mut self, expr: &'a Expr) -> Call {

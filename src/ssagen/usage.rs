@@ -265,10 +265,10 @@ impl<'a> Survey<'a> {
             _ if !self.cx.local_type(local).is_interface() => Held::Nothing,
             Source::Unknown => Held::Anything,
             Source::Expr(value) if self.cx.is_nil(value) => Held::Nothing,
-            Source::Expr(value) => match self.cx.ty(self.cx.conversion(value).unwrap_or(value)) {
-                ty if ty.is_interface() => Held::Anything,
-                ty => Held::Only(ty),
-            },
+            Source::Expr(value) if !self.cx.ty(value).is_interface() => Held::Only(self.cx.ty(value)),
+            Source::Expr(value) => {
+                self.cx.conversion(value).map_or(Held::Anything, |operand| self.held(local, Source::Expr(operand)))
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use gantry_types::Type;
 use smallvec::SmallVec;
 
 use super::Lowering;
+use super::neighbours::Share;
 use super::value::{Lowered, member};
 use crate::abi::{WORD, flatten};
 use crate::emit::{Builder, Operand};
@@ -175,6 +176,11 @@ impl Lowering<'_> {
 
     pub(super) fn alloc(&mut self, value: Value, placement: Placement) -> Operand {
         let ty = self.pointee(value);
+        match self.neighbours.get(&value) {
+            Some(&Share::First(size)) => return self.new_object(Type::array(Type::uint8(), size)),
+            Some(&Share::Later(first, offset)) => return self.b.offset(self.scalar(first), offset),
+            None => {}
+        }
         if placement != Placement::Stack || ty.size() == 0 {
             return self.new_object(ty);
         }

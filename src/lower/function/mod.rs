@@ -12,6 +12,7 @@ mod interfaces;
 mod intrinsics;
 mod maps;
 mod memory;
+mod neighbours;
 mod notes;
 mod polls;
 mod priority;
@@ -43,6 +44,7 @@ struct Lowering<'a> {
     statics: &'a mut Statics,
     flow: &'a Flow,
     uses: Uses,
+    neighbours: gantry_base::Map<Value, neighbours::Share>,
     failing: EntitySet<Block>,
     b: Builder,
     /// The block that is being lowered.
@@ -82,11 +84,13 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
     };
     b.function.debug = notes::declare(&source.debug);
+    let uses = Uses::new(source, flow);
     let mut lowering = Lowering {
         source,
         statics,
         flow,
-        uses: Uses::new(source, flow),
+        neighbours: neighbours::find(source, &uses),
+        uses,
         failing,
         b,
         block: flow.order[0],

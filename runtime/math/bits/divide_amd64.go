@@ -1,0 +1,4 @@
+package bits
+
+// The quotient fits.
+func divide(hi, lo, y uint64) (quo, rem uint64)
