@@ -24,6 +24,9 @@ const ANALYSERS: [&str; 11] = [
     "tests",
 ];
 
+/// Packages in one command, which holds them all in memory.
+const BATCH: usize = 200;
+
 /// The lines that `test` prints about sources.
 fn findings(program: &Path, directory: &Path, patterns: &[String]) -> Result<BTreeSet<String>> {
     let mut test = Command::new(program);
@@ -92,8 +95,14 @@ pub fn check_testdata(gantry: &Gantry) -> Result<bool> {
 
 /// `go` is asked only about the packages in which gantry finds something, since it takes far longer.
 pub fn check_packages(gantry: &Gantry, packages: &[String]) -> Result<bool> {
-    let ours = findings(&gantry.program()?, Path::new(PINNED), packages)?;
-    let is_named = |package: &&String| ours.contains(&format!("# {package}"));
+    let mut ours = BTreeSet::new();
+    for batch in packages.chunks(BATCH) {
+        // Showing a function that does not exist saves all code generation.
+        let arguments = [&["-emit=ssa:nothing.here".to_string()], batch].concat();
+        ours.append(&mut findings(&gantry.program()?, Path::new(PINNED), &arguments)?);
+    }
+    let is_named =
+        |package: &&String| ["", "_test"].iter().any(|variant| ours.contains(&format!("# {package}{variant}")));
     let flawed: Vec<String> = packages.iter().filter(is_named).cloned().collect();
     let theirs =
         if flawed.is_empty() { BTreeSet::new() } else { findings(Path::new("go"), Path::new(PINNED), &flawed)? };

@@ -68,8 +68,10 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         let _ = std::io::stdout().write_all(&runner.run(subject).text);
     }
     if session.options.only_prints() {
+        let vetted = subjects.iter().filter(|_| !arguments.flags.test.skips_vet);
+        let flawed = vetted.filter_map(|subject| vet::report(&session, &build, subject)).count();
         session.report(&build, &roots)?;
-        return if unplanned.is_empty() { Ok(()) } else { Err(Failure::Reported) };
+        return if unplanned.is_empty() && flawed == 0 { Ok(()) } else { Err(Failure::Reported) };
     }
     session.print_decisions(&build);
     let mut reported = Set::default();
