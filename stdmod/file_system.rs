@@ -160,6 +160,13 @@ impl FileSystem {
         places.iter().flat_map(|directory| list_disk(directory, wanted).unwrap_or_default().files).collect()
     }
 
+    /// See [`pack::ALLOWED_FLAGS`]. It is empty for a std module that was packed without them.
+    pub fn allowed_flags(&self) -> String {
+        let text = |name| Some(String::from_utf8_lossy(self.file(&self.std.root.join(name))?.contents().ok()?));
+        let extracted = || text(pack::FLAG_LISTS).map(|source| pack::allowed_flags(&source));
+        text(pack::ALLOWED_FLAGS).map(String::from).or_else(extracted).unwrap_or_default()
+    }
+
     /// Whether `directory` has a file whose name `wanted` accepts.
     pub fn has_file(&self, directory: &Path, wanted: &dyn Fn(&str) -> bool) -> bool {
         if self.overlay.below(directory).next().is_some() {

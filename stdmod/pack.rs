@@ -20,6 +20,11 @@ pub const ADDITIONS: &str = "additions.txt";
 /// A distribution has that knowledge only in the sources of its own vet.
 const MANIFEST: &str = "src/cmd/vendor/golang.org/x/tools/internal/stdlib/manifest.go";
 
+/// The flags that a package may ask of the tools for C: lines of a list's name in `go`, a space and an entry.
+pub const ALLOWED_FLAGS: &str = "allowed-flags.txt";
+/// Where a distribution has those lists.
+pub const FLAG_LISTS: &str = "src/cmd/go/internal/work/security.go";
+
 /// The packages of cmd/cgo, dependencies first. They are packed under their import paths, outside `src`.
 pub const TRANSLATOR: [&str; 8] = [
     "cmd/internal/edit",
@@ -69,6 +74,9 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     if let Ok(manifest) = fs::read_to_string(goroot.join(MANIFEST)) {
         files.insert(ADDITIONS.to_string(), additions(&manifest).into_bytes());
     }
+    if let Ok(source) = fs::read_to_string(goroot.join(FLAG_LISTS)) {
+        files.insert(ALLOWED_FLAGS.to_string(), allowed_flags(&source).into_bytes());
+    }
     let mut directories = vec!["pkg/include".to_string(), "src".to_string()];
     while !directories.is_empty() {
         for found in parallel_map_large(&take(&mut directories), |directory| read_directory(goroot, directory, &builds))
@@ -104,6 +112,21 @@ fn additions(manifest: &str) -> String {
         }
     }
     list
+}
+
+/// Each list is a variable, with one raw pattern or one quoted flag on each line.
+pub fn allowed_flags(source: &str) -> String {
+    let (mut list, mut lines) = (None, String::new());
+    for line in source.lines() {
+        if !line.starts_with('\t') && !line.is_empty() {
+            list = line.strip_prefix("var ").and_then(|rest| rest.split(' ').next());
+        }
+        let enclosed = |start, end| Some(line.strip_prefix(start)?.split_once(end)?.0);
+        if let Some((list, entry)) = list.zip(enclosed("\tre(`", '`').or_else(|| enclosed("\t\"", '"'))) {
+            lines += &format!("{list} {entry}\n");
+        }
+    }
+    lines
 }
 
 /// Whether a `//go:embed` pattern of std leads into a directory that is not packed.

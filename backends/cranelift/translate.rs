@@ -333,6 +333,7 @@ impl Translator<'_> {
                 return;
             }
             Op::CurrentG => self.thread_word(self.machine.thread.goroutine),
+            Op::ThreadPointer => self.thread_word(0),
             Op::StackLimit => self.thread_word(self.machine.thread.stack_limit),
             Op::FramePointer => self.builder.ins().get_frame_pointer(types::I64),
         };

@@ -11,6 +11,7 @@ mod faults;
 mod frames;
 mod giants;
 mod guesses;
+mod leaves;
 mod lines;
 mod link_time;
 mod liveness;

@@ -7,7 +7,7 @@ use gantry_lir::link_time::{Level, LinkTime, MappedFunction, Part, Settings};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
 use crate::processor::{Cpu, Processor};
-use crate::{Llvm, frames, passes, prepare, stack_maps};
+use crate::{Llvm, frames, leaves, passes, prepare, stack_maps};
 
 /// Order blocks for few jumps, and save a register rather than spill. These override the general options.
 const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
@@ -24,12 +24,20 @@ fn import_limit(level: Level, is_profiled: bool) -> u32 {
 impl LinkTime for Llvm {
     fn prepare(&self, bitcode: &[u8], part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault> {
         let cpu = Cpu::of(self.target, settings.native);
-        prepare::prepare(bitcode, part, settings, (self.processor(), &cpu), self.verify)
+        prepare::prepare(bitcode, part, settings, (self.target, &cpu), self.verify)
             .map_err(|error| Fault::new(sym!("LLVM"), error))
     }
 
     fn identity(&self, settings: &Settings) -> Digest {
-        Digest::of(&(settings, Cpu::of(self.target, settings.native)))
+        Digest::of(&(settings, self.target.movable, Cpu::of(self.target, settings.native)))
+    }
+
+    fn extract_leaves(&self, modules: &[&[u8]], candidates: &[(&str, &str)]) -> Result<(Vec<bool>, Vec<u8>), Fault> {
+        leaves::extract(modules, candidates, self.processor()).map_err(|error| Fault::new(sym!("LLVM"), error))
+    }
+
+    fn inline_leaves(&self, bitcode: &[u8], leaves: &[u8]) -> Result<Vec<u8>, Fault> {
+        leaves::inline(bitcode, leaves, self.processor()).map_err(|error| Fault::new(sym!("LLVM"), error))
     }
 
     fn linker_arguments(&self, &Settings { level, .. }: &Settings, is_profiled: bool) -> Vec<String> {
@@ -44,6 +52,7 @@ impl LinkTime for Llvm {
         arguments.extend(
             self.processor().code_generator_options().iter().chain(for_size).map(|option| format!("--mllvm={option}")),
         );
+        arguments.extend(self.target.movable.then(|| "--mllvm=-relocation-model=pic".to_string()));
         arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(level, is_profiled)));
         arguments
     }

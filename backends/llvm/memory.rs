@@ -139,10 +139,10 @@ impl<'c> Translator<'c, '_> {
         Ok(self.read_thread(Scalar::Ptr, self.unit.processor.machine.thread.goroutine.into())?.0)
     }
 
-    pub fn stack_limit(&self) -> Built<BasicValueEnum<'c>> {
-        let (limit, load) = self.read_thread(Scalar::I64, self.unit.processor.machine.thread.stack_limit.into())?;
+    pub fn read_thread_anew(&self, offset: i32) -> Built<BasicValueEnum<'c>> {
+        let (word, load) = self.read_thread(Scalar::I64, offset.into())?;
         load.set_volatile(true)?;
-        Ok(limit)
+        Ok(word)
     }
 
     pub fn frame_pointer(&self) -> Built<IntValue<'c>> {

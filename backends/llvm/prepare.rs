@@ -34,11 +34,11 @@ pub fn prepare(
     bitcode: &[u8],
     part: &Part,
     &Settings { level, lto, .. }: &Settings,
-    (processor, cpu): (&Processor, &Cpu),
+    (target, cpu): (gantry_contract::Target, &Cpu),
     verify: bool,
 ) -> Result<Vec<u8>, String> {
-    let machine =
-        processor.target_machine(if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() });
+    let effort = if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() };
+    let machine = Processor::of(target).target_machine(effort, target.movable);
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;

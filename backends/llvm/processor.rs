@@ -76,15 +76,16 @@ impl Processor {
     }
 
     /// A process builds for one processor, since LLVM's options are global.
-    pub fn target_machine(&self, level: OptimizationLevel) -> TargetMachine {
+    pub fn target_machine(&self, level: OptimizationLevel, movable: bool) -> TargetMachine {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
             (self.initialize)(&InitializationConfig::default());
             raw::set_options(&self.code_generator_options());
         });
+        let mode = if movable { RelocMode::PIC } else { RelocMode::Static };
         let triple = TargetTriple::create(self.machine.triple);
         let target = targets::Target::from_triple(&triple).expect("LLVM is built for the target");
-        (target.create_target_machine(&triple, self.levels[0], "", level, RelocMode::Static, CodeModel::Small))
+        (target.create_target_machine(&triple, self.levels[0], "", level, mode, CodeModel::Small))
             .expect("the target has this processor")
     }
 }

@@ -23,6 +23,13 @@ pub fn discard_value_names(context: &Context) {
     unsafe { core::LLVMContextSetDiscardValueNames(context.raw(), 1) }
 }
 
+/// Without this, LLVM ends the process at an error in what it reads or links.
+pub fn ignore_diagnostics(context: &Context) {
+    extern "C" fn ignore(_: inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef, _: *mut std::ffi::c_void) {}
+    // SAFETY: the context is alive, and the handler uses no argument.
+    unsafe { core::LLVMContextSetDiagnosticHandler(context.raw(), Some(ignore), null_mut()) }
+}
+
 /// The module as bitcode without a summary.
 pub fn bitcode(module: &Module) -> Vec<u8> {
     contents(&module.write_bitcode_to_memory()).to_vec()

@@ -198,7 +198,8 @@ impl<'c> Translator<'c, '_> {
             Op::Prefetch => return self.prefetch(inst.args[0]),
             Op::Note(_) => return Ok(()),
             Op::CurrentG => self.current_g()?,
-            Op::StackLimit => self.stack_limit()?,
+            Op::StackLimit => self.read_thread_anew(self.unit.processor.machine.thread.stack_limit)?,
+            Op::ThreadPointer => self.read_thread_anew(0)?,
             Op::FramePointer => self.frame_pointer()?.into(),
         };
         let result = if self.words.float_bits.contains(inst.results[0]) { self.disguise(result)? } else { result };

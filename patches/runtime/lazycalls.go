@@ -60,7 +60,7 @@ func barrierOnAllThreads() {
 //go:nosplit
 //go:noinline
 func cgocall(fn, arg unsafe.Pointer) int32 {
-	if gp := getg(); callsAreLazy && fn != nil && gp.bubble == nil && !traceEnabled() {
+	if gp := getg(); !raceenabled && callsAreLazy && fn != nil && gp.bubble == nil && !traceEnabled() {
 		mp := gp.m
 		mp.ncgocall++
 		mp.cgoCallers[0] = 0

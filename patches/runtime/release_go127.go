@@ -24,7 +24,7 @@ func moduleTypelinks(module *moduledata) []*_type {
 	}
 	types := make([]*_type, len(module.typelinks))
 	for i, address := range module.typelinks {
-		types[i] = (*_type)(unsafe.Pointer(uintptr(address)))
+		types[i] = (*_type)(moved(address, typesBias))
 	}
 	// No variable of the runtime moves to the heap by itself.
 	kept := new([]*_type)

@@ -1,9 +1,6 @@
 package runtime
 
-import (
-	"internal/runtime/atomic"
-	"unsafe"
-)
+import "internal/runtime/atomic"
 
 // limitSlot counts the words from the current goroutine, which lies just below the thread pointer, to the stack limit.
 const limitSlot = 15
@@ -27,7 +24,7 @@ type m struct {
 	startSP uintptr
 }
 
-// stackLimitAddress needs a thread of the C library, whose first word is its own address.
+// The word at the thread pointer is its own address.
 func stackLimitAddress() uintptr
 
 func setStackLimit(limit uintptr)
@@ -40,17 +37,9 @@ func signalDepth() uintptr
 
 //go:nosplit
 func minit() {
-	mp := getg().m
-	if iscgo {
-		atomic.Storeuintptr(&mp.stackLimit, stackLimitAddress())
-	} else {
-		atomic.Storeuintptr(&mp.stackLimit, mp.ownStackLimit())
-	}
+	atomic.Storeuintptr(&getg().m.stackLimit, stackLimitAddress())
 	initThread()
 }
-
-//go:nosplit
-func (mp *m) ownStackLimit() uintptr { return uintptr(unsafe.Pointer(&mp.tls[tlsSlots-1])) }
 
 // The C library frees the words of a thread that has ended, so no request to preempt may arrive after this.
 //

@@ -4,6 +4,7 @@ import "unsafe"
 
 // boot runs on the first thread's own stack, once m0 and g0 are current.
 func boot(argc int32, argv **byte) {
+	settleImage()
 	check()
 	args(argc, argv)
 	osinit()

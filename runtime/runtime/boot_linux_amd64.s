@@ -14,12 +14,57 @@ TEXT _rt0_amd64_linux<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	JMP runtime·rt0_go(SB)
 
 TEXT runtime·rt0_go<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
+	// A position-independent executable without C has no loader but itself.
+	LEAQ runtime·linkedAt(SB), AX
+	MOVQ linkedAddresses_pointers(AX), SI
+	MOVQ linkedAddresses_pointersEnd(AX), DI
+	SUBQ linkedAddresses_self(AX), AX
+
+relocate:
+	CMPQ SI, DI
+	JEQ relocated
+	MOVL (SI)(AX*1), CX
+	ADDQ AX, (CX)(AX*1)
+	ADDQ $4, SI
+	JMP relocate
+
+relocated:
 	LEAQ runtime·m0+(m_tls+const_threadPointerOffset)(SB), SI
+	MOVQ SI, 0(SI)
 	MOVL $ARCH_SET_FS, DI
 	MOVL $SYS_arch_prctl, AX
 	SYSCALL
 	MOVQ 0(SP), DI
 	LEAQ 8(SP), SI
+	JMP runtime·start(SB)
+
+// A library's constructor calls this with the arguments of C's main, and with whether it is a shared one.
+TEXT runtime·startLibrary<ABINative>(SB), NOSPLIT|NOFRAME, $0
+	PUSHQ BP
+	MOVQ SP, BP
+	MOVL DI, runtime·libraryArgc(SB)
+	MOVQ SI, runtime·libraryArgv(SB)
+	TESTL DX, DX
+	SETNE runtime·islibrary(SB)
+	SETEQ runtime·isarchive(SB)
+	MOVQ STACK_LIMIT, AX
+	PUSHQ AX
+	PUSHQ AX
+	MOVQ $0, STACK_LIMIT
+	CALL runtime·libpreinit(SB)
+	POPQ AX
+	MOVQ AX, STACK_LIMIT
+	MOVQ BP, SP
+	POPQ BP
+	// The constructor's thread goes on meanwhile.
+	LEAQ startOnOwnThread<>(SB), DI
+	XORL SI, SI
+	MOVQ _cgo_sys_thread_create(SB), AX
+	JMP AX
+
+TEXT startOnOwnThread<><ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
+	MOVL runtime·libraryArgc(SB), DI
+	MOVQ runtime·libraryArgv(SB), SI
 	JMP runtime·start(SB)
 
 // Has the arguments of C's main, which it is in a program with cgo.
@@ -84,6 +129,7 @@ TEXT runtime·clone<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ DX, g_m(R9)
 	MOVQ R9, (m_tls+const_threadPointerOffset-8)(DX)
 	LEAQ (m_tls+const_threadPointerOffset)(DX), R8
+	MOVQ R8, 0(R8)
 	ORL $CLONE_SETTLS, DI
 
 ask:

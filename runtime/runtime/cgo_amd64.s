@@ -20,7 +20,7 @@
 	MOVQ BP, (g_sched+gobuf_bp)(AX)
 
 // Calls DI with SI on the system stack of the m in CX, and then has the goroutine there. C makes no stack checks, so
-// the limit stays the goroutine's.
+// the limit stays the goroutine's. Assembly that is called so, such as purego's, may keep no register.
 #define CALL_C \
 	MOVQ m_g0(CX), DX; \
 	MOVQ DX, CURRENT_G; \
@@ -30,7 +30,8 @@
 	CALL AX; \
 	MOVQ -8(BP), CX; \
 	MOVQ CX, CURRENT_G; \
-	LEAQ -48(BP), SP
+	LEAQ -48(BP), SP; \
+	LOAD_REGISTERS(0, SP)
 
 // func callLazily(fn, arg unsafe.Pointer) (errno int32, isDone bool)
 TEXT runtime·callLazily<ABINative>(SB), NOSPLIT|NOFRAME, $0
@@ -99,6 +100,17 @@ TEXT runtime·asmcgocall_no_g<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ DI, AX
 	MOVQ SI, DI
 	JMP AX
+
+// Assembly calls this name with C's registers, and with a stack of any alignment.
+TEXT crosscall2(SB), NOSPLIT|NOFRAME, $0
+	PUSHQ BP
+	MOVQ SP, BP
+	ANDQ $-16, SP
+	MOVQ CX, DX
+	CALL runtime·cgocallback<ABINative>(SB)
+	MOVQ BP, SP
+	POPQ BP
+	RET
 
 // func cgocallback(fn, frame, ctxt uintptr)
 // With no function, the frame is the g0 of a thread of C's that is ending.

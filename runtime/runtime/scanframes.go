@@ -54,12 +54,14 @@ func (s *frameScan) address(position uintptr) uintptr {
 	return segment.sp + position
 }
 
+// Most words that are no pointers are smaller. The heap holds every stack, and no arena has address 0.
+const lowestHeapAddress = heapArenaBytes
+
 func (s *frameScan) words(start, size uintptr) {
-	// The heap, and with it every stack, lies above the executable, since no arena fits below.
 	mayReachHeap := false
 	for at := start; at < start+size; at += goarch.PtrSize {
 		word := *(*uintptr)(unsafe.Pointer(at))
-		if word < firstmoduledata.enoptrbss {
+		if word < lowestHeapAddress {
 			continue
 		}
 		if position := s.position(word); position != 0 {

@@ -51,15 +51,30 @@ pub struct Encoded {
 pub struct Encoder {
     forms: Map<Symbol, Vec<Form>>,
     machine: iced_x86::Encoder,
+    movable: bool,
 }
 
 impl Encoder {
-    pub fn new() -> Self {
-        Encoder { forms: Map::default(), machine: iced_x86::Encoder::new(64) }
+    pub fn new(movable: bool) -> Self {
+        Encoder { forms: Map::default(), machine: iced_x86::Encoder::new(64), movable }
     }
 
     /// Takes the operands in Go's order.
     pub fn encode(&mut self, name: Symbol, suffixes: Suffixes, operands: &[Operand]) -> Fallible<Encoded> {
+        let Some(steps) = self.movable.then(|| crate::thread_words::shifted(name, operands)).flatten() else {
+            return self.encode_one(name, suffixes, operands);
+        };
+        let mut all = Encoded { bytes: SmallVec::new(), relocs: SmallVec::new() };
+        for (name, operands) in steps {
+            let Encoded { bytes, relocs } = self.encode_one(name, Suffixes::default(), &operands)?;
+            let start = all.bytes.len() as u32;
+            all.relocs.extend(relocs.into_iter().map(|reloc| Reloc { offset: start + reloc.offset, ..reloc }));
+            all.bytes.extend(bytes);
+        }
+        Ok(all)
+    }
+
+    fn encode_one(&mut self, name: Symbol, suffixes: Suffixes, operands: &[Operand]) -> Fallible<Encoded> {
         let forms = self.forms.entry(name).or_insert_with(|| mnemonic::forms(&name));
         let first = forms.first().ok_or_else(|| format!("unrecognized instruction \"{name}\""))?;
         for operands in intel_orders(first, operands) {

@@ -21,12 +21,13 @@ mod reference;
 mod register;
 mod shuffle;
 mod text;
+mod thread_words;
 mod token;
 
 use std::borrow::Cow;
 
 use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
-use gantry_object::{AsmSignature, Atom, PointerMask};
+use gantry_object::{AsmSignature, Atom, PointerMask, RelocKind};
 
 use crate::adapter::{CallGraph, entry_adapter, fits_in_frame, reverse_adapter};
 use crate::declaration::{Declarations, Text};
@@ -46,6 +47,8 @@ pub struct Package<'a> {
     /// Link names whose `TEXT`, `GLOBL` and `DATA` in files that are not patches are left out. A file-local
     /// symbol is named as `name<>`.
     pub dropped: &'a Set<Symbol>,
+    /// See [`gantry_contract::Target::movable`].
+    pub movable: bool,
 }
 
 pub struct SourceFile<'a> {
@@ -88,6 +91,8 @@ pub enum Hazard {
     UncheckedRecursion,
     /// A function that would take its adapter for its caller.
     HiddenCaller,
+    /// An instruction that holds a whole address, in code that is to be movable.
+    FixedAddress,
 }
 
 pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Assembled, Vec<Diagnostic>> {
@@ -106,7 +111,7 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     if errors.is_empty() && declarations.texts.is_empty() && references.missing.is_empty() {
         return Ok(Assembled { atoms, hazard: None });
     }
-    let mut encoder = Encoder::new();
+    let mut encoder = Encoder::new(package.movable);
     let mut bodies = Vec::new();
     for text in &declarations.texts {
         match text::assemble_text(text, None, &mut encoder, &mut references) {
@@ -128,6 +133,11 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     let mut with_texts = declarations.texts.iter().zip(&bodies);
     if let Some((text, _)) = with_texts.find(|(text, body)| sees_adapter(text, body, &bodies)) {
         hazard = Some((Hazard::HiddenCaller, text.header.position));
+    }
+    let is_fixed = |body: &Body| body.atom.relocs.iter().any(|reloc| reloc.kind != RelocKind::Relative32);
+    if let Some((text, _)) = declarations.texts.iter().zip(&bodies).find(|(_, body)| package.movable && is_fixed(body))
+    {
+        hazard = Some((Hazard::FixedAddress, text.header.position));
     }
     for text in recursion::redirect(&mut bodies).into_iter().map(|index| &declarations.texts[index]) {
         let function = text.header.name.link;
@@ -166,8 +176,8 @@ fn sees_adapter(text: &Text, body: &Body, bodies: &[Body]) -> bool {
 ///
 /// [`assemble`] makes these for the functions whose signatures it is given. This is for a function that assembly in
 /// other packages may call without being able to see it.
-pub fn abi0_adapter(function: Symbol, signature: &AsmSignature) -> Option<Atom> {
-    fits_in_frame(signature).then(|| reverse_adapter(&mut Encoder::new(), function, Abi::Stack, signature))
+pub fn abi0_adapter(function: Symbol, signature: &AsmSignature, movable: bool) -> Option<Atom> {
+    fits_in_frame(signature).then(|| reverse_adapter(&mut Encoder::new(movable), function, Abi::Stack, signature))
 }
 
 fn adapters(

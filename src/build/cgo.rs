@@ -8,14 +8,19 @@ use std::time::Instant;
 use gantry_base::topic::timing;
 use gantry_base::{Digest, Map, Symbol, parallel};
 use gantry_cache::Cache;
-use gantry_cgo::{Fault, LinkOptions, Object, TRANSLATOR_PATCH, Tools, Translated, Translator, Workshop};
+use gantry_cgo::{
+    External, Fault, LinkOptions, Object, Prover, TRANSLATOR_PATCH, Tools, Translated, Translator, Workshop,
+};
 use gantry_contract::Variable;
+use gantry_contract::package::PUREGO_RUNTIME;
 use gantry_header::Tags;
 use gantry_link::host::Host;
+use gantry_link::{DynamicImport, Form};
 use gantry_load::{Context, Loader, PackageId, RUNTIME_CGO};
 use gantry_modules::{GoEnv, Modules};
 use gantry_stdmod::{File, FileSystem};
 
+use crate::backends::Backends;
 use crate::rebuild::Errors;
 use crate::{Build, Options, Program};
 
@@ -34,12 +39,29 @@ impl std::fmt::Debug for Cgo {
     }
 }
 
+/// A program's C, ready for its Go.
+enum Linked {
+    Host(Host),
+    External(External),
+}
+
 /// What the C compiler and the system's linker have made.
 #[derive(Default)]
 pub(crate) struct CSide {
     /// By program. One whose C does not compile has none.
-    hosts: Map<PackageId, Result<Host, Errors>>,
+    programs: Map<PackageId, Result<Linked, Errors>>,
     pub failures: Map<PackageId, Errors>,
+    /// Serves every program that has purego and no C.
+    bare_host: OnceLock<Result<Host, String>>,
+}
+
+impl CSide {
+    pub fn identity(&self, main: PackageId) -> Option<Digest> {
+        Some(match self.programs.get(&main)?.as_ref().ok()? {
+            Linked::Host(host) => host.digest,
+            Linked::External(external) => external.identity(),
+        })
+    }
 }
 
 /// Each item waits for a process, so it needs no free core to start.
@@ -64,6 +86,7 @@ fn build_translator(context: &Context, cache: &Cache, output: &std::path::Path) 
     let files = Arc::new(FileSystem { std: context.files.std.clone(), overlay: Default::default() });
     let tags = Tags { target: context.target, release: context.release, ..Tags::default() };
     let mut context = Context { files, tags, cgo: false, ..context.clone() };
+    (context.target.movable, context.programs_have_c) = (false, false);
     context.trees.source.truncate(1);
     let directory = context.files.std.directory("runtime");
     let modules = Modules::find(&context.files, &GoEnv::default(), &directory, &Default::default());
@@ -81,6 +104,20 @@ fn build_translator(context: &Context, cache: &Cache, output: &std::path::Path) 
     let strings = vec![(Variable::BuildVersion.symbol(), context.files.std.go_version.clone().into_bytes())];
     output.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| cause.to_string())?;
     build.link(&Program { main, strings, profile: None, strip_symbols: true, strip_dwarf: true }, output)
+}
+
+fn bare_host(sources: &[File]) -> Result<Host, String> {
+    let texts =
+        sources.iter().map(|file| file.contents().map(String::from_utf8_lossy)).collect::<Result<Vec<_>, _>>()?;
+    let lines =
+        texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.strip_prefix("//go:cgo_import_dynamic "));
+    let imports = lines.filter_map(|line| match Vec::from_iter(line.split(' '))[..] {
+        [symbol, name, library] => {
+            Some(DynamicImport { symbol: symbol.into(), name, library: library.trim_matches('"') })
+        }
+        _ => None,
+    });
+    Ok(Host::bare(&Vec::from_iter(imports)))
 }
 
 impl Cgo {
@@ -103,8 +140,13 @@ impl Cgo {
         }
 
         let std = &context.files.std;
-        let identity =
-            Digest::of(&("cmd/cgo", gantry_cache::compiler_identity(), std.identity, &std.go_version, context.target));
+        let identity = Digest::of(&(
+            "cmd/cgo",
+            gantry_cache::compiler_identity(),
+            std.identity,
+            &std.go_version,
+            context.target.level,
+        ));
         let built: OnceLock<Result<PathBuf, String>> = OnceLock::new();
         let build = || {
             let path = cache.root().join(gantry_cache::PROGRAMS).join(identity.to_string()).join("cgo");
@@ -114,8 +156,13 @@ impl Cgo {
             }
             Ok(path)
         };
-        let translator = Translator { identity, executable: &|| built.get_or_init(build).clone() };
-        let mut cgo = Cgo { tools: Tools::new(env.clone()), translations: Vec::new(), by_package };
+        let backends = Backends::new(context.target);
+        let prove = |modules: &[&[u8]], candidates: &[(&str, &str)]| {
+            backends.optimizing().ok()?.link_time()?.extract_leaves(modules, candidates).ok()
+        };
+        let prover = (options.mode == crate::Mode::Release && !options.races).then_some(&prove as Prover);
+        let translator = Translator { identity, executable: &|| built.get_or_init(build).clone(), prover };
+        let mut cgo = Cgo { tools: Tools::new(env.clone(), &context.files), translations: Vec::new(), by_package };
         let workshop = cgo.workshop(cache, options);
         cgo.translations = map_waiting(&distinct, |&id| workshop.translate(&graph[id], context, &translator));
 
@@ -125,6 +172,7 @@ impl Cgo {
             let replaced: Vec<Symbol> = package.files_importing_c().map(File::path).collect();
             package.go_files.retain(|file| !replaced.contains(&file.path()));
             package.go_files.extend(&translated.go_files);
+            package.leaves = translated.leaves;
         }
         timing(start.elapsed(), format_args!("translate {} packages with cgo", distinct.len()));
         cgo
@@ -175,21 +223,65 @@ impl Build<'_> {
             let packages =
                 indices.map(with_objects).collect::<Option<Vec<_>>>().filter(|packages| !packages.is_empty())?;
             let options: LinkOptions = self.options.host_links.get(&main).cloned().unwrap_or_default();
-            let host = workshop.link(&self.graph[main].path, &packages, &options, &self.context.working_directory);
-            Some((main, host.map_err(|fault| self.blame(main, &fault))))
+            let (path, directory) = (self.graph[main].path, &self.context.working_directory);
+            let linked = match self.context.target.movable {
+                true => workshop
+                    .prepare_external((path, self.options.product), &packages, &options, directory)
+                    .map(Linked::External),
+                false => workshop.link_host(&path, &packages, &options, directory).map(Linked::Host),
+            };
+            Some((main, linked.map_err(|fault| self.blame(main, &fault))))
         };
         let programs: Vec<PackageId> = roots.iter().copied().filter(|&id| self.graph[id].is_program()).collect();
-        side.hosts = map_waiting(&programs, link).into_iter().flatten().collect();
+        side.programs = map_waiting(&programs, link).into_iter().flatten().collect();
         timing(start.elapsed(), "compile and link C");
         side
     }
 
     /// That of a program that has no [`Build::failures`].
-    pub(crate) fn host(&self, main: PackageId) -> Result<Option<&Host>, String> {
+    pub(crate) fn form(&self, main: PackageId) -> Result<Form<'_>, String> {
         let is_linked = |id: &PackageId| self.graph.closure(&[main], true).contains(id);
         if !self.context.cgo && self.by_prefix.get(RUNTIME_CGO).is_some_and(|ids| ids.iter().any(is_linked)) {
             return Err(format!("the program imports {RUNTIME_CGO}, and cgo is off"));
         }
-        self.c_side.hosts.get(&main).map(|host| host.as_ref().map_err(|errors| errors[0].to_string())).transpose()
+        match self.c_side.programs.get(&main) {
+            None if let Some(&id) =
+                self.by_prefix.get(PUREGO_RUNTIME).into_iter().flatten().find(|id| is_linked(id)) =>
+            {
+                let host = self.c_side.bare_host.get_or_init(|| bare_host(&self.graph[id].patches.source));
+                host.as_ref().map(Form::Hosted).map_err(String::clone)
+            }
+            None if self.context.target.movable => Ok(Form::Movable),
+            None => Ok(Form::Static),
+            Some(Ok(Linked::Host(host))) => Ok(Form::Hosted(host)),
+            Some(Ok(Linked::External(external))) => Ok(Form::Object(&external.boundary)),
+            Some(Err(errors)) => Err(errors[0].to_string()),
+        }
+    }
+
+    /// Writes the output of a program that has no [`Build::failures`]. On an error, an earlier one stays.
+    pub fn link(&self, program: &Program, output: &std::path::Path) -> Result<(), String> {
+        let Some(Ok(Linked::External(external))) = self.c_side.programs.get(&program.main) else {
+            return self.link_go(program, output);
+        };
+        let start = Instant::now();
+        let directory = tempfile::Builder::new().prefix("gantry-link").tempdir().map_err(|cause| cause.to_string())?;
+        let object = directory.path().join("go.o");
+        self.link_go(program, &object)?;
+        let flags = [
+            (program.strip_symbols, "-s"),
+            (program.strip_dwarf, "-Wl,--strip-debug"),
+            (self.options.mode == crate::Mode::Release, "-Wl,--compress-debug-sections=zlib"),
+        ];
+        let flags = Vec::from_iter(flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)));
+        let outcome = external.finish(&object, &flags, output);
+        timing(start.elapsed(), format_args!("link {} with its C", output.display()));
+        outcome.map_err(|(Fault::Error(message) | Fault::NeedsGo(message))| message)
+    }
+
+    /// What declares the functions that a package exports to C, if it has any.
+    pub fn library_header(&self, id: PackageId) -> Option<&'static str> {
+        let cgo = self.options.cgo.as_ref()?;
+        Some(cgo.translations[*cgo.by_package.get(&id)?].as_ref().ok()?.library_header).filter(|text| !text.is_empty())
     }
 }

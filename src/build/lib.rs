@@ -19,7 +19,7 @@ use cgo::CSide;
 pub use cgo::Cgo;
 use gantry_base::{Diagnostic, Digest, Map, NeedsGo, parallel};
 use gantry_cache::Cache;
-pub use gantry_cgo::LinkOptions;
+pub use gantry_cgo::{LinkOptions, Product};
 pub use gantry_compile::{Listing, Pass, Remarks, Stage};
 pub use gantry_link::sizes::Sizes;
 use gantry_load::{Context, Graph, PackageId};
@@ -68,6 +68,8 @@ pub struct Options {
     pub cgo: Option<Arc<Cgo>>,
     /// By program.
     pub host_links: Map<PackageId, LinkOptions>,
+    /// What the system's linker makes of a movable program with C.
+    pub product: Product,
     /// `-a`.
     pub force: bool,
     /// Has a meaning only in [`Mode::Release`].
@@ -245,7 +247,7 @@ impl<'a> Build<'a> {
             self.initialisation_order(&packages).into_iter().map(|id| self.graph[id].path.as_str()).collect();
         let settings =
             (self.options.mode, self.context.target, &self.options.release, program.strip_symbols, program.strip_dwarf);
-        let host = self.host(program.main).map(|host| host.map(|host| host.digest));
+        let host = self.c_side.identity(program.main);
         Digest::of(&(gantry_cache::compiler_identity(), settings, keys, order, strings, host))
     }
 

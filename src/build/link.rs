@@ -97,8 +97,8 @@ impl Objects for Inputs<'_> {
 }
 
 impl Build<'_> {
-    /// Writes the executable of a program that has no [`Build::failures`]. On an error, an earlier one stays.
-    pub fn link(&self, program: &Program, output: &Path) -> Result<(), String> {
+    /// Writes the file of the program's [`Build::form`].
+    pub(crate) fn link_go(&self, program: &Program, output: &Path) -> Result<(), String> {
         let start = Instant::now();
         let trace = || info!(target: STEPS, "link {} -o {}", self.graph[program.main].path, output.display());
         if self.options.mode == crate::Mode::Release {
@@ -115,6 +115,9 @@ impl Build<'_> {
         ));
         let state = self.cache.root().join(gantry_cache::PROGRAMS).join(name.to_string());
         let access = if output.starts_with(self.cache.root()) { Access::OnlyGantry } else { Access::Anyone };
+        let form = self.form(program.main)?;
+        // An object lasts only until the system's linker has read it.
+        let state = (!matches!(form, gantry_link::Form::Object(_))).then_some(state.as_path());
         let Relinked { outcome, stored } = loop {
             let inputs = Inputs::new(self, &order);
             let outcome = gantry_link::relink(
@@ -124,15 +127,15 @@ impl Build<'_> {
                     objects: &inputs,
                     init_tasks,
                     strings: &program.strings,
-                    host: self.host(program.main)?,
+                    form,
                     strip_dwarf: program.strip_dwarf,
                     strip_symbols: program.strip_symbols,
                     compiler: gantry_cache::compiler_identity(),
-                    reproducible: self.options.reproducible,
+                    reproducible: self.options.reproducible || form.moves(),
                 },
                 output,
                 access,
-                &state,
+                state,
             );
             // An artifact that the cache had lost may have come back different.
             if Inputs::new(self, &order).ids == inputs.ids {

@@ -29,7 +29,8 @@ impl Build<'_> {
         let patches = &package.patches;
         let mut files = Vec::new();
         for group in [
-            &package.go_files,
+            &package.go_files[..],
+            package.leaves.as_slice(),
             &package.assembly,
             &package.objects,
             &patches.source,
@@ -59,8 +60,8 @@ impl Build<'_> {
         let code = (inline, self.debug_level(id), self.has_records(id), self.instrumentation(id));
         let remarks = (options.explained.contains(&id), self.is_vetted(id));
         // The level of the processor reaches a package only through its files and the link.
-        let Target { system, architecture, level: _ } = self.context.target;
-        let platform = (system, architecture, self.context.release, self.context.tags.experiments);
+        let Target { system, architecture, level: _, movable } = self.context.target;
+        let platform = (system, architecture, movable, self.context.release, self.context.tags.experiments);
         (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code, remarks)
     }
 
@@ -134,6 +135,7 @@ impl Build<'_> {
             go: read(&package.go_files)?,
             assembly: read(&package.assembly)?,
             objects: read(&package.objects)?,
+            leaves: package.leaves.map(|file| file.contents()).transpose()?.map(Into::into),
             source_patches: read(&package.patches.source)?,
             alt_patches: read(&package.patches.alt)?,
             alt_assembly: read(&package.patches.alt_assembly)?,

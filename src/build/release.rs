@@ -78,8 +78,8 @@ impl Build<'_> {
             strip_dwarf: program.strip_dwarf,
         };
         let (strings, profile) = (&program.strings, program.profile.as_deref());
-        let host = self.host(program.main)?;
-        step(&gantry_release::Program { inputs, init_tasks, strings, host, profile }, &options)
+        let form = self.form(program.main)?;
+        step(&gantry_release::Program { inputs, init_tasks, strings, form, profile }, &options)
             .map_err(|error| error.to_string())
     }
 }

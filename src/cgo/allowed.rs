@@ -2,7 +2,8 @@
 
 use regex_lite::Regex;
 
-const LISTS: &str = include_str!("allowed.txt");
+/// Those of the std in use, in the form of [`gantry_stdmod::pack::ALLOWED_FLAGS`].
+pub struct Lists(pub String);
 
 #[derive(Clone, Copy)]
 pub enum Tool {
@@ -28,43 +29,48 @@ fn covers(pattern: &Regex, flag: &str) -> bool {
 }
 
 impl Tool {
-    fn list(self, suffix: &str) -> impl Iterator<Item = &'static str> {
-        let name = ["compiler", "linker", "pkg-config"][self as usize];
-        let list = LISTS.split("\n\n").find_map(|list| list.strip_prefix(&format!("[{name}{suffix}]")));
-        list.unwrap_or_default().split_whitespace()
+    /// The name of one of its lists.
+    fn list(self, prefix: &str, suffix: &str) -> String {
+        format!("{prefix}{}Flags{suffix} ", ["Compiler", "Linker", "PkgConfig"][self as usize])
+    }
+}
+
+impl Lists {
+    fn entries(&self, list: String) -> impl Iterator<Item = &str> {
+        self.0.lines().filter_map(move |line| line.strip_prefix(&list))
     }
 
-    fn lists(self, suffix: &str, flag: &str) -> bool {
+    fn has(&self, list: String, flag: &str) -> bool {
         // Most patterns are ruled out by their first letters, which saves compiling them.
         let may_match = |pattern: &&str| {
             let literal = pattern.find(['(', '[', '\\', '.', '?']).unwrap_or(pattern.len());
             flag.starts_with(&pattern[..literal.saturating_sub(1)])
         };
-        let compile = |pattern| Regex::new(pattern).expect("the lists hold valid patterns");
-        self.list(suffix).filter(may_match).any(|pattern| covers(&compile(pattern), flag))
+        let matches = |pattern| Regex::new(pattern).is_ok_and(|pattern| covers(&pattern, flag));
+        self.entries(list).filter(may_match).any(matches)
     }
 
-    fn allows_alone(self, flag: &str) -> bool {
+    fn allow_alone(&self, tool: Tool, flag: &str) -> bool {
         match flag.strip_prefix("-Wl,--push-state,") {
             Some(rest) => ["--push-state"]
                 .into_iter()
                 .chain(rest.split(','))
-                .all(|part| self.allows_alone(&format!("-Wl,{part}"))),
-            None => !self.lists(" never", flag) && self.lists("", flag),
+                .all(|part| self.allow_alone(tool, &format!("-Wl,{part}"))),
+            None => !self.has(tool.list("invalid", ""), flag) && self.has(tool.list("valid", ""), flag),
         }
     }
 
     /// `source` says where the flags come from.
-    pub fn check(self, flags: &[String], source: &str, overrides: &Overrides) -> Result<(), String> {
+    pub fn check(&self, tool: Tool, flags: &[String], source: &str, overrides: &Overrides) -> Result<(), String> {
         let refuse = |what: &str| Err(format!("invalid flag in {source}: {what} (see https://go.dev/s/invalidflag)"));
         let mut flags = flags.iter();
         while let Some(flag) = flags.next() {
             let is_named = |pattern: &Option<Regex>| pattern.as_ref().is_some_and(|pattern| covers(pattern, flag));
             if is_named(&overrides.disallow) {
                 return refuse(flag);
-            } else if is_named(&overrides.allow) || self.allows_alone(flag) {
+            } else if is_named(&overrides.allow) || self.allow_alone(tool, flag) {
                 continue;
-            } else if self.list(" with a value").all(|known| known != flag) {
+            } else if self.entries(tool.list("valid", "WithNextArg")).all(|known| known != flag) {
                 return refuse(flag);
             }
             match flags.next() {
@@ -88,14 +94,19 @@ fn suits(flag: &str, value: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn lists() -> Lists {
+        let source = std::path::Path::new(gantry_stdmod::embedded::GOROOT).join(gantry_stdmod::pack::FLAG_LISTS);
+        Lists(gantry_stdmod::pack::allowed_flags(&std::fs::read_to_string(source).unwrap()))
+    }
+
     fn allows(tool: Tool, line: &str) -> bool {
-        tool.check(&Vec::from_iter(line.split(' ').map(String::from)), "", &Overrides::default()).is_ok()
+        lists().check(tool, &Vec::from_iter(line.split(' ').map(String::from)), "", &Overrides::default()).is_ok()
     }
 
     #[test]
     fn every_pattern_is_valid() {
         for tool in [Tool::Compiler, Tool::Linker, Tool::PkgConfig] {
-            assert!(tool.list("").map(|pattern| Regex::new(pattern).unwrap()).count() > 40);
+            assert!(lists().entries(tool.list("valid", "")).map(|pattern| Regex::new(pattern).unwrap()).count() > 40);
         }
     }
 

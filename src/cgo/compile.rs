@@ -41,11 +41,15 @@ impl Object {
 
 impl Workshop<'_> {
     pub fn compile(self, package: &Translated, unit: Unit) -> Result<Object, Fault> {
+        self.compile_with(package, unit, &[])
+    }
+
+    pub(crate) fn compile_with(self, package: &Translated, unit: Unit, last_flags: &[&str]) -> Result<Object, Fault> {
         let (Unit(file), surroundings) = (unit, &package.surroundings);
         let compiler = self.tools.find(unit.compiler())?;
         let flags = if unit.compiler() == Program::Cxx { &package.flags.cxx } else { &package.flags.c };
         let source = (file.name(), contents_digest(file), surroundings.identity);
-        let settings = (COMMON_FLAGS, flags, self.trimpath.then_some(&surroundings.trimmed));
+        let settings = (COMMON_FLAGS, flags, last_flags, self.trimpath.then_some(&surroundings.trimmed));
         let key = Digest::of(&("object", gantry_cache::compiler_identity(), compiler.identity, settings, source));
         if let Some((_, entry)) = self.recall(key, &surroundings.supplied) {
             return Ok(Object::of_entry(entry));
@@ -70,7 +74,8 @@ impl Workshop<'_> {
             .arg(format!("-frandom-seed={}/{}", package.path, file.name()))
             .arg("-I")
             .arg(scratch.path())
-            .args(flags);
+            .args(flags)
+            .args(last_flags);
         // Plain assembly is not preprocessed, so only the assembler knows what it includes.
         let is_preprocessed = !file.name().ends_with(".s");
         if is_preprocessed {

@@ -30,7 +30,7 @@ impl Flags {
                 .map_err(|cause| format!("{}: {cause}", file.path()))?;
         }
         let combine = |name: &str, tool: Tool, own: Vec<String>| -> Result<Vec<String>, String> {
-            tool.check(&own, &format!("#cgo {name}"), &tools.overrides(name)?)?;
+            tools.allowed.check(tool, &own, &format!("#cgo {name}"), &tools.overrides(name)?)?;
             Ok([tools.flags(name)?, own].concat())
         };
         let preprocessor = combine("CPPFLAGS", Tool::Compiler, own.preprocessor)?;

@@ -6,18 +6,23 @@ mod allowed;
 mod bindings;
 mod compile;
 mod directives;
+mod external;
 mod flags;
 mod host;
+mod leaves;
+mod linker;
 mod pkg_config;
 mod tools;
 mod tracked;
 mod translate;
 
 pub use compile::{Object, Unit};
+pub use external::{External, Product};
 use gantry_base::Digest;
 use gantry_cache::Cache;
 use gantry_stdmod::File;
-pub use host::LinkOptions;
+pub use leaves::Prover;
+pub use linker::LinkOptions;
 pub use tools::Tools;
 pub use translate::{TRANSLATOR_PATCH, Translator};
 
@@ -56,6 +61,10 @@ pub struct Workshop<'a> {
 pub struct Translated {
     /// They take the place of the files that import "C".
     pub go_files: Vec<File>,
+    /// What declares its exports to the users of a library. It may be empty.
+    pub library_header: &'static str,
+    /// Bitcode for the release backend.
+    pub leaves: Option<File>,
     /// What is to be compiled.
     pub units: Vec<Unit>,
     path: gantry_base::Symbol,

@@ -15,12 +15,12 @@ pub fn ask(words: &[String], directory: &Path, tools: &Tools) -> Result<(Vec<Str
     if let Some(name) = libraries.iter().find(|name| !is_plain(name)) {
         return Err(format!("invalid pkg-config package name: {name}"));
     }
-    Tool::PkgConfig.check(&options, "pkg-config", &Overrides::default())?;
+    tools.allowed.check(Tool::PkgConfig, &options, "pkg-config", &Overrides::default())?;
     let answer = |question: &str, tool: Tool, variable: &str| -> Result<Vec<String>, String> {
         let mut command = tools.command(Program::PkgConfig)?;
         command.current_dir(directory).arg(question).args(&options).arg("--").args(&libraries);
         let flags = shell_words(&String::from_utf8_lossy(&run(&mut command)?.stdout))?;
-        tool.check(&flags, &format!("pkg-config {question}"), &tools.overrides(variable)?)?;
+        tools.allowed.check(tool, &flags, &format!("pkg-config {question}"), &tools.overrides(variable)?)?;
         Ok(flags)
     };
     Ok((answer("--cflags", Tool::Compiler, "CFLAGS")?, answer("--libs", Tool::Linker, "LDFLAGS")?))

@@ -8,10 +8,10 @@ use std::time::SystemTime;
 
 use gantry_base::{Digest, Map, topic};
 use gantry_modules::{GoEnv, on_path, split_quoted};
-use gantry_stdmod::{File, describe, stamps};
+use gantry_stdmod::{File, FileSystem, describe, stamps};
 use regex_lite::Regex;
 
-use crate::allowed::Overrides;
+use crate::allowed::{Lists, Overrides};
 
 /// What compilers and linkers read besides their arguments.
 const SEARCH_VARIABLES: [&str; 9] = [
@@ -31,6 +31,7 @@ pub enum Program {
     C,
     Cxx,
     PkgConfig,
+    Archiver,
 }
 
 impl Program {
@@ -40,6 +41,7 @@ impl Program {
             Program::C => ("CC", "gcc", "C compiler"),
             Program::Cxx => ("CXX", "g++", "C++ compiler"),
             Program::PkgConfig => ("PKG_CONFIG", "pkg-config", "program"),
+            Program::Archiver => ("AR", "ar", "archiver"),
         }
     }
 }
@@ -54,6 +56,7 @@ pub struct Found {
 
 pub struct Tools {
     env: GoEnv,
+    pub(crate) allowed: Lists,
     pub(crate) start: SystemTime,
     found: Mutex<Map<Program, Result<Found, String>>>,
     /// The headers and libraries that this build has looked at.
@@ -94,8 +97,14 @@ impl Found {
 }
 
 impl Tools {
-    pub fn new(env: GoEnv) -> Tools {
-        Tools { env, start: SystemTime::now(), found: Mutex::default(), files: Mutex::default() }
+    pub fn new(env: GoEnv, files: &FileSystem) -> Tools {
+        Tools {
+            env,
+            allowed: Lists(files.allowed_flags()),
+            start: SystemTime::now(),
+            found: Mutex::default(),
+            files: Mutex::default(),
+        }
     }
 
     fn setting(&self, name: &str, default: &str) -> String {

@@ -8,8 +8,9 @@ use gantry_base::{Digest, Symbol, topic};
 use gantry_load::{Context, Package, RUNTIME_CGO};
 use gantry_stdmod::File;
 
-use crate::bindings::Bindings;
+use crate::bindings::{Bindings, calling_directly, wrappers};
 use crate::flags::Flags;
+use crate::leaves::{Leaves, Prover};
 use crate::tools::{Program, run, show_warnings};
 use crate::tracked::{Inputs, Scratch, contents_digest};
 use crate::{Fault, Surroundings, Translated, Unit, Workshop};
@@ -19,11 +20,15 @@ pub const TRANSLATOR_PATCH: &[u8] = include_bytes!("remember.go");
 const DECLARATIONS: &str = "_cgo_gotypes.go";
 const EXPORTS: &str = "_cgo_export.c";
 const EXPORTS_HEADER: &str = "_cgo_export.h";
+/// The translator writes it only if the package exports something.
+const LIBRARY_HEADER: &str = "_cgo_install.h";
 
 pub struct Translator<'a> {
     pub identity: Digest,
     /// Builds it, unless the cache has it.
     pub executable: &'a (dyn Fn() -> Result<PathBuf, String> + Sync),
+    /// Is there if leaves are to be inlined.
+    pub prover: Option<Prover<'a>>,
 }
 
 /// The name and the text of each file that the translator writes.
@@ -89,6 +94,8 @@ impl Job<'_> {
         // These are meant for the user's program.
         command.env_remove("GODEBUG").env_remove("GOMEMLIMIT").env_remove("CGO_LDFLAGS").env("GOGC", "800");
         command.arg("-objdir").arg(&written).args(["-importpath", &path]);
+        fs::write(written.join(LIBRARY_HEADER), "")?;
+        command.arg("-exportheader").arg(written.join(LIBRARY_HEADER));
         command.arg(format!("-trimpath={}=>{}", sources.display(), self.package.directory.display()));
         if path == RUNTIME_CGO {
             command.args(["-import_runtime_cgo=false", "-import_syscall=false"]);
@@ -105,7 +112,7 @@ impl Job<'_> {
         }
         let of_sources =
             self.sources.iter().flat_map(|&file| ["cgo1.go", "cgo2.c"].map(|suffix| output_name(file, suffix)));
-        let names = of_sources.chain([DECLARATIONS, EXPORTS, EXPORTS_HEADER].map(String::from));
+        let names = of_sources.chain([DECLARATIONS, EXPORTS, EXPORTS_HEADER, LIBRARY_HEADER].map(String::from));
         let outputs = names.map(|name| {
             let text = fs::read_to_string(written.join(&name))?;
             let text = if name.ends_with(".c") { with_fixed_stacks(&text) } else { text };
@@ -173,17 +180,29 @@ impl Workshop<'_> {
         for file in package.go_files.iter().filter(|_| package.path == RUNTIME_CGO) {
             bindings.add_from_std(&String::from_utf8_lossy(file.contents()?));
         }
-        let declarations = bindings.take_from_generated(text(DECLARATIONS));
         let rewritten = |&file: &File| {
             File::in_memory(file.path(), without_heading(text(&output_name(file, "cgo1.go"))).as_bytes())
         };
-        let mut go_files: Vec<File> = sources.iter().map(rewritten).collect();
-        go_files.push(File::in_memory(beside(DECLARATIONS), declarations.leak().as_bytes()));
-
         surroundings.supplied.push(generated(EXPORTS_HEADER));
         let of_sources = sources.iter().map(|&file| generated(&output_name(file, "cgo2.c")));
         let c_files = [generated(EXPORTS)].into_iter().chain(of_sources).chain(package.c.sources.iter().copied());
-        let (units, objects) = (c_files.map(Unit).collect(), package.c.objects.clone());
-        Ok(Translated { go_files, units, path: package.path, objects, surroundings, flags, bindings })
+        let mut translated = Translated {
+            go_files: sources.iter().map(rewritten).collect(),
+            library_header: text(LIBRARY_HEADER),
+            leaves: None,
+            units: c_files.map(Unit).collect(),
+            path: package.path,
+            objects: package.c.objects.clone(),
+            surroundings,
+            flags,
+            bindings,
+        };
+        let find = |prover| self.find_leaves(&translated, &wrappers(text(DECLARATIONS)), prover);
+        let Leaves { names, bitcode } = translator.prover.and_then(find).unwrap_or_default();
+        translated.leaves = (!names.is_empty()).then(|| File::in_memory(beside("_cgo_leaves.bc"), bitcode));
+        let declarations = translated.bindings.take_from_generated(text(DECLARATIONS), context.target.movable);
+        let declarations = calling_directly(&declarations, &names);
+        translated.go_files.push(File::in_memory(beside(DECLARATIONS), declarations.leak().as_bytes()));
+        Ok(translated)
     }
 }

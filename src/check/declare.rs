@@ -326,7 +326,9 @@ impl<'a> Checker<'a> {
         self.complete(ty)?;
         let shown = || self.show(ty);
         let message = match (ty.kind(), ty.under()) {
-            (Kind::Named(named), _) if named.origin.package() != self.package => {
+            (Kind::Named(named), _)
+                if named.origin.package() != self.package || named.origin.name().starts_with("_Ctype_") =>
+            {
                 format!("cannot define new methods on non-local type {}", shown())
             }
             (Kind::Named(named), _) if params.is_empty() && !named.args.is_empty() => {

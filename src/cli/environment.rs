@@ -98,6 +98,7 @@ pub fn context(flags: &LoadFlags, env: &GoEnv, target: Target, std: Std) -> Outc
         release,
         tags: Tags { target, release, experiments: Experiments::default(), races: false, extra },
         cgo: false,
+        programs_have_c: false,
         trees: crate::trees::trees(checkout.as_deref(), user_trees)?,
         working_directory: directory,
     })

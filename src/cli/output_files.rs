@@ -70,6 +70,15 @@ fn refuse_input(graph: &Graph, main: PackageId, output: &Path) -> Result<(), Str
     Ok(())
 }
 
+/// Writes the header of a library, unless a file of that name is the user's own.
+pub fn write_header(path: &Path, text: &str) -> Result<(), String> {
+    let heading = text.lines().next().unwrap_or_default().as_bytes();
+    if std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(heading)) {
+        return Err(format!("build output {path:?} already exists and was not written by cgo"));
+    }
+    std::fs::write(path, text).map_err(|cause| format!("write {}: {}", path.display(), describe(&cause)))
+}
+
 /// Replaces `output` by an `ar` archive.
 pub fn write_archive(output: &Path, members: &[(&str, &[u8])]) -> Result<(), String> {
     let write = || -> std::io::Result<()> {

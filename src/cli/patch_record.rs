@@ -61,7 +61,16 @@ pub fn judge(std: Std) -> Outcome<Verdict> {
 
     let modules = Modules::find(&files, &GoEnv::default(), &directory, &Default::default())?;
     let tags = Tags { target, release, ..Tags::default() };
-    let context = Context { files, target, release, tags, cgo: false, trees, working_directory: directory };
+    let context = Context {
+        files,
+        target,
+        release,
+        tags,
+        cgo: false,
+        programs_have_c: false,
+        trees,
+        working_directory: directory,
+    };
     let mut loader = Loader::new(context, modules);
     let mut verdict = Verdict::default();
     for path in &paths {

@@ -62,7 +62,7 @@ impl Session<'_> {
         });
         let mut settings = vec![
             ("-asmflags", last(&tools.assembler)),
-            ("-buildmode", "exe".to_string()),
+            ("-buildmode", if target.movable { self.flags.build.mode.name() } else { "exe" }.to_string()),
             ("-compiler", "gantry".to_string()),
             ("-cover", only_if(self.flags.test.cover.is_on && graph[main].tests.is_none())),
             ("-gcflags", last(&tools.compiler)),

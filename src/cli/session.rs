@@ -5,12 +5,12 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use gantry_base::{Digest, Map, NeedsGo, Set, topic};
-use gantry_build::{Build, Cgo, Options, Stage};
+use gantry_build::{Build, Cgo, Options, Product, Stage};
 use gantry_cache::Cache;
 use gantry_load::{Loader, PackageId, Root, VcsError, VcsStamp};
 use gantry_modules::GoEnv;
 
-use crate::flags::{Arguments, Flags};
+use crate::flags::{Arguments, BuildMode, Flags};
 use crate::loading::{self, Purpose};
 use crate::report::{self, Reporter};
 use crate::std_in_use::{self, Need};
@@ -40,9 +40,18 @@ impl<'a> Session<'a> {
         let start = Instant::now();
         let flags = &arguments.flags;
         handover::check_flags(arguments)?;
-        let target = target::read(env)?;
+        let target = target::for_build_mode(target::read(env)?, flags, env)?;
         target::check_variant(env)?;
-        let options = build_options::read(flags)?;
+        if flags.build.mode.is_library() && !matches!(purpose, Purpose::Build | Purpose::Examine) {
+            let flag = format!("-buildmode={}", flags.build.mode.name());
+            return Err(NeedsGo::Flag { flag, why: "gantry makes libraries only with `build`" }.into());
+        }
+        let mut options = build_options::read(flags)?;
+        options.product = match flags.build.mode {
+            BuildMode::Archive => Product::Archive,
+            BuildMode::Shared => Product::SharedLibrary,
+            _ => Product::Executable,
+        };
         topics::subscribe(flags);
         let context_for =
             |need| environment::context(&flags.load, env, target, std_in_use::select(&flags.load, env, need)?);
@@ -56,6 +65,7 @@ impl<'a> Session<'a> {
         context.tags.races = flags.build.races;
         let tool_flags = AllToolFlags::parse(&flags.tools, release)?;
         context.cgo = purpose != Purpose::Examine && environment::is_cgo_enabled(env);
+        context.programs_have_c = context.cgo && (flags.build.mode.is_library() || tool_flags.links_externally());
         if context.cgo && context.tags.has("netcgo") {
             return Err(NeedsGo::Flag {
                 flag: "-tags=netcgo".to_string(),
@@ -156,10 +166,8 @@ impl<'a> Session<'a> {
         let graph = &self.loader.graph;
         let packages: Vec<PackageId> =
             graph.closure(roots, true).into_iter().filter(|&id| graph[id].uses_cgo).collect();
-        let Some(&last) = packages.last() else { return Ok(()) };
-        if self.options.races {
-            let why = "uses cgo, and gantry's race detector does not work with C".to_string();
-            return Err(NeedsGo::Package { path: graph[last].path, why }.into());
+        if packages.is_empty() {
+            return Ok(());
         }
         self.options.cgo =
             Some(Cgo::translate(&mut self.loader, &packages, self.env, &self.cache, &self.options).into());

@@ -8,6 +8,7 @@ use gantry_modules::GoEnv;
 use gantry_stdmod::{embedded, pack};
 
 use crate::Outcome;
+use crate::flags::{BuildMode, Flags};
 
 pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
 pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
@@ -19,10 +20,24 @@ pub fn read(env: &GoEnv) -> Result<Target, NeedsGo> {
     };
     let system = meaning(env, "GOOS", System::named, only_targets)?.unwrap_or(Target::HOST.system);
     let architecture = meaning(env, "GOARCH", Architecture::named, only_targets)?.unwrap_or(Target::HOST.architecture);
-    let plain = Target { system, architecture, level: 0 };
+    let plain = Target { system, architecture, ..Target::default() };
     let levels = plain.machine().levels;
     let only_levels = || format!("the levels are {} to {}", levels[0], levels[levels.len() - 1]);
     Ok(meaning(env, plain.machine().level_variable, |name| plain.at_level(name), only_levels)?.unwrap_or(plain))
+}
+
+pub fn for_build_mode(target: Target, flags: &Flags, env: &GoEnv) -> Outcome<Target> {
+    let mode = flags.build.mode;
+    let (flag, movable) = (format!("-buildmode={}", mode.name()), mode == BuildMode::Pie || mode.is_library());
+    if movable && flags.build.races {
+        return Err(NeedsGo::Flag { flag, why: "gantry's race detector needs a fixed address" }.into());
+    }
+    if mode.is_library() && !crate::environment::is_cgo_enabled(env) {
+        return Err(crate::report::plain_error(format!(
+            "{flag} requires external (cgo) linking, but cgo is not enabled"
+        )));
+    }
+    Ok(Target { movable, ..target })
 }
 
 /// What a variable means, if it is set. `why` explains a value that has no meaning.

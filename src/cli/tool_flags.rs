@@ -46,7 +46,7 @@ impl Tool {
             (Tool::Assembler | Tool::Linker, "e") => true,
             (Tool::Linker, "a" | "n" | "f" | "checklinkname" | "compressdwarf" | "installsuffix") => true,
             // These are for an external linker, or for an executable that is not static.
-            (Tool::Linker, "extar" | "libgcc" | "tmpdir") => true,
+            (Tool::Linker, "libgcc" | "tmpdir") => true,
             (Tool::Linker, "aslr" | "d") => true,
             (Tool::Linker, "B") => value == "gobuildid",
             (Tool::Linker, "buildid") => value.is_empty(),
@@ -135,6 +135,7 @@ impl ToolFlags {
             (Tool::Compiler | Tool::Assembler, "trimpath") => self.rewrites = Some(text.to_string()),
             (Tool::Linker, "linkmode") if text == "external" => self.links_externally = true,
             (Tool::Linker, "extld") => self.host.linker = Some(text.to_string()),
+            (Tool::Linker, "extar") => self.host.archiver = Some(text.to_string()),
             (Tool::Linker, "extldflags") => self.host.flags.extend(split_quoted(text)?),
             (Tool::Linker, "r") => self.host.flags.push(format!("-Wl,-rpath,{text}")),
             (Tool::Linker, "bindnow") => self.host.flags.extend(is_on.then(|| "-Wl,-z,now".to_string())),
@@ -159,6 +160,10 @@ pub struct AllToolFlags {
 }
 
 impl AllToolFlags {
+    pub fn links_externally(&self) -> bool {
+        self.linker.iter().any(|flags| flags.links_externally)
+    }
+
     pub fn parse(arguments: &ToolArguments, release: Release) -> Outcome<AllToolFlags> {
         let all = |tool: Tool, values: &[String]| -> Outcome<Vec<ToolFlags>> {
             let failure = |cause| Failure::Usage(format!("-{}: {cause}", tool.flag()));

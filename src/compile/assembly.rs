@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use gantry_asm::{Assembled, Environment, SourceFile};
 use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
 use gantry_check::Declarations;
+use gantry_contract::symbol::stack_entry;
 use gantry_object::{AsmSignature, Atom, PointerMask};
 use gantry_patch::AssemblyChanges;
 use gantry_ssa::{FuncRef, Intrinsic};
@@ -19,7 +20,11 @@ pub fn assemble(
 ) -> Result<Assembled, Vec<Diagnostic>> {
     let plain_funcs = declarations.functions.iter().map(|function| function.func);
     let plain_funcs = plain_funcs.filter(|func| func.receiver().is_none() && !func.is_generic());
-    let mut atoms: Vec<Atom> = plain_funcs.clone().filter(|_| input.standard).filter_map(adapter_for_others).collect();
+    let mut atoms: Vec<Atom> = plain_funcs
+        .clone()
+        .filter(|_| input.standard)
+        .filter_map(|func| adapter_for_others(func, input.target.movable))
+        .collect();
     let sources = &input.sources;
     for object in &sources.objects {
         let at = Position { file: object.name, ..Position::default() };
@@ -53,11 +58,19 @@ pub fn assemble(
         })?;
         files.push(SourceFile { name: source.name, text, patch });
     }
-    let package = gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped };
+    let package =
+        gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped, movable: input.target.movable };
     let Assembled { atoms: mut assembled, hazard } = gantry_asm::assemble(&package, &surroundings)?;
     for &(old, new) in &changes.renamed {
         let (old, new) = (qualified(old), qualified(new));
         assembled.iter_mut().filter(|atom| atom.name == old).for_each(|atom| atom.name = new);
+    }
+    // Go takes the address of a body by declaring a variable of its name.
+    let bodies: Map<Symbol, Symbol> = surroundings.vars.keys().map(|&name| (stack_entry(&name), name)).collect();
+    for atom in &mut assembled {
+        for name in atom.relocs.iter_mut().map(|reloc| &mut reloc.target).chain([&mut atom.name]) {
+            *name = bodies.get(name).copied().unwrap_or(*name);
+        }
     }
     let unmatched = changes.unmatched_skips(|name| files.iter().any(|file| file.text.contains(&format!("·{name}"))));
     if !unmatched.is_empty() {
@@ -70,14 +83,14 @@ pub fn assemble(
 }
 
 /// Assembly outside the standard library calls these without importing their packages.
-fn adapter_for_others(func: Func) -> Option<Atom> {
+fn adapter_for_others(func: Func, movable: bool) -> Option<Atom> {
     let is_called = match func.package().path().as_str() {
         "runtime" => matches!(func.name().as_str(), "entersyscall" | "exitsyscall"),
         "syscall" => func.name().contains("Syscall") && func.has_body(),
         _ => false,
     };
     let symbol = is_called.then(|| FuncRef::declared(func, &[]).symbol())?;
-    gantry_asm::abi0_adapter(symbol, &gantry_lower::asm_signature(func.ty()))
+    gantry_asm::abi0_adapter(symbol, &gantry_lower::asm_signature(func.ty()), movable)
 }
 
 struct Surroundings<'a> {

@@ -3,6 +3,7 @@
 use gantry_asm::Hazard;
 use gantry_base::{Digest, Position, Set};
 use gantry_contract::instrumentation::{RACE_LIBRARY_DIGEST, RACE_LIBRARY_PACKAGE};
+use gantry_contract::package::PUREGO_RUNTIME;
 use gantry_patch::Patched;
 
 use crate::{Input, Source};
@@ -23,8 +24,9 @@ const GENERATORS: [&str; 12] = [
     "github.com/undefinedlabs/go-mpatch",
 ];
 
-/// These run machine code that does not call compiled Go. The one exception has a patch: wazero's call of `memmove`.
-const SELF_CONTAINED: [&str; 3] = [
+/// These run machine code that calls compiled Go only as C would. The one exception has a patch: wazero's `memmove`.
+const SELF_CONTAINED: [&str; 4] = [
+    "github.com/ebitengine/purego",
     "github.com/tetratelabs/wazero/internal/engine/wazevo",
     "github.com/tetratelabs/wazero/internal/platform",
     "modernc.org/libc",
@@ -62,6 +64,9 @@ pub fn in_sources(input: &Input) -> Option<String> {
                 source.name
             ));
         }
+        if lines_with(source, "//go:cgo_import_dynamic").next().is_some() {
+            return Some(format!("imports from a shared library in {}", source.name));
+        }
         let links = lines_with(source, MODULE_LIST).any(|line| line.starts_with("//go:linkname"));
         links.then(|| format!("reaches {MODULE_LIST}, whose tables differ from gc's"))
     })
@@ -84,13 +89,15 @@ pub fn in_assembly(input: &Input, hazard: Option<(Hazard, Position)>) -> Option<
     is_suspect(input).then(|| match hazard {
         Hazard::UnknownBranch => format!("calls through a pointer at {file}:{line}, which may expect gc's registers"),
         Hazard::UncheckedRecursion => format!("has recursive assembly without a Go declaration at {file}:{line}"),
+        Hazard::FixedAddress => format!("has assembly at {file}:{line} that runs only at a fixed address"),
         Hazard::HiddenCaller => format!("has assembly at {file}:{line} that reads its return address and is no leaf"),
     })
 }
 
 /// A patch that gantry ships for another module applies only to the texts that its record lists.
 pub fn in_patches(input: &Input, patched: &Patched) -> Option<String> {
-    let record = String::from_utf8_lossy(input.sources.shipped_record.as_ref()?);
+    let record = input.sources.shipped_record.as_ref().filter(|_| input.path != PUREGO_RUNTIME);
+    let record = String::from_utf8_lossy(record?);
     let present: Set<String> = patched.fingerprints.iter().map(|fingerprint| fingerprint.line(&input.path)).collect();
     let name = |line: &'_ str| line.split(' ').nth(1).map(String::from);
     let lines = || record.lines().filter(|line| line.split(' ').next() == Some(&input.path));

@@ -173,6 +173,9 @@ impl Generator<'_> {
             module.data.push(self.types.finish());
         }
         let mut code = run(self.backend, module);
+        if let Some((leaves, link_time)) = self.input.sources.leaves.as_ref().zip(self.backend.link_time()) {
+            code.bitcode = link_time.inline_leaves(&code.bitcode, leaves).unwrap_or_else(|fault| panic!("{fault}"));
+        }
         self.atoms.append(&mut code.atoms);
         Generated {
             code: Code { atoms: self.atoms, ..code },

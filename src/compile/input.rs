@@ -25,6 +25,8 @@ pub struct Sources {
     pub assembly: Vec<Source>,
     /// Relocatable ELF objects.
     pub objects: Vec<Source>,
+    /// Bitcode of C functions, for the release backend to inline.
+    pub leaves: Option<Bytes>,
     pub source_patches: Vec<Source>,
     pub alt_patches: Vec<Source>,
     pub alt_assembly: Vec<Source>,

@@ -30,6 +30,8 @@ pub mod package {
     pub const MAPS: &str = "internal/runtime/maps";
     pub const COLLECTOR: &str = "internal/runtime/gc";
     pub const ALL: [&str; 4] = [RUNTIME, ABI, MAPS, COLLECTOR];
+    /// A program that has this package loads the C library without cgo. gantry's patch takes its place.
+    pub const PUREGO_RUNTIME: &str = "github.com/ebitengine/purego/internal/fakecgo";
 
     /// Whether the runtime runs the package's code where a goroutine must not be preempted.
     pub fn is_of_runtime(path: &str) -> bool {

@@ -10,6 +10,10 @@ use gantry_base::{Digest, Symbol};
 pub const MORE_STACK: &str = "__morestack";
 /// What C's `main` leads to in a program with cgo.
 pub const START_FROM_C: &str = "runtime.start";
+/// What the system's loader leads to in a program that has shared libraries and no C.
+pub const START_FROM_LOADER: &str = "runtime.startFromLoader";
+/// What a library's constructor leads to.
+pub const START_LIBRARY: &str = "runtime.startLibrary";
 pub const MORE_STACK_NON_SPLIT: &str = "__morestack_non_split";
 /// What a code generator may call in place of a copy or a clear.
 pub const C_MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];

@@ -10,6 +10,8 @@ pub struct Target {
     pub architecture: Architecture,
     /// An index into [`Machine::levels`].
     pub level: u8,
+    /// Whether the code runs at any address, and with the runtime's thread words wherever a linker puts them.
+    pub movable: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -59,11 +61,12 @@ impl Architecture {
 
 impl Target {
     /// Where gantry itself runs.
-    pub const HOST: Target = Target { system: System::Linux, architecture: Architecture::Amd64, level: 0 };
+    pub const HOST: Target =
+        Target { system: System::Linux, architecture: Architecture::Amd64, level: 0, movable: false };
 
     /// Each system with each processor, at the default level.
     pub fn all() -> impl Iterator<Item = Target> {
-        let on = |system| Architecture::ALL.map(|architecture| Target { system, architecture, level: 0 });
+        let on = |system| Architecture::ALL.map(|architecture| Target { system, architecture, ..Target::default() });
         System::ALL.into_iter().flat_map(on)
     }
 

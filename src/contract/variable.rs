@@ -41,6 +41,10 @@ variables! {
     LastModule = "lastmoduledatap", WORD;
     RuntimeInitTasks = "runtime_inittasks", 3 * WORD;
     NoMemoryProfile = "disableMemoryProfiling", 1;
+    /// What a program that has been moved needs to know of its link.
+    LinkedAt = "linkedAt", 5 * WORD;
+    /// What [movable](crate::Target::movable) code adds to the offsets of the words below the thread pointer.
+    ThreadWordsShift = "threadWordsShift", WORD;
     BuildVersion = "buildVersion", 2 * WORD;
     ModuleInfo = "modinfo", 2 * WORD;
     DefaultGodebug = "godebugDefault", 2 * WORD;

@@ -129,6 +129,21 @@ impl Contribution {
         preamble
     }
 
+    /// Another linker's output, which must follow the preamble at once. Only its abbreviations can then move.
+    pub fn foreign(sections: &[(&str, &[u8])]) -> Contribution {
+        let mut out = Contribution::default();
+        for section in Section::ALL {
+            let bytes = sections.iter().find(|(name, _)| *name == section.name()).map_or(&[][..], |found| found.1);
+            out.section(section).raw(bytes);
+        }
+        let mut start = 0;
+        while let Some(&[a, b, c, d, version]) = out.bytes(Section::Info).get(start..).and_then(<[u8]>::first_chunk) {
+            out.offsets.push((start as u32 + if version < 5 { 6 } else { 8 }, Section::Abbrev));
+            start += 4 + u32::from_le_bytes([a, b, c, d]) as usize;
+        }
+        out
+    }
+
     pub fn of(package: &Package<'_>, program: &Program<'_>) -> Contribution {
         let mut out = Contribution::default();
         let types = package.types.map(|bytes| postcard::from_bytes::<Encoded>(bytes).expect("the types are whole"));

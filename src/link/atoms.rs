@@ -5,7 +5,6 @@ use std::ops::Range;
 use gantry_base::Map;
 use gantry_object::{Class, NameKey, pcdata};
 
-use crate::Error;
 use crate::elf::IMAGE_BASE;
 use crate::layout::{Layout, Section};
 use crate::output::Draft;
@@ -13,10 +12,11 @@ use crate::region::Region;
 use crate::resolve::{Id, NO_BASE, Symbols};
 use crate::symbol_table::Named;
 use crate::tables::{Source, Tables};
+use crate::{Error, Fixup};
 
 /// Atoms are relocated in runs of about this size, which stay in the processor's cache until they are written.
 const RUN_BYTES: u64 = 128 << 10;
-const TRAP: u8 = 0xcc;
+pub const TRAP: u8 = 0xcc;
 
 /// Writes every byte of the layout, so that nothing of an earlier overlay stays between atoms.
 pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draft: &Draft) -> Result<(), Error> {
@@ -53,6 +53,18 @@ pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draf
         draft.write(range.start - IMAGE_BASE, &bytes)
     };
     Ok(gantry_base::parallel_map(&runs, write).into_iter().collect::<Result<(), _>>()?)
+}
+
+pub fn fixups(symbols: &Symbols, layout: &Layout) -> Vec<Fixup> {
+    let of_atom = |&id: &Id| {
+        let ((unit, atom), address) = (symbols.atom(id), symbols.address(id));
+        unit.object.relocs(atom).iter().map(move |reloc| Fixup {
+            place: address + u64::from(reloc.offset),
+            kind: reloc.kind(),
+            target: symbols.target_address(unit, reloc.target),
+        })
+    };
+    Section::ALL.into_iter().flat_map(|section| layout.atoms(section)).flat_map(of_atom).collect()
 }
 
 pub fn add_to_tables<'a>(symbols: &Symbols<'a>, layout: &Layout, tables: &mut Tables<'a>) -> Result<(), Error> {

@@ -16,7 +16,7 @@ use crate::layout::{Layout, Section};
 use crate::output::{Draft, Patches};
 use crate::region::{Region, Room};
 use crate::resolve::Symbols;
-use crate::{Error, ObjectId};
+use crate::{Error, Form, ObjectId};
 
 const SECTIONS: usize = DwarfSection::ALL.len();
 const BUFFER_BYTES: usize = 128 << 10;
@@ -107,8 +107,7 @@ impl Parts {
     }
 
     /// Adds empty sections to a new image, in which these parts fit.
-    fn place(&mut self, image: &mut Image, target: Target, room: Room, is_editable: impl Fn(u32) -> bool) {
-        self.0.insert(0, (NO_OWNER, Contribution::preamble(target)));
+    fn place(&mut self, image: &mut Image, room: Room, is_editable: impl Fn(u32) -> bool) {
         for section in DwarfSection::ALL {
             let size = self.size(section, |_| true);
             let region = Region::place(&mut image.end, 1, size + room.after(size, self.size(section, &is_editable)));
@@ -169,12 +168,19 @@ pub fn write_whole(
     image: &mut Image,
     (symbols, layout): (&Symbols, &Layout),
     objects: &[ObjectId],
-    target: Target,
+    (target, form): (Target, Form),
     room: Room,
 ) -> Result<Index, Error> {
     let is_editable = |owner| ObjectId::is_editable(objects, owner);
     let mut parts = Parts::new(symbols, layout, image, &Vec::from_iter(0..objects.len() as u32), target);
-    parts.place(image, target, room, is_editable);
+    let of_c = form.debug_sections();
+    parts.0.splice(..0, [Contribution::preamble(target), Contribution::foreign(&of_c)].map(|part| (NO_OWNER, part)));
+    parts.place(image, room, is_editable);
+    for (name, bytes) in of_c.into_iter().filter(|(name, _)| DwarfSection::ALL.iter().all(|own| own.name() != *name)) {
+        let mut region = Region::place(&mut image.end, 1, bytes.len() as u64);
+        region.write_after_base(draft, bytes)?;
+        image.debug.push(DebugSection { name: name.to_string(), region, is_compressed: false });
+    }
     let sizes = parts.arrange(image);
     let types = TypeIndex::new(&parts.0, &[], &[]);
     let crossings = parts.0.iter_mut().flat_map(|(owner, part)| types.resolve(*owner, part, is_editable)).collect();

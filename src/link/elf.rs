@@ -8,9 +8,11 @@ use gantry_contract::Machine;
 use object::pod::{bytes_of, bytes_of_slice};
 use object::{LittleEndian as LE, U16, U32, U64, elf};
 
-use crate::host::{Entries, Host};
+use crate::Entries;
+use crate::host::Host;
 use crate::image::Image;
 use crate::layout::{PAGE, Section};
+use crate::movable::List;
 use crate::output::Draft;
 use crate::region::Region;
 use crate::symbol_table;
@@ -92,6 +94,26 @@ fn add_host_segments(segments: &mut Vec<Segment>, host: &Host, offset: u64) {
     segments.insert(0, segment(elf::PT_PHDR, 0, IMAGE_BASE + start..IMAGE_BASE + start + size, size, start, 8));
 }
 
+/// The program protects again what it must write to when it starts.
+fn make_movable(segments: &mut Vec<Segment>, image: &Image, list: &List) {
+    let (constants, tables) = (image.range(Section::Rodata), image.tables.pc_table());
+    for load in segments.iter_mut().filter(|load| [constants.start, tables.start].contains(&load.p_vaddr.get(LE))) {
+        load.p_flags.set(LE, elf::PF_R | elf::PF_W);
+    }
+    let whole = |kind, range: Range<u64>, offset, align| {
+        segment(kind, 0, range.clone(), range.end - range.start, offset, align)
+    };
+    let after_loads = segments.len() - 2;
+    segments.splice(
+        after_loads..after_loads,
+        [
+            whole(elf::PT_LOAD, list.dynamic().start..list.pointers().end, list.offset_of(list.dynamic().start), PAGE),
+            whole(elf::PT_DYNAMIC, list.dynamic(), list.offset_of(list.dynamic().start), 8),
+            whole(elf::PT_GNU_RELRO, constants.clone(), constants.start - IMAGE_BASE, 1),
+        ],
+    );
+}
+
 fn null_section() -> SectionHeader {
     SectionHeader {
         sh_name: Default::default(),
@@ -160,8 +182,18 @@ impl Sections {
         }
     }
 
+    fn add_list(&mut self, list: &List) {
+        let names = self.headers.len() as u32 + 1;
+        let mut add = |name, kind, range: Range<u64>, link| {
+            self.add_loaded(name, kind, 0, range.clone(), list.offset_of(range.start)).sh_link.set(LE, link)
+        };
+        add(".dynamic", elf::SHT_DYNAMIC, list.dynamic(), names);
+        add(".dynstr", elf::SHT_STRTAB, list.names(), 0);
+        add(".go.pointers", elf::SHT_PROGBITS, list.pointers(), 0);
+    }
+
     /// The last is that of the names, which lie at the end of the image.
-    fn of(image: &Image, host: Option<(&Host, u64)>) -> Sections {
+    fn of(image: &Image, host: Option<(&Host, u64)>, list: Option<&List>) -> Sections {
         let mut sections = Sections { headers: vec![null_section()], names: vec![0] };
         for section in Section::ALL {
             let kind = if section.is_in_file() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS };
@@ -184,6 +216,7 @@ impl Sections {
         if let Some((host, offset)) = host {
             sections.add_host(host, offset);
         }
+        list.into_iter().for_each(|list| sections.add_list(list));
         for debug in &image.debug {
             let header = sections.add_unloaded(&debug.name, elf::SHT_PROGBITS, debug.region);
             if debug.is_compressed {
@@ -208,12 +241,18 @@ impl Sections {
 }
 
 /// Writes the first page, and ends the file with the section headers.
-pub fn write(image: &Image, entries: &Entries, machine: &Machine, draft: &Draft) -> io::Result<()> {
-    let host = entries.host.as_ref().zip(image.host).map(|((host, _), placed)| (*host, placed.offset));
-    let (sections, mut segments) = (Sections::of(image, host), segments(image));
+pub fn write(
+    image: &Image,
+    (entries, list): (&Entries, Option<&List>),
+    machine: &Machine,
+    draft: &Draft,
+) -> io::Result<()> {
+    let host = entries.form.host().zip(image.host).map(|(host, placed)| (host, placed.offset));
+    let (sections, mut segments) = (Sections::of(image, host, list), segments(image));
     if let Some((host, offset)) = host {
         add_host_segments(&mut segments, host, offset);
     }
+    list.into_iter().for_each(|list| make_movable(&mut segments, image, list));
     let sections_offset = (image.end + sections.names.len() as u64).next_multiple_of(8);
     let mut last = sections.names;
     last.resize((sections_offset - image.end) as usize, 0);
@@ -231,7 +270,7 @@ pub fn write(image: &Image, entries: &Entries, machine: &Machine, draft: &Draft)
             abi_version: 0,
             padding: [0; 7],
         },
-        e_type: U16::new(LE, elf::ET_EXEC),
+        e_type: U16::new(LE, if list.is_some() { elf::ET_DYN } else { elf::ET_EXEC }),
         e_machine: U16::new(LE, machine.elf_machine),
         e_version: U32::new(LE, elf::EV_CURRENT.into()),
         e_entry: U64::new(LE, entries.entry),

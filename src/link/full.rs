@@ -46,10 +46,17 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let editable = layout.code_size(&symbols, is_editable) as f64 / layout.code_size(&symbols, |_| true) as f64;
     let share = Share { room, editable };
     let mut image = Image::new(sections, &tables, share);
-    let of_host = image.take_in(program.host, &draft)?;
+    let of_host = image.take_in(program.form, &draft)?;
     let mut dwarf = debug::Index::default();
     if !program.strip_dwarf {
-        dwarf = debug::write_whole(&draft, &mut image, (&symbols, &layout), &objects, program.target, room)?;
+        dwarf = debug::write_whole(
+            &draft,
+            &mut image,
+            (&symbols, &layout),
+            &objects,
+            (program.target, program.form),
+            room,
+        )?;
     }
     let mut named = Vec::new();
     if !program.strip_symbols {
@@ -58,7 +65,15 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     }
     let digest = program.digest(&objects);
     image.identify(&(digest, image.end));
-    image.finish(&draft, tables, variables, (&named, &of_host), &entries, (program.target, program.release))?;
+    let fixups = if program.form.moves() { atoms::fixups(&symbols, &layout) } else { Vec::new() };
+    image.finish(
+        &draft,
+        tables,
+        variables,
+        (&named, &of_host),
+        (&entries, fixups),
+        (program.target, program.release),
+    )?;
     let installed = draft.install(output)?;
 
     let Some((state, output)) = state.zip(installed.stamp) else { return Ok(0) };

@@ -3,20 +3,35 @@
 //! The host lies above all of Go, which reaches it at its final addresses. It reaches Go by jumps through *slots*, which
 //! every link fills.
 
-use gantry_base::{Digest, Symbol};
+use gantry_base::Digest;
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::layout::PAGE;
 use crate::output::Draft;
+use crate::{Boundary, Error};
 
 pub const HOST_BASE: u64 = 1 << 30;
 /// Has 32 bits for the offset of the current goroutine from the thread pointer, and then for each import's address.
 pub const IMPORTS_SECTION: &str = ".gantry.imports";
 /// Has 64 bits for each export.
 pub const SLOTS_SECTION: &str = ".gantry.slots";
+
+const DEBUG_SECTIONS: [&str; 12] = [
+    ".debug_abbrev",
+    ".debug_addr",
+    ".debug_info",
+    ".debug_line",
+    ".debug_line_str",
+    ".debug_loc",
+    ".debug_loclists",
+    ".debug_macro",
+    ".debug_ranges",
+    ".debug_rnglists",
+    ".debug_str",
+    ".debug_str_offsets",
+];
 
 type Header = elf::FileHeader64<LE>;
 
@@ -26,10 +41,8 @@ pub struct Host {
     pub(crate) entry: u64,
     pub(crate) segments: &'static [elf::ProgramHeader64<LE>],
     sections: SectionTable<'static, Header>,
-    /// The Go variables that stand for something in C, each with its address there.
-    pub imports: Vec<(Symbol, u64)>,
-    /// The Go functions that C calls, in the order of their slots.
-    pub exports: Vec<Symbol>,
+    /// Its exports are in the order of their slots.
+    pub(crate) boundary: Boundary,
     slots_offset: u64,
     pub goroutine_offset: i32,
 }
@@ -52,7 +65,7 @@ pub(crate) struct HostSymbol {
 
 impl Host {
     /// `None` unless the file is an executable at [`HOST_BASE`] with both sections.
-    pub fn read(bytes: &'static [u8], digest: Digest, imports: &[Symbol], exports: Vec<Symbol>) -> Option<Host> {
+    pub fn read(bytes: &'static [u8], digest: Digest, boundary: &Boundary) -> Option<Host> {
         let header = Header::parse(bytes).ok().filter(|header| header.e_type(LE) == elf::ET_EXEC)?;
         let segments = header.program_headers(LE, bytes).ok()?;
         let sections = header.sections(LE, bytes).ok()?;
@@ -62,16 +75,15 @@ impl Host {
         let (words, _) = section(IMPORTS_SECTION)?.data(LE, bytes).ok()?.as_chunks::<4>();
         let (goroutine_offset, addresses) = words.split_first()?;
         let slots = section(SLOTS_SECTION)?;
-        let is_whole = addresses.len() == imports.len() && slots.sh_size(LE) == 8 * exports.len() as u64;
-        let addresses = addresses.iter().map(|&word| u32::from_le_bytes(word).into());
+        let is_whole = slots.sh_size(LE) == 8 * boundary.exports.len() as u64;
+        let boundary = boundary.at(addresses.iter().map(|&word| u32::from_le_bytes(word).into()).collect())?;
         (is_whole && segments.iter().all(is_in_place)).then(|| Host {
             digest,
             bytes,
             entry: header.e_entry(LE),
             segments,
             sections,
-            imports: imports.iter().copied().zip(addresses).collect(),
-            exports,
+            boundary,
             slots_offset: slots.sh_offset(LE),
             goroutine_offset: i32::from_le_bytes(*goroutine_offset),
         })
@@ -91,6 +103,18 @@ impl Host {
         let loaded = self.sections.iter().enumerate().filter(|(_, section)| is_loaded(section));
         let name = |section| self.sections.section_name(LE, section).unwrap_or_default();
         loaded.map(|(index, section)| (index, name(section), section)).collect()
+    }
+
+    /// Its DWARF by section, without the indices, which would not cover Go. It has frames in `.eh_frame`.
+    pub fn debug_sections(&self) -> Vec<(&'static str, &'static [u8])> {
+        let read = |name: &'static str| {
+            let (_, section) = self.sections.section_by_name(LE, name.as_bytes())?;
+            Some((name, section.data(LE, self.bytes).ok()?))
+        };
+        // Such units would need their own adjustment.
+        let is_unusual =
+            read(".debug_types").is_some() || read(".debug_info").is_some_and(|(_, info)| info.starts_with(&[0xff; 4]));
+        DEBUG_SECTIONS.into_iter().filter(|_| !is_unusual).filter_map(read).collect()
     }
 
     /// The functions and variables.
@@ -120,20 +144,5 @@ impl Host {
     /// `addresses` are those of the exports.
     pub(crate) fn fill_slots(&self, draft: &Draft, placed: PlacedHost, addresses: &[u64]) -> Result<(), Error> {
         Ok(draft.write(placed.offset + self.slots_offset, bytemuck::cast_slice(addresses))?)
-    }
-}
-
-/// How a program starts, and where its host leads.
-pub struct Entries<'a> {
-    pub entry: u64,
-    /// With the addresses of its exports.
-    pub host: Option<(&'a Host, Vec<u64>)>,
-}
-
-impl<'a> Entries<'a> {
-    pub fn find(entry: u64, host: Option<&'a Host>, address: impl Fn(&str) -> Option<u64>) -> Result<Self, Error> {
-        let Some(host) = host else { return Ok(Entries { entry, host: None }) };
-        let addresses = host.exports.iter().map(|name| address(name).ok_or_else(|| Error::missing(name)));
-        Ok(Entries { entry: host.entry, host: Some((host, addresses.collect::<Result<_, _>>()?)) })
     }
 }

@@ -6,15 +6,15 @@ use gantry_base::Digest;
 use gantry_contract::{Release, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::elf::IMAGE_BASE;
-use crate::host::{Entries, HOST_BASE, Host, HostSymbol, PlacedHost};
+use crate::host::{HOST_BASE, HostSymbol, PlacedHost};
 use crate::layout::{PAGE, Section};
 use crate::output::Draft;
 use crate::provided::RuntimeVariables;
 use crate::region::{Region, Room};
 use crate::symbol_table::{Listed, SymbolTable};
 use crate::tables::{self, Bounds, Encoded};
+use crate::{Entries, Error, Fixup, Form, movable};
 
 #[derive(Serialize, Deserialize)]
 pub struct Image {
@@ -75,12 +75,12 @@ impl Image {
     }
 
     /// Places the host after the tables, and returns its symbols.
-    pub fn take_in(&mut self, host: Option<&Host>, draft: &Draft) -> Result<Vec<HostSymbol>, Error> {
-        let Some(host) = host else { return Ok(Vec::new()) };
+    pub fn take_in(&mut self, form: Form, draft: &Draft) -> Result<Vec<HostSymbol>, Error> {
         let tables = self.tables.pc_table().start;
-        if tables + (self.end - self.tables.offset_of(tables)) > HOST_BASE {
+        if tables + (self.end - self.tables.offset_of(tables)) > HOST_BASE && form.boundary().is_some() {
             return Err(Error::TooLargeForHost);
         }
+        let Some(host) = form.host() else { return Ok(Vec::new()) };
         self.host = Some(host.place(draft, &mut self.end)?);
         self.identify(&host.digest);
         Ok(host.symbols())
@@ -102,18 +102,26 @@ impl Image {
         tables: Encoded,
         variables: RuntimeVariables,
         symbols: Listed,
-        entries: &Entries,
+        (entries, mut fixups): (&Entries, Vec<Fixup>),
         (target, release): (Target, Release),
     ) -> Result<(), Error> {
-        variables.fill(draft, &self.tables.write(draft, tables, target.machine(), release)?)?;
+        let (machine, mut written) = (target.machine(), self.tables.write(draft, tables, target.machine(), release)?);
+        fixups.extend(variables.fixups(&written).chain(std::mem::take(&mut written.fixups)));
+        let own_list =
+            matches!(entries.form, Form::Movable).then(|| movable::List::write(self, draft, &fixups)).transpose()?;
+        variables.fill(draft, self, &written, own_list.as_ref().map_or(0..0, movable::List::pointers))?;
+        if let Form::Object(boundary) = entries.form {
+            let image = movable::Linked { image: self, draft, text_end: written.text_end, machine };
+            return image.replace_by_object(&fixups, symbols.0, (boundary, &entries.exports));
+        }
         if let Some(mut table) = self.symbols {
             table.write(draft, self, symbols)?;
             self.symbols = Some(table);
         }
-        if let Some(((host, exports), placed)) = entries.host.as_ref().zip(self.host) {
-            host.fill_slots(draft, placed, exports)?;
+        if let Some((host, placed)) = entries.form.host().zip(self.host) {
+            host.fill_slots(draft, placed, &entries.exports)?;
         }
-        Ok(crate::elf::write(self, entries, target.machine(), draft)?)
+        Ok(crate::elf::write(self, (entries, own_list.as_ref()), machine, draft)?)
     }
 
     /// Makes all that is written the base of later overlays.

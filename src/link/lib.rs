@@ -4,16 +4,19 @@
 //! longer reached, and adds an *overlay* with the objects that changed: see [`relink`].
 
 mod atoms;
+mod bare_host;
 mod base;
 mod below;
 mod common;
 mod debug;
 mod debug_types;
 mod elf;
+mod form;
 mod full;
 pub mod host;
 mod image;
 mod layout;
+mod movable;
 mod output;
 mod overlay;
 pub mod placed;
@@ -35,7 +38,9 @@ use gantry_base::{Digest, Symbol};
 use gantry_contract::{Release, Target};
 use gantry_object::Packed;
 
-use crate::host::Host;
+pub use crate::bare_host::DynamicImport;
+pub use crate::form::{Boundary, Entries, Form};
+pub use crate::movable::Fixup;
 use crate::output::Stamp;
 pub use crate::reason::Reason;
 use crate::state::{Latest, State};
@@ -118,7 +123,7 @@ pub struct Program<'a> {
     /// Values for string variables, by symbol. A name that nothing defines is ignored. `runtime.buildVersion` and
     /// `runtime.modinfo` are also what `go version -m` prints.
     pub strings: &'a [(Symbol, Vec<u8>)],
-    pub host: Option<&'a Host>,
+    pub form: Form<'a>,
     pub strip_dwarf: bool,
     pub strip_symbols: bool,
     /// Tells apart the build ids of different compilers.
@@ -145,7 +150,13 @@ impl Program<'_> {
     /// Of all that decides what the executable does.
     fn digest(&self, objects: &[ObjectId]) -> Digest {
         let objects: Vec<Digest> = objects.iter().map(|object| object.digest).collect();
-        Digest::of(&(self.fixed_digest(), objects, self.init_tasks, self.host.map(|host| host.digest)))
+        Digest::of(&(
+            self.fixed_digest(),
+            objects,
+            self.init_tasks,
+            self.form.host().map(|host| host.digest),
+            self.form.boundary(),
+        ))
     }
 }
 
@@ -157,7 +168,7 @@ impl Default for Program<'_> {
             objects: const { &Vec::new() },
             init_tasks: const { &InitTasks { all: Vec::new(), runtime: Vec::new() } },
             strings: &[],
-            host: None,
+            form: Form::Static,
             strip_dwarf: false,
             strip_symbols: false,
             compiler: Digest::default(),
@@ -247,8 +258,8 @@ pub fn link(program: &Program, output: &Path) -> Result<(), Error> {
 
 /// As [`link`], but if the output is still what the last call wrote, the work follows the size of what changed.
 /// `state` is a directory that belongs to this output.
-pub fn relink(program: &Program, output: &Path, access: Access, state: &Path) -> Result<Relinked, Error> {
-    let Ok(mut state) = State::lock(state) else {
+pub fn relink(program: &Program, output: &Path, access: Access, state: Option<&Path>) -> Result<Relinked, Error> {
+    let Some(mut state) = state.and_then(|state| State::lock(state).ok()) else {
         link(program, output)?;
         return Ok(Relinked { outcome: Outcome::Full(Reason::NoCache), stored: 0 });
     };

@@ -72,7 +72,7 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     let bytes = unsafe { Mmap::map(&file) }?;
     let base = Base::read(&bytes).ok_or(Reason::NoBase)?;
     let earlier_host = history.image.host.map(|host| host.digest);
-    require(earlier_host == program.host.map(|host| host.digest), Reason::HostChanged)?;
+    require(earlier_host == program.form.host().map(|host| host.digest), Reason::HostChanged)?;
     require(base.inputs.fixed == program.fixed_digest(), Reason::StringsChanged)?;
     require(
         history.repeated <= MOST_REPETITION * history.image.sections[Section::Text as usize].base,
@@ -190,7 +190,7 @@ fn write<'a>(
         tables.encode(),
         variables,
         (&atoms::named(symbols, layout), &[]),
-        &entries,
+        (&entries, Vec::new()),
         (program.target, program.release),
     )
 }

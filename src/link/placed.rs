@@ -3,9 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::Error;
 use crate::elf::IMAGE_BASE;
-use crate::host::Entries;
 use crate::image::{self, DebugSection, Share};
 use crate::layout::PAGE;
 pub use crate::layout::Section;
@@ -15,6 +13,7 @@ use crate::region::Region;
 pub use crate::symbol_table::Named;
 use crate::symbol_table::SymbolTable;
 use crate::tables::Tables;
+use crate::{Entries, Error, Fixup};
 
 pub const TEXT_ADDRESS: u64 = IMAGE_BASE + PAGE;
 
@@ -26,8 +25,10 @@ pub struct Image<'a> {
     pub sections: Vec<PlacedSection<'a>>,
     /// `None` for a stripped file.
     pub symbols: Option<Vec<Named<'a>>>,
-    /// The compressed DWARF sections, by name.
+    /// The DWARF sections, by name.
     pub debug: Vec<(&'a str, Vec<u8>)>,
+    pub is_debug_compressed: bool,
+    pub fixups: Vec<Fixup>,
     pub tables: Tables<'a>,
     pub variables: RuntimeVariables,
 }
@@ -53,11 +54,11 @@ impl Image<'_> {
         let mut image = image::Image::new(sections, &tables, Share::NONE);
         self.sections.iter().for_each(|section| image.identify(&section.bytes));
         image.identify(&tables.parts());
-        let of_host = image.take_in(self.entries.host.as_ref().map(|(host, _)| *host), &draft)?;
+        let of_host = image.take_in(self.entries.form, &draft)?;
         for (name, bytes) in &self.debug {
             let mut region = Region::place(&mut image.end, 8, bytes.len() as u64);
             region.write_after_base(&draft, bytes)?;
-            image.debug.push(DebugSection { name: name.to_string(), region, is_compressed: true });
+            image.debug.push(DebugSection { name: name.to_string(), region, is_compressed: self.is_debug_compressed });
         }
         image.symbols =
             self.symbols.as_ref().map(|symbols| SymbolTable::place(&mut image, (symbols, &of_host), Share::NONE));
@@ -66,7 +67,7 @@ impl Image<'_> {
             tables,
             self.variables,
             (&self.symbols.unwrap_or_default(), &of_host),
-            &self.entries,
+            (&self.entries, self.fixups),
             (self.target, self.release),
         )?;
         Ok(draft.install(output).map(drop)?)

@@ -1,18 +1,27 @@
 //! The variables whose values a link provides, as atoms that override their declarations. Both links use this.
 
+use std::ops::Range;
+
 use bytemuck::cast_slice;
 use gantry_base::Symbol;
 use gantry_contract::{Release, Variable, symbol};
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask, Reloc, RelocKind};
 
-use crate::Error;
 use crate::elf::IMAGE_BASE;
+use crate::image::Image;
+use crate::layout::Section;
 use crate::output::Draft;
 use crate::tables::Written;
+use crate::{Error, Fixup};
 
 /// Those that get their values once everything has an address.
-pub const RUNTIME_VARIABLES: [Variable; 4] =
-    [Variable::FirstModule, Variable::LastModule, Variable::RuntimeInitTasks, Variable::NoMemoryProfile];
+pub const RUNTIME_VARIABLES: [Variable; 5] = [
+    Variable::FirstModule,
+    Variable::LastModule,
+    Variable::RuntimeInitTasks,
+    Variable::NoMemoryProfile,
+    Variable::LinkedAt,
+];
 
 const STRING_MASK: [u8; 1] = [1];
 const STRING: Declaration = Declaration::Variable { size: 16, pointers: &STRING_MASK };
@@ -90,12 +99,30 @@ impl RuntimeVariables {
         Ok(RuntimeVariables { addresses: addresses.collect::<Result<_, _>>()?, profiles_memory })
     }
 
-    pub(crate) fn fill(&self, draft: &Draft, tables: &Written) -> std::io::Result<()> {
+    /// Of the pointers in their values.
+    pub(crate) fn fixups(&self, tables: &Written) -> impl Iterator<Item = Fixup> + use<> {
+        let [module, last_module, init_tasks, ..] = self.addresses[..] else { unreachable!("each has an address") };
+        let of_module = tables.module_pointers.iter().map(|&(offset, target)| (module + offset, target));
+        let all = of_module.chain([(last_module, module), (init_tasks, tables.runtime_init_tasks[0])]);
+        Vec::from_iter(all.map(|(place, target)| Fixup::pointer(place, target))).into_iter()
+    }
+
+    /// `pointers` is the list of those that the program adjusts by itself.
+    pub(crate) fn fill(
+        &self,
+        draft: &Draft,
+        image: &Image,
+        tables: &Written,
+        pointers: Range<u64>,
+    ) -> std::io::Result<()> {
+        let [text, types] = [Section::Text, Section::Rodata].map(|section| image.range(section).start);
+        let linked_at = [self.addresses[RUNTIME_VARIABLES.len() - 1], text, types, pointers.start, pointers.end];
         let values: [&[u8]; RUNTIME_VARIABLES.len()] = [
             cast_slice(&tables.module_data),
             cast_slice(&self.addresses[..1]),
             cast_slice(&tables.runtime_init_tasks),
             &[u8::from(!self.profiles_memory)],
+            cast_slice(&linked_at),
         ];
         self.addresses.iter().zip(values).try_for_each(|(address, value)| draft.write(address - IMAGE_BASE, value))
     }

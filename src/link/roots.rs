@@ -3,10 +3,9 @@
 use gantry_contract::symbol::MEMORY_PROFILE_READER;
 use gantry_object::NameKey;
 
-use crate::host::Entries;
 use crate::provided::{RUNTIME_VARIABLES, RuntimeVariables};
 use crate::resolve::{Id, Symbols};
-use crate::{Error, InitTasks, Program};
+use crate::{Entries, Error, InitTasks, Program};
 
 pub struct Roots {
     entry: Id,
@@ -25,10 +24,8 @@ impl Roots {
     pub fn mark(symbols: &mut Symbols, program: &Program) -> Result<Roots, Error> {
         let entry = symbols.keep(program.target.machine().entry)?;
         RUNTIME_VARIABLES.iter().try_for_each(|variable| symbols.keep(variable.name()).map(drop))?;
-        if let Some(host) = program.host {
-            host.exports.iter().try_for_each(|name| symbols.keep(name).map(drop))?;
-            symbols.in_host = host.imports.iter().map(|(name, address)| (NameKey::of(name), *address)).collect();
-        }
+        program.form.exports().iter().try_for_each(|name| symbols.keep(name).map(drop))?;
+        symbols.in_host = program.form.imports().map(|(name, address)| (NameKey::of(&name), address)).collect();
         let init_tasks = program.init_tasks.try_map(|task| symbols.keep(task))?;
         symbols.mark()?;
         Ok(Roots { entry, init_tasks })
@@ -37,7 +34,7 @@ impl Roots {
     pub fn placed<'a>(&self, symbols: &Symbols, program: &Program<'a>) -> Result<PlacedRoots<'a>, Error> {
         let address = |name: &str| symbols.address_of(NameKey::of(name));
         Ok(PlacedRoots {
-            entries: Entries::find(symbols.address(self.entry), program.host, address)?,
+            entries: Entries::find(symbols.address(self.entry), program.form, address)?,
             init_tasks: self.init_tasks.try_map(|&task| Ok(symbols.address(task)))?,
             variables: RuntimeVariables::find(address, address(MEMORY_PROFILE_READER).is_some())?,
         })

@@ -64,7 +64,7 @@ fn marks(image: &Image) -> (Vec<Sym>, Vec<u8>) {
 }
 
 /// gdb follows a backtrace to a lower address only from a frame whose symbol has the name that gcc gives a crossing.
-fn listed_name(name: &[u8]) -> &[u8] {
+pub(crate) fn listed_name(name: &[u8]) -> &[u8] {
     if name == CROSSING.as_bytes() { MORE_STACK.as_bytes() } else { name }
 }
 

@@ -149,6 +149,8 @@ pub enum Op {
     CurrentG,
     /// `() -> i64`: the stack limit, from its thread slot. Read anew each time.
     StackLimit,
+    /// `() -> i64`: the thread pointer, from the word that it points to. Read anew each time.
+    ThreadPointer,
     /// `() -> i64`: the frame pointer.
     FramePointer,
 }

@@ -18,6 +18,13 @@ pub trait LinkTime: Sync {
     /// Stands for all that decides the result of [`LinkTime::prepare`] beside the bitcode and the part.
     fn identity(&self, settings: &Settings) -> Digest;
 
+    /// Which of these functions in another compiler's modules call nothing and may run on any stack, and one module
+    /// of those. Each pair has the name there, and the name by which our code calls it.
+    fn extract_leaves(&self, modules: &[&[u8]], candidates: &[(&str, &str)]) -> Result<(Vec<bool>, Vec<u8>), Fault>;
+
+    /// A module's bitcode with its calls of those leaves replaced by their bodies.
+    fn inline_leaves(&self, bitcode: &[u8], leaves: &[u8]) -> Result<Vec<u8>, Fault>;
+
     /// What makes lld optimise and generate code as this backend needs.
     fn linker_arguments(&self, settings: &Settings, is_profiled: bool) -> Vec<String>;
 

@@ -154,7 +154,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
     match (op, args, results) {
         (Op::Const(bits), [], &[scalar]) => fits(bits, scalar),
         (Op::Address(_) | Op::SlotAddress(_) | Op::CurrentG, [], [Ptr])
-        | (Op::StackLimit | Op::FramePointer, [], [I64])
+        | (Op::StackLimit | Op::ThreadPointer | Op::FramePointer, [], [I64])
         | (Op::PtrAdd, [Ptr, I64], [Ptr])
         | (Op::MulWide, [I64, I64], [I64, I64])
         | (Op::AddCarry | Op::SubBorrow, [I64, I64, I64], [I64, I64])

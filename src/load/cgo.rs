@@ -3,6 +3,7 @@
 //! Within std only the runtime and test data get the tag, so `net` and `os/user` have pure Go in place of their C.
 
 use gantry_base::{Symbol, sym};
+use gantry_contract::package::PUREGO_RUNTIME;
 use gantry_header::Tags;
 use gantry_stdmod::{File, pack};
 
@@ -116,10 +117,14 @@ impl Loader {
         if self.context.has_cgo(package) && package.imports.iter().any(|import| import.spelling == "plugin") {
             package.leave_to_go("imports \"plugin\", and gantry's programs load none".to_string());
         }
+        if package.path == PUREGO_RUNTIME && self.context.target.movable {
+            package
+                .leave_to_go("loads the C library, and without cgo gantry does so only at a fixed address".to_string());
+        }
         if package.uses_cgo && self.context.files.translator_files("cmd/cgo").is_empty() {
             package.leave_to_go("needs cgo, and this std lacks the sources of cmd/cgo".to_string());
         }
-        if package.uses_cgo && package.path != RUNTIME_CGO {
+        if package.uses_cgo && package.path != RUNTIME_CGO || package.name == "main" && self.context.programs_have_c {
             self.follow(id, &[File::in_memory(sym!("cgo"), IMPLIED_IMPORTS)], Origin::Trusted);
         }
     }

@@ -41,6 +41,8 @@ pub struct Context {
     pub tags: Tags,
     /// Whether cgo is enabled.
     pub cgo: bool,
+    /// Whether programs need `runtime/cgo` even if they import no "C", as libraries for C do.
+    pub programs_have_c: bool,
     pub trees: Trees,
     pub working_directory: PathBuf,
 }

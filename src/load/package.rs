@@ -34,6 +34,8 @@ pub struct Package {
     pub excluded: Vec<File>,
     /// The race library.
     pub objects: Vec<File>,
+    /// Bitcode of the C functions that it inlines.
+    pub leaves: Option<File>,
     /// What assembly outside the embedded std includes, by the name that it spells.
     pub includes: Vec<(String, File)>,
     pub patches: Patches,

@@ -33,6 +33,7 @@ impl Lowerer {
     ) -> Lowerer {
         let mut statics = Statics::new(package, target.machine(), release);
         statics.is_standard = is_standard;
+        statics.is_movable = target.movable;
         statics.overlays_slots = backend.overlays_slots();
         statics.shows_slots = backend.shows_slots();
         Lowerer { statics }

@@ -49,8 +49,11 @@ pub fn sections<'a>(
             append(&mut sections, part);
         }
     }
-    let sections: Vec<_> = sections.into_iter().filter(|(_, bytes)| !bytes.is_empty()).collect();
-    parallel_map(&sections, |(name, bytes)| Ok((*name, compress(bytes)?))).into_iter().collect()
+    Ok(sections.into_iter().filter(|(_, bytes)| !bytes.is_empty()).collect())
+}
+
+pub fn compressed<'a>(sections: &[(&'a str, Vec<u8>)]) -> Result<Vec<(&'a str, Vec<u8>)>, Error> {
+    parallel_map(sections, |(name, bytes)| Ok((*name, compress(bytes)?))).into_iter().collect()
 }
 
 /// `place` gives the address of a function, if the program holds this object's copy of it.

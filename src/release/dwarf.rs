@@ -45,6 +45,10 @@ pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> giml
     let headers = dwarf.units().collect::<gimli::Result<Vec<_>>>()?;
     let units = parallel_map(&headers, |&header| {
         let unit = dwarf.unit(header)?;
+        let language = unit.entries_tree(None)?.root()?.entry().attr_value(dw::DW_AT_language);
+        if language != Some(AttributeValue::Language(dw::DW_LANG_Go)) {
+            return Ok(Default::default());
+        }
         let mut reader = UnitReader { dwarf: &dwarf, unit: &unit, text, detail, files: Vec::new(), rows: Vec::new() };
         reader.read_lines()?;
         reader.read_entries()

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use gantry_base::{Map, Set, Symbol};
 use gantry_contract::symbol::{MEMORY_PROFILE_READER, NATIVE_TEXT};
-use gantry_link::Error;
-use gantry_link::host::Entries;
 use gantry_link::placed::{Image, Named, PlacedSection, Section};
 use gantry_link::provided::RuntimeVariables;
 use gantry_link::tables::{Bounds, LinkedFunction, PcTable, Tables};
+use gantry_link::{Entries, Error, Form};
 use gantry_lir::link_time::Level;
 use gantry_object::elf::link_name;
 use gantry_plan::Kind;
@@ -150,7 +149,8 @@ pub fn write(
     let scanned = tables.variables.iter().map(|&(address, _)| address).collect();
     require_listed(&symbols, &[Section::Data, Section::Bss], scanned, "pointer mask")?;
     let variables = RuntimeVariables::find(|name| addresses.find(name), planned.plan.is_live(MEMORY_PROFILE_READER))?;
-    let mut debug = Vec::new();
+    // The system's linker compresses that of an object.
+    let (mut debug, is_debug_compressed) = (Vec::new(), !matches!(planned.program.form, Form::Object(_)));
     if !options.strip_dwarf {
         debug = crate::debug::sections(
             &file,
@@ -160,6 +160,9 @@ pub fn write(
             options.target,
         )?;
     }
+    if is_debug_compressed {
+        debug = crate::debug::compressed(&debug)?;
+    }
     // Tools would take these labels for functions.
     symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != NATIVE_TEXT.as_bytes());
     let symbols = (!options.strip_symbols).then_some(symbols);
@@ -167,12 +170,14 @@ pub fn write(
     Image {
         target,
         release,
-        entries: Entries::find(addresses.require(target.machine().entry)?, planned.program.host, |name| {
+        entries: Entries::find(addresses.require(target.machine().entry)?, planned.program.form, |name| {
             addresses.find(name)
         })?,
         sections,
         symbols,
         debug,
+        is_debug_compressed,
+        fixups: crate::fixups::of(&file, target.machine())?,
         tables,
         variables,
     }

@@ -4,6 +4,7 @@
 mod debug;
 mod dwarf;
 mod finish;
+mod fixups;
 mod frames;
 mod lld;
 mod native;
@@ -19,9 +20,8 @@ use gantry_base::parallel::{on_large_stack, parallel_map_large};
 use gantry_base::{Digest, Symbol, topic};
 use gantry_cache::Cache;
 use gantry_contract::{Release, Target, Variable};
-use gantry_link::host::Host;
 use gantry_link::provided::RUNTIME_VARIABLES;
-use gantry_link::{Error, InitTasks};
+use gantry_link::{Error, Form, InitTasks};
 use gantry_lir::link_time::{LinkTime, Lto, Part, Settings};
 use gantry_object::{Atom, Packed};
 pub use gantry_plan::Meta;
@@ -45,7 +45,7 @@ pub struct Program<'a> {
     pub inputs: &'a [Package<'a>],
     pub init_tasks: &'a InitTasks<Symbol>,
     pub strings: &'a [(Symbol, Vec<u8>)],
-    pub host: Option<&'a Host>,
+    pub form: Form<'a>,
     /// A CPU profile.
     pub profile: Option<&'a Path>,
 }
@@ -53,11 +53,7 @@ pub struct Program<'a> {
 impl Program<'_> {
     /// The symbols that stay although no code refers to them.
     fn kept(&self) -> impl Iterator<Item = Symbol> {
-        self.init_tasks.all.iter().chain(self.host.iter().flat_map(|host| &host.exports)).copied()
-    }
-
-    fn in_host(&self) -> &[(Symbol, u64)] {
-        self.host.map_or(&[], |host| &host.imports)
+        self.init_tasks.all.iter().chain(self.form.exports()).copied()
     }
 }
 
@@ -96,7 +92,7 @@ fn with_plan<T>(
     let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
     let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
     let mut provided = provided::atoms(&metas, program.strings, options.release)?;
-    provided.extend(program.in_host().iter().map(|&(name, _)| provided::stand_in(name)));
+    provided.extend(program.form.imports().map(|(name, _)| provided::stand_in(name)));
     metas.push(provided::meta(&provided));
     let named = [options.target.machine().entry]
         .into_iter()

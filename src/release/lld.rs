@@ -66,6 +66,21 @@ fn link_to_cache(cache: &Cache, link: &Path) -> std::io::Result<()> {
     std::os::unix::fs::symlink(directory, link)
 }
 
+/// As the first object it keeps its offsets.
+fn with_dwarf_of_c(planned: &Planned, options: &Options) -> Result<Option<Vec<u8>>, Error> {
+    let sections = planned.program.form.debug_sections();
+    if sections.is_empty() {
+        return Ok(None);
+    }
+    let architecture = options.target.machine().object_architecture;
+    let mut file = object::write::Object::new(object::BinaryFormat::Elf, architecture, object::Endianness::Little);
+    for (name, bytes) in sections {
+        let section = file.add_section(Vec::new(), name.into(), object::SectionKind::Debug);
+        file.set_section_data(section, bytes, 1);
+    }
+    file.write().map(Some).map_err(failure)
+}
+
 pub struct Linked {
     /// With its symbols and DWARF. After full LTO, it has stack maps too.
     pub file: Vec<u8>,
@@ -94,7 +109,8 @@ pub fn run(
         arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
     }
     arguments.extend(planned.program.kept().map(|root| format!("--undefined={}", link_name(&root))));
-    for (index, bytes) in modules.iter().chain([&native]).enumerate() {
+    let of_c = with_dwarf_of_c(planned, options)?;
+    for (index, bytes) in of_c.as_deref().iter().chain(modules).chain([&native]).enumerate() {
         let name = format!("{index}.o");
         fs::write(directory.path().join(&name), bytes)?;
         arguments.push(name);
@@ -114,5 +130,6 @@ pub fn run(
     // A stack map keeps its function in the link, even one that is inlined everywhere, and lld does not hand out the
     // objects of its cache. So ThinLTO links twice, the second time from that cache.
     let with_stack_maps = (lto == Lto::Thin).then(|| link(true, &["--strip-debug"])).transpose()?;
-    Ok(Linked { file: link(lto == Lto::Full, &[])?, with_stack_maps })
+    let for_fixups = if planned.program.form.moves() { &["--emit-relocs"][..] } else { &[] };
+    Ok(Linked { file: link(lto == Lto::Full, for_fixups)?, with_stack_maps })
 }

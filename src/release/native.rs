@@ -98,9 +98,9 @@ impl Object {
             let live = apply(part, &planned.metas[index], atoms).into_iter();
             kept.extend(live.filter(|atom| *owners.entry(atom.name).or_insert(index) == index));
         }
-        let in_host: Map<Symbol, u64> = planned.program.in_host().iter().copied().collect();
+        let in_host: Map<Symbol, u64> = planned.program.form.imports().collect();
         kept.retain(|atom| !in_host.contains_key(&atom.name));
-        Object::write(kept, owners, planned.program.in_host(), machine)
+        Object::write(kept, owners, &Vec::from_iter(planned.program.form.imports()), machine)
     }
 
     fn write(

@@ -53,9 +53,13 @@ struct Choice {
 
 fn main() -> ExitCode {
     gantry_suite::exit_code(match Arguments::parse() {
-        Arguments::Test { options, short, choice } => choice.packages().and_then(|packages| {
-            Suite { module: Path::new(PINNED), packages, expected: include_str!("expected.txt"), short }.run(&options)
-        }),
+        Arguments::Test { options, short, choice } => {
+            options.apply();
+            choice.packages().and_then(|packages| {
+                Suite { module: Path::new(PINNED), packages, expected: include_str!("expected.txt"), short }
+                    .run(&options)
+            })
+        }
         Arguments::Vet { gantry, choice } => choice.packages().and_then(|packages| {
             vet::check_packages(&gantry, &Vec::from_iter(packages.into_iter().map(|package| package.path)))
         }),
@@ -98,7 +102,7 @@ impl Choice {
 
 /// What a command prints, provided that it succeeds.
 fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.env("CGO_ENABLED", "0").output()?;
+    let output = command.env("CGO_ENABLED", gantry_suite::cgo_setting()).output()?;
     if !output.status.success() {
         let (printed, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let program = command.get_program().display();

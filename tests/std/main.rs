@@ -19,6 +19,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> std::io::Result<bool> {
+    arguments.options.apply();
     let empty = tempfile::tempdir()?;
     let module = empty.path();
     let tags = if arguments.options.gantry.flags().contains(&"-race".into()) { "-tags=race" } else { "-tags=" };

@@ -16,7 +16,7 @@ pub fn confined(writable: &[&Path]) -> Command {
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--net", "--mount", "--pid", "--kill-child", "--mount-proc", SCRIPT]);
     command.args(SHARED.get().into_iter().flatten()).args(writable).arg("--");
-    command.env("GANTRY_HANDOVER", "off").env("CGO_ENABLED", "0").env_remove("TMPDIR");
+    command.env("GANTRY_HANDOVER", "off").env("CGO_ENABLED", crate::cgo_setting()).env_remove("TMPDIR");
     command
 }
 

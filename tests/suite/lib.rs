@@ -13,6 +13,7 @@ use std::io::Result;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use confine::{confined, prepare_confinement};
@@ -33,6 +34,20 @@ pub struct Gantry {
     /// Another flag for gantry, as in --flag=-lto=off
     #[arg(long = "flag", value_name = "FLAG")]
     flags: Vec<String>,
+}
+
+static HAS_CGO: AtomicBool = AtomicBool::new(false);
+
+impl Options {
+    /// Call it before anything is listed or built.
+    pub fn apply(&self) {
+        HAS_CGO.store(self.cgo, Ordering::Relaxed);
+    }
+}
+
+/// The value of `CGO_ENABLED`.
+pub fn cgo_setting() -> &'static str {
+    if HAS_CGO.load(Ordering::Relaxed) { "1" } else { "0" }
 }
 
 impl Gantry {
@@ -70,6 +85,9 @@ pub struct Options {
     /// Have gantry answer the `go build` and `go run` that tests start
     #[arg(long)]
     as_go: bool,
+    /// Enable cgo, for both compilers
+    #[arg(long)]
+    cgo: bool,
     /// Keep the output of each package's tests in this directory
     #[arg(long, value_name = "DIRECTORY")]
     logs: Option<PathBuf>,

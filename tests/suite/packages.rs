@@ -18,7 +18,7 @@ pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package
     let format = r#"{{.ImportPath}}|{{with .Module}}{{.Path}}{{end}}|{{.Dir}}|{{join .TestGoFiles " "}} {{join .XTestGoFiles " "}}"#;
     let mut command = Command::new("go");
     command.args(["list", "-e", "-find", "-f", format]).args(patterns).current_dir(module);
-    let output = command.env("CGO_ENABLED", "0").output()?;
+    let output = command.env("CGO_ENABLED", crate::cgo_setting()).output()?;
     if !output.status.success() {
         return Err(Error::other(String::from_utf8_lossy(&output.stderr)));
     }
@@ -30,8 +30,7 @@ pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package
         if !files.trim().is_empty() {
             let mut declared_tests = Vec::new();
             for file in files.split_whitespace() {
-                declared_tests
-                    .extend(std::fs::read_to_string(Path::new(directory).join(file))?.lines().filter_map(test_name));
+                declared_tests.extend(test_names(&std::fs::read_to_string(Path::new(directory).join(file))?));
             }
             packages.push(Package {
                 path: path.into(),
@@ -42,6 +41,18 @@ pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package
         }
     }
     Ok(packages)
+}
+
+/// One that follows an open raw string is part of a program that a test writes.
+fn test_names(source: &str) -> Vec<String> {
+    let mut is_in_string = false;
+    let names = source.lines().filter_map(|line| {
+        let name = test_name(line).filter(|_| !is_in_string);
+        let opens_program = line.matches('`').count() == 1 && !line.trim_start().starts_with("//");
+        is_in_string = if is_in_string { !line.contains('`') } else { opens_program };
+        name
+    });
+    names.collect()
 }
 
 fn test_name(line: &str) -> Option<String> {

@@ -73,7 +73,7 @@ pub struct Run {
 fn output_of(command: &mut Command, scratch: &Path) -> Result<String> {
     let path = scratch.join("output");
     let file = File::create(&path)?;
-    command.env("CGO_ENABLED", "0").env("GANTRY_HANDOVER", "off");
+    command.env("CGO_ENABLED", crate::cgo_setting()).env("GANTRY_HANDOVER", "off");
     command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).status()?;
     Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
 }

@@ -49,7 +49,8 @@ struct GoSide {
 
 impl GoSide {
     fn assemble(&self, files: &[SourceFile]) -> Result<Vec<Atom>, Vec<Diagnostic>> {
-        gantry_asm::assemble(&Package { path: "runtime", files, dropped: &self.dropped }, self).map(|it| it.atoms)
+        gantry_asm::assemble(&Package { path: "runtime", files, dropped: &self.dropped, movable: false }, self)
+            .map(|it| it.atoms)
     }
 
     fn assemble_file(&self, path: &Path) -> Result<Vec<Atom>, Vec<Diagnostic>> {

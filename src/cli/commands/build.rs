@@ -10,6 +10,7 @@ use gantry_stdmod::describe;
 
 use super::Invocation;
 use crate::environment::identity;
+use crate::flags::BuildMode;
 use crate::loading::{Purpose, is_versioned};
 use crate::output_files;
 use crate::private_executable::PrivateExecutable;
@@ -38,10 +39,12 @@ pub fn build(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     let programs: Vec<PackageId> = roots.iter().copied().filter(|&id| graph[id].is_program()).collect();
     let is_one_program = (roots.len(), programs.len()) == (1, 1);
     let output = session.flags.output.as_deref();
-    if output.is_some() && session.flags.build.demands_program && !is_one_program {
-        return Err(plain_error("-buildmode=exe requires exactly one main package"));
+    let mode = session.flags.build.mode;
+    if (output.is_some() && mode == BuildMode::Exe || mode.is_library()) && !is_one_program {
+        return Err(plain_error(format!("-buildmode={} requires exactly one main package", mode.name())));
     }
-    let name = |id: PackageId| Path::new(graph[id].executable_name());
+    let suffix = if mode == BuildMode::Archive { ".a" } else { "" };
+    let name = |id: PackageId| PathBuf::from(format!("{}{suffix}", graph[id].executable_name()));
     let outputs: Vec<(PackageId, Option<PathBuf>)> = match output {
         Some(directory) if output_files::is_directory(directory) => {
             if programs.is_empty() {
@@ -49,7 +52,7 @@ pub fn build(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
             }
             programs.iter().map(|&id| (id, Some(directory.join(name(id))))).collect()
         }
-        None if is_one_program => vec![(roots[0], Some(name(roots[0]).into()))],
+        None if is_one_program => vec![(roots[0], Some(name(roots[0])))],
         Some(file) if !output_files::is_unwanted(file) => match roots[..] {
             [] => return Err("no packages to build".to_string().into()),
             [_] if file.metadata().is_ok_and(|found| !found.is_file()) => {
@@ -186,7 +189,9 @@ fn write_output(session: &Session, build: &Build, id: PackageId, output: &Path) 
     }
     session.vcs_stamp(id, true)?;
     let program = session.program(id, &package.go_files, true)?;
-    build.link(&program, output).map_err(|cause| session.link_failure(id, &cause))
+    build.link(&program, output).map_err(|cause| session.link_failure(id, &cause))?;
+    let Some(text) = build.library_header(id).filter(|_| session.flags.build.mode.is_library()) else { return Ok(()) };
+    Ok(output_files::write_header(&output.with_extension("h"), text)?)
 }
 
 pub fn link_privately(session: &Session, build: &Build, id: PackageId) -> Outcome<PrivateExecutable> {

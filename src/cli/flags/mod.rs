@@ -15,7 +15,7 @@ pub use flag::{Flag, Role};
 pub use gantry_modules::split_quoted;
 pub use goflags::goflags_for_go;
 pub use parse::IsOfTests;
-pub use values::{Flags, LoadFlags, Pgo, Recording, Refused, ReleaseFlags, ToolArguments};
+pub use values::{BuildMode, Flags, LoadFlags, Pgo, Recording, Refused, ReleaseFlags, ToolArguments};
 
 #[derive(Default)]
 pub struct Arguments {

@@ -49,8 +49,8 @@ const LEVELS: &[(&str, Level)] = &[("2", Level::O2), ("3", Level::O3), ("s", Lev
 const LTO_MODES: &[(&str, Lto)] = &[("thin", Lto::Thin), ("full", Lto::Full), ("off", Lto::Off)];
 
 fn set_build_mode(flags: &mut Flags, word: Word) {
-    flags.build.demands_program = word.text == "exe";
-    flags.refused.build_mode = word.for_go_unless(&["exe", "default"], "gantry makes only plain executables");
+    flags.build.mode = super::BuildMode::named(word.text).unwrap_or_default();
+    flags.refused.build_mode = word.for_go_unless(&super::BuildMode::NAMES, "gantry makes only executables and libraries for C");
 }
 
 fn set_vet(flags: &mut Flags, word: Word) {
@@ -113,7 +113,7 @@ pub const BUILD: &[Flag] = &[
     shared("asmflags", "[pattern=] -trimpath", Text("flags", |f, word| f.tools.assembler.push(word.text.into()))),
     shared("buildvcs", "stamp programs with the state of Git: true, false or auto",
         SwitchOrWord(|f, text| f.build.set_stamping(text))),
-    shared("buildmode", "exe or default", Text("mode", set_build_mode)),
+    shared("buildmode", "exe, pie, c-archive or c-shared", Text("mode", set_build_mode)),
     shared("pgo", "the CPU profile that guides a release build: auto for default.pgo, or off",
         Text("file", |f, word| f.build.set_pgo(word.text))),
     shared("installsuffix", "has no effect, since the cache keeps different builds apart", text("suffix")),

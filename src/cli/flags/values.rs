@@ -57,9 +57,35 @@ pub struct BuildFlags {
     pub trimpath: bool,
     pub races: bool,
     pub stamping: Stamping,
-    /// `-buildmode=exe`.
-    pub demands_program: bool,
+    pub mode: BuildMode,
     pub pgo: Pgo,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum BuildMode {
+    #[default]
+    Default,
+    Exe,
+    Pie,
+    Archive,
+    Shared,
+}
+
+impl BuildMode {
+    pub const NAMES: [&str; 5] = ["default", "exe", "pie", "c-archive", "c-shared"];
+
+    pub fn named(name: &str) -> Option<BuildMode> {
+        use BuildMode::*;
+        [Default, Exe, Pie, Archive, Shared].into_iter().find(|mode| mode.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        BuildMode::NAMES[self as usize]
+    }
+
+    pub fn is_library(self) -> bool {
+        matches!(self, BuildMode::Archive | BuildMode::Shared)
+    }
 }
 
 #[derive(Clone, Default)]

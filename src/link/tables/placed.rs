@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::pc::IndexEntry;
 use super::{Bounds, Encoded, PARTS, Part, WORD};
-use crate::Error;
 use crate::image::Share;
 use crate::output::Draft;
 use crate::region::Region;
+use crate::{Error, Fixup};
 
 const INDEX_ENTRY_SIZE: u64 = size_of::<IndexEntry>() as u64;
 /// Enough for the build information.
@@ -33,7 +33,13 @@ pub struct Placed {
 /// The values of the runtime's variables that lead to the tables.
 pub struct Written {
     pub module_data: Vec<u64>,
+    /// The offset of each pointer in it, with an address in the section that it leads to.
+    pub module_pointers: Vec<(u64, u64)>,
     pub runtime_init_tasks: [u64; 3],
+    /// Of the pointers in the tables.
+    pub fixups: Vec<Fixup>,
+    /// It may lie past the code: see [`super::PcTable::of_functions`].
+    pub text_end: u64,
 }
 
 impl Index<Part> for Placed {
@@ -114,8 +120,19 @@ impl Placed {
         for (region, bytes) in self.regions.iter_mut().zip(&tables.parts) {
             region.write_after_base(draft, bytes)?;
         }
+        let pointers_in = |part: Part| {
+            let targets = tables[part].as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+            (self.address(part)..)
+                .step_by(WORD as usize)
+                .zip(targets)
+                .map(|(place, target)| Fixup::pointer(place, target))
+        };
+        let (module_data, module_pointers) = self.module_data(&tables, release);
         Ok(Written {
-            module_data: self.module_data(&tables, release),
+            module_data,
+            module_pointers,
+            fixups: [Part::Itabs, Part::InitTasks, Part::RuntimeInitTasks].into_iter().flat_map(pointers_in).collect(),
+            text_end: tables.text.end,
             runtime_init_tasks: self.slice(Part::RuntimeInitTasks, WORD),
         })
     }
@@ -145,12 +162,21 @@ impl Placed {
         header
     }
 
-    fn module_data(&self, Encoded { bounds, text, first_pc, .. }: &Encoded, release: Release) -> Vec<u64> {
+    fn module_data(
+        &self,
+        Encoded { bounds, text, first_pc, .. }: &Encoded,
+        release: Release,
+    ) -> (Vec<u64>, Vec<(u64, u64)>) {
         let Bounds { types, noptrdata, data, bss, noptrbss } = bounds;
         let mut words = vec![0; (module::SIZE.of(release) / WORD) as usize];
-        let mut put = |field: ByRelease, value: &[u64]| {
-            words[(field.of(release) / WORD) as usize..][..value.len()].copy_from_slice(value)
+        words[(module::HAS_MAIN.of(release) / WORD) as usize] = 1;
+        let mut pointers = Vec::new();
+        // The value starts with a pointer, which moves with the address `within`.
+        let mut put = |field: ByRelease, value: &[u64], within: u64| {
+            words[(field.of(release) / WORD) as usize..][..value.len()].copy_from_slice(value);
+            pointers.push((field.of(release), within));
         };
+        let header = self.address(Part::Header);
         for (field, part, element_size) in [
             (module::NAMES, Part::Names, 1),
             (module::UNITS, Part::Units, 4),
@@ -161,37 +187,45 @@ impl Placed {
             (module::ITABS, Part::Itabs, WORD),
             (module::INIT_TASKS, Part::InitTasks, WORD),
         ] {
-            put(field, &self.slice(part, element_size));
+            put(field, &self.slice(part, element_size), self.address(part));
         }
         let records = self.span(Part::Index, Part::Records);
-        put(module::RECORDS, &[records.start, records.end - records.start, records.end - records.start]);
+        put(module::RECORDS, &[records.start, records.end - records.start, records.end - records.start], header);
         for (start, end, range) in [
             (module::MIN_PC, module::MAX_PC, &(*first_pc..text.end)),
             (module::TEXT, module::TEXT_END, text),
-            (module::NOPTRDATA, module::NOPTRDATA_END, noptrdata),
             (module::DATA, module::DATA_END, data),
             (module::BSS, module::BSS_END, bss),
             (module::NOPTRBSS, module::NOPTRBSS_END, noptrbss),
-            (module::COVCTRS, module::COVCTRS_END, &(noptrbss.end..noptrbss.end)),
             (module::TYPES, module::TYPES_END, types),
         ] {
-            put(start, &[range.start]);
-            put(end, &[range.end]);
+            put(start, &[range.start], range.start);
+            put(end, &[range.end], range.start);
         }
-        for (field, value) in [
-            (module::HEADER, self.address(Part::Header)),
-            (module::BUCKETS, self.address(Part::Buckets)),
-            (module::DATA_PROGRAM, self.address(Part::DataProgram)),
-            (module::BSS_PROGRAM, self.address(Part::BssProgram)),
-            (module::FUNCTION_DATA, self.inline_trees()),
-            (module::PC_TABLE_END, self.pc_table().end),
-            (module::RODATA, types.start),
-            (module::END, noptrbss.end),
-            (module::HAS_MAIN, 1),
+        for (field, part) in [
+            (module::HEADER, Part::Header),
+            (module::BUCKETS, Part::Buckets),
+            (module::DATA_PROGRAM, Part::DataProgram),
+            (module::BSS_PROGRAM, Part::BssProgram),
+            (module::FUNCTION_DATA, Part::InlineTrees),
         ] {
-            put(field, &[value]);
+            put(field, &[self.address(part)], self.address(part));
         }
-        words
+        for (field, value, within) in [
+            (module::NOPTRDATA, noptrdata.start, noptrdata.start),
+            (module::NOPTRDATA_END, noptrdata.end, noptrdata.end - 1),
+            (module::COVCTRS, noptrbss.end, noptrbss.start),
+            (module::COVCTRS_END, noptrbss.end, noptrbss.start),
+            (module::PC_TABLE_END, self.pc_table().end, header),
+            (module::RODATA, types.start, types.start),
+            (module::END, noptrbss.end, noptrbss.start),
+        ] {
+            put(field, &[value], within);
+        }
+        // A field that the release lacks may stand for another.
+        pointers.sort_by_key(|&(offset, _)| offset);
+        pointers.dedup_by_key(|&mut (offset, _)| offset);
+        (words, pointers)
     }
 
     pub fn seal(&mut self) {

@@ -17,10 +17,7 @@ impl Lowering<'_> {
         use Intrinsic::*;
         self.b.function.attributes.no_inline |= intrinsic.needs_own_frame();
         let atomic = match intrinsic {
-            CurrentG => {
-                let goroutine = self.b.value(lir::Op::CurrentG, &[], Scalar::Ptr);
-                return goroutine.into();
-            }
+            CurrentG => return self.current_goroutine().into(),
             CallerPc => return self.ask_about_caller(Routine::CallerPc),
             CallerSp => return self.ask_about_caller(Routine::CallerSp),
             ClosurePointer => {
@@ -49,6 +46,19 @@ impl Lowering<'_> {
             _ => return self.pure_intrinsic(intrinsic, args.iter().map(|&arg| self.scalar(arg)).collect(), result),
         };
         self.atomic(atomic, args, result)
+    }
+
+    fn current_goroutine(&mut self) -> Operand {
+        if !self.statics.is_movable {
+            return self.b.value(lir::Op::CurrentG, &[], Scalar::Ptr);
+        }
+        let thread = self.b.value(lir::Op::ThreadPointer, &[], Scalar::I64);
+        let thread = self.b.pointer(thread);
+        let shift = self.b.load(Scalar::I64, Operand::address(gantry_contract::Variable::ThreadWordsShift.symbol()), 0);
+        let words = self.b.ptr_add(thread, shift);
+        let slot = self.b.ptr_add(words, Operand::word(i64::from(self.statics.machine.thread.goroutine) as u64));
+        // An ordinary load might sink below a poll, after which the goroutine may be on another thread.
+        self.b.value(lir::Op::Atomic(Atomic::Load), &[slot], Scalar::Ptr)
     }
 
     fn ask_about_caller(&mut self, callee: Routine) -> Lowered {

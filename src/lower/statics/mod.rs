@@ -28,6 +28,7 @@ pub struct Statics {
     /// The answer of [`gantry_lir::Backend::shows_slots`].
     pub shows_slots: bool,
     pub is_standard: bool,
+    pub is_movable: bool,
     pub package: Symbol,
     pub machine: &'static Machine,
     release: Release,
@@ -129,6 +130,7 @@ impl Statics {
             overlays_slots: false,
             shows_slots: false,
             is_standard: false,
+            is_movable: false,
             package,
             machine,
             release,

@@ -97,6 +97,7 @@ fn of_gantry(sandbox: &Sandbox) -> Outcome {
             release: Std::embedded().release,
             tags: Tags { release: Std::embedded().release, ..Tags::default() },
             cgo: false,
+            programs_have_c: false,
             trees,
             working_directory: directory,
         },
