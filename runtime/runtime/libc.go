@@ -56,7 +56,8 @@ func libcStartThread(request *cgothreadstart) {
 	g0.stack.hi = libcStackSize()
 	var mask sigset
 	var thread uintptr
-	rtsigprocmask(_SIG_SETMASK, &sigset_all, &mask, int32(unsafe.Sizeof(mask)))
+	// The library may hold its lock until this thread has taken one of its own signals, which that set leaves out.
+	rtsigprocmask(_SIG_SETMASK, &sigsetAllExiting, &mask, int32(unsafe.Sizeof(mask)))
 	for pause := uint32(1000); libcCreateThread(&thread, nil, abi.FuncPCABIInternal(libcEnterThread), g0) != 0; pause *= 2 {
 		if pause > 100_000 {
 			setStackLimit(0)

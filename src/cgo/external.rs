@@ -111,6 +111,6 @@ impl External {
         let joined = go.with_extension("joined");
         run(self.linker.program.command().args(["-m64", "-nostdlib", "-r", "-o"]).args([&joined, go, &bridge]))?;
         fs::rename(joined, go)?;
-        Ok(run(self.archiver.clone()?.command().arg("qcsD").arg(draft).args(files)).map(drop)?)
+        Ok(run(self.archiver.clone()?.command().args(["-q", "-c", "-s", "-D"]).arg(draft).args(files)).map(drop)?)
     }
 }

@@ -41,6 +41,9 @@ impl Tool {
         match (self, name) {
             (Tool::Compiler, "B" | "dwarf" | "dwarfbasentries" | "dwarflocationlists" | "gendwarfinl") => true,
             (Tool::Compiler, "errorurl" | "nolocalimports" | "pack" | "smallframes") => true,
+            // These only add to gc's messages, or take away what no program can see.
+            (Tool::Compiler, "L") | (Tool::Linker, "v") => true,
+            (Tool::Compiler, "shared") => value == "false",
             (Tool::Compiler, "c") => value.parse::<u32>().is_ok_and(|threads| threads > 0),
             (Tool::Compiler | Tool::Assembler, "spectre") => value.is_empty(),
             (Tool::Assembler | Tool::Linker, "e") => true,

@@ -48,7 +48,10 @@ pub fn generate(
     mut reuse: Option<&mut Reuse>,
 ) -> Generated {
     let declarations = &checked.declarations;
-    let lowerer = Lowerer::new(input.path, input.standard, input.target, input.release, backend);
+    let mut lowerer = Lowerer::new(input.path, input.standard, input.target, input.release, backend);
+    if input.experiments.is_on("cgocheck2", input.release) && !gantry_contract::package::is_of_runtime(&input.path) {
+        lowerer.check_stores_to_c();
+    }
     let mut generator = Generator {
         input,
         backend,

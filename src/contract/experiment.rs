@@ -30,8 +30,9 @@ const NAMES: [&str; 21] = [
 ];
 
 /// These choose among files of std that suit the patches either way, or only tune gc. Without the linker's `-k`, all
-/// that `fieldtrack` does is to make `//go:nointerface` count.
-const SUPPORTED: [&str; 10] = [
+/// that `fieldtrack` does is to make `//go:nointerface` count. Lowering obeys `cgocheck2`.
+const SUPPORTED: [&str; 11] = [
+    "cgocheck2",
     "fieldtrack",
     "greenteagc",
     "heapminimum512kib",

@@ -65,6 +65,8 @@ routines! {
     /// Logs the old and the new value of a slot for the collector. The caller then stores.
     WritePointer = "runtime.writePointer"(Ptr, Ptr) -> (), Leaf;
     LogMove = "runtime.wbMove"(Ptr, Ptr, Ptr) -> (), Leaf;
+    CheckWriteToC = "runtime.cgoCheckPtrWrite"(Ptr, Ptr) -> (), Any;
+    CheckMoveToC = "runtime.cgoCheckMemmove"(Ptr, Ptr, Ptr) -> (), Any;
     LogClear = "runtime.wbZero"(Ptr, Ptr) -> (), Leaf;
     /// C's. It and the next five do short lengths in place, and others through upstream's assembly.
     MoveBytes = "memmove"(Ptr, Ptr, I64) -> (), WritesArguments;

@@ -39,6 +39,11 @@ impl Lowerer {
         Lowerer { statics }
     }
 
+    /// For `GOEXPERIMENT=cgocheck2`: the runtime examines each store of a pointer.
+    pub fn check_stores_to_c(&mut self) {
+        self.statics.checks_stores_to_c = true;
+    }
+
     /// Also gathers the package's Meta.
     pub fn with_meta(mut self) -> Lowerer {
         self.statics.meta = Some(MetaBuilder::default());

@@ -12,7 +12,7 @@ pub(crate) fn apply(patched: &mut Patched, mut patches: Vec<File>) {
     let requests = Requests::read(&patches, &mut patched.diagnostics);
     match_requests(patched, &requests);
     if requests.skips_all {
-        patched.files.clear();
+        patched.files.retain(|file| file.source.path.ends_with("_test.go"));
         patched.assembly.drops_all = true;
     }
     drop_assembly(patched, &requests, &patches);

@@ -10,6 +10,9 @@ use gantry_suite::Suite;
 struct Arguments {
     #[command(flatten)]
     options: gantry_suite::Options,
+    /// Leave out `-short`, under which many tests of cgo are skipped
+    #[arg(long)]
+    long: bool,
     /// Patterns as `go list` takes them. By default, the public packages other than the runtime's
     packages: Vec<String>,
 }
@@ -32,7 +35,7 @@ fn run(arguments: &Arguments) -> std::io::Result<bool> {
         false => include_str!("expected.txt"),
         true => concat!(include_str!("expected.txt"), include_str!("expected-release.txt")),
     };
-    Suite { module, packages, expected, short: true }.run(&arguments.options)
+    Suite { module, packages, expected, short: !arguments.long }.run(&arguments.options)
 }
 
 fn is_public(path: &str) -> bool {

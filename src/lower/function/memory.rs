@@ -250,7 +250,22 @@ impl Lowering<'_> {
             self.fresh = Some(Fresh { base, untouched: fresh.untouched.max(offset as u64 + ty.size()) });
         }
         let needs_barriers = !self.b.known(address).in_frame;
+        if needs_barriers && self.statics.checks_stores_to_c {
+            self.check_store_to_c(address, &writes);
+        }
         self.write(address, writes, ty, needs_barriers);
+    }
+
+    fn check_store_to_c(&mut self, address: Operand, writes: &Writes) {
+        for &(offset, pointer, _) in writes.scalars.iter().filter(|write| write.2) {
+            let slot = self.b.offset(address, offset);
+            self.b.call(Routine::CheckWriteToC, &[slot, pointer]);
+        }
+        for &(offset, ty, from) in writes.blocks.iter().filter(|write| write.1.has_pointers()) {
+            let Some(from) = from else { continue };
+            let (layout, to) = (self.statics.layout(ty), self.b.offset(address, offset));
+            self.b.call(Routine::CheckMoveToC, &[layout, to, from]);
+        }
     }
 
     /// Stores to memory in a stack that no pointer of the program names.
