@@ -43,6 +43,9 @@ pub fn prepare(
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
     rewrite::apply(&context, &module, part)?;
+    if target.movable {
+        hide_narrow_addresses(&module);
+    }
     if size_attributes(level).is_empty() {
         copies::expose(&context, &module).map_err(|error| error.to_string())?;
     }
@@ -76,6 +79,17 @@ pub fn prepare(
             let object =
                 machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())?;
             Ok(raw::contents(&object).to_vec())
+        }
+    }
+}
+
+/// They keep the values of the link. A load that LLVM folded would give the address in the running program.
+fn hide_narrow_addresses(module: &Module) {
+    for table in module.get_globals() {
+        if let Some(BasicValueEnum::StructValue(contents)) = table.get_initializer()
+            && contents.get_type().get_field_types_iter().any(|field| field.is_int_type())
+        {
+            table.set_externally_initialized(true);
         }
     }
 }

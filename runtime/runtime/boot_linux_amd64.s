@@ -9,6 +9,8 @@
 #define SYS_arch_prctl 158
 #define CLONE_SETTLS 0x80000
 #define ARCH_SET_FS 0x1002
+// The kernel places nothing this close to the first stack.
+#define UNMAPPED_BELOW_STACK (120<<20)
 
 TEXT _rt0_amd64_linux<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	JMP runtime·rt0_go(SB)
@@ -101,6 +103,12 @@ TEXT runtime·start<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0
 	XORL DX, DX
 	XORL CX, CX
 	CALL AX
+
+	// With musl it gives 0, and the write barrier would take the whole heap for this stack.
+	CMPQ (g_stack+stack_lo)(R13), $0
+	JNE bounded
+	LEAQ -UNMAPPED_BELOW_STACK(SP), AX
+	MOVQ AX, (g_stack+stack_lo)(R13)
 
 bounded:
 	MOVQ (g_stack+stack_lo)(R13), AX

@@ -46,7 +46,7 @@ fn script(stack_maps: &str, keeps_stack_maps: bool) -> String {
         "SECTIONS {{
   . = {TEXT_ADDRESS};
   {text} : {{ *(.text.hot .text.hot.*) *(.text .text.*) {end} }}
-  {rodata} : ALIGN(4096) {{ *(.rodata .rodata.*) *(.got) {end} }}
+  {rodata} : ALIGN(4096) {{ *(.rodata .rodata.* .data.rel.ro .data.rel.ro.*) *(.got) {end} }}
   {noptrdata} : ALIGN(4096) {{ {other_data} {end} }}
   {data} : ALIGN(64) {{ *({POINTER_DATA_SECTION}) {end} }}
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}

@@ -16,7 +16,7 @@ const FILES: [(&str, &str); 8] = [
     ("app/more.cc", "extern \"C\" int from_cxx() { return @; }\n"),
     (
         "app/raw.S",
-        ".globl from_assembly\nfrom_assembly: mov $@, %eax; ret\n.section .note.GNU-stack, \"\", @progbits\n",
+        ".globl from_assembly\nfrom_assembly: mov $@, %eax; ret\n.section .note.GNU-stack, \"\", %progbits\n",
     ),
     ("app/plain.go", "package main\n\nconst plain = @\n"),
     (
