@@ -192,7 +192,8 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn package(&self, package: &Package) -> Result<Tally> {
-        let mut run = self.gantry.test(package, None, &self.settings)?;
+        let mut run =
+            self.gantry.test(package, package.is_narrowed.then_some(&package.declared_tests), &self.settings)?;
         let oracle = self.oracle.as_ref().filter(|_| !self.settings.build_only);
         let gc_verdicts = oracle.map(|oracle| oracle.judge(package, &run, &self.settings)).transpose()?;
         if let Some(gc_verdicts) = &gc_verdicts {

@@ -57,7 +57,9 @@ impl Oracle {
     }
 
     fn file(&self, prefix: &str, package: &Package, settings: &Settings) -> PathBuf {
-        let length = if settings.short { "short" } else { "long" };
+        let length =
+            [if settings.short { "short" } else { "long" }, if crate::cgo_setting() == "1" { "-cgo" } else { "" }]
+                .concat();
         let cap = settings.cap.map(|cap| cap.as_secs().to_string()).unwrap_or_default();
         self.memory.join(format!("{prefix}{length}{cap}{}", package.directory.to_string_lossy().replace('/', "_")))
     }

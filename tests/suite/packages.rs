@@ -11,6 +11,28 @@ pub struct Package {
     pub directory: PathBuf,
     /// The `Test` functions in its files, found without the compiler under test.
     pub declared_tests: Vec<String>,
+    /// Whether only those run.
+    pub is_narrowed: bool,
+}
+
+impl Package {
+    /// Keeps the tests of the files that have this in their names.
+    pub fn narrow(&mut self, part: &str) -> Result<()> {
+        let mut kept = Vec::new();
+        for entry in self.directory.read_dir()? {
+            let path = entry?.path();
+            if path
+                .file_name()
+                .and_then(OsStr::to_str)
+                .is_some_and(|name| name.contains(part) && name.ends_with("_test.go"))
+            {
+                kept.extend(test_names(&std::fs::read_to_string(path)?));
+            }
+        }
+        self.declared_tests.retain(|name| kept.contains(name));
+        self.is_narrowed = true;
+        Ok(())
+    }
 }
 
 /// `module` is the directory in which the patterns have their meaning.
@@ -37,6 +59,7 @@ pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package
                 module: module.into(),
                 directory: directory.into(),
                 declared_tests,
+                is_narrowed: false,
             });
         }
     }
