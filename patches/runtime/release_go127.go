@@ -4,7 +4,6 @@ package runtime
 
 import (
 	"internal/runtime/atomic"
-	"unsafe"
 )
 
 // Upstream walks descriptors and itabs that lie in a row. An overlay erases some and adds others, so our links list them.

@@ -133,7 +133,7 @@ impl<'a> Build<'a> {
                 "manifest",
                 gantry_cache::compiler_identity(),
                 options.mode,
-                options.races,
+                (options.races, context.target.movable),
                 options.fuzzes,
                 names,
             )),

@@ -23,6 +23,8 @@ pub(crate) struct Label {
 pub(crate) struct Record {
     /// Of the artifact in the cache.
     pub key: Digest,
+    /// Only an artifact with the same may lend its functions.
+    pub settings: Digest,
     /// Of the facts of all that the package imports, directly or not.
     pub context: Digest,
     pub label: Label,

@@ -56,11 +56,12 @@ impl Build<'_> {
         };
         // An artifact that takes functions from an earlier one has them in another order, and may inline otherwise.
         let reuses_functions = self.has_records(id) && !self.options.reproducible;
-        let key = Digest::of(&(self.settings(id), reuses_functions, &files, origins));
+        let settings = Digest::of(&self.settings(id));
+        let key = Digest::of(&(settings, reuses_functions, &files, origins));
         let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
         let digests = if package.standard { Vec::new() } else { files.iter().map(Digest::of).collect() };
         let compiled = |label, lines, parts: Option<Parts>, listing| Compiled {
-            record: Record { key, context, label, lines, files: digests },
+            record: Record { key, settings, context, label, lines, files: digests },
             parts: parts.map(|parts| Ok(parts).into()).unwrap_or_default(),
             listing,
         };
@@ -84,8 +85,8 @@ impl Build<'_> {
                 Err(change) => (change, reuses_functions.then_some(parts)),
             }
         } else {
-            let previous =
-                if reuses_functions { last.and_then(|last| Parts::of(self.cache.get(last.key)?)) } else { None };
+            let lender = last.filter(|last| reuses_functions && last.settings == settings);
+            let previous = lender.and_then(|last| Parts::of(self.cache.get(last.key)?));
             (last.map_or("it is not in the cache".to_string(), |last| changed_files(last, &files)), previous)
         };
         if !is_forced

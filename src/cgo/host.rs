@@ -116,6 +116,10 @@ impl Workshop<'_> {
         if host.thread_alignment() > USUAL_THREAD_ALIGNMENT {
             host = job.host(host.thread_alignment())?;
         }
+        // As `go` does, since such a name can only be meant to slip text into a tool's input.
+        if let Some(name) = host.dynamic_names().into_iter().find(|name| name.iter().any(|&byte| byte <= b' ')) {
+            return Err(format!("dynamic symbol \"{}\" contains unsupported character", name.escape_ascii()).into());
+        }
         if i64::from(host.goroutine_offset) != i64::from(MACHINE.thread.goroutine) {
             return Err(Fault::NeedsGo("has thread-local variables where the runtime keeps its own".to_string()));
         }

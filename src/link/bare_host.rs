@@ -144,7 +144,7 @@ fn write(imports: &[DynamicImport]) -> object::write::Result<Vec<u8>> {
         let (r_offset, r_sym) = (address(words + WORD * index), index as u32 + 1);
         out.write_relocation(true, &Rel { r_offset, r_sym, r_type: elf::R_X86_64_GLOB_DAT, r_addend: 0 });
     }
-    out.write(&(MACHINE.thread.goroutine as i32).to_le_bytes());
+    out.write(&MACHINE.thread.goroutine.to_le_bytes());
     (0..count).for_each(|index| out.write(&(address(code + JUMP_SIZE * index) as u32).to_le_bytes()));
     out.pad_until(code);
     (0..=count).for_each(|index| out.write(&jump_through(code + JUMP_SIZE * index, words + WORD * index)));

@@ -89,6 +89,12 @@ impl Host {
         })
     }
 
+    /// The names that it takes from shared libraries or gives to them.
+    pub fn dynamic_names(&self) -> Vec<&'static [u8]> {
+        let Ok(table) = self.sections.symbols(LE, self.bytes, elf::SHT_DYNSYM) else { return Vec::new() };
+        table.iter().filter_map(|symbol| table.symbol_name(LE, symbol).ok()).collect()
+    }
+
     /// Of the block of thread-local variables.
     pub fn thread_alignment(&self) -> u64 {
         let block = self.segments.iter().find(|segment| segment.p_type(LE) == elf::PT_TLS);

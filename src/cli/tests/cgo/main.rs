@@ -137,3 +137,14 @@ fn a_debugger_sees_both_languages() {
     #[cfg(feature = "llvm")]
     check_debugger(&["-release"]);
 }
+
+#[test]
+fn an_experiment_reaches_functions_that_did_not_change() {
+    let run = |experiment| {
+        gantry().env("GOEXPERIMENT", experiment).current_dir(programs()).args(["run", "./stores"]).output().unwrap()
+    };
+    assert!(run("").status.success());
+    assert!(
+        String::from_utf8_lossy(&run("cgocheck2").stderr).contains("unpinned Go pointer stored into non-Go memory")
+    );
+}
