@@ -106,7 +106,8 @@ mod tests {
     #[test]
     fn every_pattern_is_valid() {
         for tool in [Tool::Compiler, Tool::Linker, Tool::PkgConfig] {
-            assert!(lists().entries(tool.list("valid", "")).map(|pattern| Regex::new(pattern).unwrap()).count() > 40);
+            let patterns = lists().entries(tool.list("valid", "")).map(Regex::new).collect::<Result<Vec<_>, _>>();
+            assert!(patterns.unwrap().len() > 40);
         }
     }
 
