@@ -66,7 +66,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn take(goroot: &Path) -> io::Result<Snapshot> {
-        let files = pack::collect(goroot, false)?;
+        let files = pack::collect(goroot, pack::Footprint::Buildable)?;
         let mut data = Vec::with_capacity(files.values().map(Vec::len).sum());
         let mut extents = Vec::new();
         for contents in files.values() {

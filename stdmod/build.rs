@@ -34,7 +34,8 @@ fn find_goroot() -> Result<PathBuf, String> {
 fn embed() -> Result<(), Box<dyn Error>> {
     let goroot = find_goroot()?;
     println!("cargo::rerun-if-changed={}", goroot.join("VERSION").display());
-    let files = pack::collect(&goroot, env::var_os("CARGO_FEATURE_STD_CORE").is_some())?;
+    let is_core = env::var_os("CARGO_FEATURE_STD_CORE").is_some();
+    let files = pack::collect(&goroot, if is_core { pack::Footprint::Core } else { pack::Footprint::Whole })?;
     let go_version = pack::go_version(&files["VERSION"]);
     let go_mod = String::from_utf8_lossy(&files["go.mod"]);
     let module = go_mod.lines().find_map(|line| line.strip_prefix("module ")).ok_or("src/go.mod names no module")?;

@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn the_core_holds_its_imports_and_no_more() {
-        let files = pack::collect(Path::new(embedded::GOROOT), true).unwrap();
+        let files = pack::collect(Path::new(embedded::GOROOT), pack::Footprint::Core).unwrap();
         let has = |path: &str| files.contains_key(path);
         assert!(
             ["go.mod", "pkg/include/textflag.h", "src/fmt/print.go", "src/syscall/syscall.go"].into_iter().all(has)

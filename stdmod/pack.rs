@@ -59,8 +59,17 @@ pub fn supported_release(go_version: &str) -> Result<Release, String> {
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Footprint {
+    Whole,
+    /// Only the packages of `std-core`.
+    Core,
+    /// Sources whose names are for other targets are there, but empty.
+    Buildable,
+}
+
 /// Reads what the zip holds: sources, assembly, headers, embedded files, the race library and what cgo needs, without tests.
-pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
+pub fn collect(goroot: &Path, footprint: Footprint) -> io::Result<Files> {
     let mut files = Files::new();
     files.insert("VERSION".to_string(), read(&goroot.join("VERSION"))?);
     let release = supported_release(go_version(&files["VERSION"]))
@@ -79,18 +88,19 @@ pub fn collect(goroot: &Path, core_only: bool) -> io::Result<Files> {
     }
     let mut directories = vec!["pkg/include".to_string(), "src".to_string()];
     while !directories.is_empty() {
-        for found in parallel_map_large(&take(&mut directories), |directory| read_directory(goroot, directory, &builds))
-        {
+        for found in parallel_map_large(&take(&mut directories), |directory| {
+            read_directory(goroot, directory, &builds, footprint)
+        }) {
             let (sources, below) = found?;
             files.extend(sources);
             directories.extend(below);
         }
     }
     for path in TRANSLATOR.into_iter().filter(|path| goroot.join("src").join(path).is_dir()) {
-        let (sources, _) = read_directory(goroot, &format!("src/{path}"), &builds)?;
+        let (sources, _) = read_directory(goroot, &format!("src/{path}"), &builds, footprint)?;
         files.extend(sources.into_iter().map(|(path, source)| (path["src/".len()..].to_string(), source)));
     }
-    if core_only {
+    if footprint == Footprint::Core {
         keep_core(&builds, &mut files);
     }
     Ok(files)
@@ -139,7 +149,12 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// The files to pack of one directory, and its subdirectories. `builds` holds the tags of each target.
-fn read_directory(goroot: &Path, directory: &str, builds: &[Tags]) -> io::Result<(Files, Vec<String>)> {
+fn read_directory(
+    goroot: &Path,
+    directory: &str,
+    builds: &[Tags],
+    footprint: Footprint,
+) -> io::Result<(Files, Vec<String>)> {
     let (mut files, mut below) = (Files::new(), Vec::new());
     for entry in fs::read_dir(goroot.join(directory))? {
         let entry = entry?;
@@ -148,7 +163,12 @@ fn read_directory(goroot: &Path, directory: &str, builds: &[Tags]) -> io::Result
         if name.starts_with(['.', '_']) || name == "testdata" || name.ends_with("_test.go") {
             continue;
         }
-        if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
+        let is_foreign = || {
+            (name.ends_with(".go") || name.ends_with(".s")) && !builds.iter().any(|tags| tags.allows_file_name(&name))
+        };
+        if footprint == Footprint::Buildable && is_foreign() {
+            files.insert(path, Vec::new());
+        } else if [".go", ".s", ".h"].iter().any(|extension| name.ends_with(extension)) {
             let source = read(&entry.path())?;
             let header = gantry_header::scan(&source);
             if builds.iter().any(|tags| header.is_active(tags) == Ok(true)) {

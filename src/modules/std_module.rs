@@ -63,7 +63,7 @@ pub fn publish(goroot: &Path, name: &str, proxy: &Path) -> Result<String, String
     path::check_module_path(module)?;
     Semver::parse(version).ok_or(format!("{name}: the version must be of the form v1.2.3"))?;
     let write = || {
-        let mut files = pack::collect(goroot, false)?;
+        let mut files = pack::collect(goroot, pack::Footprint::Whole)?;
         let release = pack::supported_release(pack::go_version(&files["VERSION"])).map_err(std::io::Error::other)?;
         let go_mod = format!("module {module}\n\ngo 1.{}\n", release.minor());
         files.insert("go.mod".to_string(), go_mod.clone().into_bytes());
