@@ -100,6 +100,12 @@ impl<'a> Inspector<'a> {
             let wraps_in_vain = directive.verb == 'w' && printer != Printer::Wrapping;
             let mistake = match outcome {
                 Ok(()) if wraps_in_vain => Some(format!("{name} does not support error-wrapping directive %w")),
+                Ok(())
+                    if directive.verb == 'w'
+                        && let Some(mistake) = self.wrapped_pointer(&formatted, directive) =>
+                {
+                    Some(mistake)
+                }
                 Ok(()) => continue,
                 Err(mistake) => mistake,
             };
@@ -159,16 +165,15 @@ impl<'a> Inspector<'a> {
         {
             return Err(mistake(format!("with arg {operand} causes recursive {method} method call")));
         }
-        if verb == 'w' { self.wrapped_error(ty) } else { Ok(()) }
+        Ok(())
     }
 
-    fn wrapped_error(&self, ty: Type) -> Result<(), Option<String>> {
+    fn wrapped_pointer(&self, formatted: &Formatted, directive: &Directive) -> Option<String> {
         let is_checked = self.unit.release >= Release::Go127 && self.view.language >= PLAIN_WRAPPED_ERRORS;
-        let Some(error) = ty.pointee().filter(|&base| is_checked && convertible(base, Type::error())) else {
-            return Ok(());
-        };
+        let ty = self.type_of(formatted.arguments.get(directive.argument)?);
+        let error = ty.pointee().filter(|&base| is_checked && convertible(base, Type::error()))?;
         let (error, pointer) = (error.display(self.unit.package), ty.display(self.unit.package));
-        Err(Some(format!("%w wants operand of error type {error}, not pointer type {pointer} (defeats errors.Is)")))
+        Some(format!("%w wants operand of error type {error}, not pointer type {pointer} (defeats errors.Is)"))
     }
 
     fn type_of(&self, argument: &Expr) -> Type {

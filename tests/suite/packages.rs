@@ -66,19 +66,36 @@ pub fn list(module: &Path, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<Package
     Ok(packages)
 }
 
-/// One that follows an open raw string is part of a program that a test writes.
+/// One in a raw string or a comment is no test.
 fn test_names(source: &str) -> Vec<String> {
-    let mut is_in_string = false;
-    let names = source.lines().filter_map(|line| {
-        let name = test_name(line).filter(|_| !is_in_string);
-        let opens_program = line.matches('`').count() == 1 && !line.trim_start().starts_with("//");
-        is_in_string = if is_in_string { !line.contains('`') } else { opens_program };
-        name
-    });
-    names.collect()
+    let (mut code, mut rest) = (String::new(), source);
+    while let Some(start) = rest.find(['`', '"', '\'', '/']) {
+        code += &rest[..start];
+        let (opening, closing) = [("//", "\n"), ("/*", "*/"), ("`", "`"), ("\"", "\""), ("'", "'"), ("/", "")]
+            .into_iter()
+            .find(|(opening, _)| rest[start..].starts_with(opening))
+            .expect("each character opens something");
+        rest = &rest[start + opening.len()..];
+        while !rest.starts_with(closing) && !rest.is_empty() {
+            let is_escape = matches!(opening, "\"" | "'") && rest.starts_with('\\');
+            rest = &rest[rest.ceil_char_boundary(1 + usize::from(is_escape))..];
+        }
+        rest = if closing == "\n" { rest } else { rest.strip_prefix(closing).unwrap_or(rest) };
+    }
+    (code + rest).lines().filter_map(test_name).collect()
 }
 
 fn test_name(line: &str) -> Option<String> {
     let (name, params) = line.strip_prefix("func ")?.split_once('(')?;
     (name.starts_with("Test") && params.contains("*testing.T)")).then(|| name.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_code_declares_tests() {
+        let source = "var a = '`' // \"\nfunc TestA(t *testing.T) { f(\"\\\"`\", 1/2, `\n`, `\nfunc TestB(t *testing.T) {\n`) }\n\
+                      /*\nfunc TestC(t *testing.T)\n*/\nfunc TestD(t *testing.T) {}";
+        assert_eq!(super::test_names(source), ["TestA", "TestD"]);
+    }
 }
