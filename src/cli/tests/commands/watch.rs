@@ -42,7 +42,7 @@ fn a_program_that_go_runs_ends_with_its_round() {
     sandbox.run("chmod +x bin/go");
     let mut command = sandbox.command(GANTRY);
     command.env("PATH", format!("{}/bin:/usr/bin:/bin", sandbox.root.display())).env("GANTRY_HANDOVER", "on");
-    let mut watcher = command.args(["watch", "run", "-race", "."]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut watcher = command.args(["watch", "run", "-msan", "."]).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(watcher.stderr.take().unwrap()).lines().map_while(Result::ok);
     assert!(lines.any(|line| line == "started"));
     let start = Instant::now();
