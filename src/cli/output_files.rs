@@ -5,8 +5,12 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use gantry_build::{Build, Program};
 use gantry_load::{Graph, PackageId};
 use gantry_stdmod::describe;
+
+use crate::private_executable::PrivateExecutable;
+use crate::session::Session;
 
 /// As an output, it means that the file is not wanted.
 pub const NO_OUTPUT: &str = "/dev/null";
@@ -68,6 +72,23 @@ fn refuse_input(graph: &Graph, main: PackageId, output: &Path) -> Result<(), Str
         }
     }
     Ok(())
+}
+
+/// A debugger asks for `-N` and a new name each time. Such a program is linked in the cache, where the last link can
+/// be updated, and then copied.
+pub fn link(session: &Session, build: &Build, program: &Program, output: &Path) -> Result<(), String> {
+    let (options, main) = (&session.options, program.main);
+    if !options.unoptimized.contains(&main) || options.reproducible || session.loader.context.target.movable {
+        return build.link(program, output);
+    }
+    let linked = PrivateExecutable::link(session, build, program, session.loader.graph[main].executable_name())?;
+    let copy = || -> std::io::Result<()> {
+        let draft =
+            tempfile::Builder::new().prefix(".gantry").tempfile_in(output.parent().unwrap_or(output))?.into_temp_path();
+        std::fs::copy(&linked.path, &draft)?;
+        Ok(draft.persist(output)?)
+    };
+    copy().map_err(|cause| format!("write {}: {}", output.display(), describe(&cause)))
 }
 
 /// Writes the header of a library, unless a file of that name is the user's own.

@@ -4,7 +4,7 @@
 
 use std::ptr;
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_check::Declarations;
 use gantry_syntax::ast::{self, Block, Expr, ExprKind, FuncDecl, Group, Stmt, StmtKind, UnaryOp};
 use gantry_syntax::walk::{self, Visitor};
@@ -345,17 +345,56 @@ pub fn note_wrappers(declarations: &Declarations) {
         .retain(|(interface, _)| interface.as_named().is_some_and(|it| it.origin.package() == declarations.package));
 
     let mut known = Known::default();
+    let borrowed = if conversions.is_empty() { Set::default() } else { borrowed_methods(declarations) };
     known.settle(&candidates);
-    while inherit(&mut known, &conversions) && known.settle(&candidates) {}
+    while inherit(&mut known, &conversions, &borrowed) && known.settle(&candidates) {}
     write_notes(known);
 }
 
+/// The methods that the package's interfaces take from those of other packages, about which it has no say.
+fn borrowed_methods(declarations: &Declarations) -> Set<Callee> {
+    let mut parts: Vec<(TypeName, Type)> = Vec::new();
+    for (group, source, info, language) in declarations.groups() {
+        let (Group::Type(specs), view) = (group, View { info, source, language }) else { continue };
+        for spec in specs {
+            let Some(Object::TypeName(name)) = declarations.package.lookup(spec.name.name) else { continue };
+            match &spec.ty.kind {
+                ExprKind::InterfaceType(elements) => {
+                    parts.extend(elements.iter().filter_map(|element| match element {
+                        ast::InterfaceElem::Embedded(part) => Some((name, view.ty(part))),
+                        ast::InterfaceElem::Method { .. } => None,
+                    }))
+                }
+                _ => parts.push((name, view.ty(&spec.ty))),
+            }
+        }
+    }
+    let mut borrowed = Set::default();
+    loop {
+        let before = borrowed.len();
+        for &(name, part) in &parts {
+            let (Some(named), Some(set)) = (part.as_named(), part.as_interface()) else { continue };
+            for method in set.methods.iter().map(|method| method.name.symbol) {
+                if named.origin.package() != declarations.package
+                    || borrowed.contains(&Callee::Abstract(named.origin, method))
+                {
+                    borrowed.insert(Callee::Abstract(name, method));
+                }
+            }
+        }
+        if borrowed.len() == before {
+            return borrowed;
+        }
+    }
+}
+
 /// Makes a method of an interface a wrapper if that of a type which it is given is one. Returns whether any became one.
-fn inherit(known: &mut Known, conversions: &[(Type, Type)]) -> bool {
+fn inherit(known: &mut Known, conversions: &[(Type, Type)], borrowed: &Set<Callee>) -> bool {
     let before = known.0.len();
     for &(interface, concrete) in conversions {
         let (Some(named), Some(set)) = (interface.as_named(), interface.as_interface()) else { continue };
-        for method in set.methods.iter().filter(|method| may_wrap(method.ty)) {
+        let is_own = |name: Symbol| !borrowed.contains(&Callee::Abstract(named.origin, name));
+        for method in set.methods.iter().filter(|method| may_wrap(method.ty) && is_own(method.name.symbol)) {
             let implementation = match method.name.is_exported() {
                 true => exported_method(concrete, &method.name.symbol),
                 false => gantry_types::lookup(concrete, false, method.name).ok().map(|found| found.member),

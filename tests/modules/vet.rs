@@ -93,19 +93,26 @@ pub fn check_testdata(gantry: &Gantry) -> Result<bool> {
     Ok(wrong == 0)
 }
 
-/// `go` is asked only about the packages in which gantry finds something, since it takes far longer.
+/// `go` is asked only about the packages that compile and in which gantry finds something, since it takes far longer.
 pub fn check_packages(gantry: &Gantry, packages: &[String]) -> Result<bool> {
-    let mut ours = BTreeSet::new();
-    for batch in packages.chunks(BATCH) {
+    let check = |flags: &[&str], packages: &[String]| {
         // Showing a function that does not exist saves all code generation.
-        let arguments = [&["-emit=ssa:nothing.here".to_string()], batch].concat();
-        ours.append(&mut findings(&gantry.program()?, Path::new(PINNED), &arguments)?);
+        let flags = ["-emit=ssa:nothing.here"].iter().chain(flags).map(|flag| flag.to_string());
+        findings(&gantry.program()?, Path::new(PINNED), &Vec::from_iter(flags.chain(packages.iter().cloned())))
+    };
+    let mut flawed = Vec::new();
+    for batch in packages.chunks(BATCH) {
+        let printed = check(&[], batch)?;
+        let is_named =
+            |package: &&String| ["", "_test"].iter().any(|variant| printed.contains(&format!("# {package}{variant}")));
+        for package in batch.iter().filter(is_named) {
+            flawed.extend(check(&["-vet=off"], std::slice::from_ref(package))?.is_empty().then(|| package.clone()));
+        }
     }
-    let is_named =
-        |package: &&String| ["", "_test"].iter().any(|variant| ours.contains(&format!("# {package}{variant}")));
-    let flawed: Vec<String> = packages.iter().filter(is_named).cloned().collect();
-    let theirs =
-        if flawed.is_empty() { BTreeSet::new() } else { findings(Path::new("go"), Path::new(PINNED), &flawed)? };
+    let (ours, theirs) = match flawed.is_empty() {
+        true => Default::default(),
+        false => (check(&[], &flawed)?, findings(Path::new("go"), Path::new(PINNED), &flawed)?),
+    };
     let differing = differences(&ours, &theirs);
     println!(
         "{} packages, {} with findings: go prints {} lines, and {differing} differ",

@@ -189,7 +189,7 @@ fn write_output(session: &Session, build: &Build, id: PackageId, output: &Path) 
     }
     session.vcs_stamp(id, true)?;
     let program = session.program(id, &package.go_files, true)?;
-    build.link(&program, output).map_err(|cause| session.link_failure(id, &cause))?;
+    output_files::link(session, build, &program, output).map_err(|cause| session.link_failure(id, &cause))?;
     let Some(text) = build.library_header(id).filter(|_| session.flags.build.mode.is_library()) else { return Ok(()) };
     Ok(output_files::write_header(&output.with_extension("h"), text)?)
 }

@@ -16,7 +16,7 @@ pub struct Flag {
     pub role: Role,
     /// Whether `-test.<name>` means it too.
     pub has_test_prefix: bool,
-    /// Whether it says only where to start or how to report, and nothing about what is built.
+    /// Whether it says only where to start, where to write or how to report, and nothing about what is built.
     pub is_incidental: bool,
 }
 

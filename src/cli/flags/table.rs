@@ -149,7 +149,7 @@ pub const NOT_TEST: &[Flag] = &[
 
 pub const OUTPUT: &[Flag] = &[
     shared("o", "write the executable to this file, or into this directory",
-        Text("path", |f, word| f.output = word.unless_empty())),
+        Text("path", |f, word| f.output = word.unless_empty())).incidental(),
 ];
 
 pub const EXEC: &[Flag] = &[

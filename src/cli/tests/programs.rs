@@ -38,7 +38,15 @@ fn check(program: &Path, flags: &[&str]) -> Result<(), String> {
 }
 
 fn check_all(flags: &[&str]) {
-    let failures: Vec<_> = programs().iter().filter_map(|program| check(program, flags).err()).collect();
+    // Two at a time, since much of a release link uses one core.
+    let programs = programs();
+    let check_half = |first| {
+        Vec::from_iter(programs.iter().skip(first).step_by(2).filter_map(|program| check(program, flags).err()))
+    };
+    let failures = std::thread::scope(|scope| {
+        let other = scope.spawn(|| check_half(1));
+        [check_half(0), other.join().unwrap()].concat()
+    });
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 

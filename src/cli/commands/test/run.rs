@@ -142,7 +142,7 @@ impl Runner<'_> {
         let directory = &binary.packages.directory;
         if let Some(output) = &binary.output {
             output_files::prepare(output, &self.session.loader.graph, binary.main)?;
-            self.build.link(&program, output)?;
+            output_files::link(self.session, self.build, &program, output)?;
         }
         if self.session.flags.test.compiles_only {
             if binary.output.is_none() {

@@ -134,7 +134,7 @@ fn delve_shows_what_it_shows_of_gc_also_after_edits() {
         let update = || {
             let reasons = project
                 .build(&[&[UNOPTIMIZED][..], if compiler == Compiler::Gc { &[] } else { &["-explain"] }].concat());
-            assert!(compiler == Compiler::Gc || reasons.contains("update program:"), "{reasons}");
+            assert!(compiler == Compiler::Gc || reasons.lines().any(|line| line.starts_with("update ")), "{reasons}");
         };
         project.build(&[UNOPTIMIZED]);
         let first = project.session(&["exec", "./program"], &commands);
