@@ -109,7 +109,7 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         *anchors = Anchors::new(&declarations);
     }
     if is_sound {
-        gantry_vet::note_wrappers(&declarations);
+        gantry_vet::note_wrappers(&declarations, &patched.files);
     }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {

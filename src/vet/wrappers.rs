@@ -290,7 +290,7 @@ fn assigns_variadic_literal(body: &Block) -> bool {
 }
 
 /// Gives each wrapper that the package declares its note. The declarations have no errors.
-pub fn note_wrappers(declarations: &Declarations) {
+pub fn note_wrappers(declarations: &Declarations, files: &[ast::File]) {
     let has_printing_method = |name: &&TypeName| {
         name.ty().as_interface().is_some_and(|interface| interface.methods.iter().any(|method| may_wrap(method.ty)))
     };
@@ -345,55 +345,47 @@ pub fn note_wrappers(declarations: &Declarations) {
         .retain(|(interface, _)| interface.as_named().is_some_and(|it| it.origin.package() == declarations.package));
 
     let mut known = Known::default();
-    let borrowed = if conversions.is_empty() { Set::default() } else { borrowed_methods(declarations) };
+    let own = if conversions.is_empty() { Set::default() } else { own_methods(files) };
     known.settle(&candidates);
-    while inherit(&mut known, &conversions, &borrowed) && known.settle(&candidates) {}
+    while inherit(&mut known, &conversions, &own) && known.settle(&candidates) {}
     write_notes(known);
 }
 
-/// The methods that the package's interfaces take from those of other packages, about which it has no say.
-fn borrowed_methods(declarations: &Declarations) -> Set<Callee> {
-    let mut parts: Vec<(TypeName, Type)> = Vec::new();
-    for (group, source, info, language) in declarations.groups() {
-        let (Group::Type(specs), view) = (group, View { info, source, language }) else { continue };
-        for spec in specs {
-            let Some(Object::TypeName(name)) = declarations.package.lookup(spec.name.name) else { continue };
-            match &spec.ty.kind {
-                ExprKind::InterfaceType(elements) => {
-                    parts.extend(elements.iter().filter_map(|element| match element {
-                        ast::InterfaceElem::Embedded(part) => Some((name, view.ty(part))),
-                        ast::InterfaceElem::Method { .. } => None,
-                    }))
+/// Each interface with the methods that this package declares. It has no say about those that come from another.
+fn own_methods(files: &[ast::File]) -> Set<(Symbol, Symbol)> {
+    let (mut own, mut parts) = (Set::default(), Vec::new());
+    for decl in files.iter().flat_map(|file| &file.decls) {
+        let ast::DeclKind::Group(Group::Type(specs)) = &decl.kind else { continue };
+        for ast::TypeSpec { name, ty, .. } in specs {
+            let ExprKind::InterfaceType(elements) = &ty.kind else {
+                parts.extend(ty.as_name().map(|part| (name.name, part)));
+                continue;
+            };
+            for element in elements {
+                match element {
+                    ast::InterfaceElem::Method { name: method, .. } => _ = own.insert((name.name, method.name)),
+                    ast::InterfaceElem::Embedded(ty) => parts.extend(ty.as_name().map(|part| (name.name, part))),
                 }
-                _ => parts.push((name, view.ty(&spec.ty))),
             }
         }
     }
-    let mut borrowed = Set::default();
     loop {
-        let before = borrowed.len();
-        for &(name, part) in &parts {
-            let (Some(named), Some(set)) = (part.as_named(), part.as_interface()) else { continue };
-            for method in set.methods.iter().map(|method| method.name.symbol) {
-                if named.origin.package() != declarations.package
-                    || borrowed.contains(&Callee::Abstract(named.origin, method))
-                {
-                    borrowed.insert(Callee::Abstract(name, method));
-                }
-            }
+        let before = own.len();
+        for &(whole, part) in &parts {
+            own.extend(Vec::from_iter(own.iter().filter(|entry| entry.0 == part).map(|entry| (whole, entry.1))));
         }
-        if borrowed.len() == before {
-            return borrowed;
+        if own.len() == before {
+            return own;
         }
     }
 }
 
 /// Makes a method of an interface a wrapper if that of a type which it is given is one. Returns whether any became one.
-fn inherit(known: &mut Known, conversions: &[(Type, Type)], borrowed: &Set<Callee>) -> bool {
+fn inherit(known: &mut Known, conversions: &[(Type, Type)], own: &Set<(Symbol, Symbol)>) -> bool {
     let before = known.0.len();
     for &(interface, concrete) in conversions {
         let (Some(named), Some(set)) = (interface.as_named(), interface.as_interface()) else { continue };
-        let is_own = |name: Symbol| !borrowed.contains(&Callee::Abstract(named.origin, name));
+        let is_own = |name: Symbol| named.origin.local_scope().is_some() || own.contains(&(named.origin.name(), name));
         for method in set.methods.iter().filter(|method| may_wrap(method.ty) && is_own(method.name.symbol)) {
             let implementation = match method.name.is_exported() {
                 true => exported_method(concrete, &method.name.symbol),
