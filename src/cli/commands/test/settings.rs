@@ -89,7 +89,11 @@ fn check_fuzzing(session: &Session) -> Outcome {
     let test = &session.flags.test;
     let recording = test.recordings.values().next().copied().or(test.cover.profile.as_ref().map(|_| "coverprofile"));
     let package = &session.loader.graph[session.roots[0].id];
-    let is_own = package.module.as_ref().map_or(!package.standard, |module| module.is_main);
+    // Go's own commands are loaded as a main module from anywhere.
+    let directory = &session.loader.context.working_directory;
+    let is_own = package.module.as_ref().map_or(!package.standard, |module| {
+        module.is_main && (module.path != "cmd" || directory.starts_with(&module.directory))
+    });
     match recording {
         _ if session.roots.len() > 1 => Err(plain_error("cannot use -fuzz flag with multiple packages")),
         Some(flag) => Err(plain_error(format!("cannot use -{flag} flag with -fuzz flag"))),
