@@ -86,7 +86,7 @@ fn check_stack(writer: &mut Writer, frame_size: i64, stack_arguments: i64) {
         writer.emit("LEAQ", &[Memory::at(SP, -frame_size).into(), R11.into()]);
     }
     let body = writer.layout.label();
-    writer.emit("CMPQ", &[lowest.into(), Memory::thread(MACHINE.thread.stack_limit.into()).into()]);
+    writer.emit("CMPQ", &[lowest.into(), Memory::thread(gantry_contract::amd64::STACK_LIMIT.into()).into()]);
     writer.layout.branch(Branch::ABOVE, body);
     writer.emit("MOVL", &[Operand::Immediate(frame_size), R10.into()]);
     writer.emit("MOVL", &[Operand::Immediate(stack_arguments), R11.into()]);

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use crate::{Bank, Machine, Register, RelocKind, StackCheck, ThreadSlots};
+use crate::{Bank, Levels, Machine, Register, RelocKind, StackCheck, StackLimit, ThreadSlots};
 
 const RAX: Register = Register { encoding: 0, dwarf: 0 };
 const RCX: Register = Register { encoding: 1, dwarf: 2 };
@@ -19,13 +19,21 @@ const R13: Register = Register { encoding: 13, dwarf: 13 };
 const R14: Register = Register { encoding: 14, dwarf: 14 };
 const R15: Register = Register { encoding: 15, dwarf: 15 };
 
+/// From the thread pointer. LLVM's split-stack prologue fixes this place.
+pub const STACK_LIMIT: i32 = 0x70;
+
 pub const MACHINE: Machine = Machine {
     name: "amd64",
-    level_variable: "GOAMD64",
-    levels: &["v1", "v2", "v3", "v4"],
+    levels: Levels {
+        variable: "GOAMD64",
+        names: &["v1", "v2", "v3", "v4"],
+        includes: |level, other| other <= level,
+        options: &[],
+    },
     triple: "x86_64-unknown-linux-gnu",
     entry: "_rt0_amd64_linux",
     instruction_quantum: 1,
+    page_bytes: 4 << 10,
     object_architecture: object::Architecture::X86_64,
     elf_machine: elf::EM_X86_64,
     elf_relocation,
@@ -36,15 +44,19 @@ pub const MACHINE: Machine = Machine {
     // The third integer is an extension of the convention, which both backends have.
     results: Bank { integers: &[RAX, RDX, RCX], floats: 2 },
     first_float: 17,
-    // LLVM's split-stack prologue fixes the place of the limit, and the size of a small frame.
-    thread: ThreadSlots { goroutine: -8, stack_limit: 0x70 },
+    thread: ThreadSlots { goroutine: -8, stack_limit: StackLimit::InThread(STACK_LIMIT) },
+    // LLVM's split-stack prologue fixes the size of a small frame.
     stack_check: StackCheck { room: 1536, small_frame: 256, unchecked_frame: 128 },
+    fuses_multiply_add: false,
+    saturates_floats: false,
+    orders_stores: true,
 };
 
-fn elf_relocation(kind: RelocKind) -> u32 {
+fn elf_relocation(kind: RelocKind) -> Option<u32> {
     match kind {
-        RelocKind::Absolute64 => elf::R_X86_64_64,
-        RelocKind::Absolute32 => elf::R_X86_64_32,
-        RelocKind::Relative32 => elf::R_X86_64_PC32,
+        RelocKind::Absolute64 => Some(elf::R_X86_64_64),
+        RelocKind::Absolute32 => Some(elf::R_X86_64_32),
+        RelocKind::Relative32 => Some(elf::R_X86_64_PC32),
+        _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! The constants of the runtime that the compiler or a link builds on.
 
-use crate::{Machine, WORD, package};
+use crate::{Machine, StackLimit, WORD, package};
 
 /// What a package must declare.
 pub struct Constant {
@@ -131,7 +131,10 @@ pub fn all(machine: &Machine) -> Vec<Constant> {
         all.push(constant(package::ABI, &format!("FuncID_{name}"), id));
     }
     let of_machine = [
-        ("limitSlot", (machine.thread.stack_limit - machine.thread.goroutine) as u64 / WORD),
+        match machine.thread.stack_limit {
+            StackLimit::InThread(offset) => ("limitSlot", (offset - machine.thread.goroutine) as u64 / WORD),
+            StackLimit::InGoroutine(offset) => ("limitInGoroutine", offset.into()),
+        },
         ("stackGuard", machine.stack_check.room.into()),
         ("argumentRegisters", machine.arguments.integers.len() as u64),
         ("readsArguments", 1 << machine.callee_saved.len()),

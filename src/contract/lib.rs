@@ -3,6 +3,7 @@
 //! Compiling the runtime checks its declarations against [`Routine`], [`Variable`], [`layout`] and [`constant`].
 
 pub mod amd64;
+pub mod arm64;
 pub mod constant;
 mod experiment;
 pub mod hot;
@@ -10,6 +11,7 @@ pub mod instrumentation;
 pub mod layout;
 mod machine;
 mod release;
+mod relocation;
 mod routine;
 pub mod symbol;
 mod target;
@@ -17,8 +19,9 @@ mod variable;
 
 pub use experiment::{Experiments, UnknownExperiment};
 pub use instrumentation::Instrumentation;
-pub use machine::{Bank, Machine, Register, RelocKind, Scalar, StackCheck, ThreadSlots, WORD};
+pub use machine::{Bank, Levels, Machine, Register, Scalar, StackCheck, StackLimit, ThreadSlots, WORD};
 pub use release::Release;
+pub use relocation::RelocKind;
 pub use routine::{Effect, Routine};
 pub use target::{Architecture, System, Target};
 pub use variable::Variable;

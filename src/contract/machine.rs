@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::RelocKind;
+
 /// The bytes of a pointer, on every target.
 pub const WORD: u64 = 8;
 
@@ -9,20 +11,19 @@ pub const WORD: u64 = 8;
 pub struct Machine {
     /// As `GOARCH` has it.
     pub name: &'static str,
-    /// The variable that names the level of the instruction set.
-    pub level_variable: &'static str,
-    /// The first is the default, and each includes those before it.
-    pub levels: &'static [&'static str],
-    /// As Cranelift and LLVM name the target.
+    pub levels: Levels,
+    /// As Cranelift names the target.
     pub triple: &'static str,
     /// Where an executable starts.
     pub entry: &'static str,
     /// Every instruction starts at a multiple of this.
     pub instruction_quantum: u8,
+    /// The largest page that a kernel may use.
+    pub page_bytes: u64,
     pub object_architecture: object::Architecture,
     /// `e_machine`.
     pub elf_machine: u16,
-    pub elf_relocation: fn(RelocKind) -> u32,
+    pub elf_relocation: fn(RelocKind) -> Option<u32>,
     pub stack_pointer: Register,
     pub frame_pointer: Register,
     /// Apart from those two. Frame maps and the runtime's `calleeSaved` have this order.
@@ -33,6 +34,25 @@ pub struct Machine {
     pub first_float: u8,
     pub thread: ThreadSlots,
     pub stack_check: StackCheck,
+    /// Whether gc computes `x*y + z` with one rounding.
+    pub fuses_multiply_add: bool,
+    /// Whether a float that no integer of the type can hold converts to the nearest one, and NaN to 0.
+    pub saturates_floats: bool,
+    /// Whether other processors see one's stores in the order of its program.
+    pub orders_stores: bool,
+}
+
+/// The versions of the instruction set.
+#[derive(Debug)]
+pub struct Levels {
+    /// The variable that names one.
+    pub variable: &'static str,
+    /// The first is the default.
+    pub names: &'static [&'static str],
+    /// Whether the level of the first index has all of that of the second.
+    pub includes: fn(u8, u8) -> bool,
+    /// What may follow the name, each after a comma, and the first level that implies it.
+    pub options: &'static [(&'static str, Option<u8>)],
 }
 
 /// A general register.
@@ -51,11 +71,20 @@ pub struct Bank {
     pub floats: usize,
 }
 
-/// Offsets from the thread pointer.
 #[derive(Debug)]
 pub struct ThreadSlots {
+    /// From the thread pointer.
     pub goroutine: i32,
-    pub stack_limit: i32,
+    pub stack_limit: StackLimit,
+}
+
+/// Where stack checks and polls find the limit.
+#[derive(Clone, Copy, Debug)]
+pub enum StackLimit {
+    /// At this offset from the thread pointer.
+    InThread(i32),
+    /// At this offset in the current goroutine, which a register holds.
+    InGoroutine(u32),
 }
 
 /// What the room below the stack limit allows.
@@ -79,16 +108,6 @@ pub enum Scalar {
     Ptr,
     F32,
     F64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum RelocKind {
-    /// `target + addend` in 8 bytes.
-    Absolute64,
-    /// `target + addend` in 4 bytes. A descriptor's name, type and text offsets are these, from a base of 0.
-    Absolute32,
-    /// `target + addend - place` in 4 bytes.
-    Relative32,
 }
 
 impl Machine {
@@ -125,17 +144,5 @@ impl Scalar {
     /// Whether a callee that expects `other` can be given this. A pointer passes for a word, and the reverse.
     pub fn passes_for(self, other: Scalar) -> bool {
         self.bytes() == other.bytes() && self.is_float() == other.is_float()
-    }
-}
-
-impl RelocKind {
-    pub fn bytes(self) -> usize {
-        if self == RelocKind::Absolute64 { 8 } else { 4 }
-    }
-
-    /// Stores the address `target` at the start of `field`, whose own address is `place`.
-    pub fn apply(self, field: &mut [u8], target: u64, place: u64) {
-        let value = if self == RelocKind::Relative32 { target.wrapping_sub(place) } else { target };
-        field[..self.bytes()].copy_from_slice(&value.to_le_bytes()[..self.bytes()]);
     }
 }

@@ -3,6 +3,7 @@
 mod signature;
 
 pub mod anchor;
+pub mod arm64;
 pub mod elf;
 pub mod foreign;
 pub mod frame_layout;

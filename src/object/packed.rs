@@ -102,7 +102,7 @@ pub struct RelocRecord {
 
 impl RelocRecord {
     pub fn kind(&self) -> RelocKind {
-        [RelocKind::Absolute64, RelocKind::Absolute32, RelocKind::Relative32][self.kind as usize]
+        RelocKind::ALL[self.kind as usize]
     }
 }
 
