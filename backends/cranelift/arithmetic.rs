@@ -151,6 +151,8 @@ impl Translator<'_> {
             Convert::SignedToFloat => ins.fcvt_from_sint(to, x),
             Convert::FloatResize if to == types::F64 => ins.fpromote(to, x),
             Convert::FloatResize => ins.fdemote(to, x),
+            Convert::FloatToUnsigned => ins.fcvt_to_uint_sat(to, x),
+            Convert::FloatToSigned if self.machine.saturates_floats => ins.fcvt_to_sint_sat(to, x),
             Convert::FloatToSigned => {
                 // Saturation is already right for what is too small.
                 let saturated = ins.fcvt_to_sint_sat(to, x);

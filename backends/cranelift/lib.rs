@@ -4,6 +4,7 @@
 //! or lines. So a build can generate code only for what a link reaches, and keep it while names and lines change.
 
 mod arithmetic;
+mod arm64;
 mod control;
 mod frames;
 mod locations;
@@ -26,7 +27,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use gantry_base::{Symbol, blame, parallel_map};
-use gantry_contract::Target;
+use gantry_contract::{StackLimit, Target};
 use gantry_lir::{Backend, Code, Deferred, Fault, Function, Module};
 use gantry_object::Atom;
 use processor::{Compiled, Processor};
@@ -43,6 +44,8 @@ thread_local! {
 
 impl Cranelift {
     pub fn new(target: Target, verify: bool) -> Cranelift {
+        let processor = Processor::of(target);
+        let has_goroutine_register = matches!(processor.machine.thread.stack_limit, StackLimit::InGoroutine(_));
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", "none"),
@@ -50,10 +53,10 @@ impl Cranelift {
             ("preserve_frame_pointers", "true"),
             ("enable_llvm_abi_extensions", "true"),
             ("unwind_info", "false"),
+            ("enable_pinned_reg", if has_goroutine_register { "true" } else { "false" }),
         ] {
             flags.set(name, value).expect("Cranelift has this setting");
         }
-        let processor = Processor::of(target);
         let isa = isa::lookup_by_name(processor.machine.triple).expect("Cranelift is built for the target");
         Cranelift {
             isa: isa.finish(settings::Flags::new(flags)).expect("the settings agree"),
@@ -104,14 +107,8 @@ impl Deferred for Cranelift {
                 frame => frame.unwrap_or_default(),
             };
             let for_variables = watched.map(|_| &*self.isa);
-            Ok((self.processor.finish)(Compiled {
-                outline,
-                function: &function,
-                translation: &translation,
-                code,
-                frame,
-                for_variables,
-            }))
+            let compiled = Compiled { function: &function, translation: &translation, code };
+            Ok(stencil::encode(compiled, outline, frame, self.processor, for_variables))
         })
     }
 

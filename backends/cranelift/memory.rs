@@ -72,12 +72,16 @@ impl Translator<'_> {
 
     pub fn atomic(&mut self, op: Atomic, inst: &Inst) {
         let args = self.values(&inst.args);
+        if op == Atomic::Store && !self.machine.orders_stores {
+            self.builder.ins().atomic_store(FLAGS, args[1], args[0]);
+            return;
+        }
         let mut update = |op| {
             let ty = self.type_of(inst.args[1]);
             self.builder.ins().atomic_rmw(ty, FLAGS, op, args[0], args[1])
         };
         let result = match op {
-            // An exchange is cheaper than the store and fence of `atomic_store`.
+            // Where stores are ordered, an exchange is cheaper than the store and fence of `atomic_store`.
             Atomic::Store | Atomic::Swap => update(AtomicRmwOp::Xchg),
             Atomic::Add => update(AtomicRmwOp::Add),
             Atomic::And => update(AtomicRmwOp::And),

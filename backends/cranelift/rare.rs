@@ -6,7 +6,7 @@ use gantry_contract::Machine;
 use gantry_contract::symbol::preserving_entry;
 use gantry_lir::{BlockData, CallKind, Exit, Function, Inst, Op};
 use gantry_object::frame_layout::FrameLayout;
-use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, Reloc, RelocKind};
+use gantry_object::{Atom, AtomKind, CodeInfo, Linkage, Reloc};
 
 use crate::processor::{Processor, Thunk};
 
@@ -29,7 +29,8 @@ pub fn thunks(functions: &[Function], processor: &Processor) -> Vec<Atom> {
 
 fn thunk(callee: Symbol, processor: &Processor) -> Atom {
     let name = preserving_entry(&callee);
-    let Thunk { bytes, displacement_at: offset, layout, map } = (processor.preserving_call)();
+    let Thunk { bytes, call_at: offset, layout, map } = (processor.preserving_call)();
+    let (kind, addend) = processor.call;
     let frame_layout = FrameLayout::encode(layout.as_ref());
     Atom {
         name,
@@ -37,7 +38,7 @@ fn thunk(callee: Symbol, processor: &Processor) -> Atom {
         align: processor.function_alignment,
         size: bytes.len() as u64,
         bytes,
-        relocs: vec![Reloc { offset, kind: RelocKind::Relative32, target: callee, addend: -4 }],
+        relocs: vec![Reloc { offset, kind, target: callee, addend: addend.into() }],
         kind: AtomKind::Code(Box::new(CodeInfo {
             frames: vec![Frame::generated(name)],
             frame_layout,

@@ -43,7 +43,7 @@ pub fn write(isa: OwnedTargetIsa, machine: &Machine, name: Symbol, atoms: &[Atom
                 offset: start + u64::from(reloc.offset),
                 symbol: symbol_of(&product, ids[&reloc.target]),
                 addend: reloc.addend,
-                flags: RelocationFlags::Elf { r_type: (machine.elf_relocation)(reloc.kind) },
+                flags: RelocationFlags::Elf { r_type: machine.relocation_type(reloc.kind) },
             };
             product.object.add_relocation(section, relocation)?;
         }

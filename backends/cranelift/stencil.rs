@@ -1,11 +1,18 @@
 //! A function's machine code apart from its name, its symbols and its source lines.
 
-use gantry_base::Site;
+use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{FinalizedRelocTarget, binemit};
+use gantry_base::{Map, Site, sym};
+use gantry_contract::symbol::MORE_STACK;
 use gantry_lir::Fault;
+use gantry_object::frame_layout::FrameLayout;
 use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Reloc, RelocKind, variables};
 use serde::{Deserialize, Serialize};
 
+use crate::frames::Description;
 use crate::locations::Homes;
+use crate::processor::{Check, Compiled, Finished, Processor};
 
 /// The code for every outline with the same bytes.
 #[derive(Serialize, Deserialize)]
@@ -19,10 +26,11 @@ pub(crate) struct Stencil<'a> {
     pub bytes: &'a [u8],
 }
 
-/// A 32-bit displacement to one of the outline's symbols.
+/// A use of one of the outline's symbols.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reference {
     pub offset: u32,
+    pub kind: RelocKind,
     pub symbol: u32,
     pub addend: i32,
 }
@@ -32,6 +40,70 @@ pub(crate) struct Reference {
 pub(crate) struct Origin {
     pub offset: u32,
     pub step: u32,
+}
+
+/// `for_variables` is given if the stencil must say where the values are.
+pub fn encode(
+    compiled @ Compiled { function, translation, code }: Compiled<'_>,
+    outline: &Atom,
+    Description { mut layout, map }: Description,
+    processor: &Processor,
+    for_variables: Option<&dyn TargetIsa>,
+) -> Vec<u8> {
+    let (buffer, machine) = (&code.buffer, processor.machine);
+    let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset);
+    let needs_room = translation.calls || frame >= machine.stack_check.unchecked_frame;
+    let check = (needs_room && !function.attributes.no_split).then(|| {
+        let arguments = machine.stack_argument_bytes(function.params().iter().map(|&param| function.values[param]));
+        Check { frame, arguments }
+    });
+    let Finished { bytes, body, overflow_call } = (processor.finish)(compiled, check);
+
+    let numbers: Map<_, u32> = outline.relocs.iter().map(|reloc| reloc.target).zip(0..).collect();
+    let mut references = Vec::with_capacity(buffer.relocs().len() + 1);
+    for reloc in buffer.relocs() {
+        let kind = match reloc.kind {
+            // It marked a thread's word.
+            binemit::Reloc::Abs8 => continue,
+            binemit::Reloc::Arm64Call => RelocKind::Branch26,
+            binemit::Reloc::Aarch64AdrPrelPgHi21 => RelocKind::Page21,
+            binemit::Reloc::Aarch64AddAbsLo12Nc => RelocKind::InPage1,
+            _ => RelocKind::Relative32,
+        };
+        let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = &reloc.target else {
+            unreachable!("{}: no instruction is translated to a call of {:?}", function.name, reloc.target)
+        };
+        let symbol = numbers[&translation.symbols.list()[name.as_u32() as usize]];
+        references.push(Reference { offset: body + reloc.offset, kind, symbol, addend: reloc.addend as i32 });
+    }
+    let (kind, addend) = processor.call;
+    references.extend(overflow_call.map(|offset| Reference {
+        offset,
+        kind,
+        symbol: numbers[&sym!(MORE_STACK)],
+        addend,
+    }));
+
+    let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+    let mut origins: Vec<Origin> =
+        located.map(|range| Origin { offset: body + range.start, step: range.loc.bits() }).collect();
+    let tail = Some(body + buffer.data().len() as u32).filter(|&end| end < bytes.len() as u32);
+    origins.extend(tail.map(|offset| Origin { offset, step: 0 }));
+    if let Some(layout) = &mut layout {
+        layout.shift(body);
+        layout.left_at = tail;
+    }
+    let homes = for_variables.map(|isa| Homes::new(function, translation, (machine, isa), code, body, &origins));
+    let stencil = Stencil {
+        align: buffer.alignment.max(processor.function_alignment),
+        references,
+        origins,
+        homes: homes.unwrap_or_default(),
+        frame_map: &map.map(|map| map.encode(body)).unwrap_or_default(),
+        frame_layout: &FrameLayout::encode(layout.as_ref()),
+        bytes: &bytes,
+    };
+    postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
 }
 
 pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, Fault> {
@@ -56,7 +128,7 @@ pub fn instantiate(stencil: &[u8], outline: Atom) -> Result<Atom, Fault> {
     }
     let reloc = |reference: &Reference| Reloc {
         offset: reference.offset,
-        kind: RelocKind::Relative32,
+        kind: reference.kind,
         target: outline.relocs[reference.symbol as usize].target,
         addend: reference.addend.into(),
     };

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{self, AbiParam, ExternalName, InstBuilder, types};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::FunctionBuilder;
 use gantry_base::{Map, Symbol};
-use gantry_contract::Machine;
+use gantry_contract::{Machine, StackLimit};
 use gantry_lir::{Block, BlockData, CallKind, Function, Inst, Op, Scalar, Slot, Value};
 use gantry_object::pcdata::Numbering;
 use smallvec::SmallVec;
@@ -49,7 +49,7 @@ type Types = SmallVec<[ir::Type; 8]>;
 pub struct Translator<'a> {
     pub function: &'a Function,
     pub builder: FunctionBuilder<'a>,
-    machine: &'a Machine,
+    pub machine: &'a Machine,
     pub blocks: SecondaryMap<Block, Option<ir::Block>>,
     definitions: SecondaryMap<Value, Option<Definition>>,
     slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
@@ -300,14 +300,22 @@ impl Translator<'_> {
                 let args = self.values(args);
                 self.builder.ins().select(args[0], args[1], args[2])
             }
+            Op::MulAdd => {
+                let args = self.values(args);
+                self.builder.ins().fma(args[0], args[1], args[2])
+            }
             Op::MulWide | Op::AddCarry | Op::SubBorrow => return self.double_word(inst),
             Op::Load { offset, .. } => self.load(self.type_of(results[0]), args[0], offset),
             Op::Store { offset, .. } => return self.store(args[0], offset, args[1]),
             Op::Copy { size, .. } => return self.copy(args[0], args[1], size),
             Op::Clear { size, .. } => return self.clear(args[0], size),
             Op::Atomic(op) => return self.atomic(op, inst),
+            Op::StoreFence if !self.machine.orders_stores => {
+                self.builder.ins().fence();
+                return;
+            }
             // Without the optimiser, memory accesses stay in their order.
-            Op::CompilerFence | Op::Note(_) | Op::Prefetch => return,
+            Op::StoreFence | Op::Note(_) | Op::Prefetch => return,
             Op::Call(symbol, kind) => {
                 if let (CallKind::ReturnsTwice, Some(&first)) = (kind, args.first())
                     && let Some(Definition::SlotAddress(slot)) = self.definitions[first]
@@ -332,9 +340,11 @@ impl Translator<'_> {
                 self.builder.ins().stack_store(types::I64, pointer, slot, 0);
                 return;
             }
-            Op::CurrentG => self.thread_word(self.machine.thread.goroutine),
-            Op::ThreadPointer => self.thread_word(0),
-            Op::StackLimit => self.thread_word(self.machine.thread.stack_limit),
+            Op::CurrentG => match self.machine.thread.stack_limit {
+                StackLimit::InThread(_) => self.thread_word(self.machine.thread.goroutine),
+                StackLimit::InGoroutine(_) => self.builder.ins().get_pinned_reg(types::I64),
+            },
+            Op::ThreadWord(offset) => self.thread_word(offset),
             Op::FramePointer => self.builder.ins().get_frame_pointer(types::I64),
         };
         self.define(results[0], computed);

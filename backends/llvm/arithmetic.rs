@@ -1,6 +1,6 @@
 //! Operations on scalars. None carries a flag that would make an overflow or a NaN undefined.
 
-use gantry_lir::{Binary, Compare, Convert, Inst, Scalar, Unary, Value};
+use gantry_lir::{Binary, Compare, Convert, Inst, Op, Scalar, Unary, Value};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, IntValue};
 use inkwell::{FloatPredicate, IntPredicate};
@@ -16,6 +16,18 @@ impl<'c> Translator<'c, '_> {
     ) -> Built<BasicValueEnum<'c>> {
         let call = self.builder.build_call(self.unit.intrinsic(name, overloads), args, "")?;
         Ok(call.try_as_basic_value().unwrap_basic())
+    }
+
+    /// For an intrinsic that gives two integers.
+    pub fn call_for_pair(
+        &self,
+        name: &str,
+        overloads: &[BasicTypeEnum<'c>],
+        args: &[BasicMetadataValueEnum<'c>],
+    ) -> Built<[IntValue<'c>; 2]> {
+        let pair = self.call_intrinsic(name, overloads, args)?.into_struct_value();
+        let part = |index| self.builder.build_extract_value(pair, index, "").map(BasicValueEnum::into_int_value);
+        Ok([part(0)?, part(1)?])
     }
 
     pub fn constant(&self, bits: u64, scalar: Scalar) -> Built<BasicValueEnum<'c>> {
@@ -119,23 +131,10 @@ impl<'c> Translator<'c, '_> {
             Convert::Bitcast if x.is_float_value() => b.build_bit_cast(x, ty, "")?,
             Convert::Bitcast => self.reinterpret(self.integer(operand)?, to)?,
             Convert::SignedToFloat => b.build_signed_int_to_float(x.into_int_value(), ty.into_float_type(), "")?.into(),
-            Convert::FloatToSigned => self.truncate_float(operand, to)?,
+            Convert::FloatToSigned => (self.unit.processor.truncate_float)(self, x.into_float_value(), to)?,
+            Convert::FloatToUnsigned => self.call_intrinsic("llvm.fptoui.sat", &[ty, x.get_type()], &[x.into()])?,
             Convert::FloatResize => b.build_float_cast(x.into_float_value(), ty.into_float_type(), "")?.into(),
         })
-    }
-
-    /// `fptosi` is poison out of range, so this names the instruction itself.
-    fn truncate_float(&self, operand: Value, to: Scalar) -> Built<BasicValueEnum<'c>> {
-        let (name, lanes) = match (self.source.values[operand], to) {
-            (Scalar::F32, Scalar::I32) => ("llvm.x86.sse.cvttss2si", 4),
-            (Scalar::F32, _) => ("llvm.x86.sse.cvttss2si64", 4),
-            (_, Scalar::I32) => ("llvm.x86.sse2.cvttsd2si", 2),
-            _ => ("llvm.x86.sse2.cvttsd2si64", 2),
-        };
-        let x = self.value(operand).into_float_value();
-        let vector =
-            self.builder.build_insert_element(x.get_type().vec_type(lanes).get_poison(), x, self.word(0), "")?;
-        self.call_intrinsic(name, &[], &[vector.into()])
     }
 
     pub fn multiply_wide(&mut self, inst: &Inst) -> Built {
@@ -150,16 +149,16 @@ impl<'c> Translator<'c, '_> {
         Ok(())
     }
 
-    pub fn with_carry(&mut self, intrinsic: &str, inst: &Inst) -> Built {
-        let (b, context) = (&self.builder, self.unit.context);
-        let carry = b.build_int_truncate(self.integer(inst.args[2])?, context.i8_type(), "")?;
-        let args = [carry.into(), self.value(inst.args[0]).into(), self.value(inst.args[1]).into()];
-        let pair = self.call_intrinsic(intrinsic, &[], &args)?.into_struct_value();
-        let carry =
-            b.build_int_z_extend(b.build_extract_value(pair, 0, "")?.into_int_value(), context.i64_type(), "")?;
-        let result = b.build_extract_value(pair, 1, "")?;
+    pub fn with_carry(&mut self, inst: &Inst) -> Built {
+        let args = [0, 1, 2].map(|index| self.value(inst.args[index]).into_int_value());
+        let [result, carry] = (self.unit.processor.with_carry)(self, inst.op == Op::SubBorrow, args)?;
         self.define(inst.results[0], result);
-        self.define(inst.results[1], carry);
+        self.define(inst.results[1], self.builder.build_int_z_extend(carry, self.unit.context.i64_type(), "")?);
         Ok(())
+    }
+
+    pub fn multiply_add(&self, inst: &Inst) -> Built<BasicValueEnum<'c>> {
+        let args = [0, 1, 2].map(|index| self.value(inst.args[index]).into());
+        self.call_intrinsic("llvm.fma", &[self.type_of(inst.results[0])], &args)
     }
 }

@@ -15,7 +15,7 @@ use crate::guesses::DISPATCH;
 use crate::liveness::{Root, Safepoint, is_safepoint};
 use crate::translate::{Built, Translator};
 
-/// LLVM's number for the convention that keeps every integer register but `r11`.
+/// LLVM's number for the convention that also keeps the registers that `keeping_*.s` in the runtime saves.
 pub const PRESERVE_MOST: u32 = 14;
 
 impl<'c> Translator<'c, '_> {
@@ -63,14 +63,17 @@ impl<'c> Translator<'c, '_> {
         self.define_results(call, inst)
     }
 
-    fn is_unchecked(&self) -> bool {
+    pub fn is_unchecked(&self) -> bool {
         self.unit.no_split.contains(&self.source.name)
     }
 
     fn build_call(&mut self, code: PointerValue<'c>, args: &[Value], inst: &Inst) -> Built<CallSiteValue<'c>> {
         let ty = self.unit.call_type(self.source, args, &inst.results);
         let bundle = is_safepoint(self.source, inst.op).then(|| self.bundle(args)).transpose()?;
-        let args: SmallVec<[BasicMetadataValueEnum; 8]> = args.iter().map(|&arg| self.value(arg).into()).collect();
+        let passed = args.iter().zip(self.unit.passed(args.iter().map(|&arg| self.source.values[arg])));
+        let args =
+            passed.map(|(&arg, scalar)| Ok(self.resized(self.value(arg), self.unit.scalar_type(scalar))?.into()));
+        let args: SmallVec<[BasicMetadataValueEnum; 8]> = args.collect::<Built<_>>()?;
         let call = self.builder.build_indirect_call_with_operand_bundles(ty, code, &args, bundle.as_slice(), "")?;
         // Merged calls would share one return address, and so one line.
         call.add_attribute(AttributeLoc::Function, self.unit.marks.no_merge);

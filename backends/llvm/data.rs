@@ -78,7 +78,7 @@ pub fn initialize<'c>(unit: &mut Unit<'c>, atom: &Atom, global: GlobalValue<'c>)
                 match reloc.kind {
                     RelocKind::Absolute64 => target.into(),
                     RelocKind::Absolute32 => target.const_to_int(context.i32_type()).into(),
-                    RelocKind::Relative32 => {
+                    _ => {
                         let place = address(atom.name, reloc.offset.into()).const_to_int(context.i32_type());
                         target.const_to_int(context.i32_type()).const_sub(place).into()
                     }

@@ -49,8 +49,9 @@ impl Object {
 
 /// `code` is that of the function.
 pub fn frame_map(function: &Records, code: &[u8], processor: &Processor) -> Option<Vec<u8>> {
-    let words = (u32::try_from(function.frame_bytes).ok()? / WORD).checked_sub(1)?;
-    let shape @ FrameShape { saved_at, .. } = (processor.prologue_layout)(code)?.shape(words)?;
+    let words = (u32::try_from(function.frame_bytes).ok()? / WORD).checked_sub(processor.link_words_in_frame)?;
+    let shape = (processor.prologue_layout)(code)?.shape(words, processor.machine)?;
+    let saved_at = shape.saved_at;
     let frame = Frame { machine: processor.machine, words };
     let needs = function.calls.iter().filter_map(|call| Some((call.return_address, Needs::of(call, frame)?)));
     let needs: Vec<(u32, Needs)> = needs.collect();

@@ -2,6 +2,7 @@
 //! plan to that module, and only what is then left is optimised.
 
 mod arithmetic;
+mod arm64;
 mod bundle;
 mod calls;
 mod checks;

@@ -65,6 +65,23 @@ impl LinkTime for Llvm {
         callees
     }
 
+    fn complete_text(
+        &self,
+        text: &[u8],
+        start: u64,
+        functions: &[std::ops::Range<u64>],
+        more_stack: u64,
+    ) -> Result<Option<Vec<u8>>, Fault> {
+        let Some(complete) = self.processor().complete_check else { return Ok(None) };
+        let mut text = text.to_vec();
+        for function in functions {
+            let code = &mut text[(function.start - start) as usize..(function.end - start) as usize];
+            let fault = |cause| Fault::new(sym!("LLVM"), format!("the function at {:#x} {cause}", function.start));
+            complete(code, function.start, more_stack).map_err(fault)?;
+        }
+        Ok(Some(text))
+    }
+
     fn frames_section(&self) -> &'static str {
         stack_maps::SECTION
     }

@@ -29,7 +29,11 @@ impl<'c> Translator<'c, '_> {
         if offset == 0 { Ok(base) } else { self.add_offset(base, self.word(i64::from(offset) as u64)) }
     }
 
-    fn read(&self, ty: BasicTypeEnum<'c>, from: PointerValue<'c>) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
+    pub fn read(
+        &self,
+        ty: BasicTypeEnum<'c>,
+        from: PointerValue<'c>,
+    ) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
         let value = self.builder.build_load(ty, from, "")?;
         Ok((value, value.as_instruction_value().ok_or(BuilderError::UnsetPosition)?))
     }
@@ -123,26 +127,15 @@ impl<'c> Translator<'c, '_> {
         Ok(())
     }
 
-    pub fn compiler_fence(&self) -> Built {
-        let single_thread = true;
-        self.builder.build_fence(SEQUENTIAL, single_thread, "")?;
+    pub fn store_fence(&self) -> Built {
+        if let Some((name, kind)) = self.unit.processor.store_barrier {
+            let kind = self.unit.context.i32_type().const_int(kind, false);
+            self.builder.build_call(self.unit.intrinsic(name, &[]), &[kind.into()], "")?;
+        } else {
+            let single_thread = true;
+            self.builder.build_fence(SEQUENTIAL, single_thread, "")?;
+        }
         Ok(())
-    }
-
-    fn read_thread(&self, scalar: Scalar, offset: i64) -> Built<(BasicValueEnum<'c>, InstructionValue<'c>)> {
-        let space = self.unit.context.ptr_type(self.unit.processor.thread_address_space.into());
-        self.read(self.unit.scalar_type(scalar), self.word(offset as u64).const_to_pointer(space))
-    }
-
-    /// An ordinary load: the runtime changes the goroutine only in calls, and those may write any memory.
-    pub fn current_g(&self) -> Built<BasicValueEnum<'c>> {
-        Ok(self.read_thread(Scalar::Ptr, self.unit.processor.machine.thread.goroutine.into())?.0)
-    }
-
-    pub fn read_thread_anew(&self, offset: i32) -> Built<BasicValueEnum<'c>> {
-        let (word, load) = self.read_thread(Scalar::I64, offset.into())?;
-        load.set_volatile(true)?;
-        Ok(word)
     }
 
     pub fn frame_pointer(&self) -> Built<IntValue<'c>> {

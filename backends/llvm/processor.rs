@@ -2,27 +2,46 @@
 
 use std::sync::Once;
 
-use gantry_contract::{Architecture, Machine, Target};
+use gantry_contract::{Architecture, Machine, Scalar, Target};
 use gantry_object::frame_layout::FrameLayout;
 use inkwell::OptimizationLevel;
 use inkwell::targets::{self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+use inkwell::values::{BasicValueEnum, FloatValue, FunctionValue, IntValue};
 
 use crate::raw;
+use crate::translate::{Built, Translator};
+use crate::unit::Unit;
 
 pub struct Processor {
     pub machine: &'static Machine,
-    /// LLVM's names for the machine's levels.
-    pub levels: &'static [&'static str],
+    pub triple: &'static str,
     pub data_layout: &'static str,
+    /// The model that a level stands for.
+    pub cpu: fn(Target) -> Cpu,
     /// What is added to the features of the host, under `-cpu=native`.
     pub native_features: &'static str,
-    /// Addresses in this space are relative to the thread pointer.
-    pub thread_address_space: u16,
     /// Beside [`COMMON_OPTIONS`].
     pub options: &'static [&'static str],
     pub initialize: fn(&InitializationConfig),
+    /// Gives a function its stack check. It is passed so many bytes on the stack.
+    pub add_check: for<'c> fn(&Unit<'c>, FunctionValue<'c>, u32),
+    /// For a check that waits for the size of its frame.
+    pub complete_check: Option<CompleteCheck>,
+    pub current_g: for<'c> fn(&Translator<'c, '_>) -> Built<BasicValueEnum<'c>>,
+    pub truncate_float: for<'c> fn(&Translator<'c, '_>, FloatValue<'c>, Scalar) -> Built<BasicValueEnum<'c>>,
+    /// The sum or, if the flag is set, the difference of two words and a carry, and the new carry in any width.
+    pub with_carry: for<'c> fn(&Translator<'c, '_>, bool, [IntValue<'c>; 3]) -> Built<[IntValue<'c>; 2]>,
+    /// The call that orders stores, and its argument.
+    pub store_barrier: Option<(&'static str, u64)>,
+    /// Whether the convention gives a narrow argument on the stack less than a word, which ours does not.
+    pub packs_arguments: bool,
+    /// How many words of the link a stack map counts as part of the frame.
+    pub link_words_in_frame: u32,
     pub prologue_layout: fn(&[u8]) -> Option<FrameLayout>,
 }
+
+/// Takes a linked function, its address and that of `__morestack`.
+pub type CompleteCheck = fn(&mut [u8], u64, u64) -> Result<(), &'static str>;
 
 const COMMON_OPTIONS: [&str; 11] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
@@ -56,7 +75,7 @@ impl Cpu {
     pub fn of(target: Target, native: bool) -> Cpu {
         let processor = Processor::of(target);
         if !native {
-            return Cpu { name: processor.levels[usize::from(target.level)].into(), features: String::new() };
+            return (processor.cpu)(target);
         }
         let [name, features] = [TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features()];
         Cpu { name: name.to_string(), features: features.to_string() + processor.native_features }
@@ -67,6 +86,7 @@ impl Processor {
     pub fn of(target: Target) -> &'static Processor {
         match target.architecture {
             Architecture::Amd64 => &crate::x86::PROCESSOR,
+            Architecture::Arm64 => &crate::arm64::PROCESSOR,
         }
     }
 
@@ -83,9 +103,9 @@ impl Processor {
             raw::set_options(&self.code_generator_options());
         });
         let mode = if movable { RelocMode::PIC } else { RelocMode::Static };
-        let triple = TargetTriple::create(self.machine.triple);
+        let triple = TargetTriple::create(self.triple);
         let target = targets::Target::from_triple(&triple).expect("LLVM is built for the target");
-        (target.create_target_machine(&triple, self.levels[0], "", level, mode, CodeModel::Small))
+        (target.create_target_machine(&triple, &(self.cpu)(Target::default()).name, "", level, mode, CodeModel::Small))
             .expect("the target has this processor")
     }
 }

@@ -8,7 +8,7 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::{comdat, core, support};
 use inkwell::module::Module;
 use inkwell::types::{FunctionType, IntType};
-use inkwell::values::{AsValueRef, CallSiteValue, GlobalValue, IntValue, PointerValue};
+use inkwell::values::{ArrayValue, AsValueRef, CallSiteValue, FunctionValue, GlobalValue, IntValue, PointerValue};
 
 /// Sets LLVM's global options. Call it once, before any pass runs.
 pub fn set_options(options: &[&str]) {
@@ -63,6 +63,12 @@ pub fn add_constant_offset<'c>(byte: IntType<'c>, pointer: PointerValue<'c>, off
 pub fn called_type<'c>(call: CallSiteValue<'c>) -> FunctionType<'c> {
     // SAFETY: the value is a live call, and each call has a function type.
     unsafe { FunctionType::new(core::LLVMGetCalledFunctionType(call.as_value_ref())) }
+}
+
+/// These bytes come first in the function's code.
+pub fn set_prologue_data<'c>(function: FunctionValue<'c>, data: ArrayValue<'c>) {
+    // SAFETY: both are alive in one context, and the data is a constant.
+    unsafe { core::LLVMSetPrologueData(function.as_value_ref(), data.as_value_ref()) }
 }
 
 pub fn leave_comdat(global: GlobalValue) {

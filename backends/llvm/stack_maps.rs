@@ -27,7 +27,7 @@ pub struct Records {
     pub address: u64,
     /// In an object, the offset of the relocation that names the function.
     pub named_at: u64,
-    /// With the saved frame pointer. It is `u64::MAX` if it varies.
+    /// With as much of the link as the function itself pushes. It is `u64::MAX` if it varies.
     pub frame_bytes: u64,
     pub calls: Vec<Call>,
 }

@@ -88,7 +88,7 @@ impl<'c> Translator<'c, '_> {
         let entry = source.order[0];
         self.builder.position_at_end(self.block(entry));
         for (&param, value) in source.blocks[entry].params.iter().zip(self.target.get_param_iter()) {
-            self.define(param, value);
+            self.define(param, self.resized(value, self.type_of(param))?);
         }
         let mut shared = Map::default();
         for slot in source.slots.values() {
@@ -169,6 +169,21 @@ impl<'c> Translator<'c, '_> {
         })
     }
 
+    /// The same low bits in another integer, or in another float.
+    pub fn resized(&self, value: BasicValueEnum<'c>, to: BasicTypeEnum<'c>) -> Built<BasicValueEnum<'c>> {
+        if value.get_type() == to {
+            return Ok(value);
+        }
+        let (b, context) = (&self.builder, self.unit.context);
+        let integer_like = |ty: BasicTypeEnum<'c>| match ty {
+            BasicTypeEnum::IntType(integer) => integer,
+            _ if ty == context.f32_type().into() => context.i32_type(),
+            _ => context.i64_type(),
+        };
+        let bits = b.build_bit_cast(value, integer_like(value.get_type()), "")?.into_int_value();
+        Ok(b.build_bit_cast(b.build_int_cast_sign_flag(bits, integer_like(to), false, "")?, to, "")?)
+    }
+
     fn inst(&mut self, inst: &Inst) -> Built {
         let result: BasicValueEnum = match inst.op {
             Op::Const(bits) => self.constant(bits, self.source.values[inst.results[0]])?,
@@ -184,22 +199,21 @@ impl<'c> Translator<'c, '_> {
                 self.builder.build_select(self.condition(inst.args[0])?, first, second, "")?
             }
             Op::MulWide => return self.multiply_wide(inst),
-            Op::AddCarry => return self.with_carry("llvm.x86.addcarry.64", inst),
-            Op::SubBorrow => return self.with_carry("llvm.x86.subborrow.64", inst),
+            Op::MulAdd => self.multiply_add(inst)?,
+            Op::AddCarry | Op::SubBorrow => return self.with_carry(inst),
             Op::Load { offset, access } => self.load(inst, offset, access)?,
             Op::Store { offset, access } => return self.store(inst, offset, access),
             Op::Copy { size, pointers } => return self.copy(inst, size, pointers),
             Op::Clear { size, pointers } => return self.clear(inst, size, pointers),
             Op::Atomic(op) => return self.atomic(op, inst),
-            Op::CompilerFence => return self.compiler_fence(),
+            Op::StoreFence => return self.store_fence(),
             Op::Call(callee, kind) => return self.call_direct(callee, kind, inst),
             Op::CallIndirect(dispatch) => return self.call_indirect(dispatch, inst),
             Op::KeepAlive => return self.keep_alive(inst.args[0]),
             Op::Prefetch => return self.prefetch(inst.args[0]),
             Op::Note(_) => return Ok(()),
-            Op::CurrentG => self.current_g()?,
-            Op::StackLimit => self.read_thread_anew(self.unit.processor.machine.thread.stack_limit)?,
-            Op::ThreadPointer => self.read_thread_anew(0)?,
+            Op::CurrentG => (self.unit.processor.current_g)(self)?,
+            Op::ThreadWord(offset) => self.read_thread_anew(offset)?,
             Op::FramePointer => self.frame_pointer()?.into(),
         };
         let result = if self.words.float_bits.contains(inst.results[0]) { self.disguise(result)? } else { result };

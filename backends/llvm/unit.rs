@@ -88,7 +88,7 @@ pub fn translate<'c>(
 impl<'c> Unit<'c> {
     fn new(context: &'c Context, name: Symbol, processor: &'static Processor) -> Unit<'c> {
         let module = context.create_module(&name);
-        module.set_triple(&TargetTriple::create(processor.machine.triple));
+        module.set_triple(&TargetTriple::create(processor.triple));
         module.set_data_layout(&TargetData::create(processor.data_layout).get_data_layout());
         module.set_inline_assembly(&SPLIT_STACK_NOTES.map(|note| format!(".section \"{note}\"\n")).concat());
         let weights = |first, second| {
@@ -140,9 +140,25 @@ impl<'c> Unit<'c> {
         }
     }
 
+    /// The arguments as LLVM must see them, so that each on the stack takes a word.
+    pub fn passed<I: Iterator<Item = Scalar>>(&self, arguments: I) -> impl Iterator<Item = Scalar> + use<I> {
+        let (bank, packs) = (&self.processor.machine.arguments, self.processor.packs_arguments);
+        let mut free = [bank.integers.len(), bank.floats];
+        arguments.map(move |scalar| {
+            let free = &mut free[usize::from(scalar.is_float())];
+            let is_on_stack = std::mem::replace(free, free.saturating_sub(1)) == 0;
+            match scalar {
+                Scalar::F32 if packs && is_on_stack => Scalar::F64,
+                Scalar::I8 | Scalar::I16 | Scalar::I32 if packs && is_on_stack => Scalar::I64,
+                _ => scalar,
+            }
+        })
+    }
+
     /// Several results are one struct, which LLVM returns in registers.
     fn signature(&self, params: impl Iterator<Item = Scalar>, results: &[Scalar]) -> FunctionType<'c> {
-        let params: SmallVec<[BasicMetadataTypeEnum; 8]> = params.map(|param| self.scalar_type(param).into()).collect();
+        let params: SmallVec<[BasicMetadataTypeEnum; 8]> =
+            self.passed(params).map(|param| self.scalar_type(param).into()).collect();
         let results: SmallVec<[BasicTypeEnum; 5]> = results.iter().map(|&result| self.scalar_type(result)).collect();
         match results[..] {
             [] => self.context.void_type().fn_type(&params, false),
@@ -160,7 +176,7 @@ impl<'c> Unit<'c> {
     fn define(&mut self, source: &lir::Function) -> FunctionValue<'c> {
         let params = source.params().iter().map(|&param| source.values[param]);
         let function =
-            self.module.add_function(&link_name(&source.name), self.signature(params, &source.results), None);
+            self.module.add_function(&link_name(&source.name), self.signature(params.clone(), &source.results), None);
         self.enter(source.name, function.as_global_value(), source.linkage);
         function.set_gc(GC_STRATEGY);
         let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
@@ -171,7 +187,7 @@ impl<'c> Unit<'c> {
         add_text("disable-tail-calls", "true");
         add_text("no-builtins", "");
         add_text("tune-cpu", "generic");
-        // A call that never returns may end its function. This byte keeps its return address out of the next one.
+        // A call that never returns may end its function. This instruction keeps its return address out of the next one.
         add_text("patchable-function-prefix", "1");
         let favours: &[&str] = match source.attributes.priority {
             Priority::Speed => &[],
@@ -183,7 +199,7 @@ impl<'c> Unit<'c> {
             add(self.marks.no_inline);
         }
         if !self.no_split.contains(&source.name) {
-            add_text("split-stack", "");
+            (self.processor.add_check)(self, function, self.processor.machine.stack_argument_bytes(params));
         }
         function
     }

@@ -6,15 +6,13 @@ package runtime
 type g struct {
 	// The callee-saved registers at the last mcall, and at the start of the current system call.
 	registers        calleeSaved
+	floats           savedFloats
 	syscallRegisters calleeSaved
 
 	// The segment in use, or 0 if the goroutine has never outgrown its first stack. The field stack is a copy of its.
 	segment      segmentPtr
 	firstSegment stackSegment
 }
-
-// calleeSaved holds rbx and r12 to r15.
-type calleeSaved [5]uintptr
 
 // Loop polls compare the limit with -1.
 const stackPreempt = uintptrMask

@@ -83,7 +83,7 @@ func currentSegment(gp *g) *stackSegment {
 func growStack(frameSize, argumentsSize uintptr) {
 	gp := getg()
 	if gp != gp.m.curg {
-		setStackLimit(0)
+		stopChecks()
 		gp.sched.pc, gp.sched.sp, gp.sched.bp = sys.GetCallerPC(), sys.GetCallerSP(), getcallerfp()
 		// The traceback stays within the bounds, which for g0 may be a guess.
 		gp.stack.lo = min(gp.stack.lo, gp.sched.sp)

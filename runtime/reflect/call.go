@@ -109,7 +109,7 @@ func callInArea(state, frame unsafe.Pointer) {
 
 // makeFuncStub is a row of entries, one for each word that the closure context can be in.
 const (
-	entrySize  = 6
+	entrySize  = 6*goarch.IsAmd64 + 8*goarch.IsArm64
 	entryCount = 1280
 )
 

@@ -46,18 +46,8 @@ load:
 	POPQ BP
 	RET
 
-#define ENTRIES_1 CALL reflect·enterFromEntry(SB); RET
-#define ENTRIES_4 ENTRIES_1; ENTRIES_1; ENTRIES_1; ENTRIES_1
-#define ENTRIES_16 ENTRIES_4; ENTRIES_4; ENTRIES_4; ENTRIES_4
-#define ENTRIES_64 ENTRIES_16; ENTRIES_16; ENTRIES_16; ENTRIES_16
-#define ENTRIES_256 ENTRIES_64; ENTRIES_64; ENTRIES_64; ENTRIES_64
-
-TEXT reflect·makeFuncStub<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
-	ENTRIES_256
-	ENTRIES_256
-	ENTRIES_256
-	ENTRIES_256
-	ENTRIES_256
+#define ENTRY CALL reflect·enterFromEntry(SB); RET
+#include "entries.h"
 
 // Only its address is used, as the code pointer that Value.Pointer gives for a method.
 TEXT reflect·methodValueCall<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0

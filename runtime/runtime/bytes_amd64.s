@@ -229,6 +229,9 @@ other:
 	JEQ done
 	JMP runtime·memclrNoHeapPointers(SB)
 
+TEXT bzero<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·clearBytes(SB)
+
 TEXT memset<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	PUSHQ DI
 	TESTB SIB, SIB

@@ -13,8 +13,11 @@ import (
 // A deferFrame says where to continue after a recovery. It is filled only if its function can recover.
 type deferFrame struct {
 	registers  calleeSaved
+	floats     savedFloats
 	bp, sp, pc uintptr
 }
+
+const deferFrameSize = unsafe.Sizeof(deferFrame{})
 
 // deferMark returns false, and again true when resumeFrame is called.
 //

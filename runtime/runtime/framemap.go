@@ -3,6 +3,7 @@ package runtime
 import (
 	"internal/abi"
 	"internal/goarch"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -12,6 +13,8 @@ type frameMap struct {
 	size, argumentsSize uintptr
 	// The callee-saved registers that the prologue saved, one bit each, and the offset of the first.
 	saved, savedAt uintptr
+	// The position of each, with savedApart.
+	places varints
 	// The registers that are still needed, with readsArguments, and the runs of words that are.
 	liveRegisters uintptr
 	liveWords     varints
@@ -21,6 +24,9 @@ type frameMap struct {
 
 // readsArguments is set while a function has not yet loaded all of its own stack arguments.
 const readsArguments = 1 << len(calleeSaved{})
+
+// savedApart is set if the saved registers do not lie in a row.
+const savedApart = 1 << len(calleeSaved{})
 
 // varints is an address in the pc table.
 type varints uintptr
@@ -56,6 +62,12 @@ func (m *frameMap) find(pc uintptr) bool {
 	m.argumentsSize = table.nextSize()
 	m.saved = table.next()
 	m.savedAt = table.nextSize()
+	m.places = table
+	if m.saved&savedApart != 0 {
+		for range sys.OnesCount64(uint64(m.saved)) - 1 {
+			table.next()
+		}
+	}
 	callsSize := table.next()
 	setsSize := table.next()
 	sets := table + varints(callsSize)

@@ -3,7 +3,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
 #define CALL_KEEPING(function) \
 	PUSHQ BP; MOVQ SP, BP; \

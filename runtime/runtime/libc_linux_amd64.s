@@ -1,8 +1,8 @@
-// The assembly of libc.go.
+// The assembly of libc_amd64.go.
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
 // The system's loader leads here in a program that has libraries and no C main.
 TEXT runtime·startFromLoader<ABINative>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0

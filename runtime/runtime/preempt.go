@@ -1,20 +1,10 @@
 package runtime
 
-import (
-	"internal/runtime/atomic"
-	"unsafe"
-)
-
-// Preemption is cooperative. The thread's stack limit is a copy of its goroutine's stackguard0, made at each
-// switch. A request sets both to stackPreempt. One that a switch overwrites is not lost for long: suspendG,
-// stopTheWorld and sysmon all ask again.
+// Preemption is cooperative. A request sets a goroutine's stackguard0 to stackPreempt, and its thread's copy if there is
+// one. A request that a switch overwrites is not lost for long: suspendG, stopTheWorld and sysmon all ask again.
 
 func preemptM(mp *m) {
-	mp.limitWriters.Add(1)
-	if limit := atomic.Loaduintptr(&mp.stackLimit); limit != 0 {
-		atomic.Storeuintptr((*uintptr)(unsafe.Pointer(limit)), stackPreempt)
-	}
-	mp.limitWriters.Add(-1)
+	mp.raiseLimit()
 	if callsAreLazy {
 		mp.convertCall()
 	}
@@ -28,7 +18,7 @@ func releasem(mp *m) {
 	mp.locks--
 	if gp := getg(); gp.preempt && mp.locks == 0 {
 		gp.stackguard0 = stackPreempt
-		*(*uintptr)(unsafe.Pointer(mp.stackLimit)) = stackPreempt
+		mp.raiseOwnLimit()
 	}
 }
 

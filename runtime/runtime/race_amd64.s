@@ -7,7 +7,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
 // Fields of the library's state for one goroutine, at g.racectx.
 #define STATE_EPOCH 0

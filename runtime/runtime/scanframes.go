@@ -22,9 +22,7 @@ type frameScan struct {
 	argumentsLive bool
 }
 
-// callFromPrologue keeps this many integer arguments at the bottom of its frame.
-const argumentRegisters = 6
-
+// callFromPrologue keeps the integer arguments at the bottom of its frame.
 func callFromPrologue()
 
 func isCallFromPrologue(pc uintptr) bool {
@@ -100,7 +98,7 @@ func (s *frameScan) scan(gp *g) {
 	}
 
 	segment := &s.current
-	for s.frames(segment.used()) && segment.outer != 0 && s.fp == segment.outer.ptr().sp+goarch.PtrSize {
+	for s.frames(segment.used()) && segment.outer != 0 && s.fp == segment.outer.ptr().sp+crossingBytes {
 		// The stack arguments were copied to the inner segment.
 		if s.argumentsLive {
 			s.words(s.sp, segment.stack.hi-s.sp)
@@ -129,7 +127,7 @@ func (s *frameScan) frames(in stack) bool {
 			s.mappedFrame(&m)
 		case isCallFromPrologue(s.pc):
 			// The function whose prologue this is has only its arguments so far.
-			s.words(s.sp, argumentRegisters*goarch.PtrSize)
+			s.words(s.sp, abi.IntParamRegisters*goarch.PtrSize)
 			s.argumentsLive = true
 			s.leaveFrame()
 		default:
@@ -161,12 +159,15 @@ func (s *frameScan) mappedFrame(m *frameMap) {
 	}
 	s.argumentsLive = m.liveRegisters&readsArguments != 0
 	s.runs(s.sp, m.liveWords)
-	savedAt := s.sp + m.savedAt
+	savedAt, places := s.sp+m.savedAt, m.places
 	for index := range s.registers {
 		if m.liveRegisters>>index&1 != 0 {
 			s.word(unsafe.Pointer(&s.registers[index]))
 		}
 		if m.saved>>index&1 != 0 {
+			if m.saved&savedApart != 0 {
+				savedAt = s.sp + places.nextSize()
+			}
 			s.registers[index] = *(*uintptr)(unsafe.Pointer(savedAt))
 			savedAt += goarch.PtrSize
 		}

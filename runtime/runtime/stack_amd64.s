@@ -2,7 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
 // Called from a prologue, with the frame's size in R10 and the size of the stack arguments in R11. The return
 // address is that of a RET, and the function's body follows it. Only AX, R10 and R11 are free.

@@ -3,7 +3,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
 // func gogo(buf *gobuf)
 TEXT runtime·gogo<ABINative>(SB), NOSPLIT|NOFRAME, $0

@@ -13,6 +13,20 @@ type frameLink struct {
 	callerFP, returnPC uintptr
 }
 
+// onSegment runs a function on a further segment.
+func onSegment()
+
+//go:nosplit
+func isAfterCrossing(pc uintptr) bool { return pc == abi.FuncPCABI0(onSegment)+afterCrossing }
+
+//go:nosplit
+func isAfterFault(pc uintptr) bool { return pc == abi.FuncPCABI0(sigpanic0)+afterFault }
+
+// systemstack leaves this address in the goroutine, so that it looks like a return into systemstack_switch.
+//
+//go:nosplit
+func isOnSystemStack(pc uintptr) bool { return pc == abi.FuncPCABI0(systemstack_switch)+inStackSwitch }
+
 // linkToCaller returns the address of the link to the real caller of the frame at fp.
 //
 //go:nosplit
@@ -35,9 +49,6 @@ func callerSP(fp uintptr) uintptr {
 
 // Upstream's counts on frames of its own that inlining removes.
 func getcallerfp() uintptr
-
-// Upstream passes a link register to initAt, and amd64 has none, so it carries the interrupted frame pointer.
-func (c *sigctxt) siglr() uintptr { return uintptr(c.rbp()) }
 
 // The pc table has no stack-pointer deltas.
 func funcspdelta(funcInfo, uintptr) int32 { return 0 }
@@ -64,7 +75,7 @@ func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
 	}
 	if pc == 0 {
 		// A call of a nil function.
-		pc, sp = *(*uintptr)(unsafe.Pointer(sp)), sp+goarch.PtrSize
+		pc, sp = callerAtEntry(gp, sp)
 	}
 	*u = unwinder{g: gp.guintptr(), cgoCtxt: len(gp.cgoCtxt) - 1, flags: flags}
 	u.enter(pc, sp, fp)
@@ -92,7 +103,7 @@ func (u *unwinder) enter(pc, sp, fp uintptr) {
 	}
 	if pc == fn.entry() && gp.sched.pc == pc && fp == 0 {
 		// A goroutine that has not started.
-		u.frame.lr, u.frame.fp = *(*uintptr)(unsafe.Pointer(sp)), sp+goarch.PtrSize
+		u.frame.lr, u.frame.fp = callerAtEntry(gp, sp)
 		u.frame.varp = 0
 		return
 	}

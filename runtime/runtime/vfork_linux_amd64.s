@@ -1,24 +1,20 @@
 #include "go_asm.h"
 #include "textflag.h"
-#include "thread.h"
+#include "thread_amd64.h"
 
-// The child of a vfork runs in the caller's frame while the parent waits, and may reuse any slot that only the
-// parent still needs. So the child first copies the frame, and the parent puts it back. The copy cannot be made
-// earlier, since the kernel writes the pidfd into the frame. It lies well below the frames on the thread's system
-// stack, which is idle meanwhile: the size, and then the bytes. Of a stack that C made, the far end is only a guess.
+// vfork.go says why the frame is copied, and where to.
 #define FIND_COPY(register) \
 	MOVQ CURRENT_G, register; \
 	MOVQ g_m(register), register; \
 	MOVQ m_g0(register), register; \
 	MOVQ (g_stack+stack_lo)(register), R11; \
 	MOVQ (g_sched+gobuf_sp)(register), register; \
-	SUBQ $16384, register; \
+	SUBQ $const_vforkCopyDepth, register; \
 	CMPQ register, R11; \
 	CMOVQCS R11, register; \
 	ADDQ $8, register
 
-// vfork is syscall.rawVforkSyscall. The child shares this thread's words, where it would find the requests to preempt
-// that are meant for the parent. Like a signal handler, it runs without stack checks and polls.
+// vfork is syscall.rawVforkSyscall.
 TEXT runtime·vfork<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ DI, AX
 	MOVQ SI, DI

@@ -30,6 +30,8 @@ pub(crate) struct Request<'a> {
     pub object: Packed<'a>,
     /// Names the package, if it is one that may be edited.
     pub editable: Option<Digest>,
+    /// Two processors may have the same outlines.
+    pub architecture: gantry_contract::Architecture,
     /// By their indices in the object.
     pub outlines: Vec<u32>,
 }
@@ -105,11 +107,19 @@ impl Request<'_> {
     /// What a cache program knows a ledger or a stock by that has all these functions.
     fn shared_key(&self) -> Digest {
         let compiler = gantry_cache::compiler_identity();
-        Digest::of(&("code", compiler, self.editable.is_some(), self.object.digest(), &self.outlines))
+        Digest::of(&(
+            "code",
+            compiler,
+            self.architecture,
+            self.editable.is_some(),
+            self.object.digest(),
+            &self.outlines,
+        ))
     }
 
     fn key(&self, kind: &str) -> Digest {
-        Digest::of(&(kind, gantry_cache::compiler_identity(), self.editable.unwrap_or(self.object.digest())))
+        let owner = self.editable.unwrap_or(self.object.digest());
+        Digest::of(&(kind, gantry_cache::compiler_identity(), self.architecture, owner))
     }
 
     fn shape(&self, outline: u32) -> Digest {

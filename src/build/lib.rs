@@ -133,7 +133,7 @@ impl<'a> Build<'a> {
                 "manifest",
                 gantry_cache::compiler_identity(),
                 options.mode,
-                (options.races, context.target.movable),
+                (options.races, context.target.movable, context.target.architecture),
                 options.fuzzes,
                 names,
             )),

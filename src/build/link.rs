@@ -80,7 +80,9 @@ impl Objects for Inputs<'_> {
         let request = |run: &[(u32, u32)]| {
             let index = run[0].0 as usize;
             let editable = self.ids[index].editable.then(|| self.build.identity_of(self.order[index]));
-            Ok(Request { object: self.open(index)?, editable, outlines: run.iter().map(|outline| outline.1).collect() })
+            let (architecture, outlines) =
+                (self.build.context.target.architecture, run.iter().map(|outline| outline.1));
+            Ok(Request { object: self.open(index)?, editable, architecture, outlines: outlines.collect() })
         };
         let requests = outlines.chunk_by(|a, b| a.0 == b.0).map(request).collect::<Result<Vec<_>, Error>>()?;
         let backend = self.build.backends.deferring().deferred().expect("the backend that left the outlines");

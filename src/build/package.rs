@@ -59,9 +59,11 @@ impl Build<'_> {
         let inline = !options.without_inlining.contains(&id);
         let code = (inline, self.debug_level(id), self.has_records(id), self.instrumentation(id));
         let remarks = (options.explained.contains(&id), self.is_vetted(id));
-        // The level of the processor reaches a package only through its files and the link.
-        let Target { system, architecture, level: _, movable } = self.context.target;
-        let platform = (system, architecture, movable, self.context.release, self.context.tags.experiments);
+        // Beyond the choice of its files, the level of the processor reaches only a package's assembly, and the link.
+        let has_assembly = !package.assembly.is_empty() || !package.patches.alt_assembly.is_empty();
+        let target = self.context.target;
+        let target = if has_assembly { target } else { Target { level: 0, options: 0, ..target } };
+        let platform = (target, self.context.release, self.context.tags.experiments);
         (compiler, platform, package.symbol_prefix().as_str(), package.standard, package.language, code, remarks)
     }
 

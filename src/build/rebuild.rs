@@ -35,6 +35,7 @@ impl Build<'_> {
             package.path.as_str(),
             package.for_test.map(|tested| tested.as_str()),
             package.directory.as_os_str(),
+            self.context.target.architecture,
         ))
     }
 

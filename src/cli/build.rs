@@ -37,8 +37,9 @@ fn shorten_start() -> io::Result<()> {
     let directory = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("static");
     let _ = fs::remove_dir_all(&directory);
     fs::create_dir(&directory)?;
+    let linker = env::var_os("RUSTC_LINKER").unwrap_or("cc".into());
     for library in ["libstdc++", "libz", "libzstd", "libffi"] {
-        let found = Command::new("cc").arg(format!("-print-file-name={library}.a")).output();
+        let found = Command::new(&linker).arg(format!("-print-file-name={library}.a")).output();
         let archive = found.map(|found| String::from_utf8_lossy(&found.stdout).trim().to_owned()).unwrap_or_default();
         if Path::new(&archive).is_absolute() {
             fs::write(directory.join(format!("{library}.so")), format!("INPUT(\"{archive}\")\n"))?;

@@ -62,17 +62,19 @@ pub fn open_cache(env: &GoEnv) -> Result<Cache, String> {
     Ok(local_cache(env)?.with_program(program))
 }
 
-/// As in `go`, the default is on if there may be a C compiler.
+/// As in `go`, the default is on if there may be a C compiler and the program is for this machine.
 pub fn is_cgo_enabled(env: &GoEnv) -> bool {
     match env.get("CGO_ENABLED").as_str() {
         "0" => false,
         "1" => true,
-        _ => has_c_compiler(),
+        _ => has_cgo_by_default(env),
     }
 }
 
-pub fn has_c_compiler() -> bool {
-    std::env::var_os("CC").is_some_and(|name| !name.is_empty()) || on_path("gcc").next().is_some()
+pub fn has_cgo_by_default(env: &GoEnv) -> bool {
+    let has_compiler =
+        || std::env::var_os("CC").is_some_and(|name| !name.is_empty()) || on_path("gcc").next().is_some();
+    !crate::target::is_cross(env) && has_compiler()
 }
 
 pub fn module_options(flags: &LoadFlags, directory: &Path) -> Outcome<gantry_modules::Options> {

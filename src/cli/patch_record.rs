@@ -49,7 +49,15 @@ pub struct Verdict {
 }
 
 pub fn judge(std: Std) -> Outcome<Verdict> {
-    let (target, release, directory) = (Target::HOST, std.release, std.directory("runtime"));
+    let mut verdict = Verdict::default();
+    Target::all().try_for_each(|target| judge_for(target, std.clone(), &mut verdict))?;
+    verdict.examined.sort();
+    verdict.examined.dedup();
+    Ok(verdict)
+}
+
+fn judge_for(target: Target, std: Std, verdict: &mut Verdict) -> Outcome {
+    let (release, directory) = (std.release, std.directory("runtime"));
     let files = Arc::new(FileSystem { std, overlay: Default::default() });
     let trees = crate::trees::trees(None, Vec::new())?;
     let record = trees.source[0].record(&files).map(File::contents).transpose()?;
@@ -72,7 +80,6 @@ pub fn judge(std: Std) -> Outcome<Verdict> {
         working_directory: directory,
     };
     let mut loader = Loader::new(context, modules);
-    let mut verdict = Verdict::default();
     for path in &paths {
         let id = loader.import(path.as_str().into())?;
         let package = &loader.graph[id];
@@ -87,9 +94,7 @@ pub fn judge(std: Std) -> Outcome<Verdict> {
                 errors
             }
         };
-        verdict.objection = verdict.objection.or(errors.first().map(|error| error.message.to_string()));
+        verdict.objection = verdict.objection.take().or(errors.first().map(|error| error.message.to_string()));
     }
-    verdict.examined.sort();
-    verdict.examined.dedup();
-    Ok(verdict)
+    Ok(())
 }

@@ -12,6 +12,7 @@ use std::process::Command;
 use gantry_base::Digest;
 use gantry_build::{Build, Program};
 use gantry_load::{Context, PackageId};
+use gantry_modules::on_path;
 use gantry_stdmod::describe;
 
 use crate::session::Session;
@@ -84,9 +85,17 @@ fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
     session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string())
 }
 
-/// The command that runs `executable`, under `-exec` if that is given.
+/// The words of `-exec`. As with `go`, a program for another machine has the default `go_GOOS_GOARCH_exec`.
+pub fn wrapper(session: &Session) -> Result<Vec<String>, String> {
+    let (given, target) = (session.flags.wrapper.clone().transpose()?, session.loader.context.target);
+    let name = format!("go_{}_{}_exec", target.system.name(), target.machine().name);
+    let default = || on_path(&name).take(1).map(|path| path.display().to_string()).collect();
+    Ok(given.or_else(|| crate::target::is_cross(session.env).then(default)).unwrap_or_default())
+}
+
+/// The command that runs `executable`, under its [`wrapper`].
 pub fn command_for(session: &Session, executable: &Path) -> Result<Command, String> {
-    let wrapper = session.flags.wrapper.clone().transpose()?.unwrap_or_default();
+    let wrapper = wrapper(session)?;
     let mut words = wrapper.iter().map(Path::new).chain([executable]);
     let mut command = Command::new(words.next().unwrap_or(executable));
     command.args(words).env_remove(crate::commands::watch::ROUND);

@@ -60,6 +60,7 @@ impl Session<'_> {
             true => path.file_name(),
             false => Some(path.as_os_str()),
         });
+        let level = target.machine().levels.variable;
         let mut settings = vec![
             ("-asmflags", last(&tools.assembler)),
             ("-buildmode", if target.movable { self.flags.build.mode.name() } else { "exe" }.to_string()),
@@ -78,7 +79,7 @@ impl Session<'_> {
             ("GOARCH", target.machine().name.to_string()),
             ("GOEXPERIMENT", self.env.get("GOEXPERIMENT")),
             ("GOOS", target.system.name().to_string()),
-            (target.machine().level_variable, target.level_name().to_string()),
+            (level, Some(self.env.get(level)).filter(|value| !value.is_empty()).unwrap_or(target.level_name().into())),
         ];
         settings.retain(|(_, value)| !value.is_empty());
         if context.cgo && !self.options.trimpath {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gantry_base::NeedsGo;
-use gantry_contract::{Architecture, Experiments, Release, System, Target};
+use gantry_contract::{Architecture, Experiments, Levels, Release, System, Target};
 use gantry_modules::GoEnv;
 use gantry_stdmod::{embedded, pack};
 
@@ -11,6 +11,7 @@ use crate::Outcome;
 use crate::flags::{BuildMode, Flags};
 
 pub const NO_FIPS: &str = "gantry's executables are not FIPS modules";
+const ONLY_AMD64: &str = "gantry has it only for amd64";
 pub const NO_GOPATH_MODE: &str = "gantry has no GOPATH mode";
 
 pub fn read(env: &GoEnv) -> Result<Target, NeedsGo> {
@@ -21,9 +22,15 @@ pub fn read(env: &GoEnv) -> Result<Target, NeedsGo> {
     let system = meaning(env, "GOOS", System::named, only_targets)?.unwrap_or(Target::HOST.system);
     let architecture = meaning(env, "GOARCH", Architecture::named, only_targets)?.unwrap_or(Target::HOST.architecture);
     let plain = Target { system, architecture, ..Target::default() };
-    let levels = plain.machine().levels;
-    let only_levels = || format!("the levels are {} to {}", levels[0], levels[levels.len() - 1]);
-    Ok(meaning(env, plain.machine().level_variable, |name| plain.at_level(name), only_levels)?.unwrap_or(plain))
+    let Levels { variable, names, .. } = plain.machine().levels;
+    let only_levels = || format!("the levels are {} to {}", names[0], names[names.len() - 1]);
+    Ok(meaning(env, variable, |name| plain.at_level(name), only_levels)?.unwrap_or(plain))
+}
+
+/// Whether the environment asks for another kind of machine than this one.
+pub fn is_cross(env: &GoEnv) -> bool {
+    let differs = |name, host: &str| ![host, ""].contains(&env.get(name).as_str());
+    differs("GOOS", Target::HOST.system.name()) || differs("GOARCH", Target::HOST.machine().name)
 }
 
 pub fn for_build_mode(target: Target, flags: &Flags, env: &GoEnv) -> Outcome<Target> {
@@ -31,6 +38,13 @@ pub fn for_build_mode(target: Target, flags: &Flags, env: &GoEnv) -> Outcome<Tar
     let (flag, movable) = (format!("-buildmode={}", mode.name()), mode == BuildMode::Pie || mode.is_library());
     if movable && flags.build.races {
         return Err(NeedsGo::Flag { flag, why: "gantry's race detector needs a fixed address" }.into());
+    }
+    if !target.machine().links_c && (movable || flags.build.races) {
+        let (flag, why) = if movable { (flag, ONLY_AMD64) } else { ("-race".to_string(), ONLY_AMD64) };
+        return Err(NeedsGo::Flag { flag, why }.into());
+    }
+    if flags.release.native_cpu.is_given() && target.architecture != Target::HOST.architecture {
+        return Err(crate::Failure::Usage(format!("-cpu=native cannot describe a processor for {target}")));
     }
     if mode.is_library() && !crate::environment::is_cgo_enabled(env) {
         return Err(crate::report::plain_error(format!(

@@ -32,7 +32,7 @@ pub const MACHINE: Machine = Machine {
     },
     triple: "x86_64-unknown-linux-gnu",
     entry: "_rt0_amd64_linux",
-    instruction_quantum: 1,
+    trap: 0xcc,
     page_bytes: 4 << 10,
     object_architecture: object::Architecture::X86_64,
     elf_machine: elf::EM_X86_64,
@@ -40,6 +40,7 @@ pub const MACHINE: Machine = Machine {
     stack_pointer: RSP,
     frame_pointer: RBP,
     callee_saved: &[RBX, R12, R13, R14, R15],
+    callee_saved_floats: 0,
     arguments: Bank { integers: &[RDI, RSI, RDX, RCX, R8, R9], floats: 8 },
     // The third integer is an extension of the convention, which both backends have.
     results: Bank { integers: &[RAX, RDX, RCX], floats: 2 },
@@ -50,6 +51,7 @@ pub const MACHINE: Machine = Machine {
     fuses_multiply_add: false,
     saturates_floats: false,
     orders_stores: true,
+    links_c: true,
 };
 
 fn elf_relocation(kind: RelocKind) -> Option<u32> {

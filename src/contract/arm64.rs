@@ -33,7 +33,7 @@ pub const MACHINE: Machine = Machine {
     },
     triple: "aarch64-unknown-linux-gnu",
     entry: "_rt0_arm64_linux",
-    instruction_quantum: 4,
+    trap: 0,
     page_bytes: 64 << 10,
     object_architecture: object::Architecture::Aarch64,
     elf_machine: elf::EM_AARCH64,
@@ -41,6 +41,7 @@ pub const MACHINE: Machine = Machine {
     stack_pointer: x(31),
     frame_pointer: x(29),
     callee_saved: &[x(19), x(20), x(22), x(23), x(24), x(25), x(26), x(27), x(28)],
+    callee_saved_floats: (CALLEE_SAVED_FLOATS.end - CALLEE_SAVED_FLOATS.start) as u64,
     arguments: Bank { integers: FIRST_EIGHT, floats: 8 },
     results: Bank { integers: FIRST_EIGHT, floats: 8 },
     first_float: 64,
@@ -49,6 +50,7 @@ pub const MACHINE: Machine = Machine {
     fuses_multiply_add: true,
     saturates_floats: true,
     orders_stores: false,
+    links_c: false,
 };
 
 fn elf_relocation(kind: RelocKind) -> Option<u32> {

@@ -135,10 +135,18 @@ pub fn all(machine: &Machine) -> Vec<Constant> {
             StackLimit::InThread(offset) => ("limitSlot", (offset - machine.thread.goroutine) as u64 / WORD),
             StackLimit::InGoroutine(offset) => ("limitInGoroutine", offset.into()),
         },
+        ("deferFrameSize", machine.defer_frame_bytes()),
         ("stackGuard", machine.stack_check.room.into()),
-        ("argumentRegisters", machine.arguments.integers.len() as u64),
         ("readsArguments", 1 << machine.callee_saved.len()),
     ];
     all.extend(of_machine.map(|(name, value)| constant(package::RUNTIME, name, value)));
+    let Machine { arguments, results, .. } = machine;
+    let of_convention = [
+        ("IntParamRegisters", arguments.integers.len()),
+        ("FloatParamRegisters", arguments.floats),
+        ("IntResultRegisters", results.integers.len()),
+        ("FloatResultRegisters", results.floats),
+    ];
+    all.extend(of_convention.map(|(name, count)| constant(package::ABI, name, count as u64)));
     all
 }

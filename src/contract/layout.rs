@@ -107,9 +107,6 @@ layouts! {
     select_case = RUNTIME "scase", 16, pointers [0, 8] {
         CHANNEL "c" 0, VALUE "elem" 8,
     }
-    /// Lies in the frame of a function that defers. Its address identifies that call.
-    defer_frame = RUNTIME "deferFrame", 64 {
-    }
     init_task = RUNTIME "initTask", 8 {
         STATE "state" 0, FUNCTIONS "nfns" 4,
     }

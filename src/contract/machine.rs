@@ -16,8 +16,8 @@ pub struct Machine {
     pub triple: &'static str,
     /// Where an executable starts.
     pub entry: &'static str,
-    /// Every instruction starts at a multiple of this.
-    pub instruction_quantum: u8,
+    /// A byte that no program may run, whatever follows it.
+    pub trap: u8,
     /// The largest page that a kernel may use.
     pub page_bytes: u64,
     pub object_architecture: object::Architecture,
@@ -28,6 +28,8 @@ pub struct Machine {
     pub frame_pointer: Register,
     /// Apart from those two. Frame maps and the runtime's `calleeSaved` have this order.
     pub callee_saved: &'static [Register],
+    /// A callee preserves the low word of so many float registers.
+    pub callee_saved_floats: u64,
     pub arguments: Bank,
     pub results: Bank,
     /// The DWARF number of the first float register.
@@ -40,6 +42,8 @@ pub struct Machine {
     pub saturates_floats: bool,
     /// Whether other processors see one's stores in the order of its program.
     pub orders_stores: bool,
+    /// Whether the runtime can call C and be moved, and so has cgo, the race detector and the build modes.
+    pub links_c: bool,
 }
 
 /// The versions of the instruction set.
@@ -111,6 +115,15 @@ pub enum Scalar {
 }
 
 impl Machine {
+    /// The size of the runtime's `deferFrame`, which lies in the frame of a function that defers.
+    pub fn defer_frame_bytes(&self) -> u64 {
+        WORD * (self.callee_saved.len() as u64 + self.callee_saved_floats + 3)
+    }
+
+    pub fn relocation_type(&self, kind: RelocKind) -> u32 {
+        (self.elf_relocation)(kind).expect("code for a processor has only its relocations")
+    }
+
     pub fn stack_argument_bytes(&self, arguments: impl IntoIterator<Item = Scalar>) -> u32 {
         WORD as u32 * self.arguments.excess(arguments) as u32
     }

@@ -98,7 +98,7 @@ impl Writer<'_> {
                 let body = mark.as_ref().and_then(|mark| mark.spans.first()).map(|span| span.start);
                 lines.add_sequence(function.address, size, &rows, body.max(layout.as_ref().map(|it| it.based_at)));
             }
-            (processor.write_frame_entry)(function, layout.as_ref(), self.out.section(Section::Frame));
+            processor.write_frame_entry(function, layout.as_ref(), self.out.section(Section::Frame));
 
             let with_node = |mut variable: Variable| {
                 let frame = tables.scopes.get(variable.scope as usize).map(|scope| scope.frame as usize);

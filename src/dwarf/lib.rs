@@ -4,6 +4,7 @@
 //! made when functions are placed, in one pass over the tables that they carry anyway.
 
 mod abbreviations;
+mod arm64;
 mod atom;
 mod blank;
 mod buffer;
@@ -125,7 +126,7 @@ impl Contribution {
     pub fn preamble(target: Target) -> Contribution {
         let mut preamble = Contribution::default();
         abbreviations::write_table(preamble.section(Section::Abbrev));
-        (Processor::of(target).write_common_entry)(preamble.section(Section::Frame));
+        Processor::of(target).write_common_entry(preamble.section(Section::Frame));
         preamble
     }
 

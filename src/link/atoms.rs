@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use gantry_base::Map;
+use gantry_contract::Machine;
 use gantry_object::{Class, NameKey, pcdata};
 
 use crate::elf::IMAGE_BASE;
@@ -16,10 +17,15 @@ use crate::{Error, Fixup};
 
 /// Atoms are relocated in runs of about this size, which stay in the processor's cache until they are written.
 const RUN_BYTES: u64 = 128 << 10;
-pub const TRAP: u8 = 0xcc;
 
 /// Writes every byte of the layout, so that nothing of an earlier overlay stays between atoms.
-pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draft: &Draft) -> Result<(), Error> {
+pub fn write(
+    symbols: &Symbols,
+    layout: &Layout,
+    regions: &mut [Region; 6],
+    draft: &Draft,
+    machine: &Machine,
+) -> Result<(), Error> {
     let mut runs = Vec::new();
     for (section, region) in Section::ALL.into_iter().zip(regions) {
         let Range { mut start, end } = layout.range(section);
@@ -39,7 +45,7 @@ pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draf
         }
     }
     let write = |(section, atoms, range): &(Section, &[Id], Range<u64>)| {
-        let padding = if *section == Section::Text { TRAP } else { 0 };
+        let padding = if *section == Section::Text { machine.trap } else { 0 };
         let mut bytes = vec![padding; (range.end - range.start) as usize];
         for &id in *atoms {
             let ((unit, atom), address) = (symbols.atom(id), symbols.address(id));
@@ -47,12 +53,17 @@ pub fn write(symbols: &Symbols, layout: &Layout, regions: &mut [Region; 6], draf
             placed[..contents.len()].copy_from_slice(contents);
             for reloc in unit.object.relocs(atom) {
                 let value = symbols.target_address(unit, reloc.target).wrapping_add_signed(reloc.addend);
-                reloc.kind().apply(&mut placed[reloc.offset as usize..], value, address + u64::from(reloc.offset));
+                if !reloc.kind().apply(&mut placed[reloc.offset as usize..], value, address + u64::from(reloc.offset)) {
+                    let [user, target] = [symbols.name(id), unit.object.name_bytes(reloc.target)];
+                    return Err(Error::OutOfReach(
+                        [user, target].map(|name| String::from_utf8_lossy(name).as_ref().into()),
+                    ));
+                }
             }
         }
-        draft.write(range.start - IMAGE_BASE, &bytes)
+        Ok(draft.write(range.start - IMAGE_BASE, &bytes)?)
     };
-    Ok(gantry_base::parallel_map(&runs, write).into_iter().collect::<Result<(), _>>()?)
+    gantry_base::parallel_map(&runs, write).into_iter().collect()
 }
 
 pub fn fixups(symbols: &Symbols, layout: &Layout) -> Vec<Fixup> {

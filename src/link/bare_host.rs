@@ -30,7 +30,7 @@ fn address(offset: usize) -> u64 {
 
 fn jump_through(place: usize, word: usize) -> [u8; JUMP_SIZE] {
     let [a, b, c, d] = ((word - place - 6) as u32).to_le_bytes();
-    [0xff, 0x25, a, b, c, d, crate::atoms::TRAP, crate::atoms::TRAP]
+    [0xff, 0x25, a, b, c, d, MACHINE.trap, MACHINE.trap]
 }
 
 fn segment(p_type: u32, p_flags: u32, bytes: std::ops::Range<usize>, p_align: u64) -> ProgramHeader {

@@ -65,7 +65,7 @@ pub struct Fixup {
 
 impl Fixup {
     pub fn kind(&self) -> RelocKind {
-        [RelocKind::Absolute64, RelocKind::Absolute32, RelocKind::Relative32][self.kind as usize]
+        RelocKind::ALL[self.kind as usize]
     }
 
     pub fn is_weak(&self) -> bool {

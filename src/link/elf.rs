@@ -52,8 +52,8 @@ fn segment(kind: u32, flags: u32, range: Range<u64>, file_size: u64, offset: u64
     }
 }
 
-fn segments(image: &Image) -> Vec<Segment> {
-    let load = |flags, range, file_size, offset| segment(elf::PT_LOAD, flags, range, file_size, offset, PAGE);
+fn segments(image: &Image, page: u64) -> Vec<Segment> {
+    let load = |flags, range, file_size, offset| segment(elf::PT_LOAD, flags, range, file_size, offset, page);
     let mut segments = vec![load(0, IMAGE_BASE..IMAGE_BASE + PAGE, PAGE, 0)];
     for (flags, first, last_in_file, last) in [
         (elf::PF_X, Section::Text, Section::Text, Section::Text),
@@ -248,7 +248,7 @@ pub fn write(
     draft: &Draft,
 ) -> io::Result<()> {
     let host = entries.form.host().zip(image.host).map(|(host, placed)| (host, placed.offset));
-    let (sections, mut segments) = (Sections::of(image, host, list), segments(image));
+    let (sections, mut segments) = (Sections::of(image, host, list), segments(image, machine.page_bytes));
     if let Some((host, offset)) = host {
         add_host_segments(&mut segments, host, offset);
     }

@@ -29,11 +29,12 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
     let roots = Roots::mark(&mut symbols, program)?;
     let room = if state.is_none() || program.reproducible { Room::None } else { Room::ForOverlays };
-    let (layout, mut sections) = Layout::whole(&mut symbols, room, is_editable)?;
+    let machine = program.target.machine();
+    let (layout, mut sections) = Layout::whole(&mut symbols, (room, machine), is_editable)?;
     let PlacedRoots { entries, init_tasks, variables } = roots.placed(&symbols, program)?;
 
     let draft = Draft::beside(output)?;
-    atoms::write(&symbols, &layout, &mut sections, &draft)?;
+    atoms::write(&symbols, &layout, &mut sections, &draft, machine)?;
     let mut tables = Tables {
         functions: PcTable::new(layout.range(Section::Text).start),
         bounds: image::bounds(&sections),
@@ -45,7 +46,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let tables = tables.encode();
     let editable = layout.code_size(&symbols, is_editable) as f64 / layout.code_size(&symbols, |_| true) as f64;
     let share = Share { room, editable };
-    let mut image = Image::new(sections, &tables, share);
+    let mut image = Image::new(sections, &tables, share, machine);
     let of_host = image.take_in(program.form, &draft)?;
     let mut dwarf = debug::Index::default();
     if !program.strip_dwarf {

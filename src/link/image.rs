@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use gantry_base::Digest;
-use gantry_contract::{Release, Target};
+use gantry_contract::{Machine, Release, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::elf::IMAGE_BASE;
 use crate::host::{HOST_BASE, HostSymbol, PlacedHost};
-use crate::layout::{PAGE, Section};
+use crate::layout::Section;
 use crate::output::Draft;
 use crate::provided::RuntimeVariables;
 use crate::region::{Region, Room};
@@ -65,11 +65,11 @@ pub fn bounds(sections: &[Region; 6]) -> Bounds {
 
 impl Image {
     /// Places the tables after the sections.
-    pub fn new(sections: [Region; 6], tables: &Encoded, share: Share) -> Image {
+    pub fn new(sections: [Region; 6], tables: &Encoded, share: Share, machine: &Machine) -> Image {
         // They follow the data in the file, and have the same offset within a page in memory.
-        let mut end = sections[Section::Data as usize].limit();
-        let first_free_page = (IMAGE_BASE + sections[Section::NoptrBss as usize].limit()).next_multiple_of(PAGE);
-        let bias = first_free_page - end / PAGE * PAGE;
+        let (mut end, page) = (sections[Section::Data as usize].limit(), machine.page_bytes);
+        let first_free_page = (IMAGE_BASE + sections[Section::NoptrBss as usize].limit()).next_multiple_of(page);
+        let bias = first_free_page - end / page * page;
         let tables = tables::Placed::new(tables, &mut end, bias, share);
         Image { sections, tables, host: None, debug: Vec::new(), symbols: None, end, build_id: Digest::default() }
     }
@@ -105,7 +105,7 @@ impl Image {
         (entries, mut fixups): (&Entries, Vec<Fixup>),
         (target, release): (Target, Release),
     ) -> Result<(), Error> {
-        let (machine, mut written) = (target.machine(), self.tables.write(draft, tables, target.machine(), release)?);
+        let (machine, mut written) = (target.machine(), self.tables.write(draft, tables, release)?);
         fixups.extend(variables.fixups(&written).chain(std::mem::take(&mut written.fixups)));
         let own_list =
             matches!(entries.form, Form::Movable).then(|| movable::List::write(self, draft, &fixups)).transpose()?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gantry_contract::Variable;
+use gantry_contract::{Machine, Variable};
 use gantry_object::{AtomRecord, Class, Packed};
 
 use crate::elf::IMAGE_BASE;
@@ -10,6 +10,7 @@ use crate::region::{Region, Room};
 use crate::resolve::{Id, Symbols};
 use crate::{Error, common};
 
+/// The smallest page of any machine. The headers take one.
 pub const PAGE: u64 = 4096;
 /// Addresses are used as signed 32-bit numbers.
 const ADDRESS_LIMIT: u64 = 1 << 31;
@@ -59,9 +60,13 @@ impl Section {
         atom.size.clamp(u64::from(self != Section::Rodata), ADDRESS_LIMIT)
     }
 
-    fn alignment(self) -> u64 {
-        let starts_segment = matches!(self, Section::Text | Section::Rodata | Section::NoptrData);
-        if starts_segment { PAGE } else { 64 }
+    /// Of its start. The text may share a page with the headers, but other segments need their own rights.
+    pub fn alignment(self, machine: &Machine) -> u64 {
+        match self {
+            Section::Text => PAGE,
+            Section::Rodata | Section::NoptrData => machine.page_bytes,
+            _ => 64,
+        }
     }
 }
 
@@ -79,12 +84,12 @@ impl Layout {
     /// The layout of a full link, and the regions for it.
     pub fn whole(
         symbols: &mut Symbols,
-        room: Room,
+        (room, machine): (Room, &Machine),
         is_editable: impl Fn(u32) -> bool,
     ) -> Result<(Layout, [Region; 6]), Error> {
         let (mut layout, mut next) = (Layout::unplaced(symbols), PAGE);
         let regions = Section::ALL.map(|section| {
-            let start = IMAGE_BASE + next.next_multiple_of(section.alignment());
+            let start = IMAGE_BASE + next.next_multiple_of(section.alignment(machine));
             let size = layout.place(symbols, section, start) - start;
             let (mut small, mut editable) = (0, 0);
             for &id in layout.atoms(section) {
@@ -94,7 +99,7 @@ impl Layout {
                     editable += if is_editable(symbols.definitions[id as usize].owner) { atom.size } else { 0 };
                 }
             }
-            Region::place(&mut next, section.alignment(), size + room.after(small, editable))
+            Region::place(&mut next, section.alignment(machine), size + room.after(small, editable))
         });
         layout.place_empty_variables(symbols);
         if IMAGE_BASE + next >= ADDRESS_LIMIT { Err(Error::TooLarge) } else { Ok((layout, regions)) }

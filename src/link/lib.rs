@@ -210,6 +210,8 @@ pub enum Error {
     NotStrings(Vec<Symbol>),
     /// The image does not fit below 2 GiB, or an overlay does not fit in its room.
     TooLarge,
+    /// An instruction of the first cannot name the second, which is too far or not aligned.
+    OutOfReach([Symbol; 2]),
     /// The image reaches up to its host.
     TooLargeForHost,
     /// Code generation failed, which is a bug of ours.
@@ -232,6 +234,7 @@ impl fmt::Display for Error {
                     |(symbol, user): &(Symbol, Symbol)| format!("{user}: relocation target {symbol} not defined");
                 f.write_str(&symbols.iter().map(line).collect::<Vec<_>>().join("\n"))
             }
+            Error::OutOfReach([user, target]) => write!(f, "{user}: {target} is out of reach, or not aligned"),
             Error::Duplicate(symbol) => write!(f, "duplicated definition of symbol {symbol}"),
             Error::NotStrings(symbols) => {
                 let line = |symbol| format!("{symbol}: cannot set with -X: not a var of type string");

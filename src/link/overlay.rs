@@ -93,7 +93,7 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     let draft = spare::copy_of(output, latest.output, history.spare.as_ref(), &state.spare)?;
     let mut patches = Patches::default();
     erase(&draft, &mut history, below, &replaced, &mut patches)?;
-    redirect(&symbols, below, &replaced, &mut patches)?;
+    redirect(&draft, &symbols, below, &replaced, &mut patches)?;
     draft.patch(patches)?;
     let digest = program.digest(&objects);
     history.image.identify(&digest);
@@ -144,7 +144,13 @@ fn erase(
 }
 
 /// Points what stays of the base to the atoms that have taken the place of replaced ones.
-fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut Patches) -> Result<(), Reason> {
+fn redirect(
+    draft: &Draft,
+    symbols: &Symbols,
+    below: &Below,
+    replaced: &[bool],
+    patches: &mut Patches,
+) -> Result<(), Reason> {
     for (object, &is_replaced) in (0..).zip(replaced) {
         if !is_replaced {
             continue;
@@ -155,8 +161,15 @@ fn redirect(symbols: &Symbols, below: &Below, replaced: &[bool], patches: &mut P
             let target = in_host.copied().or_else(|| symbols.address_of(key));
             require(target.is_some() || fixup.is_weak(), Reason::SymbolIsGone)?;
             let value = target.map_or(0, |address| address.wrapping_add_signed(fixup.addend));
-            let mut field = vec![0; fixup.kind().bytes()];
-            fixup.kind().apply(&mut field, value, IMAGE_BASE + fixup.offset);
+            let (kind, bytes) = (fixup.kind(), fixup.kind().bytes());
+            let mut field = if kind.is_in_instruction() {
+                draft.read(fixup.offset..fixup.offset + bytes as u64)?
+            } else {
+                vec![0; bytes]
+            };
+            if !kind.apply(&mut field, value, IMAGE_BASE + fixup.offset) {
+                return Err(Error::TooLarge.into());
+            }
             patches.put(fixup.offset, field);
         }
     }
@@ -172,7 +185,7 @@ fn write<'a>(
     layout: &Layout,
     PlacedRoots { entries, init_tasks, variables }: PlacedRoots,
 ) -> Result<(), Error> {
-    atoms::write(symbols, layout, &mut image.sections, draft)?;
+    atoms::write(symbols, layout, &mut image.sections, draft, program.target.machine())?;
     let text_of_base = image.range(Section::Text).start..layout.range(Section::Text).start;
     let mut tables = Tables {
         functions: PcTable::after_base(text_of_base, &image.tables, draft)?,

@@ -51,7 +51,7 @@ impl Image<'_> {
             draft.write(region.offset, bytes)?;
         }
         let tables = self.tables.encode();
-        let mut image = image::Image::new(sections, &tables, Share::NONE);
+        let mut image = image::Image::new(sections, &tables, Share::NONE, self.target.machine());
         self.sections.iter().for_each(|section| image.identify(&section.bytes));
         image.identify(&tables.parts());
         let of_host = image.take_in(self.entries.form, &draft)?;

@@ -115,6 +115,8 @@ pub enum Op {
     Convert(Convert),
     /// `(condition, x, x) -> x`
     Select,
+    /// `(x, x, x) -> x`: the product of two floats plus the third, rounded once. Only where gc fuses them.
+    MulAdd,
     /// `(i64, i64) -> low, high`: the unsigned product.
     MulWide,
     /// `(i64, i64, carry i64) -> sum, carry i64`: carries are 0 or 1.
@@ -131,8 +133,8 @@ pub enum Op {
     Clear { size: u64, pointers: bool },
     /// Sequentially consistent, on integers and pointers.
     Atomic(Atomic),
-    /// `()`: no memory access is moved across it. Emits no code.
-    CompilerFence,
+    /// `()`: no memory access is moved across it, and other processors see the stores before it first.
+    StoreFence,
     /// `()`: the function's note of this index holds from here on. Emits no code.
     Note(u32),
     /// `(arguments…) -> results…`, by the machine's C convention. The callee may take fewer arguments than it is
@@ -145,12 +147,11 @@ pub enum Op {
     KeepAlive,
     /// `(ptr)`: the memory will soon be read. The address may be invalid.
     Prefetch,
-    /// `() -> ptr`: the current goroutine, from its thread slot.
+    /// `() -> ptr`: the current goroutine, from its register or its thread slot.
     CurrentG,
-    /// `() -> i64`: the stack limit, from its thread slot. Read anew each time.
-    StackLimit,
-    /// `() -> i64`: the thread pointer, from the word that it points to. Read anew each time.
-    ThreadPointer,
+    /// `() -> i64`: the word at this offset from the thread pointer, which is itself at 0. Read anew each time.
+    /// Only on a machine whose stack limit is such a word.
+    ThreadWord(i32),
     /// `() -> i64`: the frame pointer.
     FramePointer,
 }
@@ -243,9 +244,11 @@ pub enum Convert {
     Bitcast,
     /// From `I32` or `I64`.
     SignedToFloat,
-    /// To `I32` or `I64`, as `cvttsd2si`: a NaN or a value out of range gives the least integer.
+    /// To `I32` or `I64`. A NaN or a value out of range gives the least integer, unless the machine saturates.
     FloatToSigned,
-    /// Between `F32` and `F64`.
+    /// To `I64`, on a machine that saturates.
+    FloatToUnsigned,
+    /// Between floats. To the same size, it keeps a product from being fused.
     FloatResize,
 }
 

@@ -31,6 +31,15 @@ pub trait LinkTime: Sync {
     /// What its code may call though no instruction names it.
     fn implicit_callees(&self) -> Vec<&'static str>;
 
+    /// The linked text at `start` with the stack checks that its code generator could not write, if there are any.
+    fn complete_text(
+        &self,
+        text: &[u8],
+        start: u64,
+        functions: &[std::ops::Range<u64>],
+        more_stack: u64,
+    ) -> Result<Option<Vec<u8>>, Fault>;
+
     /// The section of its objects that [`LinkTime::frame_maps`] reads.
     fn frames_section(&self) -> &'static str;
 

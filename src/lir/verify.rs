@@ -154,7 +154,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
     match (op, args, results) {
         (Op::Const(bits), [], &[scalar]) => fits(bits, scalar),
         (Op::Address(_) | Op::SlotAddress(_) | Op::CurrentG, [], [Ptr])
-        | (Op::StackLimit | Op::ThreadPointer | Op::FramePointer, [], [I64])
+        | (Op::ThreadWord(_) | Op::FramePointer, [], [I64])
         | (Op::PtrAdd, [Ptr, I64], [Ptr])
         | (Op::MulWide, [I64, I64], [I64, I64])
         | (Op::AddCarry | Op::SubBorrow, [I64, I64, I64], [I64, I64])
@@ -162,7 +162,7 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
         | (Op::Store { .. }, [Ptr, _], [])
         | (Op::Copy { .. }, [Ptr, Ptr], [])
         | (Op::Clear { .. } | Op::KeepAlive | Op::Prefetch, [Ptr], [])
-        | (Op::CompilerFence | Op::Note(_), [], []) => true,
+        | (Op::StoreFence | Op::Note(_), [], []) => true,
         (Op::Unary(op), &[x], &[result]) => {
             x == result && of_kind(matches!(op, Unary::FloatNeg | Unary::FloatAbs | Unary::Sqrt), x)
         }
@@ -183,8 +183,10 @@ fn well_typed(op: Op, args: &[Scalar], results: &[Scalar]) -> bool {
             Convert::Bitcast => from.bytes() == to.bytes() && is_integer(from) != is_integer(to),
             Convert::SignedToFloat => matches!(from, I32 | I64) && to.is_float(),
             Convert::FloatToSigned => from.is_float() && matches!(to, I32 | I64),
-            Convert::FloatResize => from.is_float() && to.is_float() && from != to,
+            Convert::FloatResize => from.is_float() && to.is_float(),
+            Convert::FloatToUnsigned => from.is_float() && to == I64,
         },
+        (Op::MulAdd, &[x, y, z], &[result]) => x.is_float() && [y, z, result] == [x; 3],
         (Op::Select, &[I8, x, y], &[result]) => x == y && x == result,
         (Op::Atomic(Atomic::Load), [Ptr], [x]) | (Op::Atomic(Atomic::Store), [Ptr, x], []) => !x.is_float(),
         (Op::Atomic(Atomic::CompareAndSwap), [Ptr, x, y], [I8])

@@ -117,6 +117,11 @@ impl Loader {
         if self.context.has_cgo(package) && package.imports.iter().any(|import| import.spelling == "plugin") {
             package.leave_to_go("imports \"plugin\", and gantry's programs load none".to_string());
         }
+        let needs_c = package.uses_cgo || package.path == PUREGO_RUNTIME || !package.c.objects.is_empty();
+        let target = self.context.target;
+        if (needs_c || package.name == "main" && self.context.programs_have_c) && !target.machine().links_c {
+            return package.leave_to_go(format!("needs C, which gantry does not link for {target}"));
+        }
         if package.path == PUREGO_RUNTIME && self.context.target.movable {
             package
                 .leave_to_go("loads the C library, and without cgo gantry does so only at a fixed address".to_string());

@@ -1,6 +1,6 @@
 //! How a function builds its frame and takes it down. The collector's map and a debugger's rules both follow from this.
 
-use gantry_contract::WORD;
+use gantry_contract::{Machine, WORD};
 use serde::{Deserialize, Serialize};
 
 use crate::frame_map::FrameShape;
@@ -36,14 +36,19 @@ impl FrameLayout {
         self.saves.iter().any(|save| usize::from(save.register) == register)
     }
 
-    /// For a frame map, which needs the saved registers in a row and in their order.
-    pub fn shape(&self, words: u32) -> Option<FrameShape> {
+    /// For the frame map of a function with so many words between its stack pointer and its frame pointer.
+    pub fn shape(&self, words: u32, machine: &Machine) -> Option<FrameShape> {
         let mut saves = self.saves.clone();
         saves.sort_unstable_by_key(|save| save.register);
-        let lowest = saves.first().map_or(0, |first| first.below);
-        let is_row = saves.iter().zip(0..).all(|(save, index)| save.below + index == lowest);
-        let saved_registers = saves.iter().map(|save| 1 << save.register).sum();
-        is_row.then_some(FrameShape { words, argument_words: 0, saved_registers, saved_at: words.checked_sub(lowest)? })
+        let mut places = saves.iter().map(|save| words.checked_sub(save.below)).collect::<Option<Vec<u32>>>()?;
+        let saved_at = places.iter().copied().min().unwrap_or(words);
+        let mut saved_registers = saves.iter().map(|save| 1 << save.register).sum();
+        if places.iter().zip(saved_at..).all(|(&place, in_row)| place == in_row) {
+            places.clear();
+        } else {
+            saved_registers |= 1 << machine.callee_saved.len();
+        }
+        Some(FrameShape { words, argument_words: 0, saved_registers, saved_at, places })
     }
 
     /// For the same code after so many other bytes.

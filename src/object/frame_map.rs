@@ -4,7 +4,8 @@
 //! pointer. An *object* is a part of the frame that the collector also scans if a live word points into it.
 //!
 //! ```text
-//! map     = frame-words argument-words saved-registers saved-at len(calls) len(sets) calls sets objects shown
+//! map     = frame-words argument-words saved-registers saved-at places len(calls) len(sets) calls sets objects shown
+//! places  = { position }                  of each saved register, if the bit after them says that they are in no row
 //! calls   = { distance from the previous return address, offset in sets }
 //! sets    = { live-registers runs }       the bit after the registers: the incoming stack arguments
 //! objects = { words position runs } 0     these runs count from the object's position
@@ -27,15 +28,17 @@ pub mod shown {
 }
 
 /// What holds at every call of a function.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct FrameShape {
     /// From the stack pointer to the frame pointer.
     pub words: u32,
     /// The room for stack arguments, at the bottom of the frame.
     pub argument_words: u32,
-    /// The callee-saved registers that the prologue saves, in a row from `saved_at` up.
+    /// The callee-saved registers that the prologue saves, from `saved_at` up.
     pub saved_registers: u32,
     pub saved_at: u32,
+    /// The position of each, unless they lie in a row and in their order.
+    pub places: Vec<u32>,
 }
 
 pub struct FrameMap {
@@ -87,9 +90,10 @@ impl FrameMap {
             write_varint(body + address - std::mem::replace(&mut previous, body + address), &mut calls);
             write_varint(set, &mut calls);
         }
-        let FrameShape { words, argument_words, saved_registers, saved_at } = self.shape;
+        let FrameShape { words, argument_words, saved_registers, saved_at, ref places } = self.shape;
         let mut header = Vec::new();
-        for number in [words, argument_words, saved_registers, saved_at, calls.len() as u32, self.sets.len() as u32] {
+        let lengths = [calls.len() as u32, self.sets.len() as u32];
+        for &number in [words, argument_words, saved_registers, saved_at].iter().chain(places).chain(&lengths) {
             write_varint(number, &mut header);
         }
         [&header[..], &calls, &self.sets, &self.objects, &[0], &self.shown].concat()

@@ -141,7 +141,7 @@ mod tests {
             &[0x4c, 0x89, 0x74, 0x24, 16], // mov %r14, 16(%rsp)
         ];
         for prologue in [pushes, &stores.concat()] {
-            let shape = frame_layout(&[ENTER, prologue, LEAVE].concat()).unwrap().shape(3).unwrap();
+            let shape = frame_layout(&[ENTER, prologue, LEAVE].concat()).unwrap().shape(3, &MACHINE).unwrap();
             assert_eq!((shape.saved_registers, shape.saved_at), (0b1001, 1));
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use gantry_base::{Map, Set, Symbol};
-use gantry_contract::symbol::{MEMORY_PROFILE_READER, NATIVE_TEXT};
+use gantry_contract::symbol::{MEMORY_PROFILE_READER, MORE_STACK, NATIVE_TEXT};
 use gantry_link::placed::{Image, Named, PlacedSection, Section};
 use gantry_link::provided::RuntimeVariables;
 use gantry_link::tables::{Bounds, LinkedFunction, PcTable, Tables};
@@ -132,12 +132,18 @@ pub fn write(
     output: &Path,
 ) -> Result<(), Error> {
     let file = object::File::parse(linked).map_err(failure)?;
-    let (sections, mut symbols) = sections(&file)?;
+    let (mut sections, mut symbols) = sections(&file)?;
     let addresses = Addresses(symbols.iter().map(|symbol| (symbol.name, symbol.address)).collect());
     let [text, types, noptrdata, data, bss, noptrbss] = std::array::from_fn(|index| sections[index].range.clone());
     // LLVM moves a variable that is never written among the constants, and it is still a variable to the runtime.
     let noptrdata = types.start..noptrdata.end;
     let native_start = addresses.require(NATIVE_TEXT)?;
+    let functions = symbols.iter().filter(|symbol| symbol.section == Section::Text && symbol.size != 0);
+    let functions: Vec<Range<u64>> = functions.map(|symbol| symbol.address..symbol.address + symbol.size).collect();
+    let text_bytes = &mut sections[Section::Text as usize].bytes;
+    let completed = options.backend.complete_text(text_bytes, text.start, &functions, addresses.require(MORE_STACK)?);
+    let completed = completed.map_err(|fault| Error::Generate(fault.to_string()))?;
+    *text_bytes = completed.as_deref().unwrap_or(text_bytes);
     let mut tables = Tables {
         functions: pc_table(&file, (&text, &symbols), (native, native_start), maps, options.settings.level)?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
@@ -164,7 +170,9 @@ pub fn write(
         debug = crate::debug::compressed(&debug)?;
     }
     // Tools would take these labels for functions.
-    symbols.retain(|symbol| !symbol.name.starts_with(b".L") && symbol.name != NATIVE_TEXT.as_bytes());
+    symbols.retain(|symbol| {
+        !matches!(symbol.name, [b'.', b'L', ..] | b"$x" | b"$d") && symbol.name != NATIVE_TEXT.as_bytes()
+    });
     let symbols = (!options.strip_symbols).then_some(symbols);
     let Options { target, release, .. } = *options;
     Image {

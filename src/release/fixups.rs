@@ -11,7 +11,7 @@ pub fn of(file: &object::File, machine: &Machine) -> Result<Vec<Fixup>, Error> {
     let mut fixups = Vec::new();
     for section in Section::ALL {
         for (place, relocation) in file.section_by_name(section.name()).iter().flat_map(|linked| linked.relocations()) {
-            let is = |kind| relocation.flags() == RelocationFlags::Elf { r_type: (machine.elf_relocation)(kind) };
+            let is = |kind| relocation.flags() == RelocationFlags::Elf { r_type: machine.relocation_type(kind) };
             let kind = match relocation.kind() {
                 RelocationKind::None => continue,
                 RelocationKind::Relative | RelocationKind::PltRelative if relocation.size() == 32 => {

@@ -35,7 +35,7 @@ pub fn find() -> Result<PathBuf, Error> {
 }
 
 /// The layout of [`gantry_link::placed`]. Each section ends with padding, so that none is empty.
-fn script(stack_maps: &str, keeps_stack_maps: bool) -> String {
+fn script(stack_maps: &str, keeps_stack_maps: bool, page: u64) -> String {
     let [text, rodata, noptrdata, data, bss, noptrbss] = Section::ALL.map(Section::name);
     let end = ". = ALIGN(. + 1, 8);";
     let others = |kind| format!("*({kind} {kind}.[!.]*)");
@@ -46,8 +46,8 @@ fn script(stack_maps: &str, keeps_stack_maps: bool) -> String {
         "SECTIONS {{
   . = {TEXT_ADDRESS};
   {text} : {{ *(.text.hot .text.hot.*) *(.text .text.*) {end} }}
-  {rodata} : ALIGN(4096) {{ *(.rodata .rodata.* .data.rel.ro .data.rel.ro.*) *(.got) {end} }}
-  {noptrdata} : ALIGN(4096) {{ {other_data} {end} }}
+  {rodata} : ALIGN({page}) {{ *(.rodata .rodata.* .data.rel.ro .data.rel.ro.*) *(.got) {end} }}
+  {noptrdata} : ALIGN({page}) {{ {other_data} {end} }}
   {data} : ALIGN(64) {{ *({POINTER_DATA_SECTION}) {end} }}
   {bss} : ALIGN(64) {{ *({POINTER_BSS_SECTION}) {end} }}
   {noptrbss} : ALIGN(64) {{ *({EMPTY_SECTION}) *({ZERO_BASE_SECTION}) {other_bss} {end} }}
@@ -116,7 +116,8 @@ pub fn run(
         arguments.push(name);
     }
     let link = |keeps_stack_maps: bool, more_arguments: &[&str]| {
-        fs::write(directory.path().join("layout"), script(options.backend.frames_section(), keeps_stack_maps))?;
+        let layout = script(options.backend.frames_section(), keeps_stack_maps, options.target.machine().page_bytes);
+        fs::write(directory.path().join("layout"), layout)?;
         let mut command = Command::new(linker);
         command.current_dir(directory.path()).args(&arguments).args(more_arguments);
         tracing::info!(target: topic::STEPS, "{command:?}");

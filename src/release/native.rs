@@ -145,7 +145,7 @@ impl Object {
             for reloc in &atom.relocs {
                 let undefined = || symbol(&reloc.target, SymbolKind::Unknown, SymbolSection::Undefined, (0, 0), false);
                 let symbol = *symbols.entry(reloc.target).or_insert_with(|| file.add_symbol(undefined()));
-                let r_type = (machine.elf_relocation)(reloc.kind);
+                let r_type = machine.relocation_type(reloc.kind);
                 let (offset, flags) = (start + u64::from(reloc.offset), RelocationFlags::Elf { r_type });
                 file.add_relocation(section, Relocation { offset, symbol, addend: reloc.addend, flags })
                     .map_err(failure)?;

@@ -79,7 +79,7 @@ impl Emitter {
                 let wide = self.convert(value, Type::int64());
                 return self.emit(Op::ConvertString(Placement::Open), &[wide], to);
             }
-            (Kind::Basic(from), Kind::Basic(to)) if from != to => Op::Convert,
+            (Kind::Basic(from), Kind::Basic(to)) if from != to || to.is_float() || to.is_complex() => Op::Convert,
             (Kind::Basic(Basic::String), Kind::Slice(_)) | (Kind::Slice(_), Kind::Basic(Basic::String)) => {
                 Op::ConvertString(Placement::Open)
             }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use batch::Family;
+use gantry_suite::emulator;
 pub use plant::{MISCOMPILES, Miscompile};
 
 /// Ends a miscompiled program that loops.
@@ -72,7 +73,7 @@ pub struct Difference {
 /// Runs all cases, or one verbosely, with a collector that runs often and overwrites what it frees.
 fn run(executable: &Path, case: Option<usize>) -> Result<(bool, String)> {
     let mut command = Command::new("timeout");
-    command.arg(RUN_SECONDS).arg(executable).args(case.map(|case| case.to_string()));
+    command.arg(RUN_SECONDS).args(emulator()).arg(executable).args(case.map(|case| case.to_string()));
     let output = command.env("GOGC", "5").env("GODEBUG", "clobberfree=1").output()?;
     Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
 }

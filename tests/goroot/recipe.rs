@@ -89,7 +89,8 @@ impl Test {
         // gc has cgo by default, so the tests that need it count.
         let holds = |tags: &[&str]| {
             let extra = tags.iter().map(|&tag| tag.into()).collect();
-            scan(text.as_bytes()).is_active(&Tags { extra, ..Tags::default() }) != Ok(false)
+            scan(text.as_bytes()).is_active(&Tags { target: gantry_suite::target(), extra, ..Tags::default() })
+                != Ok(false)
         };
         let applies = holds(&[]) || holds(&["cgo"]);
         let needs_cgo = applies && !holds(&[]);

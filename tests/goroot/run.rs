@@ -6,9 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gantry_contract::{Release, Target};
+use gantry_contract::Release;
 use gantry_header::scan;
-use gantry_suite::confined;
+use gantry_suite::{confined, emulator, target};
 
 use crate::reach::Functions;
 use crate::recipe::{Action, Test, has_extension, sorted_entries};
@@ -152,10 +152,15 @@ impl Attempt<'_> {
     /// Runs what was built. If it calls `go`, it gets gantry.
     fn execute(&self, directory: &Path, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.limited();
-        command.arg(self.scratch.join("test.exe")).args(args).current_dir(directory).env("PWD", directory);
+        command
+            .args(emulator())
+            .arg(self.scratch.join("test.exe"))
+            .args(args)
+            .current_dir(directory)
+            .env("PWD", directory);
         let path = format!("{}:{}", self.scratch.display(), std::env::var("PATH").unwrap_or_default());
         command.env("PATH", path).env("GANTRY", &self.runner.gantry).env("GOFLAGS", self.runner.flags.join(" "));
-        self.output(command.env("GOOS", Target::HOST.system.name()).env("GOARCH", Target::HOST.machine().name))
+        self.output(command.env("GOOS", target().system.name()).env("GOARCH", target().machine().name))
     }
 
     /// The start of a command that has only loopback as its network, and limited time.

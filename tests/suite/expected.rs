@@ -12,13 +12,14 @@ pub enum Reason {
 pub struct Expected(BTreeMap<&'static str, Reason>);
 
 impl Expected {
-    /// The entries that hold for the Go in use.
+    /// The entries that hold for the Go and the processor in use.
     pub fn read(list: &'static str) -> std::io::Result<Expected> {
-        Expected::parse(list, &crate::go_env("GOVERSION")?).map_err(std::io::Error::other)
+        Expected::parse(list, &[&crate::go_env("GOVERSION")?, crate::target().machine().name])
+            .map_err(std::io::Error::other)
     }
 
-    /// A name that ends as in `TestX@go1.27` is listed only for that release.
-    fn parse(list: &'static str, go_version: &str) -> Result<Expected, String> {
+    /// A name that ends as in `TestX@go1.27` or `TestX@arm64` is listed only for that release or processor.
+    fn parse(list: &'static str, build: &[&str]) -> Result<Expected, String> {
         let entry = |line: &'static str| match line.split_once(' ').map(|(name, reason)| (name, reason.trim())) {
             Some((name, reason)) if reason.starts_with("gap: ") => Ok((name, Reason::Gap)),
             Some((name, reason)) if reason.starts_with("not applicable: ") => Ok((name, Reason::NotApplicable)),
@@ -30,7 +31,7 @@ impl Expected {
             let (name, reason) = entry(line)?;
             match name.split_once('@') {
                 None => entries.insert(name, reason),
-                Some((name, release)) if go_version.starts_with(release) => entries.insert(name, reason),
+                Some((name, only)) if build.iter().any(|part| part.starts_with(only)) => entries.insert(name, reason),
                 Some(_) => None,
             };
         }
@@ -106,13 +107,15 @@ mod tests {
 
     #[test]
     fn every_entry_needs_a_reason() {
-        assert!(Expected::parse("# Comment\nfmt.TestX gap: is slow", "go1.26.8").is_ok());
-        assert!(Expected::parse("fmt.TestX is slow", "go1.26.8").is_err());
+        assert!(Expected::parse("# Comment\nfmt.TestX gap: is slow", &["go1.26.8"]).is_ok());
+        assert!(Expected::parse("fmt.TestX is slow", &["go1.26.8"]).is_err());
     }
 
     #[test]
     fn an_entry_may_be_for_one_release() {
-        let reason = |version| Expected::parse("fmt.TestX@go1.27 gap: is slow", version).unwrap().reason("fmt.TestX");
+        let reason = |version| {
+            Expected::parse("fmt.TestX@go1.27 gap: is slow", &[version, "arm64"]).unwrap().reason("fmt.TestX")
+        };
         assert_eq!([reason("go1.26.8"), reason("go1.27.3")], [None, Some(Reason::Gap)]);
     }
 

@@ -3,6 +3,7 @@
 //! gc runs only the tests that gantry does not pass. One that gc does not pass either is counted apart.
 
 mod confine;
+mod emulation;
 mod expected;
 mod oracle;
 mod packages;
@@ -17,6 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use confine::{confined, prepare_confinement};
+pub use emulation::{emulator, on_target, target};
 pub use expected::{Expected, Tally};
 use oracle::Oracle;
 pub use packages::{Package, list};

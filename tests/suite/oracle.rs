@@ -14,10 +14,10 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    /// Keeps its answers beside this program, apart for each version of Go.
+    /// Keeps its answers beside this program, apart for each version of Go and each processor.
     pub fn new() -> Result<Oracle> {
         let memory = std::env::current_exe()?.with_file_name("gc-verdicts");
-        let memory = memory.join(crate::go_env("GOVERSION")?);
+        let memory = memory.join(crate::go_env("GOVERSION")?).join(crate::target().machine().name);
         std::fs::create_dir_all(&memory)?;
         Ok(Oracle { memory })
     }

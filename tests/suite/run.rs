@@ -100,7 +100,8 @@ impl Compiler {
             let mut command = confined(&[scratch.path()]);
             // The binary's own timer needs a runtime that still works.
             let limit = Duration::from_secs(settings.timeout + 10).min(time_left()).as_secs() + 1;
-            command.args(["timeout", "-s", "KILL", &limit.to_string()]).arg(&binary).args(flags);
+            command.args(["timeout", "-s", "KILL", &limit.to_string()]);
+            command.args(crate::emulator()).arg(&binary).args(flags);
             command.envs(environment.iter().cloned());
             output_of(command.current_dir(&package.directory).env("PWD", &package.directory), scratch.path())
         };

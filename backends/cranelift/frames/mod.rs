@@ -10,8 +10,9 @@ mod liveness;
 use std::ops::Range;
 
 use cranelift_codegen::CompiledCode;
-pub use decoded::{Access, Block, Decoded, Event};
+pub use decoded::{Access, Decoded, Event, Sweep};
 use gantry_base::Map;
+use gantry_contract::Machine;
 use gantry_lir::Function;
 use gantry_object::frame_layout::FrameLayout;
 use gantry_object::frame_map::{FrameMap, FrameShape};
@@ -62,8 +63,7 @@ pub fn describe(
 ) -> Result<Description, String> {
     let decoded = (processor.decode)(code)?;
     let makes_calls = code.buffer.call_sites().next().is_some();
-    let first_piece = processor.machine.callee_saved.len() as u32 + 1;
-    let map = if makes_calls { map(function, translation, code, &decoded, first_piece)? } else { None };
+    let map = if makes_calls { map(function, translation, code, &decoded, processor.machine)? } else { None };
     Ok(Description { layout: Some(decoded.layout), map })
 }
 
@@ -72,10 +72,14 @@ fn map(
     translation: &Translation,
     code: &CompiledCode,
     decoded: &Decoded,
-    first_piece: u32,
+    machine: &Machine,
 ) -> Result<Option<FrameMap>, String> {
+    let first_piece = machine.callee_saved.len() as u32 + 1;
     let frame = code.buffer.frame_layout().ok_or("the code has no frame")?;
-    let shape = decoded.layout.shape(frame.frame_to_fp_offset / WORD).ok_or("the saved registers are not in a row")?;
+    let shape = decoded
+        .layout
+        .shape(frame.frame_to_fp_offset / WORD, machine)
+        .ok_or("a register is saved outside the frame")?;
     let shape = FrameShape { argument_words: translation.argument_bytes / WORD, ..shape };
 
     let mut layout = Pieces::new(function, translation, code, shape.argument_words..shape.saved_at, first_piece)?;

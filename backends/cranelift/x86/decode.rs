@@ -7,23 +7,14 @@ use iced_x86::{
     OpKind, Register,
 };
 
-use crate::frames::{Access, Block, Decoded, Event};
-
-#[derive(Default)]
-struct Sweep {
-    events: Vec<Event>,
-    /// The offset of each event's instruction.
-    offsets: Vec<u32>,
-    /// The end of each branch, and where it may go. Returns and traps go nowhere.
-    edges: Vec<(u32, Option<u32>)>,
-    frame: FrameReader,
-}
+use crate::frames::{Access, Decoded, Event, Sweep};
 
 pub fn decode(code: &CompiledCode) -> Result<Decoded, String> {
     let bytes = code.buffer.data();
     let mut decoder = Decoder::new(64, bytes, DecoderOptions::NONE);
     let (mut sweep, mut factory, mut instruction) =
         (Sweep::default(), InstructionInfoFactory::new(), Instruction::new());
+    let mut frame = FrameReader::default();
     let mut is_start = vec![false; bytes.len()];
     // Constants follow the code, which ends where nothing leads further.
     let mut furthest = 0;
@@ -34,7 +25,7 @@ pub fn decode(code: &CompiledCode) -> Result<Decoded, String> {
             return Err(format!("no instruction at {start:#x}"));
         }
         is_start[start as usize] = true;
-        sweep.operands(&instruction, &mut factory)?;
+        sweep.x86_operands(&instruction, &mut frame, &mut factory)?;
         let first_edge = sweep.edges.len();
         match instruction.flow_control() {
             FlowControl::Next => furthest = furthest.max(end),
@@ -61,7 +52,7 @@ pub fn decode(code: &CompiledCode) -> Result<Decoded, String> {
     }
     match sweep.edges.iter().filter_map(|edge| edge.1).find(|&to| is_start.get(to as usize) != Some(&true)) {
         Some(to) => Err(format!("a jump to {to:#x}, where no instruction starts")),
-        None => sweep.into_blocks(),
+        None => sweep.into_blocks(frame.finish()),
     }
 }
 
@@ -74,11 +65,16 @@ fn jump_table(code: &CompiledCode, start: u32) -> Option<&[u8]> {
 
 impl Sweep {
     /// Notes what an instruction reads, and then what it writes.
-    fn operands(&mut self, instruction: &Instruction, factory: &mut InstructionInfoFactory) -> Result<(), String> {
+    fn x86_operands(
+        &mut self,
+        instruction: &Instruction,
+        frame: &mut FrameReader,
+        factory: &mut InstructionInfoFactory,
+    ) -> Result<(), String> {
         let unexpected = || Err(format!("{:?} at {:#x}", instruction.code(), instruction.ip()));
         let (base, index) = (instruction.memory_base(), instruction.memory_index());
         let displacement = instruction.memory_displacement32();
-        if self.frame.read(instruction) {
+        if frame.read(instruction) {
             return Ok(());
         }
         let mut access = |operand| {
@@ -96,7 +92,7 @@ impl Sweep {
                 OpKind::Register => {
                     let register = instruction.op_register(operand);
                     if let Some(saved) = callee_saved(register) {
-                        if !self.frame.has_saved(saved) {
+                        if !frame.has_saved(saved) {
                             return unexpected();
                         }
                         self.events.extend(access(operand).map(|access| Event::Register(saved as u32, access)));
@@ -124,27 +120,5 @@ impl Sweep {
             }
         }
         Ok(())
-    }
-
-    fn into_blocks(self) -> Result<Decoded, String> {
-        let Sweep { events, offsets, edges, frame } = self;
-        let layout = frame.finish().ok_or("the function sets no frame pointer")?;
-        let mut bounds: Vec<u32> = edges.iter().flat_map(|&(end, to)| [end, to.unwrap_or(0)]).chain([0]).collect();
-        bounds.sort_unstable();
-        bounds.dedup();
-        let (mut blocks, mut successors) = (Vec::with_capacity(bounds.len()), Vec::with_capacity(edges.len()));
-        let (mut edges, mut next_event) = (edges.into_iter().peekable(), 0);
-        for (index, &end) in bounds.iter().enumerate().skip(1) {
-            let (first_event, first_successor) = (next_event, successors.len());
-            next_event += offsets[first_event..].iter().take_while(|&&offset| offset < end).count();
-            if edges.peek().is_some_and(|edge| edge.0 != end) {
-                successors.push(index as u32);
-            }
-            while let Some((_, to)) = edges.next_if(|edge| edge.0 == end) {
-                successors.extend(to.map(|to| bounds.partition_point(|&bound| bound < to) as u32));
-            }
-            blocks.push(Block { events: first_event..next_event, successors: first_successor..successors.len() });
-        }
-        Ok(Decoded { blocks, events, successors, layout })
     }
 }

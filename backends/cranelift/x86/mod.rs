@@ -2,80 +2,38 @@
 
 mod decode;
 
-use cranelift_codegen::FinalizedRelocTarget;
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::ir::ExternalName;
-use gantry_base::{Map, sym};
-use gantry_contract::amd64::MACHINE;
-use gantry_contract::symbol::MORE_STACK;
-use gantry_object::frame_layout::FrameLayout;
+use gantry_contract::RelocKind;
+use gantry_contract::amd64::{MACHINE, STACK_LIMIT};
 
-use crate::frames::Description;
-use crate::locations::Homes;
-use crate::processor::{Compiled, Processor, Thunk};
-use crate::stencil::{Origin, Reference, Stencil};
+use crate::processor::{Check, Compiled, Finished, Processor, Thunk};
 
 pub static PROCESSOR: Processor = Processor {
     machine: &MACHINE,
-    function_alignment: FUNCTION_ALIGNMENT,
+    function_alignment: 16,
+    call: (RelocKind::Relative32, -4),
     decode: decode::decode,
     finish,
     preserving_call,
 };
 
-const FUNCTION_ALIGNMENT: u32 = 16;
 const FS: u8 = 0x64;
 
-fn finish(Compiled { outline, function, translation, code, frame, for_variables }: Compiled<'_>) -> Vec<u8> {
-    let Description { mut layout, map } = frame;
+fn finish(Compiled { code, .. }: Compiled<'_>, check: Option<Check>) -> Finished {
     let buffer = &code.buffer;
-    let frame = buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 8;
-    let checked = !function.attributes.no_split && (translation.calls || frame > MACHINE.stack_check.unchecked_frame);
+    // With the saved frame pointer.
+    let check = check.map(|check| (check.frame + 8, check.arguments));
     let mut bytes = Vec::with_capacity(buffer.data().len() + 64);
-    if checked {
+    if let Some((frame, _)) = check {
         write_check(frame, buffer.alignment, buffer.data().len(), &mut bytes);
     }
     let body = bytes.len() as u32;
     bytes.extend_from_slice(buffer.data());
-
-    let numbers: Map<_, u32> = outline.relocs.iter().map(|reloc| reloc.target).zip(0..).collect();
-    let mut references = Vec::with_capacity(buffer.relocs().len() + 1);
-    for reloc in buffer.relocs() {
-        let offset = body + reloc.offset;
-        match (reloc.kind, &reloc.target) {
-            (Reloc::Abs8, _) => load_through_fs(&mut bytes[offset as usize - 2..][..10], reloc.addend as i32),
-            (_, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
-                let symbol = numbers[&translation.symbols.list()[name.as_u32() as usize]];
-                references.push(Reference { offset, symbol, addend: reloc.addend as i32 });
-            }
-            (_, target) => unreachable!("{}: no instruction is translated to a call of {target:?}", function.name),
-        }
+    for marker in buffer.relocs().iter().filter(|reloc| reloc.kind == Reloc::Abs8) {
+        load_through_fs(&mut bytes[(body + marker.offset) as usize - 2..][..10], marker.addend as i32);
     }
-    let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-    let mut origins: Vec<Origin> =
-        located.map(|range| Origin { offset: body + range.start, step: range.loc.bits() }).collect();
-
-    if let Some(layout) = &mut layout {
-        layout.shift(body);
-        layout.left_at = checked.then_some(bytes.len() as u32);
-    }
-    if checked {
-        origins.push(Origin { offset: bytes.len() as u32, step: 0 });
-        let arguments = MACHINE.stack_argument_bytes(function.params().iter().map(|&param| function.values[param]));
-        let offset = write_overflow(frame, arguments, body, &mut bytes);
-        references.push(Reference { offset, symbol: numbers[&sym!(MORE_STACK)], addend: -4 });
-    }
-    let homes = for_variables.map(|isa| Homes::new(function, translation, (&MACHINE, isa), code, body, &origins));
-    let stencil = Stencil {
-        align: buffer.alignment.max(FUNCTION_ALIGNMENT),
-        references,
-        origins,
-        homes: homes.unwrap_or_default(),
-        frame_map: &map.map(|map| map.encode(body)).unwrap_or_default(),
-        frame_layout: &FrameLayout::encode(layout.as_ref()),
-        bytes: &bytes,
-    };
-    postcard::to_extend(&stencil, Vec::with_capacity(2 * bytes.len())).expect("a stencil can be encoded")
+    let overflow_call = check.map(|(frame, arguments)| write_overflow(frame, arguments, body, &mut bytes));
+    Finished { bytes, body, overflow_call }
 }
 
 /// Compares with the limit and branches past the body. Padded, because the body's constants may need alignment.
@@ -88,7 +46,7 @@ fn write_check(frame: u32, alignment: u32, body_length: usize, bytes: &mut Vec<u
         bytes.extend(frame.wrapping_neg().to_le_bytes());
         bytes.extend([FS, 0x4c, 0x3b, 0x1c, 0x25]); // cmp %fs:limit, %r11
     }
-    bytes.extend(MACHINE.thread.stack_limit.to_le_bytes());
+    bytes.extend(STACK_LIMIT.to_le_bytes());
     bytes.resize((bytes.len() + BRANCH_LENGTH).next_multiple_of(alignment as usize) - BRANCH_LENGTH, 0x90);
     bytes.extend([0x0f, 0x86]); // jbe
     bytes.extend((body_length as u32).to_le_bytes());
@@ -134,5 +92,5 @@ fn preserving_call() -> Thunk {
     bytes.extend([0x5d, 0xc3]); // pop %rbp; ret
     let integers = FLOAT_BYTES / 8..FLOAT_BYTES / 8 + VOLATILE.len() as u32;
     let map = crate::frames::map_of_one_call(integers.end, displacement + 4, integers);
-    Thunk { layout: gantry_object::x86::frame_layout(&bytes), bytes, displacement_at: displacement, map }
+    Thunk { layout: gantry_object::x86::frame_layout(&bytes), bytes, call_at: displacement, map }
 }

@@ -5,14 +5,7 @@ import "unsafe"
 // The runtime and reflect both call functions whose types are known only at run time, so they share this
 // description of the calling convention.
 
-const (
-	IntParamRegisters    = 6
-	FloatParamRegisters  = 8
-	IntResultRegisters   = 3
-	FloatResultRegisters = 2
-
-	maxFlatScalars = 8
-)
+const maxFlatScalars = 8
 
 // A Scalar is a part of a value that travels in one register or one stack slot.
 type Scalar struct {

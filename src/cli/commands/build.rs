@@ -89,11 +89,19 @@ pub fn install(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         suggest_version(&session)?;
         session.buildable_roots()?
     };
-    let directory = Some(env.get("GOBIN")).filter(|path| !path.is_empty()).unwrap_or_else(|| env.under_gopath("bin"));
+    let named = Some(env.get("GOBIN")).filter(|path| !path.is_empty());
+    let mut directory = named.clone().unwrap_or_else(|| env.under_gopath("bin"));
     if !directory.starts_with('/') {
         return Err(plain_error("cannot install, GOBIN must be an absolute path"));
     }
     let graph = &session.loader.graph;
+    if crate::target::is_cross(env) {
+        if named.is_some() && roots.iter().any(|&id| graph[id].is_program()) {
+            return Err(plain_error("cannot install cross-compiled binaries when GOBIN is set"));
+        }
+        let target = session.loader.context.target;
+        directory += &format!("/{}_{}", target.system.name(), target.machine().name);
+    }
     let is_of_go = |&&id: &&PackageId| {
         graph[id].is_program() && graph[id].module.as_ref().is_some_and(|module| module.path == "cmd")
     };

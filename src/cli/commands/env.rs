@@ -35,7 +35,6 @@ const PLAIN: &[(&str, &str)] = &[
     ("CXX", "g++"),
     ("GCCGO", "gccgo"),
     ("GO111MODULE", ""),
-    (HOST.machine().level_variable, HOST.level_name()),
     ("GOARCH", HOST.machine().name),
     ("GOAUTH", "netrc"),
     ("GOBIN", ""),
@@ -117,8 +116,10 @@ fn without_go(arguments: &Arguments, env: &GoEnv) -> Outcome<Settings> {
         let value = embedded::GO_ENV.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
         value.unwrap_or_default().to_string()
     };
+    let levels = &context.target.machine().levels;
     let with_defaults = [
-        ("CGO_ENABLED", u8::from(environment::has_c_compiler()).to_string()),
+        (levels.variable, levels.names[0].to_string()),
+        ("CGO_ENABLED", u8::from(environment::has_cgo_by_default(env)).to_string()),
         ("GOCACHE", of_user("XDG_CACHE_HOME", ".cache", "go-build").unwrap_or("off".to_string())),
         ("GOMODCACHE", env.under_gopath("pkg/mod")),
         ("GOPATH", gopath),

@@ -1,5 +1,5 @@
 //! Builds each program in `tests/programs`, runs it, and compares what it prints with its `want.txt`, which is
-//! what gc's build prints. `GANTRY_PROGRAM` selects those whose names contain it.
+//! what gc's build prints. `GANTRY_PROGRAM` selects those whose names contain it, and `GOARCH` a processor.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,9 @@ fn check(program: &Path, flags: &[&str]) -> Result<(), String> {
         build.env("GOTOOLCHAIN", "go1.27.3");
     }
     succeed(build.current_dir(program).arg("build").args(flags).arg("-o").arg(&executable).arg(target))?;
-    let output = succeed(Command::new("timeout").arg("120").arg(&executable).current_dir(program))?;
+    let output = succeed(
+        Command::new("timeout").arg("120").args(gantry_suite::emulator()).arg(&executable).current_dir(program),
+    )?;
     let printed = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout });
     let want = fs::read_to_string(program.join("want.txt")).unwrap();
     if printed == want { Ok(()) } else { Err(format!("{} printed\n{printed}\nwant\n{want}", program.display())) }

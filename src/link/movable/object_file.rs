@@ -54,7 +54,7 @@ impl Writer<'_> {
         symbol: SymbolId,
         addend: i64,
     ) -> Result<(), Error> {
-        let flags = RelocationFlags::Elf { r_type: (self.machine.elf_relocation)(kind) };
+        let flags = RelocationFlags::Elf { r_type: self.machine.relocation_type(kind) };
         self.file.add_relocation(section, Relocation { offset, symbol, addend, flags }).map_err(failure)
     }
 
@@ -123,7 +123,7 @@ impl<'a> Linked<'a> {
             } else {
                 let mut bytes = self.draft.read(offset..offset + size)?;
                 if kind == SectionKind::Text {
-                    bytes.resize((self.text_end.max(range.end) + 1 - range.start) as usize, crate::atoms::TRAP);
+                    bytes.resize((self.text_end.max(range.end) + 1 - range.start) as usize, self.machine.trap);
                 }
                 writer.file.set_section_data(id, bytes, alignment);
             }

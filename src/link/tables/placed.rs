@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut, Range};
 
 use bytemuck::bytes_of;
+use gantry_contract::Release;
 use gantry_contract::constant::PC_TABLE_MAGIC;
 use gantry_contract::layout::{ByRelease, module, pc_header};
-use gantry_contract::{Machine, Release};
 use serde::{Deserialize, Serialize};
 
 use super::pc::IndexEntry;
@@ -101,13 +101,7 @@ impl Placed {
         (self[Part::Records].offset - self[Part::Index].offset) as u32
     }
 
-    pub fn write(
-        &mut self,
-        draft: &Draft,
-        mut tables: Encoded,
-        machine: &Machine,
-        release: Release,
-    ) -> Result<Written, Error> {
+    pub fn write(&mut self, draft: &Draft, mut tables: Encoded, release: Release) -> Result<Written, Error> {
         let functions = tables[Part::Index].len() as u64 / INDEX_ENTRY_SIZE - 1;
         // The base's entries of these are read back, and stay as they are.
         for part in [Part::Units, Part::Files, Part::Index] {
@@ -116,7 +110,7 @@ impl Placed {
         for [_, record] in tables[Part::Index].as_chunks_mut::<4>().0.as_chunks_mut().0 {
             *record = (u32::from_le_bytes(*record) + self.first_record()).to_le_bytes();
         }
-        tables[Part::Header] = self.header(functions, tables.files, machine);
+        tables[Part::Header] = self.header(functions, tables.files);
         for (region, bytes) in self.regions.iter_mut().zip(&tables.parts) {
             region.write_after_base(draft, bytes)?;
         }
@@ -142,11 +136,11 @@ impl Placed {
         [self.address(part), count, count]
     }
 
-    fn header(&self, functions: u64, files: u64, machine: &Machine) -> Vec<u8> {
+    fn header(&self, functions: u64, files: u64) -> Vec<u8> {
         let mut header = vec![0; pc_header::SIZE as usize];
         let mut put = |offset: u64, bytes: &[u8]| header[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         put(pc_header::MAGIC, bytes_of(&PC_TABLE_MAGIC));
-        put(pc_header::QUANTUM, &[machine.instruction_quantum]);
+        put(pc_header::QUANTUM, &[1]);
         put(pc_header::POINTER_SIZE, &[WORD as u8]);
         put(pc_header::FUNCTIONS, bytes_of(&functions));
         put(pc_header::FILE_COUNT, bytes_of(&files));

@@ -2,9 +2,11 @@
 
 mod divide;
 mod fold;
+mod fuse;
 mod prune;
 
 use cranelift_entity::SecondaryMap;
+pub use fuse::fuse_products;
 use gantry_base::{Frame, Map, Site, Symbol};
 use gantry_contract::{Effect, Routine};
 use gantry_lir::{

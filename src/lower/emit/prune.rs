@@ -33,7 +33,7 @@ fn has_effect(op: Op) -> bool {
     match op {
         Op::Load { access, .. } => access == Access::Volatile,
         Op::Store { .. } | Op::Copy { .. } | Op::Clear { .. } | Op::Atomic(_) => true,
-        Op::Note(_) | Op::CompilerFence | Op::Call(..) | Op::CallIndirect(_) | Op::KeepAlive | Op::Prefetch => true,
+        Op::Note(_) | Op::StoreFence | Op::Call(..) | Op::CallIndirect(_) | Op::KeepAlive | Op::Prefetch => true,
         _ => false,
     }
 }

@@ -1,4 +1,4 @@
-//! Operators and numeric conversions. Where the spec leaves the result open, it is gc's on amd64.
+//! Operators and numeric conversions. Where the spec leaves the result open, it is gc's on the same processor.
 
 use gantry_contract::Routine;
 use gantry_lir::{self as lir, Compare, Convert, Scalar};
@@ -176,11 +176,11 @@ impl Lowering<'_> {
     pub(super) fn convert(&mut self, value: Value, to: Type) -> Lowered {
         if to.is_complex() {
             let halves = self.scalars(value).into_iter();
-            return Lowered::Flat(halves.map(|half| self.b.resize_float(half, half_of(to))).collect());
+            return Lowered::Flat(halves.map(|half| self.round(half, half_of(to))).collect());
         }
         let (x, from, scalar) = (self.scalar(value), self.type_of(value), scalar_of(to));
         let converted = match (from.is_float(), to.is_float()) {
-            (true, true) => self.b.resize_float(x, scalar),
+            (true, true) => self.round(x, scalar),
             (true, false) => self.float_to_integer(x, scalar, to.is_unsigned()),
             (false, true) => self.integer_to_float(x, scalar, from.is_unsigned()),
             _ if from.is_integer() && to.is_integer() => self.b.resize(x, scalar, !from.is_unsigned()),
@@ -189,8 +189,19 @@ impl Lowering<'_> {
         converted.into()
     }
 
+    /// The spec says that a conversion rounds, so no later sum may use more of a product.
+    fn round(&mut self, x: Operand, to: Scalar) -> Operand {
+        if self.statics.machine.fuses_multiply_add && x.bits().is_none() {
+            return self.b.value(lir::Op::Convert(Convert::FloatResize), &[x], to);
+        }
+        self.b.resize_float(x, to)
+    }
+
     fn float_to_integer(&mut self, x: Operand, to: Scalar, unsigned: bool) -> Operand {
         let b = &mut self.b;
+        if unsigned && to == Scalar::I64 && self.statics.machine.saturates_floats {
+            return b.value(lir::Op::Convert(Convert::FloatToUnsigned), &[x], to);
+        }
         let through = if to == Scalar::I64 || to == Scalar::I32 && unsigned { Scalar::I64 } else { Scalar::I32 };
         let direct = b.value(lir::Op::Convert(Convert::FloatToSigned), &[x], through);
         if !(unsigned && to == Scalar::I64) {

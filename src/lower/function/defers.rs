@@ -1,7 +1,7 @@
 //! `defer` and `recover`.
 
 use gantry_contract::Routine;
-use gantry_contract::layout::{DEFER_RECORD_ROOM, defer_frame};
+use gantry_contract::layout::DEFER_RECORD_ROOM;
 use gantry_lir::{Access, Scalar, SlotData};
 use gantry_ssa::{Placement, Value, Watch};
 use gantry_types::Type;
@@ -19,13 +19,14 @@ impl Lowering<'_> {
             true => cells.iter().map(|&cell| self.scalar(cell)).chain(self.result_pointer).collect(),
             false => Vec::new(),
         };
-        let words = [(Type::uintptr(), defer_frame::SIZE / WORD), (Type::unsafe_pointer(), kept.len() as u64)];
+        let registers = self.statics.machine.defer_frame_bytes();
+        let words = [(Type::uintptr(), registers / WORD), (Type::unsafe_pointer(), kept.len() as u64)];
         let frame = self.slot(record(words.map(|(ty, count)| Type::array(ty, count))));
         self.defer_frame = Some(frame);
         if !may_recover {
             return;
         }
-        let place = |index: usize| defer_frame::SIZE + WORD * index as u64;
+        let place = |index: usize| registers + WORD * index as u64;
         for (index, &pointer) in kept.iter().enumerate() {
             self.b.store_as(Access::Volatile, frame, place(index), pointer);
         }

@@ -35,7 +35,7 @@ impl Lowering<'_> {
                 self.keep_alive(&self.scalars(args[0])[1].into());
                 return Lowered::default();
             }
-            PublicationBarrier => return Lowered::Flat(self.b.inst(lir::Op::CompilerFence, &[], &[])),
+            PublicationBarrier => return Lowered::Flat(self.b.inst(lir::Op::StoreFence, &[], &[])),
             AtomicLoad | AtomicLoadPointer => Atomic::Load,
             AtomicStore | AtomicStorePointer => Atomic::Store,
             AtomicSwap => Atomic::Swap,
@@ -52,7 +52,7 @@ impl Lowering<'_> {
         if !self.statics.is_movable {
             return self.b.value(lir::Op::CurrentG, &[], Scalar::Ptr);
         }
-        let thread = self.b.value(lir::Op::ThreadPointer, &[], Scalar::I64);
+        let thread = self.b.value(lir::Op::ThreadWord(0), &[], Scalar::I64);
         let thread = self.b.pointer(thread);
         let shift = self.b.load(Scalar::I64, Operand::address(gantry_contract::Variable::ThreadWordsShift.symbol()), 0);
         let words = self.b.ptr_add(thread, shift);

@@ -113,7 +113,11 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     }
     lowering.offer_first_arrays();
     flow.order.iter().for_each(|&block| lowering.lower_block(block));
-    lowering.b.finish()
+    let mut function = lowering.b.finish();
+    if statics.machine.fuses_multiply_add {
+        crate::emit::fuse_products(&mut function);
+    }
+    function
 }
 
 impl<'a> Lowering<'a> {

@@ -4,8 +4,8 @@
 //! that has a counter and makes no call runs in strips, and polls only between them.
 
 use gantry_base::Set;
-use gantry_contract::Routine;
 use gantry_contract::constant::PREEMPT_LIMIT;
+use gantry_contract::{Routine, StackLimit};
 use gantry_lir::{self as lir, Scalar};
 use gantry_ssa::{Binary, Block, Compare, Exit, Function, Inst, Op, Value, is_flat};
 use gantry_types::Type;
@@ -179,8 +179,14 @@ fn is_quick(function: &Function, inst: &Inst) -> bool {
     }
 }
 
-fn poll(b: &mut Builder) {
-    let limit = b.value(lir::Op::StackLimit, &[], Scalar::I64);
+fn poll(b: &mut Builder, place: StackLimit) {
+    let limit = match place {
+        StackLimit::InThread(offset) => b.value(lir::Op::ThreadWord(offset), &[], Scalar::I64),
+        StackLimit::InGoroutine(offset) => {
+            let goroutine = b.value(lir::Op::CurrentG, &[], Scalar::Ptr);
+            b.value(lir::Op::Load { offset: offset as i32, access: lir::Access::Volatile }, &[goroutine], Scalar::I64)
+        }
+    };
     let requested = b.compare_with(lir::Compare::Eq, limit, PREEMPT_LIMIT);
     b.rarely(requested, |b| drop(b.call(Routine::PreemptPoll, &[])));
 }
@@ -195,7 +201,7 @@ impl Lowering<'_> {
         }
         let Some((found, counter)) = found.and_then(|found| found.strip_counter().map(|counter| (found, counter)))
         else {
-            poll(&mut self.b);
+            poll(&mut self.b, self.statics.machine.thread.stack_limit);
             return None;
         };
         if found.is_never_negative(counter) {
@@ -229,7 +235,7 @@ impl Lowering<'_> {
 
         let current = scalars(self);
         self.b.within(pause, |b| {
-            poll(b);
+            poll(b, self.statics.machine.thread.stack_limit);
             b.jump((strip, &current));
         });
         self.b.switch_to(round);

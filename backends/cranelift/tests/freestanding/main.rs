@@ -147,7 +147,7 @@ fn a_limit_of_minus_one_diverts_the_prologue() {
         main.emit(Op::Store { offset, access: NORMAL }, &[thread, value], &[]);
     }
     let args: Vec<Value> = (0..8).map(|bits| main.constant(bits, I64)).collect();
-    let mut reported = vec![main.op(Op::CurrentG, &[], Ptr), main.op(Op::StackLimit, &[], I64)];
+    let mut reported = vec![main.op(Op::CurrentG, &[], Ptr), main.op(Op::ThreadWord(0x70), &[], I64)];
     reported.extend(main.call("f", &args, &[I64; 3]));
     let diverted = main.op(Op::Address("diverted".into()), &[], Ptr);
     reported.push(main.op(Op::Load { offset: 0, access: NORMAL }, &[diverted], I64));

@@ -67,7 +67,7 @@ impl Settings {
             cover_profile,
             arguments: binary_arguments(arguments, &output_directory),
             limits: (!timeout.is_zero() && !test.runs_benchmarks && !test.fuzzes).then(|| Limits::after(timeout)),
-            is_cacheable: is_cacheable(arguments),
+            is_cacheable: is_cacheable(session),
             shows_passes: passes_through || is_verbose || flags.json,
             streams: passes_through || flags.json || is_verbose && runs_one_at_a_time,
             passes_through,
@@ -76,10 +76,11 @@ impl Settings {
     }
 }
 
-fn is_cacheable(arguments: &Arguments) -> bool {
+fn is_cacheable(session: &Session) -> bool {
+    let arguments = session.arguments;
     !arguments.operands.is_empty()
         && !arguments.flags.build.force
-        && arguments.flags.wrapper.is_none()
+        && crate::private_executable::wrapper(session).is_ok_and(|words| words.is_empty())
         && arguments.foreign_to_test().next().is_none()
         && arguments.given.iter().all(|given| given.flag.role != Role::Test { is_cacheable: false })
 }

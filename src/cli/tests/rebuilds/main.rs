@@ -71,7 +71,7 @@ impl Checkout {
     }
 
     fn run(&self, name: &str) -> String {
-        let output = Command::new(self.root().join(name)).output().unwrap();
+        let output = gantry_suite::on_target(self.root().join(name)).output().unwrap();
         let log = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success(), "{log}");
         log

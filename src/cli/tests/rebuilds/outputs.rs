@@ -32,7 +32,8 @@ impl Inspector {
 
     fn facts(&self, checkout: &Checkout, context: &str) -> BTreeSet<String> {
         let root = checkout.root().to_str().unwrap();
-        let output = Command::new(self.0.root().join("app")).arg(format!("{root}/app")).arg(root).output().unwrap();
+        let output =
+            gantry_suite::on_target(self.0.root().join("app")).arg(format!("{root}/app")).arg(root).output().unwrap();
         assert!(output.status.success(), "{}{context}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().lines().map(|line| line.replace(root, "")).collect()
     }

@@ -4,26 +4,24 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
+use gantry_contract::Architecture;
+
 use crate::project::{GANTRY, succeed};
 
-/// A function with a smaller frame compares the stack pointer itself with the limit.
-const SMALL_FRAME: u64 = 256;
-const RETURN_ADDRESS: u64 = 8;
-
-#[derive(Default)]
 struct Function<'a> {
+    /// With the return address.
     frame: u64,
     callees: Vec<&'a str>,
 }
 
-fn disassemble(listing: &str) -> HashMap<&str, Function<'_>> {
+fn x86_functions(listing: &str) -> HashMap<&str, Function<'_>> {
     let (mut functions, mut current) = (HashMap::<_, Function>::new(), "");
     for line in listing.lines() {
         if let Some((_, name)) = line.strip_suffix(">:").and_then(|label| label.split_once(" <")) {
             current = name;
         }
         let Some((_, instruction)) = line.split_once('\t') else { continue };
-        let function = functions.entry(current).or_default();
+        let function = functions.entry(current).or_insert(Function { frame: 8, callees: Vec::new() });
         let (mnemonic, operands) = instruction.split_once(' ').unwrap_or((instruction, ""));
         let reserved = operands.trim().strip_prefix("$0x").and_then(|rest| rest.strip_suffix(",%rsp"));
         let target = operands.strip_suffix('>').and_then(|rest| rest.split_once(" <")).map(|(_, name)| name);
@@ -35,6 +33,18 @@ fn disassemble(listing: &str) -> HashMap<&str, Function<'_>> {
         }
     }
     functions
+}
+
+fn arm64_function(instructions: &[String]) -> Function<'_> {
+    let reserved = |line: &String| {
+        let bytes = line.strip_prefix("sub sp, sp, #0x").or(line.split_once("[sp, #-0x").map(|(_, rest)| rest))?;
+        let number = u64::from_str_radix(bytes.split([' ', ',', ']']).next()?, 16).ok()?;
+        Some(if bytes.contains("lsl #12") { number << 12 } else { number })
+    };
+    let calls = instructions.iter().filter(|line| line.starts_with("b ") || line.starts_with("bl "));
+    let targets = calls.filter_map(|line| line.strip_suffix('>')?.split_once(" <").map(|(_, name)| name));
+    let callees = targets.filter(|name| !name.contains("+0x")).collect();
+    Function { frame: instructions.iter().filter_map(reserved).sum(), callees }
 }
 
 struct Depths<'a> {
@@ -52,7 +62,7 @@ impl<'a> Depths<'a> {
         let Some(function) = self.functions.get(name) else { return 0 };
         if self.is_checked(name) {
             let slow_path = ["__morestack", "runtime.callFromPrologue", "runtime.growStack", "runtime.systemstack"];
-            return slow_path.iter().map(|&step| self.functions[step].frame + RETURN_ADDRESS).sum();
+            return slow_path.iter().map(|&step| self.functions[step].frame).sum();
         }
         if let Some(&depth) = self.known.get(name) {
             return depth;
@@ -61,7 +71,7 @@ impl<'a> Depths<'a> {
         // What these call runs on another stack, and a fatal error may use all that is left.
         let leaves = matches!(name, "runtime.systemstack" | "runtime.mcall" | "runtime.throw" | "runtime.sigtramp");
         let below = function.callees.iter().filter(|_| !leaves).map(|callee| self.of(callee)).max().unwrap_or(0);
-        self.known.insert(name, RETURN_ADDRESS + function.frame + below);
+        self.known.insert(name, function.frame + below);
         self.known[name]
     }
 }
@@ -77,15 +87,25 @@ fn assert_fits(flags: &[&str]) {
     build.current_dir(checkout.join("tests/programs/runtime-services"));
     succeed(build.arg("build").args(flags).arg("-o").arg(&program).arg("main.go"));
 
-    let listing = Command::new("objdump").args(["-d", "--no-show-raw-insn"]).arg(program).output().unwrap().stdout;
-    let listing = String::from_utf8(listing).unwrap();
-    let functions = disassemble(&listing);
+    let (target, listing, by_name) = (gantry_suite::target(), &mut String::new(), &mut HashMap::new());
+    let functions = match target.architecture {
+        Architecture::Amd64 => {
+            let printed = Command::new("objdump").args(["-d", "--no-show-raw-insn"]).arg(program).output().unwrap();
+            *listing = String::from_utf8(printed.stdout).unwrap();
+            x86_functions(listing)
+        }
+        Architecture::Arm64 => {
+            *by_name = crate::arm64::disassemble(&program);
+            by_name.iter().map(|(name, instructions)| (name.as_str(), arm64_function(instructions))).collect()
+        }
+    };
     let mut depths = Depths { functions: &functions, known: HashMap::new() };
     // The adapter of an assembly function checks for its body.
     let is_entered = |name: &&&str| !name.ends_with(".abi0") && !name.ends_with(".abiinternal") && !name.contains('<');
     let (depth, name) = functions.keys().filter(is_entered).map(|&name| (depths.of(name), name)).max().unwrap();
-    assert!(depth > SMALL_FRAME, "no frame was understood");
-    assert!(SMALL_FRAME + depth <= guard, "{name} takes {depth} bytes without a check, with {flags:?}");
+    assert!(depth > 256, "no frame was understood");
+    let small_frame = u64::from(target.machine().stack_check.small_frame);
+    assert!(small_frame + depth <= guard, "{name} takes {depth} bytes without a check, with {flags:?}");
 }
 
 #[test]

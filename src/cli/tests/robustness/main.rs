@@ -1,5 +1,6 @@
 //! The promises of docs/robustness.md that need the whole command.
 
+mod arm64;
 mod differential;
 mod faults;
 mod guard;

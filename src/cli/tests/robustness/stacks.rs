@@ -13,7 +13,8 @@ fn complaints(flags: &[&str]) -> Vec<String> {
     let mut build = Command::new(GANTRY);
     build.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache")).env("GANTRY_VERIFY", "1");
     succeed(build.current_dir(source).arg("build").args(flags).arg("-o").arg(&program).arg("main.go"));
-    let printed = succeed(Command::new(program).env("GOGC", "5").env("GODEBUG", "clobberfree=1,gccheckmark=1"));
+    let printed =
+        succeed(gantry_suite::on_target(program).env("GOGC", "5").env("GODEBUG", "clobberfree=1,gccheckmark=1"));
     printed.strip_suffix("done\n").expect("it runs to the end").lines().map(String::from).collect()
 }
 
@@ -63,8 +64,16 @@ fn debug_tracebacks_show_arguments_on_every_segment() {
     std::fs::write(scratch.path().join("main.go"), SHOWN_ARGUMENTS).unwrap();
     let mut run = Command::new(GANTRY);
     run.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache"));
-    let printed =
-        String::from_utf8(run.current_dir(&scratch).args(["run", "main.go"]).output().unwrap().stderr).unwrap();
+    let printed = String::from_utf8(
+        run.current_dir(&scratch)
+            .arg("run")
+            .args(gantry_suite::emulator().map(|name| format!("-exec={name}")))
+            .arg("main.go")
+            .output()
+            .unwrap()
+            .stderr,
+    )
+    .unwrap();
     let calls: Vec<&str> = printed.lines().filter(|line| line.starts_with("main.")).collect();
     let innermost = [
         "main.(*T).get(0x0, 0xfffe, 0x1)",

@@ -1,0 +1,5 @@
+package math
+
+const useFMA = true
+
+func hardwareFMA(x, y, z float64) float64

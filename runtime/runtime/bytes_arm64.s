@@ -1,0 +1,44 @@
+// Compiled code compares, searches, copies and clears memory through these. Upstream's routines need few of the
+// callee-saved registers, so their adapters are cheap and take every length.
+
+#include "textflag.h"
+
+TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·memequal(SB)
+
+TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·cmpstring(SB)
+
+TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP internal∕bytealg·IndexByte(SB)
+
+TEXT runtime·indexInString<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP internal∕bytealg·IndexByteString(SB)
+
+TEXT runtime·clearBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·memclrNoHeapPointers(SB)
+
+// The rest are as C's, which LLVM calls. It uses none of their results.
+TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·memmove(SB)
+
+TEXT memmove<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·memmove(SB)
+
+TEXT bzero<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP runtime·memclrNoHeapPointers(SB)
+
+TEXT memset<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	TST $0xff, R1
+	BNE fill
+	MOVD R2, R1
+	JMP runtime·memclrNoHeapPointers(SB)
+
+fill:
+	SUBS $1, R2
+	BLT done
+	MOVB R1, (R0)(R2)
+	B fill
+
+done:
+	RET
