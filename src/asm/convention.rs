@@ -1,58 +1,51 @@
 //! Where each calling convention puts a function's parameters and results.
 
-use gantry_contract::Register;
-use gantry_contract::amd64::MACHINE;
+use std::ops::Range;
+
+use gantry_contract::Machine;
 use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue};
 
 use crate::name::Abi;
-use crate::register::{AX, BX, CX, DI, General, R8, R9, R10, R11, Reg, SI};
+use crate::register::Register;
 
-const fn generals<const N: usize>(registers: &[Register]) -> [General; N] {
-    let (mut generals, mut index) = ([AX; N], 0);
-    while index < N {
-        generals[index] = General(registers[index].encoding);
-        index += 1;
-    }
-    generals
+/// The registers of one processor's conventions.
+pub struct Conventions {
+    /// For compiled code.
+    pub machine: &'static Machine,
+    /// Those of `ABIInternal`, for parameters and results alike.
+    pub integers: &'static [u8],
+    pub floats: u8,
+    /// Where gc passes a closure.
+    pub context: u8,
 }
-
-macro_rules! native_bank {
-    ($bank:expr) => {
-        Bank {
-            integers: &generals::<{ $bank.integers.len() }>($bank.integers),
-            floats: $bank.floats as u32,
-            floats_taken: 0,
-        }
-    };
-}
-
-pub const CALLEE_SAVED: [General; MACHINE.callee_saved.len()] = generals(MACHINE.callee_saved);
-const NATIVE_ARGUMENTS: Bank = native_bank!(MACHINE.arguments);
-const NATIVE_RESULTS: Bank = native_bank!(MACHINE.results);
-const INTERNAL: Bank = Bank { integers: &[AX, BX, CX, DI, SI, R8, R9, R10, R11], floats: 15, floats_taken: 0 };
 
 /// The registers that are still free.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Bank {
-    integers: &'static [General],
-    floats: u32,
-    floats_taken: u32,
+    integers: std::vec::IntoIter<u8>,
+    floats: Range<u8>,
 }
 
 impl Bank {
-    fn take(&mut self, class: AsmClass) -> Option<Reg> {
-        if class != AsmClass::Float {
-            return self.integers.split_off_first().copied().map(Reg::General);
+    fn native(bank: &gantry_contract::Bank) -> Bank {
+        let integers: Vec<u8> = bank.integers.iter().map(|register| register.encoding).collect();
+        Bank { integers: integers.into_iter(), floats: 0..bank.floats as u8 }
+    }
+
+    fn internal(conventions: &Conventions) -> Bank {
+        Bank { integers: Vec::from(conventions.integers).into_iter(), floats: 0..conventions.floats }
+    }
+
+    fn take(&mut self, class: AsmClass) -> Option<Register> {
+        match class {
+            AsmClass::Float => self.floats.next().map(Register::Float),
+            _ => self.integers.next().map(Register::Integer),
         }
-        (self.floats_taken < self.floats).then(|| {
-            self.floats_taken += 1;
-            Reg::vector(self.floats_taken - 1)
-        })
     }
 
     /// Takes a register for each scalar of the value, or none.
-    fn take_all(&mut self, value: &AsmValue) -> Option<Vec<Reg>> {
-        let mut rest = *self;
+    fn take_all(&mut self, value: &AsmValue) -> Option<Vec<Register>> {
+        let mut rest = self.clone();
         let registers = value.scalars.as_ref()?.iter().map(|scalar| rest.take(scalar.class)).collect::<Option<_>>()?;
         *self = rest;
         Some(registers)
@@ -81,7 +74,7 @@ pub fn scalars(value: &AsmValue) -> &[AsmScalar] {
 
 /// Where a value is, whole.
 pub enum Home {
-    Registers(Vec<Reg>),
+    Registers(Vec<Register>),
     /// At this offset in the argument frame, or from the result pointer.
     Memory(i64),
 }
@@ -96,10 +89,10 @@ pub struct GoCall {
 }
 
 impl GoCall {
-    pub fn new(signature: &AsmSignature, abi: Abi) -> GoCall {
+    pub fn new(signature: &AsmSignature, abi: Abi, conventions: &Conventions) -> GoCall {
         let mut frame = Area::default();
         let [params, results] = [&signature.params, &signature.results].map(|values| {
-            let mut bank = INTERNAL;
+            let mut bank = Bank::internal(conventions);
             let homes = values.iter().map(|value| {
                 let registers = if abi == Abi::Internal && value.size > 0 { bank.take_all(value) } else { None };
                 registers.map_or_else(|| Home::Memory(frame.place(value.size, value.align)), Home::Registers)
@@ -119,7 +112,7 @@ impl GoCall {
 /// Where one native argument is.
 #[derive(Clone, Copy)]
 pub enum Slot {
-    Register(Reg),
+    Register(Register),
     /// At this offset among the stack arguments.
     Stack(i64),
 }
@@ -129,7 +122,7 @@ pub struct NativeCall {
     /// For each parameter, its scalars or the pointer to its block.
     pub params: Vec<Vec<Slot>>,
     pub results: Vec<Home>,
-    /// The size of the results, if they go through a pointer. That pointer is in `DI`.
+    /// The size of the results, if they go through a pointer. That pointer is the first argument.
     pub result_area: Option<i64>,
     pub context: Slot,
     /// Without the context.
@@ -137,15 +130,15 @@ pub struct NativeCall {
 }
 
 impl NativeCall {
-    pub fn new(signature: &AsmSignature) -> NativeCall {
-        let (mut bank, mut area) = (NATIVE_RESULTS, Area::default());
+    pub fn new(signature: &AsmSignature, machine: &Machine) -> NativeCall {
+        let (mut bank, mut area) = (Bank::native(&machine.results), Area::default());
         let in_registers: Option<Vec<Home>> =
             signature.results.iter().map(|value| bank.take_all(value).map(Home::Registers)).collect();
         let in_memory =
             signature.results.iter().map(|value| Home::Memory(area.place(value.size, value.align))).collect();
         let result_area = in_registers.is_none().then(|| area.end_word());
 
-        let (mut bank, mut stack) = (NATIVE_ARGUMENTS, Area::default());
+        let (mut bank, mut stack) = (Bank::native(&machine.arguments), Area::default());
         if result_area.is_some() {
             bank.take(AsmClass::Pointer);
         }

@@ -5,9 +5,9 @@ use gantry_object::Linkage;
 
 use crate::Fallible;
 use crate::cursor::Cursor;
-use crate::layout::Branch;
 use crate::name::{Abi, Name, Scope};
 use crate::preprocess::{Expanded, Statement};
+use crate::processor::Processor;
 use crate::token::Token;
 
 /// The flags of `textflag.h`.
@@ -96,7 +96,13 @@ pub struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn add_file(&mut self, file: &'a Expanded, scope: Scope<'a>, patch: bool) -> Result<(), Diagnostic> {
+    pub fn add_file(
+        &mut self,
+        file: &'a Expanded,
+        scope: Scope<'a>,
+        patch: bool,
+        processor: &dyn Processor,
+    ) -> Result<(), Diagnostic> {
         let first_text = self.texts.len();
         let mut follows_branch = false;
         for Statement { mut tokens, position } in file.statements() {
@@ -120,7 +126,7 @@ impl<'a> Declarations<'a> {
                         let text = self.texts[first_text..].last_mut();
                         let text = text.ok_or_else(|| fail(format!("{} is outside any TEXT", statement[0])))?;
                         if let ([Token::Name(name), ..], None) = (statement, label(statement)) {
-                            follows_branch = Branch::named(name).is_some();
+                            follows_branch = processor.is_branch(name);
                         }
                         text.body.push(Statement { tokens: statement, position });
                     }

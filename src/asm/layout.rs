@@ -2,79 +2,21 @@
 
 use gantry_base::{Frame, Position, Site, Symbol};
 use gantry_object::frame_layout::FrameLayout;
-use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Linkage, Reloc, RelocKind, x86};
+use gantry_object::{Atom, AtomKind, CodeInfo, LineRow, Linkage, Reloc, RelocKind};
 
 use crate::depths::{self, Depth};
-use crate::encode::Encoded;
-use crate::mnemonic;
 
-/// The recommended no-op of each length.
-const NO_OPS: [&[u8]; 9] = [
-    &[0x90],
-    &[0x66, 0x90],
-    &[0x0f, 0x1f, 0],
-    &[0x0f, 0x1f, 0x40, 0],
-    &[0x0f, 0x1f, 0x44, 0, 0],
-    &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
-    &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
-    &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-    &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Branch {
-    Jump,
-    Call,
-    Condition(u8),
-    /// Tests `CX`, and has only this short encoding.
-    Counter(&'static [u8]),
-    Transaction,
-}
-
-impl Branch {
-    pub const NOT_EQUAL: Branch = Branch::Condition(5);
-    pub const ABOVE: Branch = Branch::Condition(7);
-
-    pub fn named(name: &str) -> Option<Branch> {
-        Some(match name {
-            "JMP" => Branch::Jump,
-            "CALL" => Branch::Call,
-            "XBEGIN" => Branch::Transaction,
-            "LOOPNE" => Branch::Counter(&[0xe0]),
-            "LOOPEQ" => Branch::Counter(&[0xe1]),
-            "LOOP" => Branch::Counter(&[0xe2]),
-            "JCXZQ" => Branch::Counter(&[0xe3]),
-            "JCXZL" => Branch::Counter(&[0x67, 0xe3]),
-            _ => Branch::Condition(mnemonic::condition(name.strip_prefix('J')?)?),
-        })
-    }
-
-    fn has_short_form(self) -> bool {
-        !matches!(self, Branch::Call | Branch::Transaction)
-    }
-
-    /// Appends all but the displacement.
-    fn write(self, short: bool, bytes: &mut Vec<u8>) {
-        match self {
-            Branch::Jump => bytes.push(if short { 0xeb } else { 0xe9 }),
-            Branch::Call => bytes.push(0xe8),
-            Branch::Transaction => bytes.extend([0xc7, 0xf8]),
-            Branch::Condition(code) if short => bytes.push(0x70 + code),
-            Branch::Condition(code) => bytes.extend([0x0f, 0x80 + code]),
-            Branch::Counter(opcode) if short => bytes.extend(opcode),
-            // Taken, it lands on a long jump, which a short one otherwise skips.
-            Branch::Counter(opcode) => bytes.extend(opcode.iter().chain(&[2, 0xeb, 5, 0xe9])),
-        }
-    }
-
-    fn length(self, short: bool) -> usize {
-        match (self, short) {
-            (Branch::Counter(opcode), _) => opcode.len() + if short { 1 } else { 8 },
-            (_, true) => 2,
-            (Branch::Jump | Branch::Call, _) => 5,
-            (Branch::Condition(_) | Branch::Transaction, _) => 6,
-        }
-    }
+/// An instruction that holds the distance to a label. Distances count from its start.
+pub trait Branch: Copy {
+    fn has_short_form(self) -> bool;
+    fn length(self, short: bool) -> usize;
+    /// Whether the short form does.
+    fn reaches(self, distance: i64) -> bool;
+    fn write(self, short: bool, distance: i64, bytes: &mut Vec<u8>);
+    /// The processor's longest no-op that fits in `room` bytes.
+    fn no_op(room: usize) -> &'static [u8];
+    /// The processor's reader of prologues.
+    fn frame_layout(code: &[u8]) -> Option<FrameLayout>;
 }
 
 #[derive(Clone, Copy)]
@@ -88,16 +30,15 @@ struct Mark {
 }
 
 /// Code whose length depends on addresses.
-enum Gap {
-    Branch { branch: Branch, to: Label, short: bool },
+enum Gap<B> {
+    Branch { branch: B, to: Label, short: bool },
     Align(usize),
 }
 
-#[derive(Default)]
-pub struct Layout {
+pub struct Layout<B> {
     bytes: Vec<u8>,
     /// Each with the number of fixed bytes before it.
-    gaps: Vec<(usize, Gap)>,
+    gaps: Vec<(usize, Gap<B>)>,
     labels: Vec<Mark>,
     relocs: Vec<(Mark, Reloc)>,
     lines: Vec<(Mark, Site)>,
@@ -105,7 +46,22 @@ pub struct Layout {
     alignment: u32,
 }
 
-impl Layout {
+impl<B: Branch> Layout<B> {
+    /// The code starts on the line of `position`.
+    pub fn new(position: Position) -> Self {
+        let mut layout = Layout {
+            bytes: Vec::new(),
+            gaps: Vec::new(),
+            labels: Vec::new(),
+            relocs: Vec::new(),
+            lines: Vec::new(),
+            depths: Vec::new(),
+            alignment: 0,
+        };
+        layout.line(position);
+        layout
+    }
+
     fn here(&self) -> Mark {
         Mark { bytes: self.bytes.len(), gaps: self.gaps.len() }
     }
@@ -143,24 +99,18 @@ impl Layout {
         self.bytes.extend_from_slice(bytes);
     }
 
-    pub fn instruction(&mut self, encoded: Encoded) {
-        let here = self.here();
-        self.relocs.extend(encoded.relocs.into_iter().map(|reloc| (here, reloc)));
-        self.bytes(&encoded.bytes);
+    /// Its offset counts from here.
+    pub fn relocate(&mut self, reloc: Reloc) {
+        self.relocs.push((self.here(), reloc));
     }
 
     pub fn address(&mut self, kind: RelocKind, target: Symbol, addend: i64) {
-        self.relocs.push((self.here(), Reloc { offset: 0, kind, target, addend }));
+        self.relocate(Reloc { offset: 0, kind, target, addend });
         self.bytes(&[0; 8][..kind.bytes()]);
     }
 
-    pub fn branch(&mut self, branch: Branch, to: Label) {
+    pub fn branch(&mut self, branch: B, to: Label) {
         self.gaps.push((self.bytes.len(), Gap::Branch { branch, to, short: branch.has_short_form() }));
-    }
-
-    pub fn branch_to_symbol(&mut self, branch: Branch, target: Symbol, offset: i64) {
-        branch.write(false, &mut self.bytes);
-        self.address(RelocKind::Relative32, target, offset.wrapping_sub(4));
     }
 
     pub fn align(&mut self, alignment: u32) {
@@ -180,10 +130,9 @@ impl Layout {
             }
             let mut settled = true;
             for (index, (at, gap)) in self.gaps.iter_mut().enumerate() {
-                if let Gap::Branch { to, short: short @ true, .. } = gap {
+                if let Gap::Branch { branch, to, short: short @ true } = gap {
                     let to = self.labels[to.0];
-                    *short =
-                        i8::try_from((to.bytes + growth[to.gaps]) as i64 - (*at + growth[index + 1]) as i64).is_ok();
+                    *short = branch.reaches((to.bytes + growth[to.gaps]) as i64 - (*at + growth[index]) as i64);
                     settled &= *short;
                 }
             }
@@ -203,12 +152,10 @@ impl Layout {
             copied = *at;
             let end = at + growth[index + 1];
             if let Gap::Branch { branch, to, short } = *gap {
-                branch.write(short, &mut bytes);
-                let distance = address(self.labels[to.0]) as i32 - end as i32;
-                bytes.extend_from_slice(&distance.to_le_bytes()[..if short { 1 } else { 4 }]);
+                branch.write(short, address(self.labels[to.0]) as i64 - bytes.len() as i64, &mut bytes);
             }
             while bytes.len() < end {
-                bytes.extend_from_slice(NO_OPS[(end - bytes.len()).min(NO_OPS.len()) - 1]);
+                bytes.extend_from_slice(B::no_op(end - bytes.len()));
             }
         }
         bytes.extend_from_slice(&self.bytes[copied..]);
@@ -223,7 +170,7 @@ impl Layout {
         }
         let depths: Vec<_> = self.depths.iter().map(|&(mark, depth)| (address(mark), depth)).collect();
         let frame_map = depths::encode(&depths, bytes.len());
-        let frame_layout = FrameLayout::encode(x86::frame_layout(&bytes).as_ref());
+        let frame_layout = FrameLayout::encode(B::frame_layout(&bytes).as_ref());
         let relocs =
             self.relocs.iter().map(|&(mark, reloc)| Reloc { offset: address(mark) as u32 + reloc.offset, ..reloc });
         Atom {

@@ -1,40 +1,45 @@
-//! The Plan 9 amd64 assembler.
+//! The Plan 9 assembler.
 //!
 //! Files are preprocessed into statements, which are sorted into declarations. Each `TEXT` that survives the alt
 //! patches becomes a body in the convention that it was written for, and adapters join it to compiled code.
+//! All that depends on the processor is in `x86` and `arm64`, behind [`processor::Processor`].
 
 mod adapter;
+mod arm64;
+mod body;
+mod call_graph;
 mod convention;
 mod cursor;
 mod data;
 mod declaration;
 mod depths;
-mod encode;
-mod habits;
 mod layout;
-mod mnemonic;
 mod name;
-mod operand;
 mod preprocess;
+mod processor;
 mod recursion;
 mod reference;
 mod register;
 mod shuffle;
 mod text;
-mod thread_words;
 mod token;
+mod x86;
 
 use std::borrow::Cow;
 
 use gantry_base::{Diagnostic, Map, Position, Set, Symbol};
-use gantry_object::{AsmSignature, Atom, PointerMask, RelocKind};
+use gantry_contract::Target;
+use gantry_object::{AsmSignature, Atom, PointerMask};
 
-use crate::adapter::{CallGraph, entry_adapter, fits_in_frame, reverse_adapter};
+use crate::adapter::{Entry, Reverse, fits_in_frame};
+use crate::body::{Body, Detour};
+use crate::call_graph::CallGraph;
+use crate::convention::{GoCall, NativeCall};
 use crate::declaration::{Declarations, Text};
-use crate::encode::Encoder;
 use crate::name::{Abi, Scope};
+use crate::processor::Processor;
 use crate::reference::References;
-use crate::text::{Body, Detour};
+use crate::text::Outline;
 
 /// The error is the message of a diagnostic, to which the caller adds the position.
 type Fallible<T> = Result<T, String>;
@@ -47,8 +52,7 @@ pub struct Package<'a> {
     /// Link names whose `TEXT`, `GLOBL` and `DATA` in files that are not patches are left out. A file-local
     /// symbol is named as `name<>`.
     pub dropped: &'a Set<Symbol>,
-    /// See [`gantry_contract::Target::movable`].
-    pub movable: bool,
+    pub target: Target,
 }
 
 pub struct SourceFile<'a> {
@@ -83,7 +87,7 @@ pub struct Assembled {
 }
 
 /// What may run wrongly here, although it can be assembled.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hazard {
     /// A branch to an address that comes from elsewhere. If that is Go code, it would be called by gc's convention.
     UnknownBranch,
@@ -96,12 +100,16 @@ pub enum Hazard {
 }
 
 pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Assembled, Vec<Diagnostic>> {
-    let files = package.files.iter().map(|file| preprocess::preprocess(file, environment));
+    let target = package.target;
+    let processor = &mut *processor::of(target);
+    let system = [format!("GOOS_{}", target.system.name()), format!("GOARCH_{}", target.machine().name)];
+    let predefined: Vec<Symbol> = system.into_iter().chain(processor.level_macro(target)).map(Symbol::from).collect();
+    let files = package.files.iter().map(|file| preprocess::preprocess(file, &predefined, environment));
     let files = files.collect::<Result<Vec<_>, _>>().map_err(|error| vec![error])?;
     let mut declarations = Declarations::default();
     for (file_index, (file, source)) in files.iter().zip(package.files).enumerate() {
         let scope = Scope { package: package.path, file_index };
-        declarations.add_file(file, scope, source.patch).map_err(|error| vec![error])?;
+        declarations.add_file(file, scope, source.patch, processor).map_err(|error| vec![error])?;
     }
     declarations.apply_patches(package.dropped);
 
@@ -111,13 +119,12 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
     if errors.is_empty() && declarations.texts.is_empty() && references.missing.is_empty() {
         return Ok(Assembled { atoms, hazard: None });
     }
-    let mut encoder = Encoder::new(package.movable);
     let mut bodies = Vec::new();
     for text in &declarations.texts {
-        match text::assemble_text(text, None, &mut encoder, &mut references) {
+        match Outline::new(text).and_then(|outline| processor.assemble_text(outline, None, &mut references)) {
             Ok(body) => {
                 if let Some(detour) = detour(text, &body) {
-                    atoms.push(text::assemble_text(text, Some(detour), &mut encoder, &mut references)?.atom);
+                    atoms.push(processor.assemble_text(Outline::new(text)?, Some(detour), &mut references)?.atom);
                 }
                 bodies.push(body);
             }
@@ -128,22 +135,21 @@ pub fn assemble(package: &Package, environment: &dyn Environment) -> Result<Asse
         errors.sort();
         return Err(errors);
     }
-    atoms.extend(adapters(&mut encoder, &declarations.texts, &bodies, references.missing, environment));
+    atoms.extend(adapters(processor, &declarations.texts, &bodies, references.missing, environment));
     let mut hazard = bodies.iter().find_map(|body| Some((Hazard::UnknownBranch, body.unknown_branch?)));
     let mut with_texts = declarations.texts.iter().zip(&bodies);
     if let Some((text, _)) = with_texts.find(|(text, body)| sees_adapter(text, body, &bodies)) {
         hazard = Some((Hazard::HiddenCaller, text.header.position));
     }
-    let is_fixed = |body: &Body| body.atom.relocs.iter().any(|reloc| reloc.kind != RelocKind::Relative32);
-    if let Some((text, _)) = declarations.texts.iter().zip(&bodies).find(|(_, body)| package.movable && is_fixed(body))
-    {
+    let is_fixed = |body: &Body| body.atom.relocs.iter().any(|reloc| reloc.kind.is_absolute());
+    if let Some((text, _)) = declarations.texts.iter().zip(&bodies).find(|(_, body)| target.movable && is_fixed(body)) {
         hazard = Some((Hazard::FixedAddress, text.header.position));
     }
-    for text in recursion::redirect(&mut bodies).into_iter().map(|index| &declarations.texts[index]) {
+    for text in recursion::redirect(&mut bodies, processor).into_iter().map(|index| &declarations.texts[index]) {
         let function = text.header.name.link;
         match environment.signature(function).filter(fits_in_frame) {
             Some(signature) => {
-                let adapter = reverse_adapter(&mut encoder, function, text.abi(), &signature);
+                let adapter = reverse_adapter(processor, function, text.abi(), &signature);
                 atoms.push(Atom { name: recursion::checked_entry(text.entry()), ..adapter });
             }
             None => hazard = Some((Hazard::UncheckedRecursion, text.header.position)),
@@ -176,12 +182,16 @@ fn sees_adapter(text: &Text, body: &Body, bodies: &[Body]) -> bool {
 ///
 /// [`assemble`] makes these for the functions whose signatures it is given. This is for a function that assembly in
 /// other packages may call without being able to see it.
-pub fn abi0_adapter(function: Symbol, signature: &AsmSignature, movable: bool) -> Option<Atom> {
-    fits_in_frame(signature).then(|| reverse_adapter(&mut Encoder::new(movable), function, Abi::Stack, signature))
+pub fn abi0_adapter(function: Symbol, signature: &AsmSignature, target: Target) -> Option<Atom> {
+    fits_in_frame(signature).then(|| reverse_adapter(&mut *processor::of(target), function, Abi::Stack, signature))
+}
+
+fn reverse_adapter(processor: &mut dyn Processor, function: Symbol, abi: Abi, signature: &AsmSignature) -> Atom {
+    processor.reverse_adapter(&Reverse::new(function, abi, signature, processor.conventions()))
 }
 
 fn adapters(
-    encoder: &mut Encoder,
+    processor: &mut dyn Processor,
     texts: &[Text],
     bodies: &[Body],
     mut missing: Vec<(Symbol, Abi)>,
@@ -195,21 +205,32 @@ fn adapters(
         let function = text.header.name.link;
         let Some(signature) = signature_of(function) else { continue };
         if text.abi() != Abi::Native {
-            let effects = graph.effects(text.entry());
-            atoms.extend(entry_adapter(encoder, text, body.flags, &effects, &signature, detour(text, body)));
+            let conventions = processor.conventions();
+            atoms.extend(processor.entry_adapter(&Entry {
+                text,
+                flags: body.flags,
+                effects: graph.effects(text.entry()),
+                signature: &signature,
+                detour: detour(text, body),
+                conventions,
+                native: NativeCall::new(&signature, conventions.machine),
+                go: GoCall::new(&signature, text.abi(), conventions),
+            }));
         }
         // Any package's assembly may call it by ABI0, as many call runtime.memmove.
         if text.abi() != Abi::Stack && !missing.contains(&(function, Abi::Stack)) {
             missing.push((function, Abi::Stack));
         }
-        if let Some(target) = body.only_jump() {
+        if let Some(&target) = body.effects.callees.first()
+            && processor.is_only_jump(&body.atom.bytes)
+        {
             jumped_to.insert(target, signature);
         }
     }
     for (function, abi) in missing {
         // A function that does nothing but jump to another tells that one's signature.
         if let Some(signature) = signature_of(function).or_else(|| jumped_to.remove(&abi.entry(function))) {
-            atoms.push(reverse_adapter(encoder, function, abi, &signature));
+            atoms.push(reverse_adapter(processor, function, abi, &signature));
         }
     }
     atoms

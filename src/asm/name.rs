@@ -85,6 +85,37 @@ impl Name {
     }
 }
 
+/// What `name+offset(SB)`, `(FP)` or `(SP)` means.
+pub enum Location {
+    Global(Symbol, i64),
+    /// This far from the hardware's stack pointer.
+    Stack(i64),
+}
+
+pub struct Locator<'a> {
+    pub scope: Scope<'a>,
+    /// The distances from the hardware's stack pointer to the pseudo-registers `FP` and `SP`.
+    pub arguments: i64,
+    pub locals: i64,
+    pub link_name: &'a mut dyn FnMut(Name) -> Symbol,
+}
+
+impl Locator<'_> {
+    pub fn parse(&mut self, cursor: &mut Cursor) -> Fallible<Location> {
+        let name = Name::parse(cursor, self.scope)?;
+        let offset = if cursor.at('+') || cursor.at('-') { cursor.expression()? } else { 0 };
+        cursor.expect('(')?;
+        let base = cursor.name()?;
+        cursor.expect(')')?;
+        match base.as_str() {
+            "SB" => Ok(Location::Global((self.link_name)(name), offset)),
+            "FP" => Ok(Location::Stack(offset.wrapping_add(self.arguments))),
+            "SP" => Ok(Location::Stack(offset.wrapping_add(self.locals))),
+            _ => Err(format!("expected pseudo-register after {}; found {base}", name.go)),
+        }
+    }
+}
+
 fn ascii_separator(c: char) -> char {
     match c {
         '·' => '.',

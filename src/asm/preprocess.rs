@@ -8,7 +8,6 @@ use gantry_base::{Diagnostic, Map, Position, Symbol};
 use crate::token::{Lexer, Token};
 use crate::{Environment, Fallible, SourceFile};
 
-const PREDEFINED: [&str; 3] = ["GOOS_linux", "GOARCH_amd64", "GOAMD64_v1"];
 const MAX_DEPTH: u32 = 100;
 /// What macros and headers may add to one file. Each can double the next, so depth alone bounds nothing.
 const MAX_ADDED_TOKENS: usize = 5_000_000;
@@ -183,8 +182,12 @@ struct Preprocessor<'a> {
     output: Expanded,
 }
 
-pub fn preprocess(file: &SourceFile, environment: &dyn Environment) -> Result<Expanded, Diagnostic> {
-    let macros = PREDEFINED.iter().map(|&name| (name.into(), Some(Macro::of_text("1")))).collect();
+pub fn preprocess(
+    file: &SourceFile,
+    predefined: &[Symbol],
+    environment: &dyn Environment,
+) -> Result<Expanded, Diagnostic> {
+    let macros = predefined.iter().map(|&name| (name, Some(Macro::of_text("1")))).collect();
     let mut preprocessor =
         Preprocessor { environment, macros, sees_go: false, growth: Growth::default(), output: Expanded::default() };
     preprocessor.file(file.name, file.text, 0)?;

@@ -7,17 +7,16 @@ use std::collections::BTreeSet;
 
 use gantry_base::{Map, Symbol, graph};
 
+use crate::body::Body;
 use crate::declaration::Flags;
-use crate::text::Body;
-
-const CALL: u8 = 0xe8;
+use crate::processor::Processor;
 
 pub fn checked_entry(entry: Symbol) -> Symbol {
     format!("{entry}.checked").into()
 }
 
 /// Redirects those calls, and returns the index of each body that then needs its [`checked_entry`].
-pub fn redirect(bodies: &mut [Body]) -> BTreeSet<usize> {
+pub fn redirect(bodies: &mut [Body], processor: &dyn Processor) -> BTreeSet<usize> {
     let indices: Map<Symbol, usize> = bodies.iter().enumerate().map(|(index, body)| (body.atom.name, index)).collect();
     let callees = |body: &Body| body.effects.callees.iter().filter_map(|name| indices.get(name).copied()).collect();
     let calls: Vec<Vec<usize>> = bodies.iter().map(callees).collect();
@@ -27,7 +26,7 @@ pub fn redirect(bodies: &mut [Body]) -> BTreeSet<usize> {
     for (caller, Body { atom, .. }) in bodies.iter_mut().enumerate() {
         for reloc in &mut atom.relocs {
             let Some(&callee) = indices.get(&reloc.target) else { continue };
-            let is_call = atom.bytes[..reloc.offset as usize].last() == Some(&CALL);
+            let is_call = processor.is_call(&atom.bytes, reloc.offset as usize);
             if is_call && is_checked[callee] && cycles[callee] == cycles[caller] {
                 reloc.target = checked_entry(reloc.target);
                 redirected.insert(callee);

@@ -13,7 +13,7 @@ pub struct References<'a> {
     variables: Set<Symbol>,
     /// Entries that are used, in order, and that this package's assembly does not define.
     pub missing: Vec<(Symbol, Abi)>,
-    /// The floats that are written as immediates.
+    /// The floats and vectors that are written as immediates.
     pub constants: Vec<Atom>,
 }
 
@@ -48,8 +48,15 @@ impl<'a> References<'a> {
     }
 
     pub fn float_constant(&mut self, value: f64, size: usize) -> Symbol {
-        let bits = float_bits(value, size);
-        let name = format!("$f{}.{bits:0digits$x}", 8 * size, digits = 2 * size).into();
+        self.constant('f', float_bits(value, size).into(), size)
+    }
+
+    pub fn integer_constant(&mut self, bits: u128, size: usize) -> Symbol {
+        self.constant('i', bits, size)
+    }
+
+    fn constant(&mut self, kind: char, bits: u128, size: usize) -> Symbol {
+        let name = format!("${kind}{}.{bits:0digits$x}", 8 * size, digits = 2 * size).into();
         if self.constants.iter().all(|constant| constant.name != name) {
             self.constants.push(Atom {
                 name,

@@ -1,109 +1,33 @@
-//! Registers, by Go's names.
+//! Registers, as far as the conventions tell them apart.
 
-use iced_x86::Register;
-
-/// An integer register by its hardware number. The instruction gives it its width.
+/// By its number in instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct General(pub u8);
-
-pub const AX: General = General(0);
-pub const CX: General = General(1);
-pub const DX: General = General(2);
-pub const BX: General = General(3);
-pub const SP: General = General(4);
-pub const BP: General = General(5);
-pub const SI: General = General(6);
-pub const DI: General = General(7);
-pub const R8: General = General(8);
-pub const R9: General = General(9);
-pub const R10: General = General(10);
-pub const R11: General = General(11);
-pub const R14: General = General(14);
-
-impl General {
-    pub fn with_bits(self, bits: u32) -> Register {
-        let number = u32::from(self.0);
-        match bits {
-            8 if number < 4 => Register::AL + number,
-            8 => Register::SPL + (number - 4),
-            16 => Register::AX + number,
-            32 => Register::EAX + number,
-            _ => Register::RAX + number,
-        }
-    }
+pub enum Register {
+    Integer(u8),
+    /// Or a vector register.
+    Float(u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reg {
-    General(General),
-    /// A register whose name tells its width.
-    Exact(Register),
-}
-
-impl Reg {
-    pub fn vector(number: u32) -> Reg {
-        Reg::Exact(Register::XMM0 + number)
-    }
-
-    pub fn named(name: &str) -> Option<Reg> {
-        const WORDS: [&str; 8] = ["AX", "CX", "DX", "BX", "SP", "BP", "SI", "DI"];
-        const BYTES: [&str; 12] = ["AL", "CL", "DL", "BL", "AH", "CH", "DH", "BH", "SPB", "BPB", "SIB", "DIB"];
-        const SEGMENTS: [&str; 6] = ["ES", "CS", "SS", "DS", "FS", "GS"];
-        let Some(digits) = name.find(|c: char| c.is_ascii_digit()) else {
-            let find = |names: &[&str]| names.iter().position(|&known| known == name).map(|index| index as u32);
-            return (find(&WORDS).map(|number| Reg::General(General(number as u8))))
-                .or_else(|| find(&BYTES).map(|number| Reg::Exact(Register::AL + number)))
-                .or_else(|| find(&SEGMENTS).map(|number| Reg::Exact(Register::ES + number)))
-                .or_else(|| (name == "g").then_some(Reg::General(R14)));
-        };
-        let (family, digits) = name.split_at(digits);
-        if let ("R", Some(digits)) = (family, digits.strip_suffix('B')) {
-            return digits.parse().ok().filter(|n| (8..16).contains(n)).map(|n| Reg::Exact(General(n).with_bits(8)));
-        }
-        let number: u8 = digits.parse().ok().filter(|_| digits == "0" || !digits.starts_with('0'))?;
-        let first = match (family, number) {
-            ("R", 8..16) => return Some(Reg::General(General(number))),
-            ("X", ..32) => Register::XMM0,
-            ("Y", ..32) => Register::YMM0,
-            ("Z", ..32) => Register::ZMM0,
-            ("K", ..8) => Register::K0,
-            ("M", ..8) => Register::MM0,
-            ("F", ..8) => Register::ST0,
-            ("CR", ..16) => Register::CR0,
-            ("DR", ..8) => Register::DR0,
-            _ => return None,
-        };
-        Some(Reg::Exact(first + u32::from(number)))
-    }
-}
-
-/// A set of the integer registers and the first sixteen vector registers.
 #[derive(Clone, Copy, Default)]
-pub struct RegisterSet(u32);
+pub struct RegisterSet(u64);
+
+impl From<Register> for RegisterSet {
+    fn from(register: Register) -> Self {
+        RegisterSet(match register {
+            Register::Integer(number) => 1u32.unbounded_shl(number.into()).into(),
+            Register::Float(number) => 1 << (32 + number),
+        })
+    }
+}
 
 impl RegisterSet {
-    pub const ALL: RegisterSet = RegisterSet(u32::MAX);
+    pub const ALL: RegisterSet = RegisterSet(u64::MAX);
 
-    fn bit(register: Reg) -> u32 {
-        match register {
-            Reg::General(General(number)) => 1 << number,
-            Reg::Exact(register) if register.is_gpr() => 1 << register.full_register().number(),
-            Reg::Exact(register) if register.is_vector_register() && register.number() < 16 => {
-                1 << (16 + register.number())
-            }
-            Reg::Exact(_) => 0,
-        }
+    pub fn insert(&mut self, registers: impl Into<RegisterSet>) {
+        self.0 |= registers.into().0;
     }
 
-    pub fn insert(&mut self, register: Reg) {
-        self.0 |= Self::bit(register);
-    }
-
-    pub fn contains(self, register: Reg) -> bool {
-        self.0 & Self::bit(register) != 0
-    }
-
-    pub fn union(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 | other.0)
+    pub fn contains(self, register: impl Into<RegisterSet>) -> bool {
+        self.0 & register.into().0 != 0
     }
 }

@@ -1,107 +1,97 @@
-//! Writes generated code, and in it moves values between registers and memory as if all at once.
+//! Moves values between registers and memory as if all at once.
 
-use gantry_base::Symbol;
-use iced_x86::Register;
-
-use crate::encode::{Encoder, Suffixes};
-use crate::layout::{Branch, Layout};
-use crate::operand::{Memory, Operand};
-use crate::register::{AX, General, R10, R11, Reg};
+use crate::register::Register;
 
 /// Up to this many words are copied without a loop.
-const UNROLLED_WORDS: i64 = 8;
+pub const UNROLLED_WORDS: i64 = 8;
 
-pub struct Writer<'a> {
-    pub encoder: &'a mut Encoder,
-    pub layout: Layout,
+#[derive(Clone, Copy, PartialEq)]
+pub struct Address {
+    /// An integer register.
+    pub base: u8,
+    pub offset: i64,
+}
+
+impl Address {
+    pub fn plus(self, bytes: i64) -> Address {
+        Address { offset: self.offset + bytes, ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Register(Register),
+    Memory(Address),
+    /// The address itself, as a source.
+    Pointer(Address),
+}
+
+/// The instructions from which a shuffle is made.
+pub trait Mover {
+    /// At least one side is a register.
+    fn transfer(&mut self, from: Place, to: Place, size: u32);
+    /// Of two integer registers.
+    fn exchange(&mut self, one: Place, other: Place);
+    fn copy_block(&mut self, pointer: Place, to: Address, size: i64);
+
+    fn transfer_through(&mut self, scratch: u8, from: Place, to: Place, size: u32) {
+        let scratch = Place::Register(Register::Integer(scratch));
+        self.transfer(from, scratch, size);
+        self.transfer(scratch, to, size);
+    }
+
+    /// Copies the bytes of this range without a loop.
+    fn copy_bytes(&mut self, scratch: u8, from: Address, to: Address, mut range: std::ops::Range<i64>) {
+        while !range.is_empty() {
+            let step = 1 << (range.end - range.start).min(8).ilog2();
+            self.transfer_through(
+                scratch,
+                Place::Memory(from.plus(range.start)),
+                Place::Memory(to.plus(range.start)),
+                step,
+            );
+            range.start += i64::from(step);
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Shuffle {
-    /// Each is `(from, to, size)`. `from` may be an address.
-    pub scalars: Vec<(Operand, Operand, u32)>,
-    /// Each is `(pointer to the source, to, size)`. Copying them changes `AX`, `R10` and `R11`.
-    pub blocks: Vec<(Operand, Memory, u64)>,
+    /// Each is `(from, to, size)`.
+    pub scalars: Vec<(Place, Place, u32)>,
+    /// Each is `(pointer to the source, to, size)`.
+    pub blocks: Vec<(Place, Address, u64)>,
 }
 
-impl Writer<'_> {
-    pub fn emit(&mut self, name: &str, operands: &[Operand]) {
-        let encoded = self.encoder.encode(Symbol::new(name), Suffixes::default(), operands);
-        self.layout.instruction(encoded.expect("generated instructions are valid"));
-    }
-
-    /// At most one side is in memory.
-    fn transfer(&mut self, from: Operand, to: Operand, size: u32) {
-        let float = [from, to].iter().any(|operand| matches!(operand, Operand::Register(Reg::Exact(_))));
-        let name = match (from, to, size) {
-            (Operand::Address(place), ..) => return self.emit("LEAQ", &[place.into(), to]),
-            (Operand::Register(_), Operand::Register(_), _) if float => "MOVAPS",
-            (_, _, 4) if float => "MOVSS",
-            _ if float => "MOVSD",
-            (Operand::Register(_), Operand::Register(_), _) | (_, _, 8) => "MOVQ",
-            (_, _, 4) => "MOVL",
-            (Operand::Memory(_), _, 2) => "MOVWLZX",
-            (Operand::Memory(_), _, _) => "MOVBLZX",
-            (_, _, 2) => "MOVW",
-            _ => "MOVB",
-        };
-        self.emit(name, &[from, to]);
-    }
-
-    fn transfer_through(&mut self, scratch: General, from: Operand, to: Operand, size: u32) {
-        self.transfer(from, scratch.into(), size);
-        self.transfer(scratch.into(), to, size);
-    }
-
-    fn copy_block(&mut self, pointer: Operand, to: Memory, size: i64) {
-        self.transfer(pointer, R10.into(), 8);
-        let from = Memory::at(R10, 0);
-        let mut done = 0;
-        if size / 8 > UNROLLED_WORDS {
-            done = size / 8 * 8;
-            let indexed = |memory| Memory { index: Some((Register::R11, 1)), ..memory }.plus(-8).into();
-            let again = self.layout.label();
-            self.emit("MOVL", &[Operand::Immediate(done), R11.into()]);
-            self.layout.bind(again);
-            self.transfer_through(AX, indexed(from), indexed(to), 8);
-            self.emit("SUBQ", &[Operand::Immediate(8), R11.into()]);
-            self.layout.branch(Branch::NOT_EQUAL, again);
-        }
-        while done < size {
-            let step = 1 << (size - done).min(8).ilog2();
-            self.transfer_through(AX, from.plus(done).into(), to.plus(done).into(), step);
-            done += i64::from(step);
-        }
-    }
-
+impl Shuffle {
     /// `scratch` must not be the source of a move to another register, nor the base of an address.
-    pub fn shuffle(&mut self, shuffle: Shuffle, scratch: General) {
-        let is_register = |operand: &Operand| matches!(operand, Operand::Register(_));
+    pub fn write(self, mover: &mut impl Mover, scratch: u8) {
+        let is_register = |place: &Place| matches!(place, Place::Register(_));
         let group = |from_register, to_register| {
-            let moves = shuffle.scalars.iter().copied();
+            let moves = self.scalars.iter().copied();
             moves.filter(move |(from, to, _)| {
                 from != to && (is_register(from), is_register(to)) == (from_register, to_register)
             })
         };
-        group(true, false).for_each(|(from, to, size)| self.transfer(from, to, size));
-        group(false, false).for_each(|(from, to, size)| self.transfer_through(scratch, from, to, size));
-        shuffle.blocks.iter().for_each(|&(pointer, to, size)| self.copy_block(pointer, to, size as i64));
-        self.permute(group(true, true).map(|(from, to, _)| (from, to)).collect());
-        group(false, true).for_each(|(from, to, size)| self.transfer(from, to, size));
+        group(true, false).for_each(|(from, to, size)| mover.transfer(from, to, size));
+        group(false, false).for_each(|(from, to, size)| mover.transfer_through(scratch, from, to, size));
+        self.blocks.iter().for_each(|&(pointer, to, size)| mover.copy_block(pointer, to, size as i64));
+        permute(mover, group(true, true).map(|(from, to, _)| (from, to)).collect());
+        group(false, true).for_each(|(from, to, size)| mover.transfer(from, to, size));
     }
+}
 
-    /// Both conventions hand out vector registers in one order, so only integer registers can form a cycle.
-    fn permute(&mut self, mut moves: Vec<(Operand, Operand)>) {
-        while !moves.is_empty() {
-            let free = moves.iter().position(|(_, to)| moves.iter().all(|(from, _)| from != to));
-            let (from, to) = moves.remove(free.unwrap_or(0));
-            if free.is_some() {
-                self.transfer(from, to, 8);
-            } else {
-                self.emit("XCHGQ", &[from, to]);
-                moves.iter_mut().filter(|(source, _)| *source == to).for_each(|(source, _)| *source = from);
-                moves.retain(|(from, to)| from != to);
-            }
+/// Both conventions hand out vector registers in one order, so only integer registers can form a cycle.
+fn permute(mover: &mut impl Mover, mut moves: Vec<(Place, Place)>) {
+    while !moves.is_empty() {
+        let free = moves.iter().position(|(_, to)| moves.iter().all(|(from, _)| from != to));
+        let (from, to) = moves.remove(free.unwrap_or(0));
+        if free.is_some() {
+            mover.transfer(from, to, 8);
+        } else {
+            mover.exchange(from, to);
+            moves.iter_mut().filter(|(source, _)| *source == to).for_each(|(source, _)| *source = from);
+            moves.retain(|(from, to)| from != to);
         }
     }
 }

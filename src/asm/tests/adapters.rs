@@ -1,20 +1,69 @@
 //! Runs adapters for random signatures, against a second account of the three conventions.
 //!
-//! A native caller passes known values to a body. The body checks them and either answers, or jumps on to a native
-//! function that does.
+//! A native caller passes known values to a body. The body checks them and either answers, or calls or jumps on to a
+//! native function that does.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 
 use gantry_asm::SourceFile;
 use gantry_base::Map;
-use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue, Atom, RelocKind};
+use gantry_contract::Target;
+use gantry_object::{AsmClass, AsmScalar, AsmSignature, AsmValue, Atom};
 
 use crate::GoSide;
 
 const FUNCTIONS: u32 = 400;
-const INTERNAL: [&str; 9] = ["AX", "BX", "CX", "DI", "SI", "R8", "R9", "R10", "R11"];
-const CALLEE_SAVED: [&str; 6] = ["BX", "BP", "R12", "R13", "R14", "R15"];
+/// Of bodies, in bytes: none, each parity, and each way to open one.
+const FRAMES: [u32; 7] = [0, 0, 0, 16, 24, 1024, 70_008];
+
+/// The integer registers, and the number of float registers.
+type Bank = (&'static [&'static str], u32);
+
+/// What the test's text must know of a processor. A check that fails goes to the label `wrong`.
+pub struct Language {
+    pub target: Target,
+    pub internal: Bank,
+    pub arguments: Bank,
+    pub results: Bank,
+    pub stack_pointer: &'static str,
+    /// The bytes that a call pushes.
+    pub return_address: u64,
+    /// A register for the address of a block.
+    pub pointer: &'static str,
+    /// Writes or checks a number of this size.
+    pub part: fn(Place, u32, i32, bool) -> String,
+    pub move_word: fn(&str, &str) -> String,
+    /// For a native caller.
+    pub open_frame: &'static str,
+    pub close_frame: &'static str,
+    pub mark_saved: fn() -> String,
+    pub check_saved: fn() -> String,
+    /// For a body: checks the registers that gc sets, and changes callee-saved ones.
+    pub use_registers: &'static str,
+    /// For a native callee: checks its state, and changes what it may.
+    pub enter_callee: &'static str,
+    pub exit: &'static str,
+    /// The stack limit is -1, so every check calls `__morestack`, which counts and goes on. `fail` prints the case.
+    pub start: &'static str,
+    pub finish: &'static str,
+}
+
+#[derive(Clone)]
+pub enum Place {
+    /// Memory, or an integer register.
+    Named(String),
+    Float(u32),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Named(text) => f.write_str(text),
+            Place::Float(_) => unreachable!("each processor spells these itself"),
+        }
+    }
+}
 
 struct Random(u64);
 
@@ -56,41 +105,39 @@ fn parts(value: &AsmValue) -> Vec<AsmScalar> {
 
 /// Code that writes or checks a known number in each part of some values.
 struct Probe<'a> {
+    language: &'a Language,
     text: &'a mut String,
     check: bool,
     count: i64,
 }
 
 impl Probe<'_> {
-    fn part(&mut self, place: &str, size: u32) {
+    fn part(&mut self, place: Place, size: u32) {
         self.count += 1;
         let number = (self.count * 0x1f3d_5b79) as i32 >> (32 - 8 * size.min(4));
-        let suffix = ['B', 'W', 'L', 'Q'][size.ilog2() as usize];
-        *self.text += &match (self.check, place.starts_with('X')) {
-            (true, true) => format!("MOVQ {place}, -8(SP); CMP{suffix} -8(SP), ${number}; JNE fail(SB)\n"),
-            (true, false) => format!("CMP{suffix} {place}, ${number}; JNE fail(SB)\n"),
-            (false, true) => format!("MOVQ ${number}, -8(SP); MOVQ -8(SP), {place}\n"),
-            (false, false) => format!("MOV{suffix} ${number}, {place}\n"),
-        };
+        *self.text += &(self.language.part)(place, size, number, self.check);
     }
 
-    fn memory(&mut self, value: &AsmValue, base: &str, at: u64) {
-        parts(value).iter().for_each(|part| self.part(&format!("{}({base})", at + u64::from(part.offset)), part.size));
+    /// `prefix` and `base` are the text around an offset.
+    fn memory(&mut self, value: &AsmValue, (prefix, base): (&str, &str), at: u64) {
+        for part in parts(value) {
+            self.part(Place::Named(format!("{prefix}{}({base})", at + u64::from(part.offset))), part.size);
+        }
     }
 
-    fn registers(&mut self, value: &AsmValue, names: &[String]) {
-        parts(value).iter().zip(names).for_each(|(part, name)| self.part(name, part.size));
+    fn registers(&mut self, value: &AsmValue, names: &[Place]) {
+        parts(value).iter().zip(names).for_each(|(part, name)| self.part(name.clone(), part.size));
     }
 
     /// Returns the end of the frame.
-    fn go(&mut self, values: &[AsmValue], internal: bool, mut at: u64) -> u64 {
-        let mut free = if internal { Free::new(&INTERNAL, 15) } else { Free::new(&[], 0) };
+    fn go(&mut self, values: &[AsmValue], internal: bool, frame: (&str, &str), mut at: u64) -> u64 {
+        let mut free = Free::new(if internal { self.language.internal } else { (&[], 0) });
         for value in values {
             if let Some(names) = free.take_all(value).filter(|names| !names.is_empty()) {
                 self.registers(value, &names);
             } else {
                 at = at.next_multiple_of(value.align.into());
-                self.memory(value, "SP", at);
+                self.memory(value, frame, at);
                 at += value.size;
             }
         }
@@ -98,36 +145,40 @@ impl Probe<'_> {
     }
 
     fn native_params(&mut self, signature: &AsmSignature, mut stack: u64) {
-        let mut free =
-            Free::new(&["DI", "SI", "DX", "CX", "R8", "R9"][usize::from(result_registers(signature).is_none())..], 8);
+        let language = self.language;
+        let mut free = Free::new(language.arguments);
+        if result_registers(language, signature).is_none() {
+            free.take(AsmClass::Pointer);
+        }
         let mut place = |class| {
             free.take(class).unwrap_or_else(|| {
                 stack += 8;
-                format!("{}(SP)", stack - 8)
+                Place::Named(format!("{}({})", stack - 8, language.stack_pointer))
             })
         };
         for (index, value) in signature.params.iter().enumerate() {
             if let Some(scalars) = &value.scalars {
-                scalars.iter().for_each(|scalar| self.part(&place(scalar.class), scalar.size));
+                scalars.iter().for_each(|scalar| self.part(place(scalar.class), scalar.size));
                 continue;
             }
-            let pointer = place(AsmClass::Pointer);
-            *self.text += &if self.check {
-                format!("MOVQ {pointer}, R11\n")
+            let pointer = place(AsmClass::Pointer).to_string();
+            if self.check {
+                *self.text += &(language.move_word)(&pointer, language.pointer);
             } else {
-                format!("LEAQ blocks+{}(SB), R11; MOVQ R11, {pointer}\n", 256 * index)
-            };
-            self.memory(value, "R11", 0);
+                *self.text += &(language.move_word)(&format!("$blocks+{}(SB)", 256 * index), language.pointer);
+                *self.text += &(language.move_word)(language.pointer, &pointer);
+            }
+            self.memory(value, ("", language.pointer), 0);
         }
     }
 
     fn native_results(&mut self, signature: &AsmSignature) {
-        let (registers, mut at) = (result_registers(signature), 0u64);
+        let (registers, mut at) = (result_registers(self.language, signature), 0u64);
         for (index, value) in signature.results.iter().enumerate() {
             at = at.next_multiple_of(value.align.into());
             match &registers {
                 Some(names) => self.registers(value, &names[index]),
-                None => self.memory(value, "DI", at),
+                None => self.memory(value, ("", self.language.arguments.0[0]), at),
             }
             at += value.size;
         }
@@ -138,19 +189,19 @@ impl Probe<'_> {
 struct Free(std::slice::Iter<'static, &'static str>, std::ops::Range<u32>);
 
 impl Free {
-    fn new(integers: &'static [&'static str], floats: u32) -> Free {
+    fn new((integers, floats): Bank) -> Free {
         Free(integers.iter(), 0..floats)
     }
 
-    fn take(&mut self, class: AsmClass) -> Option<String> {
+    fn take(&mut self, class: AsmClass) -> Option<Place> {
         if class == AsmClass::Float {
-            self.1.next().map(|n| format!("X{n}"))
+            self.1.next().map(Place::Float)
         } else {
-            self.0.next().map(|name| name.to_string())
+            self.0.next().map(|name| Place::Named(name.to_string()))
         }
     }
 
-    fn take_all(&mut self, value: &AsmValue) -> Option<Vec<String>> {
+    fn take_all(&mut self, value: &AsmValue) -> Option<Vec<Place>> {
         let mut rest = self.clone();
         let names = value.scalars.as_ref()?.iter().map(|scalar| rest.take(scalar.class)).collect::<Option<_>>()?;
         *self = rest;
@@ -158,52 +209,68 @@ impl Free {
     }
 }
 
-fn result_registers(signature: &AsmSignature) -> Option<Vec<Vec<String>>> {
-    let mut free = Free::new(&["AX", "DX", "CX"], 2);
+fn result_registers(language: &Language, signature: &AsmSignature) -> Option<Vec<Vec<Place>>> {
+    let mut free = Free::new(language.results);
     signature.results.iter().map(|value| free.take_all(value)).collect()
 }
 
-fn probe(text: &mut String, check: bool) -> Probe<'_> {
-    Probe { text, check, count: 0 }
-}
-
-fn write_case(text: &mut String, index: u32, signature: &AsmSignature) -> std::fmt::Result {
-    let (internal, forwards) = (index & 1 != 0, index & 2 != 0);
-    let abi = if internal { "<ABIInternal>" } else { "" };
-    writeln!(
-        text,
-        "TEXT caller{index}<ABINative>(SB),$0; SUBQ $1032, SP; MOVQ ${index}, case(SB); LEAQ results(SB), DI"
-    )?;
-    probe(text, false).native_params(signature, 0);
-    CALLEE_SAVED.iter().try_for_each(|name| writeln!(text, "MOVQ $77, {name}"))?;
-    writeln!(text, "CALL body{index}(SB); LEAQ results(SB), DI")?;
-    CALLEE_SAVED.iter().try_for_each(|name| writeln!(text, "CMPQ {name}, $77; JNE fail(SB)"))?;
-    probe(text, true).native_results(signature);
-    writeln!(text, "ADDQ $1032, SP; RET")?;
-
-    writeln!(text, "TEXT body{index}{abi}(SB),$0")?;
-    // A body that may fail leaves assembly, which would hide the adapter's saving only what is changed.
-    let mut checks = String::new();
-    let results = probe(&mut checks, true).go(&signature.params, internal, 8);
-    *text += &checks.replace("fail(SB)", "wrong");
-    if index & 4 != 0 {
-        writeln!(text, "CMPQ R14, (TLS); JNE wrong; MOVQ X15, R12; TESTQ R12, R12; JNE wrong; XORL BP, BP")?;
+impl Language {
+    fn probe<'a>(&'a self, text: &'a mut String, check: bool) -> Probe<'a> {
+        Probe { language: self, text, check, count: 0 }
     }
-    if forwards {
-        writeln!(text, "JMP callee{index}{}(SB)", if internal { abi } else { "<ABI0>" })?;
-    } else {
-        probe(text, false).go(&signature.results, internal, results);
-    }
-    writeln!(text, "RET; wrong: MOVL $60, AX; MOVL $1, DI; SYSCALL")?;
 
-    writeln!(text, "TEXT callee{index}<ABINative>(SB),$0; TESTB $8, SP; JEQ fail(SB); PCMPEQB X15, X15")?;
-    probe(text, true).native_params(signature, 8);
-    probe(text, false).native_results(signature);
-    writeln!(text, "RET")
+    fn write_caller(&self, text: &mut String, index: u32, signature: &AsmSignature) -> fmt::Result {
+        let point_at_results = |register| (self.move_word)("$results(SB)", register);
+        writeln!(text, "TEXT caller{index}<ABINative>(SB),$0; {}", self.open_frame)?;
+        *text += &(self.move_word)(&format!("${index}"), "case(SB)");
+        *text += &point_at_results(self.arguments.0[0]);
+        self.probe(text, false).native_params(signature, 0);
+        writeln!(text, "{}CALL body{index}(SB)\n{}", (self.mark_saved)(), (self.check_saved)())?;
+        if result_registers(self, signature).is_none() {
+            *text += &point_at_results(self.arguments.0[0]);
+        }
+        self.probe(text, true).native_results(signature);
+        writeln!(text, "{}; RET; wrong: JMP fail(SB)", self.close_frame)
+    }
+
+    fn write_body(&self, text: &mut String, index: u32, signature: &AsmSignature) -> fmt::Result {
+        const ARGUMENTS: (&str, &str) = ("value+", "FP");
+        let (internal, forwards, calls) = (index & 1 != 0, index & 2 != 0, index & 8 != 0);
+        let abi = if internal { "<ABIInternal>" } else { "" };
+        let callee = format!("callee{index}{}(SB)", if internal { abi } else { "<ABI0>" });
+        let own_size = FRAMES[index as usize % FRAMES.len()];
+        // Room for the arguments of a call.
+        let size = own_size + if forwards && calls { 4096 } else { 0 };
+        writeln!(text, "TEXT body{index}{abi}(SB),${size}")?;
+        let results = self.probe(text, true).go(&signature.params, internal, ARGUMENTS, 0);
+        if index & 4 != 0 {
+            writeln!(text, "{}", self.use_registers)?;
+        }
+        if forwards && calls {
+            let (outgoing, start) = (("", self.stack_pointer), 8 - self.return_address);
+            let results = self.probe(text, false).go(&signature.params, internal, outgoing, start);
+            writeln!(text, "CALL {callee}")?;
+            self.probe(text, true).go(&signature.results, internal, outgoing, results);
+        } else if forwards {
+            writeln!(text, "RET {callee}")?;
+        } else if calls {
+            writeln!(text, "CALL leaf<>(SB)")?;
+        }
+        self.probe(text, false).go(&signature.results, internal, ARGUMENTS, results);
+        // A jump to `fail` would leave assembly, which would hide the adapter's saving only what is changed.
+        writeln!(text, "RET; wrong: {}", self.exit)
+    }
+
+    fn write_callee(&self, text: &mut String, index: u32, signature: &AsmSignature) -> fmt::Result {
+        writeln!(text, "TEXT callee{index}<ABINative>(SB),$0; {}", self.enter_callee)?;
+        self.probe(text, true).native_params(signature, self.return_address);
+        self.probe(text, false).native_results(signature);
+        writeln!(text, "RET; wrong: JMP fail(SB)")
+    }
 }
 
 /// An executable with one segment, which starts at `start`.
-fn link(atoms: &[Atom]) -> Vec<u8> {
+fn link(target: Target, atoms: &[Atom]) -> Vec<u8> {
     const BASE: u64 = 0x40_0000;
     let mut image = vec![0; 128];
     let mut addresses = Map::default();
@@ -215,45 +282,60 @@ fn link(atoms: &[Atom]) -> Vec<u8> {
         image.resize(start + atom.size as usize, 0);
     }
     for (atom, reloc) in atoms.iter().flat_map(|atom| atom.relocs.iter().map(move |reloc| (atom, reloc))) {
-        assert_eq!(reloc.kind, RelocKind::Relative32);
         let place = addresses[atom.name.as_str()] + u64::from(reloc.offset);
-        let distance = addresses[reloc.target.as_str()] as i64 + reloc.addend - place as i64;
-        image[(place - BASE) as usize..][..4].copy_from_slice(&(distance as i32).to_le_bytes());
+        let address = addresses[reloc.target.as_str()].wrapping_add_signed(reloc.addend);
+        assert!(reloc.kind.apply(&mut image[(place - BASE) as usize..], address, place));
     }
     let size = image.len() as u64;
-    let file = [0x01_0102_464c_457f, 0, 0x1_003e_0002, addresses["start"], 64, 0, 0x38_0040_0000_0000, 1];
+    let kind = 0x1_0000_0002 | u64::from(target.machine().elf_machine) << 16;
+    let file = [0x01_0102_464c_457f, 0, kind, addresses["start"], 64, 0, 0x38_0040_0000_0000, 1];
     let segment = [0x7_0000_0001, 0, BASE, BASE, size, size, 0x1000];
     image.splice(..120, file.iter().chain(&segment).flat_map(|word: &u64| word.to_le_bytes()));
     image
 }
 
-/// The stack limit is -1, so every check calls `__morestack`, which counts and goes on. A wrong value prints its case.
-const SUPPORT: &str = "
+const SHARED: &str = "
 GLOBL case(SB),$8; GLOBL checks(SB),$8; GLOBL thread(SB),$256; GLOBL blocks(SB),$4096; GLOBL results(SB),$4096
-TEXT __morestack<ABINative>(SB),$0; INCQ checks(SB); POPQ R10; INCQ R10; JMP R10
-TEXT fail<ABINative>(SB),$0; MOVL $1, AX; MOVL $1, DI; MOVQ $case(SB), SI; MOVL $8, DX; SYSCALL; MOVL $60, AX; SYSCALL
-TEXT start<ABINative>(SB),$0; MOVL $158, AX; MOVL $0x1002, DI; MOVQ $thread+8(SB), SI; SYSCALL
-    MOVQ $-1, 0x70(FS); MOVQ $1234, (TLS); PCMPEQB X15, X15
+TEXT leaf<>(SB),4,$16; RET
 ";
 
-#[test]
-fn values_cross_adapters_in_both_directions() {
-    let (mut random, mut side, mut text) = (Random(1), GoSide::default(), SUPPORT.to_owned());
-    text.extend((0..FUNCTIONS).map(|index| format!("CALL caller{index}(SB)\n")));
-    text += "CMPQ checks(SB), $0; JEQ fail(SB); MOVL $60, AX; MOVL $0, DI; SYSCALL\n";
-    for index in 0..FUNCTIONS {
-        let signature = AsmSignature { params: random.values(14), results: random.values(5) };
-        write_case(&mut text, index, &signature).unwrap();
-        side.signatures.extend(["body", "callee"].map(|role| (format!("{role}{index}").into(), signature.clone())));
-    }
-    let atoms = side.assemble(&[SourceFile { name: "adapters.s".into(), text: &text, patch: false }]).unwrap();
-
+/// Runs the atoms from `start` on, and expects the exit status 0.
+pub fn run(target: Target, atoms: &[Atom]) {
     let scratch = tempfile::tempdir().unwrap();
     let (image, program) = (scratch.path().join("image"), scratch.path().join("program"));
-    std::fs::write(&image, link(&atoms)).unwrap();
+    std::fs::write(&image, link(target, atoms)).unwrap();
     std::fs::set_permissions(&image, PermissionsExt::from_mode(0o755)).unwrap();
     // A child of another test may hold the written file open, and then it could not be run.
     assert!(std::process::Command::new("cp").args([&image, &program]).status().unwrap().success());
-    let output = std::process::Command::new(program).output().unwrap();
+    let emulator = format!("qemu-{}", target.machine().triple.split('-').next().unwrap());
+    let mut command =
+        std::process::Command::new(if target == Target::HOST { program.as_os_str() } else { emulator.as_ref() });
+    let output = command.args((target != Target::HOST).then_some(&program)).output().unwrap();
     assert!(output.status.success(), "{output:?}");
+}
+
+fn values_cross_adapters_in_both_directions(language: &Language) {
+    let (mut random, mut side) = (Random(1), GoSide { target: language.target, ..GoSide::default() });
+    let mut text = format!("{SHARED}{}", language.start);
+    text.extend((0..FUNCTIONS).map(|index| format!("CALL caller{index}(SB)\n")));
+    writeln!(text, "{}", language.finish).unwrap();
+    for index in 0..FUNCTIONS {
+        let signature = AsmSignature { params: random.values(14), results: random.values(5) };
+        for write in [Language::write_caller, Language::write_body, Language::write_callee] {
+            write(language, &mut text, index, &signature).unwrap();
+        }
+        side.signatures.extend(["body", "callee"].map(|role| (format!("{role}{index}").into(), signature.clone())));
+    }
+    let atoms = side.assemble(&[SourceFile { name: "adapters.s".into(), text: &text, patch: false }]).unwrap();
+    run(language.target, &atoms);
+}
+
+#[test]
+fn on_amd64() {
+    values_cross_adapters_in_both_directions(&crate::x86::program::LANGUAGE);
+}
+
+#[test]
+fn on_arm64() {
+    values_cross_adapters_in_both_directions(&crate::arm64::program::LANGUAGE);
 }

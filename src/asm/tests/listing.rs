@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use gantry_contract::{Architecture, Target};
 use gantry_object::{Atom, AtomKind, RelocKind};
-use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 #[derive(Default)]
 pub struct Contents {
-    code: bool,
+    pub code: bool,
     size: usize,
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     /// By offset: the symbol, and the offset from it.
-    relocs: BTreeMap<usize, (String, i64)>,
+    pub relocs: BTreeMap<usize, (String, i64)>,
 }
 
 pub type Listing = BTreeMap<String, Contents>;
@@ -58,6 +58,10 @@ pub fn of_gc(output: &str) -> Listing {
                 contents.bytes[offset..offset + 4].copy_from_slice(&(addend as i32 - 8).to_le_bytes());
             } else if size != "0" {
                 contents.relocs.insert(offset, (plain_name(target), addend));
+                // One of gc's covers `adrp` and the instruction after it.
+                if words[2].contains("ARM64") && size == "8" {
+                    contents.relocs.insert(offset + 4, (plain_name(target), addend));
+                }
             }
         } else if words[1].len() == 2 {
             let digits = line[1..].split_once(' ').unwrap().1[..47].split_whitespace();
@@ -69,105 +73,16 @@ pub fn of_gc(output: &str) -> Listing {
 
 impl Contents {
     /// One line for each instruction, or for each word of data.
-    pub fn lines(&self) -> Vec<String> {
+    pub fn lines(&self, target: Target) -> Vec<String> {
         if !self.code {
             let mut bytes = self.bytes.clone();
             bytes.resize(self.size, 0);
             let words = bytes.chunks(8).map(|word| format!("{word:02x?}"));
             return words.chain(self.relocs.iter().map(|reloc| format!("{reloc:?}"))).collect();
         }
-        let mut all: Vec<_> = Decoder::new(64, &self.bytes, DecoderOptions::NONE).into_iter().collect();
-        all.retain(|instruction| instruction.mnemonic() != Mnemonic::Nop);
-        self.remove_stack_check(&mut all);
-        all.pop_if(|last| last.mnemonic() == Mnemonic::Int3);
-        all.iter().map(|instruction| self.describe(instruction, &all)).collect()
-    }
-
-    /// gc checks the stack in the body, where we do so in the adapter.
-    fn remove_stack_check(&self, all: &mut Vec<Instruction>) {
-        let grows =
-            |call: &Instruction| self.relocs_in(call).iter().any(|(name, _)| name.starts_with("runtime.morestack"));
-        if let [.., call, jump] = all[..]
-            && grows(&call)
-            && jump.is_jmp_short_or_near()
-            && let Some(check) =
-                all.iter().rposition(|branch| branch.is_jcc_short_or_near() && branch.near_branch64() == call.ip())
-        {
-            all.truncate(all.len() - 2);
-            all.drain(..=check);
+        match target.architecture {
+            Architecture::Amd64 => self.x86_lines(),
+            Architecture::Arm64 => crate::arm64::listing::lines(self),
         }
-    }
-
-    fn relocs_in(&self, instruction: &Instruction) -> Vec<&(String, i64)> {
-        self.relocs.range(instruction.ip() as usize..instruction.next_ip() as usize).map(|(_, reloc)| reloc).collect()
-    }
-
-    /// The index of the instruction that a branch ends at. gc short-cuts a jump to a jump.
-    fn destination(&self, branch: &Instruction, all: &[Instruction]) -> usize {
-        let index_of = |branch: &Instruction| all.partition_point(|other| other.ip() < branch.near_branch64());
-        let mut index = index_of(branch);
-        for _ in 0..8 {
-            match all.get(index) {
-                Some(jump) if jump.is_jmp_short_or_near() && self.relocs_in(jump).is_empty() => index = index_of(jump),
-                _ => break,
-            }
-        }
-        index
-    }
-
-    fn describe(&self, instruction: &Instruction, all: &[Instruction]) -> String {
-        if instruction.is_invalid() {
-            return format!("{:02x?}", &self.bytes[instruction.ip() as usize..instruction.next_ip() as usize]);
-        }
-        let relocs = self.relocs_in(instruction);
-        let width = match instruction.op0_kind() {
-            OpKind::Register if instruction.op0_register().is_gpr() => instruction.op0_register().size(),
-            OpKind::Memory if instruction.op_count() == 2 => instruction.memory_size().size().clamp(1, 8),
-            _ => 8,
-        };
-        let operand = |slot| match instruction.op_kind(slot) {
-            OpKind::Register => format!("{:?}", instruction.op_register(slot)),
-            OpKind::NearBranch64 if relocs.is_empty() => format!("@{}", self.destination(instruction, all)),
-            OpKind::Memory => format!(
-                "{:?}:[{:?}+{:?}*{}+{}]{}",
-                instruction.segment_prefix(),
-                instruction.memory_base(),
-                instruction.memory_index(),
-                instruction.memory_index_scale(),
-                if relocs.is_empty() { instruction.memory_displacement64() as i64 } else { 0 },
-                instruction.memory_size().size(),
-            ),
-            _ if let Ok(value) = instruction.try_immediate(slot) => {
-                format!("{:#x}", value & u64::MAX >> (64 - 8 * width))
-            }
-            other => format!("{other:?}"),
-        };
-        let mut operands: Vec<String> = (0..instruction.op_count()).map(operand).collect();
-        let register = instruction.op0_register();
-        // gc may clear a register by XOR, which changes the flags. We never do.
-        let clears = match instruction.mnemonic() {
-            Mnemonic::Xor => operands[0] == operands[1],
-            Mnemonic::Mov => operands[1] == "0x0" && register != Register::None,
-            _ => false,
-        };
-        if clears {
-            return format!("clear {:?}", if width < 4 { register } else { register.full_register() });
-        }
-        if matches!(instruction.mnemonic(), Mnemonic::Xchg | Mnemonic::Test) {
-            operands.sort();
-        }
-        let prefixes = [instruction.has_lock_prefix(), instruction.has_rep_prefix(), instruction.has_repne_prefix()];
-        let options =
-            [instruction.zeroing_masking(), instruction.is_broadcast(), instruction.suppress_all_exceptions()];
-        format!(
-            "{:?} {} {:?} {:?} {:?} {:?} {:?} {relocs:?}",
-            instruction.mnemonic(),
-            operands.join(", "),
-            instruction.encoding(),
-            instruction.op_mask(),
-            instruction.rounding_control(),
-            prefixes.map(u8::from),
-            options.map(u8::from),
-        )
     }
 }

@@ -1,10 +1,13 @@
 //! The assembler's tests. They need Go, whose assembler is the oracle.
 
 mod adapters;
+mod arm64;
 mod diagnostics;
+mod hazards;
 mod listing;
 mod oracle;
 mod patches;
+mod x86;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -13,12 +16,17 @@ use std::sync::LazyLock;
 
 use gantry_asm::{Environment, Package, SourceFile};
 use gantry_base::{Diagnostic, Map, Set, Symbol};
+use gantry_contract::{Architecture, Target};
 use gantry_object::{AsmSignature, Atom, PointerMask};
 
-static GOROOT: LazyLock<PathBuf> = LazyLock::new(|| go(Path::new("."), &["env", "GOROOT"]).trim().into());
+const AMD64: Target = Target { architecture: Architecture::Amd64, ..Target::HOST };
+const ARM64: Target = Target { architecture: Architecture::Arm64, ..Target::HOST };
 
-fn go(directory: &Path, arguments: &[&str]) -> String {
-    let output = Command::new("go").current_dir(directory).args(arguments).env("CGO_ENABLED", "0").output().unwrap();
+static GOROOT: LazyLock<PathBuf> = LazyLock::new(|| go(AMD64, Path::new("."), &["env", "GOROOT"]).trim().into());
+
+fn go(target: Target, directory: &Path, arguments: &[&str]) -> String {
+    let variables = [("CGO_ENABLED", "0"), ("GOARCH", target.machine().name)];
+    let output = Command::new("go").current_dir(directory).args(arguments).envs(variables).output().unwrap();
     assert!(
         output.status.success(),
         "go {arguments:?}: {}",
@@ -41,6 +49,7 @@ fn cases(directory: &str) -> Vec<PathBuf> {
 /// The Go side of a package named `runtime`.
 #[derive(Default)]
 struct GoSide {
+    target: Target,
     macros: Map<String, String>,
     signatures: Map<Symbol, AsmSignature>,
     masks: Map<Symbol, PointerMask>,
@@ -49,7 +58,7 @@ struct GoSide {
 
 impl GoSide {
     fn assemble(&self, files: &[SourceFile]) -> Result<Vec<Atom>, Vec<Diagnostic>> {
-        gantry_asm::assemble(&Package { path: "runtime", files, dropped: &self.dropped, movable: false }, self)
+        gantry_asm::assemble(&Package { path: "runtime", files, dropped: &self.dropped, target: self.target }, self)
             .map(|it| it.atoms)
     }
 

@@ -1,46 +1,40 @@
-//! What a body does with the frame pointer, the stack pointer and its return address.
+//! Finds what a body does with the frame pointer, the stack pointer and its return address.
 
-use crate::operand::{Memory, Operand};
-use crate::register::{BP, General, Reg, SP};
+use super::operand::{Memory, Operand};
+use super::register::{BP, General, Reg, SP};
+use crate::body::Habits;
 
 #[derive(Default)]
-pub struct Habits {
-    /// Its depth in the stack cannot be told from the text.
-    pub moves_sp: bool,
-    pub reads_return_address: bool,
-    /// It reads that, or looks at the frame pointer that it was given.
-    pub reads_caller: bool,
-    /// It leaves by a jump to another function.
-    pub jumps_away: bool,
+pub struct Observer {
     has_written_bp: bool,
     /// The registers that point into the stack, each with how far above the return address.
     stack_pointers: Vec<(General, i64)>,
 }
 
-impl Habits {
+impl Observer {
     /// Takes the instructions in order. The return address is `depth` bytes above the stack pointer.
-    pub fn observe(&mut self, name: &str, operands: &[Operand], depth: i64) {
+    pub fn observe(&mut self, habits: &mut Habits, name: &str, operands: &[Operand], depth: i64) {
         for (index, operand) in operands.iter().enumerate() {
             match *operand {
-                Operand::Memory(Memory { symbol: Some(_), .. }) => self.jumps_away |= name == "JMP",
+                Operand::Memory(Memory { symbol: Some(_), .. }) => habits.jumps_away |= name == "JMP",
                 Operand::Memory(Memory { base: Some(BP), offset, .. }) if !self.has_written_bp => {
-                    self.reads_caller = true;
-                    self.reads_return_address |= offset == 8;
+                    habits.reads_caller = true;
+                    habits.reads_return_address |= offset == 8;
                 }
                 Operand::Memory(memory) if name != "LEAQ" && memory.index.is_none() => {
-                    self.reads_return_address |= !self.moves_sp && self.height_of(memory, depth) == Some(0);
+                    habits.reads_return_address |= !habits.moves_sp && self.height_of(memory, depth) == Some(0);
                 }
                 // Where such an address goes is not followed far.
                 Operand::Memory(memory) | Operand::Address(memory) => {
-                    self.reads_caller |= self.height_of(memory, depth) == Some(0);
+                    habits.reads_caller |= self.height_of(memory, depth) == Some(0);
                 }
                 Operand::Register(Reg::General(BP)) => {
-                    self.reads_caller |= name == "MOVQ" && index == 0 && !self.has_written_bp;
+                    habits.reads_caller |= name == "MOVQ" && index == 0 && !self.has_written_bp;
                 }
                 _ => {}
             }
         }
-        self.reads_caller |= self.reads_return_address;
+        habits.reads_caller |= habits.reads_return_address;
 
         let has_target = !name.starts_with("PUSH") && !name.starts_with("CMP");
         if has_target && let Some(&Operand::Register(Reg::General(target))) = operands.last() {
@@ -54,7 +48,7 @@ impl Habits {
             self.stack_pointers.retain(|&(register, _)| register != target);
             self.stack_pointers.extend(height.map(|height| (target, height)));
             self.has_written_bp |= target == BP;
-            self.moves_sp |= target == SP && name != "ADJSP";
+            habits.moves_sp |= target == SP && name != "ADJSP";
         }
     }
 

@@ -5,10 +5,10 @@ use gantry_object::{Reloc, RelocKind};
 use iced_x86::{EncodingKind, Instruction, Mnemonic, OpCodeOperandKind as Kind, OpKind, Register, RoundingControl};
 use smallvec::{SmallVec, smallvec};
 
+use super::mnemonic::{self, Form, integer_bits};
+use super::operand::{Memory, Operand, Operands};
+use super::register::{AX, CX, Reg};
 use crate::Fallible;
-use crate::mnemonic::{self, Form, integer_bits};
-use crate::operand::{Memory, Operand, Operands};
-use crate::register::{AX, CX, Reg};
 
 /// What may follow an AVX-512 mnemonic, after dots.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -61,7 +61,7 @@ impl Encoder {
 
     /// Takes the operands in Go's order.
     pub fn encode(&mut self, name: Symbol, suffixes: Suffixes, operands: &[Operand]) -> Fallible<Encoded> {
-        let Some(steps) = self.movable.then(|| crate::thread_words::shifted(name, operands)).flatten() else {
+        let Some(steps) = self.movable.then(|| super::thread_words::shifted(name, operands)).flatten() else {
             return self.encode_one(name, suffixes, operands);
         };
         let mut all = Encoded { bytes: SmallVec::new(), relocs: SmallVec::new() };

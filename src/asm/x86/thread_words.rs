@@ -5,8 +5,8 @@ use gantry_contract::Variable;
 use iced_x86::Register;
 use smallvec::smallvec;
 
-use crate::operand::{Memory, Operand, Operands};
-use crate::register::{R10, R11, Reg, SP};
+use super::operand::{Memory, Operand, Operands};
+use super::register::{R10, R11, Reg, SP};
 
 /// The instructions that take the place of one that names such a word. They change no other register and no flag.
 pub fn shifted(name: Symbol, operands: &[Operand]) -> Option<Vec<(Symbol, Operands)>> {

@@ -4,10 +4,10 @@ use gantry_base::Symbol;
 use iced_x86::Register;
 use smallvec::SmallVec;
 
+use super::register::{General, Reg, SP};
 use crate::Fallible;
 use crate::cursor::Cursor;
-use crate::name::{Name, Scope};
-use crate::register::{General, Reg, SP};
+use crate::name::{Location, Locator};
 use crate::token::Token;
 
 /// Where `0(TLS)`, the current goroutine, is in the `FS` segment.
@@ -73,11 +73,7 @@ impl From<Memory> for Operand {
 
 pub struct OperandParser<'a> {
     pub cursor: Cursor<'a>,
-    pub scope: Scope<'a>,
-    /// The distances from the hardware's `SP` to the pseudo-registers `FP` and `SP`.
-    pub arguments: i64,
-    pub locals: i64,
-    pub link_name: &'a mut dyn FnMut(Name) -> Symbol,
+    pub locator: Locator<'a>,
 }
 
 impl OperandParser<'_> {
@@ -171,17 +167,10 @@ impl OperandParser<'_> {
     }
 
     fn named_location(&mut self) -> Fallible<Memory> {
-        let name = Name::parse(&mut self.cursor, self.scope)?;
-        let offset = if self.cursor.at('+') || self.cursor.at('-') { self.cursor.expression()? } else { 0 };
-        self.cursor.expect('(')?;
-        let base = self.cursor.name()?;
-        self.cursor.expect(')')?;
-        match base.as_str() {
-            "SB" => Ok(Memory::global((self.link_name)(name)).plus(offset)),
-            "FP" => Ok(Memory::at(SP, offset.wrapping_add(self.arguments))),
-            "SP" => Ok(Memory::at(SP, offset.wrapping_add(self.locals))),
-            _ => Err(format!("expected pseudo-register after {}; found {base}", name.go)),
-        }
+        Ok(match self.locator.parse(&mut self.cursor)? {
+            Location::Global(symbol, offset) => Memory::global(symbol).plus(offset),
+            Location::Stack(offset) => Memory::at(SP, offset),
+        })
     }
 
     fn index(&mut self, memory: &mut Memory) -> Fallible<()> {
