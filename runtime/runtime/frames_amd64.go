@@ -15,6 +15,9 @@ const (
 // Below its link, the frame that __morestack makes for a crossing has the address of a return instruction.
 const crossingBytes = goarch.PtrSize
 
+// How far below its caller's stack pointer the link of assembly lies, if that assembly calls.
+const assemblyLinkDepth = 16
+
 // Upstream passes a link register to initAt, and amd64 has none, so it carries the interrupted frame pointer.
 func (c *sigctxt) siglr() uintptr { return uintptr(c.rbp()) }
 

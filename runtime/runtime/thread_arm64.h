@@ -8,10 +8,10 @@
 	MRS TPIDR_EL0, scratch; \
 	MOVD R21, CURRENT_G(scratch)
 
-#define ADD_TO_SIGNAL_DEPTH(change) \
+#define CHANGE_SIGNAL_DEPTH(operation) \
 	MRS TPIDR_EL0, R16; \
 	MOVD SIGNAL_DEPTH(R16), R17; \
-	ADD $change, R17; \
+	operation $1, R17; \
 	MOVD R17, SIGNAL_DEPTH(R16)
 
 #define ENTER_FRAME \

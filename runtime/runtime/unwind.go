@@ -69,6 +69,8 @@ func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
 		fp = signalFP
 	case sp == gp.sched.sp && pc == gp.sched.pc:
 		fp = gp.sched.bp
+	case inVDSO:
+		fp = (*frameLink)(unsafe.Pointer(sp - assemblyLinkDepth)).callerFP
 	case flags&unwindTrap == 0:
 		// sp is from GetCallerSP, so the link of a frame that is still there lies just below.
 		fp = (*frameLink)(unsafe.Pointer(sp - unsafe.Sizeof(frameLink{}))).callerFP

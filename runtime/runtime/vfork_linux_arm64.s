@@ -13,7 +13,7 @@ TEXT runtime·vfork<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	CSEL LO, R10, R9, R9
 	// It stays 0 if the call fails, or if the child gets memory of its own.
 	MOVD.W ZR, 8(R9)
-	ADD_TO_SIGNAL_DEPTH(1)
+	CHANGE_SIGNAL_DEPTH(ADD)
 	MOVD R0, R8
 	MOVD R1, R0
 	MOVD R2, R1
@@ -31,7 +31,7 @@ TEXT runtime·vfork<ABINative>(SB), NOSPLIT|NOFRAME, $0
 	B copy
 
 parent:
-	ADD_TO_SIGNAL_DEPTH(-1)
+	CHANGE_SIGNAL_DEPTH(SUB)
 	MOVD (R9), R12
 	ADD $8, R9, R10
 	MOVD RSP, R11

@@ -23,7 +23,7 @@ pub fn assemble(
     let mut atoms: Vec<Atom> = plain_funcs
         .clone()
         .filter(|_| input.standard)
-        .filter_map(|func| adapter_for_others(func, input.target.movable))
+        .filter_map(|func| adapter_for_others(func, input.target))
         .collect();
     let sources = &input.sources;
     for object in &sources.objects {
@@ -59,7 +59,7 @@ pub fn assemble(
         files.push(SourceFile { name: source.name, text, patch });
     }
     let package =
-        gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped, movable: input.target.movable };
+        gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped, target: input.target };
     let Assembled { atoms: mut assembled, hazard } = gantry_asm::assemble(&package, &surroundings)?;
     for &(old, new) in &changes.renamed {
         let (old, new) = (qualified(old), qualified(new));
@@ -83,14 +83,14 @@ pub fn assemble(
 }
 
 /// Assembly outside the standard library calls these without importing their packages.
-fn adapter_for_others(func: Func, movable: bool) -> Option<Atom> {
+fn adapter_for_others(func: Func, target: gantry_contract::Target) -> Option<Atom> {
     let is_called = match func.package().path().as_str() {
         "runtime" => matches!(func.name().as_str(), "entersyscall" | "exitsyscall"),
         "syscall" => func.name().contains("Syscall") && func.has_body(),
         _ => false,
     };
     let symbol = is_called.then(|| FuncRef::declared(func, &[]).symbol())?;
-    gantry_asm::abi0_adapter(symbol, &gantry_lower::asm_signature(func.ty()), movable)
+    gantry_asm::abi0_adapter(symbol, &gantry_lower::asm_signature(func.ty()), target)
 }
 
 struct Surroundings<'a> {

@@ -33,6 +33,11 @@ impl RelocKind {
         if self == Absolute64 { 8 } else { 4 }
     }
 
+    /// Whether the field must change when the whole image moves.
+    pub fn is_absolute(self) -> bool {
+        matches!(self, Absolute64 | Absolute32)
+    }
+
     /// Whether the field shares its bytes with others.
     pub fn is_in_instruction(self) -> bool {
         !matches!(self, Absolute64 | Absolute32 | Relative32)

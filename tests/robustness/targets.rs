@@ -162,9 +162,11 @@ pub fn patcher(bytes: &[u8]) {
 pub fn assembler(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let files = [gantry_asm::SourceFile { name: Symbol::new("a.s"), text: &text, patch: false }];
-    let package = gantry_asm::Package { path: "p", files: &files, dropped: &Set::default(), movable: false };
+    for target in gantry_contract::Target::all() {
+    let package = gantry_asm::Package { path: "p", files: &files, dropped: &Set::default(), target };
     if let Ok(gantry_asm::Assembled { atoms, .. }) = gantry_asm::assemble(&package, &Surroundings(&text)) {
         gantry_object::pack(&atoms);
+}
     }
 }
 

@@ -100,8 +100,8 @@ impl layout::Branch for Branch {
         &NO_OP
     }
 
-    fn frame_layout(_code: &[u8]) -> Option<FrameLayout> {
-        None
+    fn frame_layout(code: &[u8]) -> Option<FrameLayout> {
+        gantry_object::arm64::frame_layout(code)
     }
 }
 
