@@ -15,8 +15,8 @@ const (
 // Below its link, the frame that __morestack makes for a crossing has the address of a return instruction.
 const crossingBytes = goarch.PtrSize
 
-// How far below its caller's stack pointer the link of assembly lies, if that assembly calls.
-const assemblyLinkDepth = 16
+// The bytes between the link of sigpanic0 and the stack pointer of the frame that faulted.
+const faultGap = 0
 
 // Upstream passes a link register to initAt, and amd64 has none, so it carries the interrupted frame pointer.
 func (c *sigctxt) siglr() uintptr { return uintptr(c.rbp()) }

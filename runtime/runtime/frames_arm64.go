@@ -15,8 +15,8 @@ const (
 // The frame that __morestack makes for a crossing has only its link.
 const crossingBytes = 0
 
-// How far below its caller's stack pointer the link of assembly lies, if that assembly calls.
-const assemblyLinkDepth = 32
+// The bytes between the link of sigpanic0 and the stack pointer of the frame that faulted.
+const faultGap = 16
 
 // Upstream passes the link register to initAt, which needs the interrupted frame pointer.
 func (c *sigctxt) siglr() uintptr { return uintptr(c.r29()) }

@@ -69,8 +69,6 @@ func (u *unwinder) initAt(pc, sp, signalFP uintptr, gp *g, flags unwindFlags) {
 		fp = signalFP
 	case sp == gp.sched.sp && pc == gp.sched.pc:
 		fp = gp.sched.bp
-	case inVDSO:
-		fp = (*frameLink)(unsafe.Pointer(sp - assemblyLinkDepth)).callerFP
 	case flags&unwindTrap == 0:
 		// sp is from GetCallerSP, so the link of a frame that is still there lies just below.
 		fp = (*frameLink)(unsafe.Pointer(sp - unsafe.Sizeof(frameLink{}))).callerFP
@@ -146,7 +144,7 @@ func (u *unwinder) next() {
 	if isAfterFault(frame.lr) && holdsLink(u.g.ptr(), fp) {
 		// sigpanic's caller is the faulting instruction.
 		link := (*frameLink)(unsafe.Pointer(fp))
-		frame.lr, frame.fp, fp = link.returnPC, fp+unsafe.Sizeof(*link), link.callerFP
+		frame.lr, frame.fp, fp = link.returnPC, fp+unsafe.Sizeof(*link)+faultGap, link.callerFP
 		u.flags |= unwindTrap
 	}
 	u.calleeFuncID = frame.fn.funcID

@@ -58,8 +58,8 @@ fn elf_relocation(kind: RelocKind) -> Option<u32> {
         RelocKind::Absolute64 => elf::R_AARCH64_ABS64,
         RelocKind::Absolute32 => elf::R_AARCH64_ABS32,
         RelocKind::Relative32 => elf::R_AARCH64_PREL32,
-        // A linker treats the one for calls alike.
-        RelocKind::Branch26 => elf::R_AARCH64_JUMP26,
+        // With the one for jumps, lld writes the opcode too.
+        RelocKind::Branch26 => elf::R_AARCH64_CALL26,
         RelocKind::Page21 => elf::R_AARCH64_ADR_PREL_PG_HI21,
         RelocKind::InPage1 => elf::R_AARCH64_ADD_ABS_LO12_NC,
         RelocKind::InPage2 => elf::R_AARCH64_LDST16_ABS_LO12_NC,

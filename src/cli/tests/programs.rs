@@ -35,7 +35,8 @@ fn check(program: &Path, flags: &[&str]) -> Result<(), String> {
         Command::new("timeout").arg("120").args(gantry_suite::emulator()).arg(&executable).current_dir(program),
     )?;
     let printed = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout });
-    let want = fs::read_to_string(program.join("want.txt")).unwrap();
+    let of_processor = program.join(format!("want_{}.txt", gantry_suite::target().machine().name));
+    let want = fs::read_to_string(if of_processor.exists() { of_processor } else { program.join("want.txt") }).unwrap();
     if printed == want { Ok(()) } else { Err(format!("{} printed\n{printed}\nwant\n{want}", program.display())) }
 }
 
