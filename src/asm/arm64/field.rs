@@ -197,9 +197,8 @@ impl Field {
             (LaneRight, Immediate(count @ 1..)) => below(i64::from(lane_bits) - count, lane_bits)? << 16,
             (ByteIndex, Immediate(index)) => below(index, if full { 16 } else { 8 })? << 11,
             (SplitByte, Immediate(byte @ 0..256)) => (byte as u32 >> 5) << 16 | (byte as u32 & 31) << 5,
-            (Table, Operand::List { first, count, arrangement: Arrangement { size: 0, full: true } }) => {
-                place(first, N) | (count - 1) << 13
-            }
+            // The table is of bytes, whatever arrangement is written.
+            (Table, Operand::List { first, count, .. }) => place(first, N) | (count - 1) << 13,
             _ => return None,
         })
     }

@@ -219,7 +219,7 @@ impl OperandParser<'_> {
     }
 
     fn amount(&mut self) -> Fallible<u32> {
-        match self.cursor.operand()? {
+        match self.cursor.expression()? {
             amount @ 0..64 => Ok(amount as u32),
             amount => Err(format!("shift count {amount} is out of range")),
         }

@@ -236,9 +236,11 @@ impl Assembler<'_, '_, Function> {
             (Branch::OnBit(word), &[Immediate(bit @ 0..64), General(register @ (..SP | ZR)), target]) => {
                 (Branch::OnBit(word | (bit as u32 >> 5) << 31 | (bit as u32 & 31) << 19 | place(register, D)), target)
             }
-            (Branch::Address(word), &[target, General(register @ (..SP | ZR))]) => {
-                (Branch::Address(word | place(register, D)), target)
-            }
+            // gc ignores the number in `ADR n(PC)`, so only 0 means the same to both.
+            (
+                Branch::Address(word),
+                &[target @ (Operand::Name(_) | Operand::Relative(0)), General(register @ (..SP | ZR))],
+            ) => (Branch::Address(word | place(register, D)), target),
             _ => return Err(format!("invalid instruction: {name} does not take these operands")),
         };
         let destination = self.destination(target)?;

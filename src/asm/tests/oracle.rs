@@ -145,8 +145,8 @@ fn every_encoding_on_amd64() {
 
 #[test]
 fn every_encoding_on_arm64() {
-    // Most of their operands are of use only to a kernel. gc's ADRP of a label assumes that functions start pages.
-    const PARTLY_KNOWN: [&str; 5] = ["MRS", "MSR", "TLBI", "ADRP", "RPRFM"];
+    // Most of their operands are of use only to a kernel. gc misplaces `ADR n(PC)`, and ADRP of a label.
+    const PARTLY_KNOWN: [&str; 6] = ["MRS", "MSR", "TLBI", "ADR", "ADRP", "RPRFM"];
     let scratch = tempfile::tempdir().unwrap();
     for name in ["arm64enc.s", "arm64.s"] {
         let text = std::fs::read_to_string(GOROOT.join("src/cmd/asm/internal/asm/testdata").join(name)).unwrap();

@@ -27,6 +27,8 @@ TEXT ·registers(SB), 4, $0
 	MOVW	$0, R1
 	MOVB	ZR, R1
 	ADD	R1<<(1+2), R2
+	EOR	R1 @> 64-27, R2
+	VTBL	V1.B8, [V2.B8], V3.B8
 	REM	R1, R2
 	UREMW	R1, R2, R3
 	MSR	$0, DIT
