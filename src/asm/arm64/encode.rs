@@ -6,7 +6,7 @@ use gantry_object::RelocKind;
 use super::branch::{Branch, Layout};
 use super::field::{D, N, place, truncated};
 use super::operand::Operand::{self, Address, General, Immediate};
-use super::operand::{Memory, SP, ZR};
+use super::operand::{Memory, SP, UXTX, ZR};
 use super::{constant, memory, table};
 use crate::Fallible;
 use crate::layout::Label;
@@ -166,10 +166,7 @@ impl Encoder<'_> {
 
     /// In the form that `RSP` needs.
     pub fn add_register(&mut self, register: u8, from: u8, to: u8) -> Option<()> {
-        self.single(
-            "ADD",
-            &[Operand::Extended { register, extension: super::operand::UXTX, amount: 0 }, General(from), General(to)],
-        )
+        self.single("ADD", &[Operand::Extended { register, extension: UXTX, amount: 0 }, General(from), General(to)])
     }
 
     /// Loads `value` from the pool, where a new entry takes `size` bytes if that is enough.

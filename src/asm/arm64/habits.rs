@@ -15,7 +15,9 @@ pub struct Observer {
     /// Those that hold an address in this function, or an entry of a table.
     local_addresses: Vec<u8>,
     /// How far the body itself has lowered the stack pointer, following the text from top to bottom.
-    pub lowered: i64,
+    lowered: i64,
+    /// The most that this has been.
+    pub deepest: i64,
 }
 
 /// Whether the last operand is only read.
@@ -95,6 +97,7 @@ impl Observer {
         };
         habits.moves_sp = true;
         self.lowered = self.lowered.saturating_sub(raised).clamp(i32::MIN.into(), i32::MAX.into());
+        self.deepest = self.deepest.max(self.lowered);
     }
 
     pub fn is_local_address(&self, register: u8) -> bool {

@@ -1,8 +1,8 @@
 //! The statements of a body.
 
-use gantry_base::Symbol;
+use gantry_base::{Symbol, sym};
 
-use super::branch::{self, Branch, CALL, JUMP};
+use super::branch::{self, Branch, CALL, JUMP, RETURN};
 use super::encode::{Encoder, Scratch, Update};
 use super::field::{D, N, place};
 use super::frame::Frame;
@@ -17,6 +17,7 @@ use crate::layout::Label;
 use crate::name::Locator;
 use crate::register::Register::Integer;
 use crate::text::{Assembler, Dialect, Outline};
+use crate::token::Token;
 
 /// What expansions change in gc's conventions, and in the native one, where the first is callee-saved.
 const GC_SCRATCH: u8 = 27;
@@ -100,12 +101,17 @@ impl Assembler<'_, '_, Function> {
         if !leaves {
             let Function { frame, observer, .. } = &mut self.dialect;
             observer.observe(&mut self.habits, *frame, &name, update, &operands);
-            self.effects.stack = self.effects.stack.max(frame.size + observer.lowered);
+            self.effects.stack = self.effects.stack.max(frame.size + observer.deepest);
         }
         match (name.as_str(), branch, &operands[..]) {
             _ if update != Update::None => {}
             (_, Some(branch), _) => return self.branch(name, branch, &operands),
             ("RET", ..) => return self.leave(&operands),
+            // Generated code may return like this, which a detour must see.
+            ("WORD", _, &[Immediate(word)]) if word == RETURN.into() => {
+                self.through_register(RETURN_TO_REGISTER, LR);
+                return Ok(());
+            }
             ("WORD", _, &[value]) => return self.datum(4, value),
             ("DWORD", _, &[value]) => return self.datum(8, value),
             _ => self.move_constant_to_memory(&name, &mut operands),
@@ -117,33 +123,37 @@ impl Assembler<'_, '_, Function> {
         let (text, frame) = (self.outline.text, self.dialect.frame);
         let locator = Locator {
             scope: text.header.scope,
-            arguments: frame.gc_size + 8,
+            arguments: frame.size + 8,
             locals: frame.locals_end,
             link_name: &mut |name| self.references.link_name(name, text.abi(), called),
         };
         let mut operands = OperandParser { cursor, locator }.operands()?;
         operands.iter().for_each(|operand| self.effects.registers.insert(operand.registers()));
 
-        // What lies above gc's frame is further from the stack pointer in a larger one.
-        let top = frame.gc_size + self.dialect.observer.lowered.max(0);
-        let adjust = |offset: &mut i64| {
-            if *offset > top {
-                *offset = offset.saturating_add(frame.size - frame.gc_size);
-            }
-        };
-        match (name.as_str(), &mut operands[..]) {
-            ("ADD", [Immediate(offset), General(SP), General(..SP)]) => adjust(offset),
-            (_, operands) => {
-                for operand in operands {
-                    if let Operand::Memory(Memory::Based(SP, offset)) | Operand::Address(Memory::Based(SP, offset)) =
-                        operand
-                    {
-                        adjust(offset);
-                    }
-                }
-            }
+        if frame.size != frame.gc_size && !cursor.rest.contains(&Token::Name(sym!("FP"))) {
+            self.reach_over_record(&name, &mut operands);
         }
         Ok(operands)
+    }
+
+    /// What lies above gc's frame is further from the stack pointer in a larger one.
+    fn reach_over_record(&mut self, name: &str, operands: &mut [Operand]) {
+        let offset = match operands {
+            [Immediate(offset), General(SP), General(..SP)] if name == "ADD" => Some(offset),
+            _ => operands.iter_mut().find_map(|operand| match operand {
+                Operand::Memory(Memory::Based(SP, offset)) | Operand::Address(Memory::Based(SP, offset)) => {
+                    Some(offset)
+                }
+                _ => None,
+            }),
+        };
+        let (Some(offset), Function { frame, observer, .. }) = (offset, &self.dialect) else { return };
+        if self.habits.moves_sp {
+            // Where the stack pointer is depends on the path that led here.
+            self.habits.reads_return_address |= *offset > frame.gc_size + observer.deepest;
+        } else if *offset > frame.gc_size {
+            *offset = offset.saturating_add(frame.size - frame.gc_size);
+        }
     }
 
     /// Makes a load of a float or vector constant that no instruction holds.

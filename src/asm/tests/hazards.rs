@@ -29,6 +29,8 @@ fn on_arm64() {
         ("$8; CALL ·g(SB); MOVD 8(R29), R0; RET", Some(HiddenCaller)),
         ("$0; CALL ·g(SB); MOVD.P 16(RSP), R30; JMP ·g(SB)", Some(HiddenCaller)),
         ("$16; STP (R29, R30), 8(RSP); MOVD R0, R30; CALL ·g(SB); LDP 8(RSP), (R29, R30); RET", None),
+        ("$0; SUB $64, RSP; MOVD R0, 56(RSP); CALL ·g(SB); ADD $64, RSP; RET", None),
+        ("$0; SUB $64, RSP; MOVD 88(RSP), R0; CALL ·g(SB); ADD $64, RSP; RET", Some(HiddenCaller)),
         ("$0; MOVD $·v(SB), R0; RET", None),
         ("$0; DWORD $·v(SB)", Some(FixedAddress)),
     ];
@@ -54,6 +56,11 @@ fn a_leaf_on_arm64_sees_its_real_caller() {
     crate::adapters::run(ARM64, &assembled.atoms);
 }
 
+/// Twins may be in directories that are named for their processors.
+fn directory(path: &Path) -> PathBuf {
+    path.parent().unwrap().iter().filter(|&name| name != "amd64" && name != "arm64").collect()
+}
+
 /// The directories in which some file has a hazard.
 fn with_hazards(target: Target, files: &[PathBuf]) -> Vec<PathBuf> {
     let has_hazard = |path: &&PathBuf| {
@@ -61,13 +68,13 @@ fn with_hazards(target: Target, files: &[PathBuf]) -> Vec<PathBuf> {
         assemble(&side, path.to_str().unwrap(), &std::fs::read_to_string(path).unwrap()).hazard.is_some()
     };
     let outside_runtime = files.iter().filter(|path| path.parent() != Some(&GOROOT.join("src/runtime")));
-    outside_runtime.filter(has_hazard).filter_map(|path| path.parent().map(Path::to_owned)).collect()
+    outside_runtime.filter(has_hazard).map(|path| directory(path)).collect()
 }
 
 fn expect_none_only_on_arm64(files: fn(Target) -> Vec<PathBuf>) {
     let mut found = with_hazards(ARM64, &files(ARM64));
     let mut twins = files(AMD64);
-    twins.retain(|path| found.iter().any(|directory| path.parent() == Some(directory)));
+    twins.retain(|path| found.contains(&directory(path)));
     let excused = with_hazards(AMD64, &twins);
     found.retain(|directory| !excused.contains(directory));
     assert!(found.is_empty(), "{found:?}");

@@ -3,7 +3,7 @@
 use gantry_asm::SourceFile;
 use gantry_object::{AsmSignature, Atom, AtomKind, Linkage, PointerMask};
 
-use crate::GoSide;
+use crate::{AMD64, ARM64, GoSide};
 
 fn assemble(side: &GoSide, upstream: &str, patch: &str) -> Vec<Atom> {
     let file = |name: &str, text, patch| SourceFile { name: name.into(), text, patch };
@@ -94,4 +94,20 @@ fn code_has_the_line_where_a_macro_is_used_and_keeps_flags() {
     let rows: Vec<_> = info.lines.iter().map(|row| (row.offset, row.site.line)).collect();
     assert_eq!(rows, [(0, 3), (8, 4), (10, 6), (15, 7), (64, 8)]);
     assert_eq!((&atoms[0].bytes[10..15], atoms[0].align), (&[0xb8, 0, 0, 0, 0][..], 64));
+}
+
+#[test]
+fn macros_tell_the_target() {
+    let macros = ["GOOS_linux", "GOARCH_amd64", "GOARCH_arm64", "GOAMD64_v1", "GOAMD64_v3", "GOARM64_LSE"];
+    let text = macros.map(|name| format!("#ifdef {name}\nGLOBL {}(SB),$1\n#endif\n", name.to_lowercase())).concat();
+    let cases = [
+        (AMD64, "v1", "goamd64_v1 goarch_amd64 goos_linux"),
+        (AMD64, "v3", "goamd64_v3 goarch_amd64 goos_linux"),
+        (ARM64, "v8.0", "goarch_arm64 goos_linux"),
+        (ARM64, "v8.1", "goarch_arm64 goarm64_lse goos_linux"),
+    ];
+    for (target, level, expected) in cases {
+        let side = GoSide { target: target.at_level(level).unwrap(), ..GoSide::default() };
+        assert_eq!(names(&assemble(&side, &text, "")).join(" "), expected);
+    }
 }

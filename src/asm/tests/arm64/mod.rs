@@ -1,2 +1,3 @@
+mod bodies;
 pub mod listing;
 pub mod program;
