@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! depths = { bytes of code, depth } 0
-//! depth  = 0 if unknown, else 2 + 2 × (bytes from SP to the return address) + (1 if the frame pointer is saved just below that)
+//! depth  = 0 if unknown, else 2 + 2 × (bytes from SP to the return address) + (1 if the frame pointer is below that)
 //! ```
 
 use gantry_object::pcdata::write_varint;

@@ -150,8 +150,8 @@ impl Assembler<'_, '_, Function> {
         let (Some(offset), Function { frame, observer, .. }) = (offset, &self.dialect) else { return };
         if self.habits.moves_sp {
             // Where the stack pointer is depends on the path that led here.
-            self.habits.reads_return_address |= *offset > frame.gc_size + observer.deepest;
-        } else if *offset > frame.gc_size {
+            self.habits.reads_return_address |= *offset >= frame.gc_size + observer.deepest;
+        } else if *offset >= frame.gc_size {
             *offset = offset.saturating_add(frame.size - frame.gc_size);
         }
     }

@@ -39,7 +39,7 @@ struct Counts {
     instructions: usize,
 }
 
-/// reflect's calls with so large a frame on arm64 reach their arguments in two steps, which the listing does not follow.
+/// On arm64, reflect's largest calls reach their arguments in two steps, which the listing does not follow.
 fn has_far_arguments(target: Target, name: &str) -> bool {
     let size = name.strip_prefix("runtime.call").and_then(|size| size.parse::<u32>().ok());
     target == ARM64 && size.is_some_and(|size| size >= 1 << 14)

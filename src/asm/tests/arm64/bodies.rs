@@ -63,10 +63,10 @@ fn frame_pointers_form_a_chain_through_recursion() {
 
 #[test]
 fn no_operands_cause_a_panic() {
-    let names = "ADD SUBW AND MOVD MOVD.P MOVB.W FMOVQ VMOVQ LDP STP.W UBFX BFI LSL MOVK VMOV VDUP VLD1 VST2.P VLD4R VUSHR \
-        VTBL VFCVTL2 CASPD PRFM MSR TBZ ADR RET CALL WORD REM";
-    let operands = "R1 R27 RSP ZR F1 V1.Q1 V1.D1 V31.B[15] [V31.D2,V0.D2] (R30,ZR) $0 $(1<<63) $~(1<<63) $1.5 (1<<63)(RSP) \
-        $~(1<<63)(RSP) (R1)(R2<<63) x-(1<<63)(FP) v+1(SB) (1<<63)(PC) é";
+    let names = "ADD SUBW AND MOVD MOVD.P MOVB.W FMOVQ VMOVQ LDP STP.W UBFX BFI LSL MOVK VMOV VDUP VLD1 VST2.P VLD4R \
+        VUSHR VTBL VFCVTL2 CASPD PRFM MSR TBZ ADR RET CALL WORD REM";
+    let operands = "R1 R27 RSP ZR F1 V1.Q1 V1.D1 V31.B[15] [V31.D2,V0.D2] (R30,ZR) $0 $(1<<63) $~(1<<63) $1.5 \
+        (1<<63)(RSP) $~(1<<63)(RSP) (R1)(R2<<63) x-(1<<63)(FP) v+1(SB) (1<<63)(PC) é";
     let operands: Vec<&str> = operands.split_whitespace().collect();
     let mut text = "TEXT f(SB),$0\n".to_owned();
     for name in names.split_whitespace() {

@@ -73,6 +73,11 @@ impl Instruction<'_> {
         }
     }
 
+    /// An `add` to a register other than SP.
+    fn takes_address(self) -> bool {
+        self.is(0xff00_0000, 0x9100_0000) && self.field(0, 5) != 31
+    }
+
     /// Whether it could be part of an epilogue: it sets SP, R29, R27 for a size, or pops R30.
     fn unwinds(self) -> bool {
         let is_branch = self.is(0x1c00_0000, 0x1400_0000);
@@ -152,7 +157,7 @@ pub fn lines(contents: &Contents) -> Vec<String> {
             let next = |&index: &usize| Some(index_of(all.get(index).filter(|jump| jump.is_jump())?.target()?.0));
             format!("{rest:08x} @{}", std::iter::successors(Some(index_of(to)), next).take(9).last().unwrap())
         }
-        (_, Some((offset, rest)), Some(size)) if offset > size => {
+        (_, Some((offset, rest)), Some(size)) if offset > size || offset == size && instruction.takes_address() => {
             format!("{rest:08x} {} above the frame", offset - size)
         }
         _ => format!("{:08x} {:?}", instruction.word, instruction.reloc),
