@@ -39,7 +39,7 @@ struct Counts {
     instructions: usize,
 }
 
-/// reflect's calls with so large a frame on arm64 reach their arguments in two steps, which the listing does not follow.
+/// On arm64, reflect's largest calls reach their arguments in two steps, which the listing does not follow.
 fn has_far_arguments(target: Target, name: &str) -> bool {
     let size = name.strip_prefix("runtime.call").and_then(|size| size.parse::<u32>().ok());
     target == ARM64 && size.is_some_and(|size| size >= 1 << 14)
@@ -145,8 +145,8 @@ fn every_encoding_on_amd64() {
 
 #[test]
 fn every_encoding_on_arm64() {
-    // Most of their operands are of use only to a kernel. gc's ADRP of a label assumes that functions start pages.
-    const PARTLY_KNOWN: [&str; 5] = ["MRS", "MSR", "TLBI", "ADRP", "RPRFM"];
+    // Most of their operands are of use only to a kernel. gc misplaces `ADR n(PC)`, and ADRP of a label.
+    const PARTLY_KNOWN: [&str; 6] = ["MRS", "MSR", "TLBI", "ADR", "ADRP", "RPRFM"];
     let scratch = tempfile::tempdir().unwrap();
     for name in ["arm64enc.s", "arm64.s"] {
         let text = std::fs::read_to_string(GOROOT.join("src/cmd/asm/internal/asm/testdata").join(name)).unwrap();
