@@ -33,8 +33,6 @@ func (c *sigctxt) preparePanic(_ uint32, gp *g) {
 	c.set_pc(uint64(abi.FuncPCABIInternal(sigpanic0)))
 }
 
-func sigpanic0()
-
 // sigtramp has taken it from the thread's word, which holds in the vDSO too.
 //
 //go:nosplit

@@ -14,9 +14,8 @@ TEXT ·deeper(SB), $4096-8
 	MOVD (R0), R29
 	RET
 
-// Without one, only the adapter has saved R29.
+// Without one, they stay as the adapter left them.
 TEXT ·frameless(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R0
-	MOVD $8, R29
-	MOVD (R0), R29
+	MOVD (R0), R0
 	RET
