@@ -58,8 +58,7 @@ pub fn assemble(
         })?;
         files.push(SourceFile { name: source.name, text, patch });
     }
-    let package =
-        gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped, target: input.target };
+    let package = gantry_asm::Package { path: &prefix, files: &files, dropped: &dropped, target: input.target };
     let Assembled { atoms: mut assembled, hazard } = gantry_asm::assemble(&package, &surroundings)?;
     for &(old, new) in &changes.renamed {
         let (old, new) = (qualified(old), qualified(new));

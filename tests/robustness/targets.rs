@@ -163,10 +163,10 @@ pub fn assembler(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let files = [gantry_asm::SourceFile { name: Symbol::new("a.s"), text: &text, patch: false }];
     for target in gantry_contract::Target::all() {
-    let package = gantry_asm::Package { path: "p", files: &files, dropped: &Set::default(), target };
-    if let Ok(gantry_asm::Assembled { atoms, .. }) = gantry_asm::assemble(&package, &Surroundings(&text)) {
-        gantry_object::pack(&atoms);
-}
+        let package = gantry_asm::Package { path: "p", files: &files, dropped: &Set::default(), target };
+        if let Ok(gantry_asm::Assembled { atoms, .. }) = gantry_asm::assemble(&package, &Surroundings(&text)) {
+            gantry_object::pack(&atoms);
+        }
     }
 }
 
