@@ -92,7 +92,8 @@ impl Test {
             scan(text.as_bytes()).is_active(&Tags { target: gantry_suite::target(), extra, ..Tags::default() })
                 != Ok(false)
         };
-        let applies = holds(&[]) || holds(&["cgo"]);
+        // cgo is off in a cross build.
+        let applies = holds(&[]) || holds(&["cgo"]) && gantry_suite::emulator().is_none();
         let needs_cgo = applies && !holds(&[]);
         Some(Test { name: name.into(), action, flags, args: words.collect(), applies, needs_cgo })
     }
