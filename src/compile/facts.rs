@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::anchors::Anchors;
 use crate::import::Imports;
+use crate::keys::quick_digest;
 use crate::{Input, Sources};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -258,11 +259,12 @@ impl<'a> Digests<'a> {
         fingerprint
     }
 
-    /// Encodes the package's [`Facts`].
-    pub fn table(&self, summaries: impl Iterator<Item = (FuncRef, Digest)>) -> Vec<u8> {
+    /// Encodes the package's [`Facts`]. Vet's `notes` come after these digests, and count as part of each declaration.
+    pub fn table(&self, summaries: impl Iterator<Item = (FuncRef, Digest)>, notes: Digest) -> Vec<u8> {
         let (name, mut rows) = (self.package.name().as_str(), Vec::new());
         let mut add = |fact: Fact, digest: Digest| rows.push([fact.key(), digest.0]);
-        let mut scope: Vec<_> = self.declarations.iter().map(|(name, &digest)| (name.as_str(), digest)).collect();
+        let with_notes = |digest: Digest| quick_digest([digest.0, notes.0].as_flattened());
+        let mut scope: Vec<_> = self.declarations.iter().map(|(name, &it)| (name.as_str(), with_notes(it))).collect();
         scope.sort_unstable();
         add(Fact::Name, Digest::of(&name));
         add(Fact::Scope, Digest::of(&(name, &scope)));

@@ -108,9 +108,6 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     if is_editable {
         *anchors = Anchors::new(&declarations);
     }
-    if is_sound {
-        gantry_vet::note_wrappers(&declarations, &patched.files);
-    }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {
         Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests)),
@@ -121,11 +118,20 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     if !breaches.is_empty() {
         return Err(breaches.into());
     }
+    let was_informant = |func| reuse.as_ref().is_some_and(|reuse| reuse.was_informant(func));
+    let notes = gantry_vet::note_wrappers(&checked.package, &checked.is_assumed, &was_informant, &patched.files);
+    let has_new_notes = reuse.as_mut().is_some_and(|reuse| reuse.replace_notes(&notes));
     let declarations = gantry_types::export_package(checked.package.declarations.package);
     phases.end("check");
     let vet = |surroundings| {
         let versions = (input.release, input.language);
-        gantry_vet::check(&checked.package, &checked.is_assumed, &patched.files, versions, surroundings)
+        gantry_vet::check(
+            &checked.package,
+            (&checked.is_assumed, has_new_notes),
+            &patched.files,
+            versions,
+            surroundings,
+        )
     };
     let gantry_vet::Findings { diagnostics: findings, flawed, sought } =
         input.vet.as_ref().map(vet).unwrap_or_default();
@@ -142,7 +148,7 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         let listed: Vec<_> = summaries.iter().map(|&(func, summary, _)| (func, summary)).collect();
         let encoded = if listed.is_empty() { Vec::new() } else { gantry_opt::encode_summaries(&listed) };
         let facts = match &digests {
-            Some(digests) => digests.table(summaries.iter().map(|&(func, _, digest)| (func, digest))),
+            Some(digests) => digests.table(summaries.iter().map(|&(func, _, digest)| (func, digest)), notes.digest),
             None => facts::whole(input, &declarations, &encoded),
         };
         (input.announce)(Interface { declarations: &declarations, summaries: &encoded, facts: &facts });

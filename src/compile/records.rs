@@ -1,6 +1,6 @@
 //! What an artifact remembers of each function, so that the next compilation of the package can keep it.
 //!
-//! The blob holds the details of each record, then the settings and the heads, then the offset of those. Details name
+//! The blob holds the details of each record, then the [`Noted`] and the heads, then the offset of those. Details name
 //! types and functions that may be gone, so they are read only once the record is known to hold.
 
 use gantry_base::{Digest, Symbol};
@@ -76,8 +76,14 @@ fn read_digest(reader: &mut Reader) -> Digest {
     Digest(reader.raw(size_of::<Digest>()).try_into().expect("that many bytes were read"))
 }
 
-/// Gives nothing for records that were made with other settings.
-pub fn read(bytes: &'static [u8], settings: Digest, resolver: Resolver) -> Option<Vec<Stored>> {
+/// What vet found of the package's wrappers, with each function by its name.
+#[derive(Default)]
+pub struct Noted {
+    pub digest: Digest,
+    pub informants: Vec<Symbol>,
+}
+
+pub fn read(bytes: &'static [u8], resolver: Resolver) -> Option<(Vec<Stored>, Noted)> {
     let blob = Blob::new(Some(bytes).filter(|bytes| !bytes.is_empty())?, resolver);
     let heads = u32::from_le_bytes(blob.reader(blob.body_len() - 4).raw(4).try_into().ok()?);
     let reader = &mut blob.reader(heads as usize);
@@ -92,10 +98,11 @@ pub fn read(bytes: &'static [u8], settings: Digest, resolver: Resolver) -> Optio
         },
         details: blob.reader(reader.uint() as usize),
     };
-    (read_digest(reader) == settings).then(|| reader.list(record))
+    let noted = Noted { digest: read_digest(reader), informants: reader.symbols() };
+    Some((reader.list(record), noted))
 }
 
-pub fn write(records: &[(Head, Details)], settings: Digest) -> Vec<u8> {
+pub fn write(records: &[(Head, Details)], noted: &Noted) -> Vec<u8> {
     let mut writer = Writer::new();
     let mut offsets = Vec::with_capacity(records.len());
     for (_, details) in records {
@@ -110,7 +117,8 @@ pub fn write(records: &[(Head, Details)], settings: Digest) -> Vec<u8> {
         writer.types(&details.shown_types);
     }
     let heads = writer.offset() as u32;
-    writer.raw(&settings.0);
+    writer.raw(&noted.digest.0);
+    writer.symbols(&noted.informants);
     writer.list(records.iter().zip(offsets), |writer, ((head, _), offset)| {
         writer.symbol(head.name);
         writer.bool(head.is_shared);

@@ -17,12 +17,13 @@ use gantry_types::{Fingerprint, Func, Resolver};
 use crate::facts::{Digests, Fact, Facts};
 use crate::keys::{Keys, quick_digest};
 use crate::optimize::{Optimized, Unit};
-use crate::records::{self, Callee, Details, Head, Stored};
+use crate::records::{self, Callee, Details, Head, Noted, Stored};
 use crate::{Cause, Input, Rebuilt};
 
 pub struct Reuse<'a> {
     digests: &'a Digests<'a>,
-    settings: Digest,
+    /// At first that of the earlier artifact.
+    noted: Noted,
     /// Of each function that could be kept, by name.
     keys: Map<Symbol, (Func, Digest)>,
     /// What those functions may name in other packages.
@@ -57,19 +58,20 @@ impl<'a> Reuse<'a> {
         let keys = candidates.map(|function| {
             (FuncRef::declared(function.func, &[]).source_name(), (function.func, hasher.of(declarations, function)))
         });
-        let (keys, settings) = (keys.collect(), Digest::of(&(input.inline, input.debug, input.instrumentation)));
+        let (keys, mut noted) = (keys.collect(), Noted::default());
         let earlier = input.previous.and_then(|previous| {
             let (package, imports) = (declarations.package, digests.imports.clone());
             let resolver: Resolver = Arc::new(move |path| match path == package.path() {
                 true => package,
                 false => imports.find(path).unwrap_or_else(|| panic!("what is kept needs {path}")).package(),
             });
-            let (records, object) =
-                (records::read(previous.records, settings, resolver.clone())?, Packed::new(previous.object)?);
+            let (records, object);
+            ((records, noted), object) =
+                (records::read(previous.records, resolver.clone())?, Packed::new(previous.object)?);
             let summaries = Box::leak(Box::new(SummaryTable::new(previous.summaries, resolver)?));
             Some(Earlier::new(records, Facts(previous.facts), summaries, object))
         });
-        Reuse { digests, settings, keys, qualified: hasher.qualified, earlier, records: Vec::new() }
+        Reuse { digests, noted, keys, qualified: hasher.qualified, earlier, records: Vec::new() }
     }
 
     /// What a function's body mentioned, if checking it again would find the same.
@@ -78,6 +80,19 @@ impl<'a> Reuse<'a> {
         let name = FuncRef::declared(func, &[]).source_name();
         let stored = &earlier.records[*earlier.by_name.get(&name)?];
         (self.keys.get(&name) == Some(&(func, stored.head.key))).then(|| stored.mentions())
+    }
+
+    pub fn was_informant(&self, func: Func) -> bool {
+        let is_its_name =
+            |name: &Symbol| name.ends_with(func.name().as_str()) && self.keys.get(name).is_some_and(|it| it.0 == func);
+        self.noted.informants.iter().any(is_its_name)
+    }
+
+    /// Returns whether they differ from the earlier ones.
+    pub fn replace_notes(&mut self, notes: &gantry_vet::Notes) -> bool {
+        let informants = notes.informants.iter().filter(|func| !func.is_generic());
+        let informants = informants.map(|&func| FuncRef::declared(func, &[]).source_name()).collect();
+        std::mem::replace(&mut self.noted, Noted { digest: notes.digest, informants }).digest != notes.digest
     }
 
     /// Gives these functions a key that none has, so that the next compilation checks them again.
@@ -168,7 +183,7 @@ impl<'a> Reuse<'a> {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        records::write(&self.records, self.settings)
+        records::write(&self.records, &self.noted)
     }
 
     /// The earlier object, and those of its atoms that pass to the new one.

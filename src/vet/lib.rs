@@ -21,7 +21,7 @@ use gantry_syntax::walk::{self, Visitor};
 use gantry_types::{Func, Package};
 use versions::Additions;
 use view::View;
-pub use wrappers::note_wrappers;
+pub use wrappers::{Notes, note_wrappers};
 
 /// What vet needs besides the checked package.
 #[derive(Clone, Default)]
@@ -57,7 +57,7 @@ struct Unit<'a> {
 /// `is_assumed` says which bodies were not checked. Those had no findings when they last were.
 pub fn check(
     checked: &CheckedPackage,
-    is_assumed: &[bool],
+    (is_assumed, has_new_notes): (&[bool], bool),
     files: &[File],
     (release, language): (Release, u32),
     surroundings: &Surroundings,
@@ -66,7 +66,9 @@ pub fn check(
     let additions = Additions::after(language, surroundings.additions);
     let unit = &Unit { package, import_path: surroundings.import_path, release, language, additions };
     let mut findings = Findings::default();
-    for (body, _) in checked.bodies.iter().zip(is_assumed).filter(|(_, is_assumed)| !**is_assumed) {
+    for ((function, body), &is_assumed) in checked.declarations.functions.iter().zip(&checked.bodies).zip(is_assumed) {
+        let again = (is_assumed && has_new_notes).then(|| checked.declarations.check_body(function));
+        let Some(body) = (if is_assumed { again.as_ref() } else { Some(body) }) else { continue };
         let body = &body.checked;
         let mut inspector = Inspector::new(View::of_function(body), unit);
         inspector.method = body.decl.receiver.as_ref().map(|receiver| (body.func, receiver));

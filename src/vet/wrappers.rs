@@ -1,11 +1,11 @@
 //! Finds the functions that pass their arguments on to one that prints, so that calls of them are checked too.
 //!
-//! What is found for a declaration becomes its note, which importers and the keys of functions see.
+//! What is found for a declaration becomes its note, which importers see.
 
 use std::ptr;
 
-use gantry_base::{Map, Set, Symbol};
-use gantry_check::Declarations;
+use gantry_base::{Digest, Map, Set, Symbol};
+use gantry_check::CheckedPackage;
 use gantry_syntax::ast::{self, Block, Expr, ExprKind, FuncDecl, Group, Stmt, StmtKind, UnaryOp};
 use gantry_syntax::walk::{self, Visitor};
 use gantry_types::{Func, LocalId, Member, Object, Signature, Type, TypeName};
@@ -289,8 +289,24 @@ fn assigns_variadic_literal(body: &Block) -> bool {
     search.0
 }
 
-/// Gives each wrapper that the package declares its note. The declarations have no errors.
-pub fn note_wrappers(declarations: &Declarations, files: &[ast::File]) {
+/// What [`note_wrappers`] has found.
+#[derive(Default)]
+pub struct Notes {
+    /// Of all the notes.
+    pub digest: Digest,
+    /// The functions whose bodies had a part in them.
+    pub informants: Vec<Func>,
+}
+
+/// Gives each wrapper that the package declares its note. Of the bodies that were assumed, it reads only those that
+/// `was_informant` names.
+pub fn note_wrappers(
+    checked: &CheckedPackage,
+    is_assumed: &[bool],
+    was_informant: &dyn Fn(Func) -> bool,
+    files: &[ast::File],
+) -> Notes {
+    let declarations = &checked.declarations;
     let has_printing_method = |name: &&TypeName| {
         name.ty().as_interface().is_some_and(|interface| interface.methods.iter().any(|method| may_wrap(method.ty)))
     };
@@ -300,30 +316,41 @@ pub fn note_wrappers(declarations: &Declarations, files: &[ast::File]) {
             .functions
             .iter()
             .any(|function| declarations.surroundings(function).language >= ABSTRACT_WRAPPERS);
-    let wanted = declarations.functions.iter().filter(|function| {
-        has_interfaces
+    let functions = || declarations.functions.iter().zip(&checked.bodies).zip(is_assumed);
+    let again = functions().filter(|&((function, _), &is_assumed)| is_assumed && was_informant(function.func));
+    let again: Vec<_> = again.map(|((function, _), _)| declarations.check_body(function)).collect();
+    let mut again = again.iter();
+    let bodies = functions().filter_map(|((function, body), &is_assumed)| match is_assumed {
+        true => was_informant(function.func).then(|| again.next()).flatten(),
+        false => (has_interfaces
             || may_wrap(function.func.ty())
-            || function.decl.body.as_ref().is_some_and(assigns_variadic_literal)
+            || function.decl.body.as_ref().is_some_and(assigns_variadic_literal))
+        .then_some(body),
     });
-    let bodies: Vec<_> =
-        wanted.map(|function| declarations.check_body(function)).filter(|body| body.errors.is_empty()).collect();
+    let is_of_interest = |(interface, _): &(Type, Type)| {
+        let origin = interface.as_named().map(|it| it.origin);
+        let prints = || interface.as_interface().is_some_and(|it| it.methods.iter().any(|method| may_wrap(method.ty)));
+        has_interfaces && origin.is_some_and(|origin| origin.package() == declarations.package) && prints()
+    };
 
     let is_declared_here = |literal: &Candidate| match literal.name {
         Callee::Var(var) | Callee::Field(Object::Var(var), _) => var.package() == declarations.package,
         Callee::Field(Object::TypeName(name), _) => declarations.types.contains(&name),
         _ => false,
     };
-    let (mut candidates, mut conversions) = (Vec::new(), Vec::new());
-    for body in bodies.iter().map(|body| &body.checked) {
+    let (mut candidates, mut conversions, mut informants) = (Vec::new(), Vec::new(), Vec::new());
+    for body in bodies.map(|body| &body.checked) {
         let (view, Some(block)) = (View::of_function(body), &body.decl.body) else { continue };
+        let before = candidates.len() + conversions.len();
         if may_wrap(body.func.ty()) {
             candidates.extend(candidate(Callee::Func(body.func), view, &body.decl.signature, block));
         }
         let results = body.func.ty().as_signature().map_or(&[][..], |signature| signature.results);
         let mut assignments = Assignments { results, ..Assignments::new(view) };
         walk::walk_block(&mut assignments, block);
-        conversions.extend(assignments.conversions.into_iter().filter(|_| has_interfaces));
+        conversions.extend(assignments.conversions.into_iter().filter(is_of_interest));
         candidates.extend(assignments.literals.into_iter().filter(is_declared_here));
+        informants.extend((candidates.len() + conversions.len() > before).then_some(body.func));
     }
     let of_specs = declarations.vars.chunk_by(|a, b| ptr::eq(a.spec, b.spec));
     let variables: Map<_, _> = of_specs.map(|vars| (ptr::from_ref(vars[0].spec), vars)).collect();
@@ -337,18 +364,16 @@ pub fn note_wrappers(declarations: &Declarations, files: &[ast::File]) {
         }
         if has_interfaces {
             walk::walk_group(&mut assignments, group);
-            conversions.append(&mut assignments.conversions);
+            conversions.extend(assignments.conversions.drain(..).filter(is_of_interest));
         }
         candidates.extend(assignments.literals.into_iter().filter(is_declared_here));
     }
-    conversions
-        .retain(|(interface, _)| interface.as_named().is_some_and(|it| it.origin.package() == declarations.package));
 
     let mut known = Known::default();
     let own = if conversions.is_empty() { Set::default() } else { own_methods(files) };
     known.settle(&candidates);
     while inherit(&mut known, &conversions, &own) && known.settle(&candidates) {}
-    write_notes(known);
+    Notes { digest: write_notes(known), informants }
 }
 
 /// Each interface with the methods that this package declares. It has no say about those that come from another.
@@ -401,13 +426,14 @@ fn inherit(known: &mut Known, conversions: &[(Type, Type)], own: &Set<(Symbol, S
     known.0.len() > before
 }
 
-fn write_notes(known: Known) {
-    let mut members: Map<Object, Vec<String>> = Map::default();
+/// Returns a digest of them.
+fn write_notes(known: Known) -> Digest {
+    let (mut notes, mut members) = (Vec::new(), Map::<Object, Vec<String>>::default());
     for (callee, printer) in known.0 {
         let mut add = |owner, name| members.entry(owner).or_default().push(format!("{name}={}", printer.note()));
         match callee {
-            Callee::Func(func) => Object::Func(func).set_note(printer.note().into()),
-            Callee::Var(var) => Object::Var(var).set_note(printer.note().into()),
+            Callee::Func(func) => notes.push((Object::Func(func), printer.note().to_string())),
+            Callee::Var(var) => notes.push((Object::Var(var), printer.note().to_string())),
             Callee::Abstract(interface, name) => add(Object::TypeName(interface), name),
             Callee::Field(owner, name) => add(owner, name),
             Callee::Local(_) | Callee::LocalField(..) => {}
@@ -415,8 +441,16 @@ fn write_notes(known: Known) {
     }
     for (owner, mut entries) in members {
         entries.sort_unstable();
-        owner.set_note(entries.join(",").into());
+        notes.push((owner, entries.join(",")));
     }
+    notes.iter().for_each(|(owner, note)| owner.set_note(note.as_str().into()));
+    let name = |owner: Object| match owner {
+        Object::Func(func) => func.qualified_name(&[]).to_string(),
+        _ => owner.name().to_string(),
+    };
+    let mut named: Vec<_> = notes.into_iter().map(|(owner, note)| (name(owner), note)).collect();
+    named.sort_unstable();
+    Digest::of(&named)
 }
 
 impl<'a> Inspector<'a> {
