@@ -22,9 +22,9 @@ fn import_limit(level: Level, is_profiled: bool) -> u32 {
 }
 
 impl LinkTime for Llvm {
-    fn prepare(&self, bitcode: &[u8], part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault> {
+    fn prepare(&self, bitcode: &[u8], label: &str, part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault> {
         let cpu = Cpu::of(self.target, settings.native);
-        prepare::prepare(bitcode, part, settings, (self.target, &cpu), self.verify)
+        prepare::prepare((bitcode, label), part, settings, (self.target, &cpu), self.verify)
             .map_err(|error| Fault::new(sym!("LLVM"), error))
     }
 

@@ -31,7 +31,7 @@ const EMBEDDED_BITCODE: &str = "llvm.embedded.object";
 
 /// Returns ThinLTO bitcode with its summary, plain bitcode or an ELF object, as `lto` asks.
 pub fn prepare(
-    bitcode: &[u8],
+    (bitcode, label): (&[u8], &str),
     part: &Part,
     &Settings { level, lto, .. }: &Settings,
     (target, cpu): (gantry_contract::Target, &Cpu),
@@ -42,6 +42,7 @@ pub fn prepare(
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
+    module.set_source_file_name(label);
     rewrite::apply(&context, &module, part)?;
     if target.movable {
         hide_narrow_addresses(&module);

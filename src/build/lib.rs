@@ -10,6 +10,7 @@ mod package;
 mod progress;
 mod rebuild;
 mod release;
+mod sharing;
 
 use std::sync::{Arc, OnceLock};
 
@@ -27,6 +28,7 @@ pub use link::Program;
 use manifest::Manifest;
 use progress::Progress;
 pub use release::{Level, Lto, Optimized, Question, ReleaseOptions, Settings};
+pub use sharing::{Loan, Sharing};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -74,6 +76,8 @@ pub struct Options {
     pub force: bool,
     /// Has a meaning only in [`Mode::Release`].
     pub release: ReleaseOptions,
+    /// The program that runs ThinLTO's jobs.
+    pub distributor: Option<std::path::PathBuf>,
     /// The packages that `-bisect` gives to the other backend.
     pub bisected: gantry_base::Set<PackageId>,
 }

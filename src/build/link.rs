@@ -8,7 +8,7 @@ use std::time::Instant;
 use gantry_base::topic::{REASONS, STEPS, timing};
 use gantry_base::{Digest, Map, Symbol};
 use gantry_compile::Facts;
-use gantry_link::{Access, Error, Generated, InitTasks, ObjectId, Objects, Outcome, Relinked};
+use gantry_link::{Access, Change, Error, Form, Generated, InitTasks, ObjectId, Objects, Outcome, Relinked};
 use gantry_load::PackageId;
 use gantry_object::{Packed, anchor};
 use tracing::info;
@@ -29,10 +29,10 @@ pub struct Program {
 }
 
 /// A program's objects, each opened when the linker asks for it.
-struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     build: &'a Build<'a>,
     order: &'a [PackageId],
-    ids: Vec<ObjectId>,
+    pub ids: Vec<ObjectId>,
     /// The digest of each object.
     objects: Vec<Digest>,
     /// The packages that have anchors, by prefix.
@@ -40,17 +40,20 @@ struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    fn new(build: &'a Build<'a>, order: &'a [PackageId]) -> Inputs<'a> {
+    pub fn new(build: &'a Build<'a>, order: &'a [PackageId]) -> Inputs<'a> {
         let id = |&id: &PackageId| {
             let (object, lines) =
                 build.compiled(id).map(|compiled| (compiled.label().object, compiled.record.lines)).unzip();
-            (
-                object.unwrap_or_default(),
-                ObjectId { digest: Digest::of(&(object, lines)), editable: build.is_editable(id) },
-            )
+            let package = xxhash_rust::xxh3::xxh3_64(build.graph[id].symbol_prefix().as_bytes());
+            let change = match build.graph[id].standard {
+                true => Change::Never,
+                false if build.is_editable(id) => Change::Edited,
+                false => Change::Replaced,
+            };
+            (object.unwrap_or_default(), ObjectId { digest: Digest::of(&(object, lines)), package, change })
         };
         let (objects, ids) = order.iter().map(id).unzip();
-        let anchored = order.iter().filter(|&&id| build.has_records(id));
+        let anchored = order.iter().filter(|&&id| build.has_records(id, build.options.mode));
         let anchored = anchored.map(|&id| (build.graph[id].symbol_prefix().as_str(), id)).collect();
         Inputs { build, order, ids, objects, anchored }
     }
@@ -79,7 +82,8 @@ impl Objects for Inputs<'_> {
         let start = Instant::now();
         let request = |run: &[(u32, u32)]| {
             let index = run[0].0 as usize;
-            let editable = self.ids[index].editable.then(|| self.build.identity_of(self.order[index]));
+            let editable =
+                (self.ids[index].change == Change::Edited).then(|| self.build.identity_of(self.order[index]));
             let (architecture, outlines) =
                 (self.build.context.target.architecture, run.iter().map(|outline| outline.1));
             Ok(Request { object: self.open(index)?, editable, architecture, outlines: outlines.collect() })
@@ -119,26 +123,11 @@ impl Build<'_> {
         let access = if output.starts_with(self.cache.root()) { Access::OnlyGantry } else { Access::Anyone };
         let form = self.form(program.main)?;
         // An object lasts only until the system's linker has read it.
-        let state = (!matches!(form, gantry_link::Form::Object(_))).then_some(state.as_path());
+        let state = (!matches!(form, Form::Object(_))).then_some(state.as_path());
         let Relinked { outcome, stored } = loop {
             let inputs = Inputs::new(self, &order);
-            let outcome = gantry_link::relink(
-                &gantry_link::Program {
-                    target: self.context.target,
-                    release: self.context.release,
-                    objects: &inputs,
-                    init_tasks,
-                    strings: &program.strings,
-                    form,
-                    strip_dwarf: program.strip_dwarf,
-                    strip_symbols: program.strip_symbols,
-                    compiler: gantry_cache::compiler_identity(),
-                    reproducible: self.options.reproducible || form.moves(),
-                },
-                output,
-                access,
-                state,
-            );
+            let outcome =
+                gantry_link::relink(&self.for_linker(program, &inputs, init_tasks, form), output, access, state);
             // An artifact that the cache had lost may have come back different.
             if Inputs::new(self, &order).ids == inputs.ids {
                 break outcome.map_err(|cause| cause.to_string())?;
@@ -161,6 +150,28 @@ impl Build<'_> {
         }
         timing(start.elapsed(), format_args!("link {output}, with code generation"));
         Ok(())
+    }
+
+    pub(crate) fn for_linker<'l>(
+        &self,
+        program: &'l Program,
+        objects: &'l Inputs,
+        init_tasks: &'l InitTasks<Symbol>,
+        form: Form<'l>,
+    ) -> gantry_link::Program<'l> {
+        gantry_link::Program {
+            target: self.context.target,
+            release: self.context.release,
+            objects,
+            init_tasks,
+            strings: &program.strings,
+            form,
+            strip_dwarf: program.strip_dwarf,
+            strip_symbols: program.strip_symbols,
+            compiler: gantry_cache::compiler_identity(),
+            reproducible: self.options.reproducible || form.moves(),
+            folds: self.options.unoptimized.is_empty(),
+        }
     }
 
     pub(crate) fn init_tasks(&self, main: PackageId, order: &[PackageId]) -> InitTasks<Symbol> {

@@ -24,7 +24,7 @@ pub(crate) struct Job<'a> {
 
 impl Build<'_> {
     /// The name and the digest of every file that the package is made of. An empty name ends each kind of file.
-    pub(crate) fn file_digests(&self, id: PackageId) -> Result<Vec<(&str, Digest)>, String> {
+    pub(crate) fn file_digests(&self, id: PackageId, mode: Mode) -> Result<Vec<(&str, Digest)>, String> {
         let package = &self.graph[id];
         let patches = &package.patches;
         let mut files = Vec::new();
@@ -42,7 +42,7 @@ impl Build<'_> {
             }
             files.push(Default::default());
         }
-        for &file in package.excluded.iter().filter(|_| self.is_vetted(id)) {
+        for &file in package.excluded.iter().filter(|_| self.is_vetted(id, mode)) {
             files.push((file.path().as_str(), file.digest()?));
         }
         for (name, file) in package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes) {
@@ -52,13 +52,13 @@ impl Build<'_> {
     }
 
     /// All else that decides the artifact, apart from the imports.
-    pub(crate) fn settings(&self, id: PackageId) -> impl std::hash::Hash {
+    pub(crate) fn settings(&self, id: PackageId, mode: Mode) -> impl std::hash::Hash {
         let (package, options) = (&self.graph[id], self.options);
         let compiler =
-            (gantry_cache::compiler_identity(), self.context.files.std.identity, options.mode, self.is_optimized(id));
+            (gantry_cache::compiler_identity(), self.context.files.std.identity, mode, self.is_optimized(id));
         let inline = !options.without_inlining.contains(&id);
-        let code = (inline, self.debug_level(id), self.has_records(id), self.instrumentation(id));
-        let remarks = (options.explained.contains(&id), self.is_vetted(id));
+        let code = (inline, self.debug_level(id, mode), self.has_records(id, mode), self.instrumentation(id));
+        let remarks = (options.explained.contains(&id), self.is_vetted(id, mode));
         // Beyond the choice of its files, the level of the processor reaches only a package's assembly, and the link.
         let has_assembly = !package.assembly.is_empty() || !package.patches.alt_assembly.is_empty();
         let target = self.context.target;
@@ -75,14 +75,14 @@ impl Build<'_> {
 
     /// Whether it is rebuilt function by function. A listing is to show plain files and lines, and what is said
     /// for `-gcflags=-m` or the fuzzer is of all functions.
-    pub(crate) fn has_records(&self, id: PackageId) -> bool {
+    pub(crate) fn has_records(&self, id: PackageId, mode: Mode) -> bool {
         let options = self.options;
         let needs_all = options.emit.is_some() || options.explained.contains(&id) || options.fuzzes;
-        options.mode == Mode::Debug && !needs_all && self.is_editable(id)
+        mode == Mode::Debug && !needs_all && self.is_editable(id)
     }
 
-    fn is_vetted(&self, id: PackageId) -> bool {
-        self.options.mode != Mode::Check && (self.is_editable(id) || self.options.vetted.contains(&id))
+    fn is_vetted(&self, id: PackageId, mode: Mode) -> bool {
+        mode != Mode::Check && (self.is_editable(id) || self.options.vetted.contains(&id))
     }
 
     fn instrumentation(&self, id: PackageId) -> Instrumentation {
@@ -91,8 +91,8 @@ impl Build<'_> {
         Instrumentation { races, pointers, edges: fuzzes && counts_edges(&self.graph[id].path) }
     }
 
-    fn debug_level(&self, id: PackageId) -> DebugLevel {
-        match self.options.mode != Mode::Check && !self.is_optimized(id) {
+    fn debug_level(&self, id: PackageId, mode: Mode) -> DebugLevel {
+        match mode != Mode::Check && !self.is_optimized(id) {
             true if self.options.unoptimized.contains(&id) => DebugLevel::Unoptimized,
             true if !self.graph[id].standard => DebugLevel::Variables,
             _ => DebugLevel::Lines,
@@ -195,12 +195,16 @@ impl Build<'_> {
             imports,
             goal,
             inline: !self.options.without_inlining.contains(&id),
-            debug: self.debug_level(id),
+            debug: self.debug_level(id, self.options.mode),
             instrumentation: self.instrumentation(id),
             explains: self.options.explained.contains(&id),
-            vet: self.is_vetted(id).then(|| self.vet_surroundings(package)).transpose().map_err(unplaced)?,
+            vet: self
+                .is_vetted(id, self.options.mode)
+                .then(|| self.vet_surroundings(package))
+                .transpose()
+                .map_err(unplaced)?,
             meta: self.options.mode == Mode::Release,
-            editable: self.has_records(id),
+            editable: self.has_records(id, self.options.mode),
             previous,
             announce,
         })

@@ -9,14 +9,39 @@ use gantry_compile::{Artifact, Facts, Failure, Interface, Listing, read_uses};
 use gantry_load::PackageId;
 
 use crate::artifact::{Announcement, Compiled, Parts};
-use crate::manifest::Record;
+use crate::manifest::{Label, Record};
 use crate::package::Job;
-use crate::{Build, Outcome};
+use crate::{Build, Mode, Outcome};
 
 pub(crate) type Errors = Vec<Diagnostic>;
 
 pub(crate) fn unplaced(message: String) -> Errors {
     vec![Diagnostic::new(Position::default(), message)]
+}
+
+struct Description<'a> {
+    key: Digest,
+    settings: Digest,
+    context: Digest,
+    reuses_functions: bool,
+    files: Vec<(&'a str, Digest)>,
+    is_standard: bool,
+}
+
+impl Description<'_> {
+    fn is_of(&self, record: &Record) -> bool {
+        (record.key, record.context) == (self.key, self.context)
+    }
+
+    fn compiled(&self, label: Label, lines: Digest, parts: Option<Parts>, listing: Vec<u8>) -> Compiled {
+        let Description { key, settings, context, .. } = *self;
+        let files = if self.is_standard { Vec::new() } else { self.files.iter().map(Digest::of).collect() };
+        Compiled {
+            record: Record { key, settings, context, label, lines, files },
+            parts: parts.map(|parts| Ok(parts).into()).unwrap_or_default(),
+            listing,
+        }
+    }
 }
 
 impl Build<'_> {
@@ -39,6 +64,34 @@ impl Build<'_> {
         ))
     }
 
+    /// What the package's artifact is known by in this mode, and the names and digests of its files.
+    fn describe(&self, id: PackageId, imports: &[&Announcement], mode: Mode) -> Result<Description<'_>, Errors> {
+        let package = &self.graph[id];
+        let files = self.file_digests(id, mode).map_err(unplaced)?;
+        // Several builds share a package of std, each with its own tags or patches, so its key covers its imports too.
+        // Elsewhere their names and versions suffice.
+        let origins: Vec<Digest> = match package.standard {
+            true => imports.iter().map(|import| import.key).collect(),
+            false => package.imports.iter().map(|import| self.origin(import.package)).collect(),
+        };
+        // An artifact that takes functions from an earlier one has them in another order, and may inline otherwise.
+        let reuses_functions = self.has_records(id, mode) && !self.options.reproducible;
+        let settings = Digest::of(&self.settings(id, mode));
+        let key = Digest::of(&(settings, reuses_functions, &files, origins));
+        let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
+        Ok(Description { key, settings, context, reuses_functions, files, is_standard: package.standard })
+    }
+
+    /// For `check`: the artifact of a debug build, if it still holds.
+    fn already_built(&self, id: PackageId, imports: &[&Announcement]) -> Result<Option<Compiled>, Errors> {
+        let built = self.describe(id, imports, Mode::Debug)?;
+        if let Some(last) = self.manifest.get(self.identity_of(id)).filter(|last| built.is_of(last)) {
+            return Ok(Some(built.compiled(last.label, last.lines, None, Vec::new())));
+        }
+        let Some(parts) = self.cache.get(built.key).and_then(Parts::of) else { return Ok(None) };
+        Ok(self.review(id, parts)?.ok().map(|lines| built.compiled(parts.label, lines, Some(parts), Vec::new())))
+    }
+
     fn fetch_or_compile(
         &self,
         id: PackageId,
@@ -47,33 +100,23 @@ impl Build<'_> {
         free_importers: &dyn Fn(),
     ) -> Result<Compiled, Errors> {
         self.check_translation(id)?;
-        let package = &self.graph[id];
-        let files = self.file_digests(id).map_err(unplaced)?;
-        // Several builds share a package of std, each with its own tags or patches, so its key covers its imports too.
-        // Elsewhere their names and versions suffice.
-        let origins: Vec<Digest> = match package.standard {
-            true => imports.iter().map(|import| import.key).collect(),
-            false => package.imports.iter().map(|import| self.origin(import.package)).collect(),
-        };
-        // An artifact that takes functions from an earlier one has them in another order, and may inline otherwise.
-        let reuses_functions = self.has_records(id) && !self.options.reproducible;
-        let settings = Digest::of(&self.settings(id));
-        let key = Digest::of(&(settings, reuses_functions, &files, origins));
-        let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
-        let digests = if package.standard { Vec::new() } else { files.iter().map(Digest::of).collect() };
-        let compiled = |label, lines, parts: Option<Parts>, listing| Compiled {
-            record: Record { key, settings, context, label, lines, files: digests },
-            parts: parts.map(|parts| Ok(parts).into()).unwrap_or_default(),
-            listing,
-        };
+        let is_forced = emit.is_some() || self.options.force;
+        if self.options.mode == Mode::Check
+            && !is_forced
+            && let Some(built) = self.already_built(id, imports)?
+        {
+            return Ok(built);
+        }
+        let wanted = self.describe(id, imports, self.options.mode)?;
+        let Description { key, settings, context, reuses_functions, ref files, .. } = wanted;
+        let compiled = |label, lines, parts, listing| wanted.compiled(label, lines, parts, listing);
 
         // Among machines an artifact goes by the facts of its imports too, so that it is right wherever it is found.
         let shared_key = || Digest::of(&(key, context));
-        let is_forced = emit.is_some() || self.options.force;
         let last = self.manifest.get(self.identity_of(id));
         let (reason, previous) = if is_forced {
             ("a flag asks for it".to_string(), None)
-        } else if let Some(last) = last.filter(|last| (last.key, last.context) == (key, context)) {
+        } else if let Some(last) = last.filter(|last| wanted.is_of(last)) {
             return Ok(compiled(last.label, last.lines, None, Vec::new()));
         } else if let Some(parts) = self.cache.get(key).and_then(Parts::of) {
             match self.review(id, parts)? {
@@ -88,7 +131,7 @@ impl Build<'_> {
         } else {
             let lender = last.filter(|last| reuses_functions && last.settings == settings);
             let previous = lender.and_then(|last| Parts::of(self.cache.get(last.key)?));
-            (last.map_or("it is not in the cache".to_string(), |last| changed_files(last, &files)), previous)
+            (last.map_or("it is not in the cache".to_string(), |last| changed_files(last, files)), previous)
         };
         if !is_forced
             && let Some(parts) = self.cache.fetch(shared_key, key).and_then(Parts::of)
@@ -150,6 +193,8 @@ impl Build<'_> {
 
     pub(crate) fn compile_again(&self, id: PackageId, key: Digest) -> Result<Parts, Errors> {
         let job = Job { emit: None, previous: None, announce: &|_| {} };
+        // The key may be that of a debug build, which must not find an artifact without code.
+        let key = if self.options.mode == Mode::Check { Digest::of(&("checked again", key)) } else { key };
         Ok(self.compile_and_store(id, key, job, "it is no longer in the cache")?.0)
     }
 

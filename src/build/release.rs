@@ -76,6 +76,7 @@ impl Build<'_> {
             keep_methods: self.options.release.keep_methods,
             strip_symbols: program.strip_symbols,
             strip_dwarf: program.strip_dwarf,
+            distributor: self.options.distributor.as_deref(),
         };
         let (strings, profile) = (&program.strings, program.profile.as_deref());
         let form = self.form(program.main)?;

@@ -18,7 +18,7 @@ pub use identity::{boot_identity, compiler_identity};
 /// Holds the executables of `run` and `test`.
 pub const PROGRAMS: &str = "programs";
 
-/// lld's cache of generated code, which lld prunes.
+/// Holds a directory of generated code for each module of a release build.
 pub const THIN_LTO: &str = "thinlto";
 /// All that the root holds besides entries, and so all that cleaning removes with them.
 pub const DIRECTORIES: &[&str] = &[PROGRAMS, THIN_LTO];

@@ -23,6 +23,11 @@ impl Cache {
         Some(self.put_or_keep(key, entry::verify(&bytes, shared_key)?))
     }
 
+    /// As [`Cache::fetch`] for an entry of one part, which is not kept.
+    pub fn fetch_bytes(&self, shared_key: Digest) -> Option<Vec<u8>> {
+        entry::verify(&self.program.as_ref()?.get(shared_key)?, shared_key).map(|[bytes]| bytes.to_vec())
+    }
+
     pub fn share<const N: usize>(&self, shared_key: impl FnOnce() -> Digest, parts: [&[u8]; N]) {
         if let Some(program) = &self.program {
             let shared_key = shared_key();

@@ -28,6 +28,7 @@ pub fn read(flags: &Flags) -> Outcome<Options> {
         races: build.races,
         fuzzes: flags.test.fuzzes,
         release: release.unwrap_or_default(),
+        distributor: flags.release.distributor.clone(),
         ..Options::default()
     })
 }

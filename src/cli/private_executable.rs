@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gantry_base::Digest;
-use gantry_build::{Build, Program};
+use gantry_build::{Build, Loan, Program, Sharing};
 use gantry_load::{Context, PackageId};
 use gantry_modules::on_path;
 use gantry_stdmod::describe;
@@ -25,9 +25,58 @@ const TURN: &str = "@lock";
 /// It is removed when this is dropped.
 pub struct PrivateExecutable {
     pub path: PathBuf,
+    loan: Option<Loan>,
     _directory: tempfile::TempDir,
     /// The directory, locked to show that it is in use.
     _lock: File,
+}
+
+impl Drop for PrivateExecutable {
+    fn drop(&mut self) {
+        self.loan.take().into_iter().for_each(|loan| loan.give_back(&self.path));
+    }
+}
+
+/// Fewer test binaries each keep an image of their own, which makes a later link quickest.
+const FEWEST_TO_SHARE: usize = 3;
+
+/// What lets these test binaries share a base.
+pub struct Shared<'a> {
+    sharing: Sharing<'a>,
+    directory: PathBuf,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(session: &Session, build: &'a Build<'a>, mains: &[PackageId]) -> Option<Shared<'a>> {
+        (mains.len() >= FEWEST_TO_SHARE).then_some(())?;
+        let directory =
+            place_for(session, ("tests", &session.loader.context.working_directory, &session.arguments.operands));
+        remove_abandoned(&directory);
+        // The lock shows for the rest of the command that the directory is in use.
+        let scratch =
+            &|parent: &Path| private_directory(parent).map(|(directory, lock)| (directory, std::mem::forget(lock)).0);
+        Some(Shared { sharing: Sharing::new(build, mains, directory.clone(), scratch)?, directory })
+    }
+
+    /// `None` if the program needs a link of its own.
+    pub fn link(&self, program: &Program, name: &str) -> Option<PrivateExecutable> {
+        let (directory, lock) = private_directory(&self.directory).ok()?;
+        let path = directory.path().join(name);
+        let loan = Some(self.sharing.link(program, &path)?);
+        Some(PrivateExecutable { path, loan, _directory: directory, _lock: lock })
+    }
+}
+
+/// A new directory, and its lock.
+fn private_directory(parent: &Path) -> io::Result<(tempfile::TempDir, File)> {
+    // Until it is locked, it has a name that no other command would remove.
+    fs::create_dir_all(parent)?;
+    let unnamed = tempfile::Builder::new().tempdir_in(parent)?;
+    let lock = File::open(&unnamed)?;
+    let _ = lock.lock();
+    let directory = tempfile::Builder::new().prefix(PRIVATE).tempdir_in(parent)?;
+    fs::rename(&unnamed, &directory)?;
+    Ok((directory, lock))
 }
 
 impl PrivateExecutable {
@@ -51,12 +100,10 @@ impl PrivateExecutable {
     }
 
     fn of(shared: &Path, parent: &Path, name: &str) -> io::Result<Self> {
-        let directory = tempfile::Builder::new().prefix(PRIVATE).tempdir_in(parent)?;
-        let lock = File::open(&directory)?;
+        let (directory, lock) = private_directory(parent)?;
         let path = directory.path().join(name);
-        let _ = lock.lock();
         fs::hard_link(shared, &path).or_else(|_| fs::copy(shared, &path).map(drop))?;
-        Ok(PrivateExecutable { path, _directory: directory, _lock: lock })
+        Ok(PrivateExecutable { path, loan: None, _directory: directory, _lock: lock })
     }
 }
 
@@ -72,16 +119,21 @@ fn remove_abandoned(directory: &Path) {
 
 fn place_in_cache(session: &Session, id: PackageId) -> PathBuf {
     let package = &session.loader.graph[id];
+    let loose_files = if package.module.is_none() { &package.go_files[..] } else { &[] };
+    let files: Vec<&str> = loose_files.iter().map(|file| file.name()).collect();
+    place_for(session, (package.path.as_str(), &package.directory, files))
+}
+
+/// The directory for this subject under the command's settings.
+fn place_for(session: &Session, subject: impl std::hash::Hash) -> PathBuf {
     let Context { target, files, tags, .. } = &session.loader.context;
     let go = (files.std.identity, tags.experiments);
     let of_build =
         session.arguments.given.iter().filter(|given| !given.flag.is_for_binary() && !given.flag.is_incidental);
     let flags: Vec<_> = of_build.map(|given| (given.flag.name, &given.value)).collect();
-    let loose_files = if package.module.is_none() { &package.go_files[..] } else { &[] };
-    let files: Vec<&str> = loose_files.iter().map(|file| file.name()).collect();
     // A watched program takes over its command's process, and so holds no lock. Only the next round may clear it away.
     let is_watched = std::env::var_os(crate::commands::watch::ROUND).is_some();
-    let key = Digest::of(&(package.path.as_str(), &package.directory, files, flags, is_watched, target, go));
+    let key = Digest::of(&(subject, flags, is_watched, target, go));
     session.cache.root().join(gantry_cache::PROGRAMS).join(key.to_string())
 }
 

@@ -4,7 +4,7 @@
 //! to it. Each package describes for itself the other types that its variables have or that it puts in an interface.
 
 use bytemuck::cast_slice;
-use gantry_base::Symbol;
+use gantry_base::{Set, Symbol};
 use gantry_contract::Release;
 use gantry_contract::symbol::{DEBUG_TYPES, link_prefix};
 use gantry_object::variables::type_key;
@@ -37,13 +37,13 @@ impl Compilation {
 pub struct Types {
     package: Package,
     compilation: Compilation,
-    roots: Vec<Type>,
+    roots: Set<Type>,
     globals: Vec<(Symbol, Type)>,
 }
 
 impl Types {
     pub fn new(package: Package, compilation: Compilation) -> Types {
-        Types { package, compilation, roots: Vec::new(), globals: Vec::new() }
+        Types { package, compilation, roots: Set::default(), globals: Vec::new() }
     }
 
     /// For a type that is declared at the top of the package, and is not generic.
@@ -54,11 +54,11 @@ impl Types {
     }
 
     pub fn add_used(&mut self, ty: Type) {
-        self.roots.push(ty);
+        self.roots.insert(ty);
     }
 
     pub fn add_global(&mut self, symbol: Symbol, ty: Type) {
-        self.roots.push(ty);
+        self.roots.insert(ty);
         self.globals.push((symbol, ty));
     }
 
@@ -69,12 +69,13 @@ impl Types {
         constants.filter(|it| it.ty().is_integer() && (self.compilation.has_locals || it.ty().as_named().is_some()))
     }
 
-    pub fn finish(mut self) -> Atom {
+    pub fn finish(self) -> Atom {
         let Compilation { stands_alone, group_of, .. } = self.compilation;
         let mut writer = TypeWriter::new((!stands_alone).then_some(self.package), group_of);
         // The order in which functions were compiled or kept must not show.
-        self.roots.sort_by_cached_key(|ty| ty.link_string().as_str());
-        self.roots.iter().for_each(|&ty| writer.require(ty));
+        let mut roots = Vec::from_iter(self.roots.iter().copied());
+        roots.sort_by_cached_key(|ty| ty.link_string().as_str());
+        roots.into_iter().for_each(|ty| writer.require(ty));
         let prefix = link_prefix(&self.package.path());
         for constant in self.integer_constants() {
             let (ty, value) = (constant.ty().default_type(), constant.value());

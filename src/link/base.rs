@@ -7,7 +7,7 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable, cast_slice, try_cast_slice};
 use gantry_base::Digest;
-use gantry_object::{Class, NameKey, RelocKind};
+use gantry_object::{Class, Linkage, NameKey, RelocKind};
 use serde::{Deserialize, Serialize};
 
 use crate::debug::{self, Described};
@@ -16,7 +16,8 @@ use crate::elf::IMAGE_BASE;
 use crate::layout::{Layout, Section};
 use crate::output::{Draft, Stamp};
 use crate::resolve::{Id, Symbols};
-use crate::{ObjectId, common};
+use crate::revision::{Digests, rests_on_folding};
+use crate::{Change, ObjectId, common};
 
 const EMPTY: u32 = u32::MAX;
 
@@ -26,13 +27,19 @@ pub type Node = u32;
 #[derive(Serialize, Deserialize)]
 pub struct Inputs {
     pub objects: Vec<ObjectId>,
+    /// For each that can be [revised](crate::revision), the digest of its types.
+    pub types: Vec<Option<u64>>,
     /// The [`Program::fixed_digest`](crate::Program::fixed_digest).
     pub fixed: Digest,
 }
 
 impl Inputs {
-    fn is_editable(&self, owner: u32) -> bool {
-        ObjectId::is_editable(&self.objects, owner)
+    fn may_go(&self, owner: u32) -> bool {
+        ObjectId::may_be(&self.objects, owner, Change::Replaced)
+    }
+
+    fn may_be_revised(&self, owner: u32) -> bool {
+        matches!(self.types.get(owner as usize), Some(Some(_)))
     }
 }
 
@@ -42,14 +49,17 @@ impl Inputs {
 pub struct BaseAtom {
     pub key: NameKey,
     pub owner: u32,
-    /// Its index in the owner, or the [`common::digest`] of a common constant.
-    pub atom: u64,
+    /// Its index in the owner.
+    pub atom: u32,
+    /// Of a common constant, or of a placed atom that can stay when its owner is revised.
+    pub digest: u64,
+    pub is_mergeable: u8,
     pub address: u32,
     /// How many addresses are its own.
     pub size: u32,
 }
 
-/// A place in the file that refers to an atom of another object, an editable one.
+/// A place in the file that refers to an atom of another object that may go, or of one that can be revised.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Fixup {
@@ -182,7 +192,15 @@ impl<'a> Numbered<'a> {
             let known = &symbols.definitions[id as usize];
             indices[id as usize] = entries.len() as u32;
             let (owner, address) = (known.owner, known.address);
-            entries.push(BaseAtom { key: NameKey(0), owner, atom: known.declared.into(), address, size: 0 });
+            entries.push(BaseAtom {
+                key: NameKey(0),
+                owner,
+                atom: known.declared,
+                digest: 0,
+                is_mergeable: 0,
+                address,
+                size: 0,
+            });
         }
         for (&key, &id) in &symbols.ids {
             entries[indices[id as usize] as usize].key = key;
@@ -192,10 +210,16 @@ impl<'a> Numbered<'a> {
                 entries[indices[id as usize] as usize].size = section.extent(symbols.atom(id).1) as u32;
             }
         }
-        let is_common = common::find(symbols, &placed, |owner| inputs.is_editable(owner));
-        for (&id, entry) in placed.iter().zip(&mut entries).filter(|(id, _)| is_common[**id as usize]) {
+        let is_common = common::find(symbols, &placed, |owner| inputs.may_go(owner));
+        let mut digests = Digests::new(symbols);
+        for (&id, entry) in placed.iter().zip(&mut entries) {
             let (unit, atom) = symbols.atom(id);
-            (entry.owner, entry.atom) = (common::OWNER, common::digest(&unit.object, atom));
+            entry.is_mergeable = (atom.linkage() == Linkage::Mergeable).into();
+            if is_common[id as usize] {
+                (entry.owner, entry.digest) = (common::OWNER, common::digest(&unit.object, atom));
+            } else if inputs.may_be_revised(entry.owner) && !rests_on_folding(symbols, id) {
+                entry.digest = digests.of(entry.owner, entry.atom);
+            }
         }
         Numbered { symbols, placed, indices, entries }
     }
@@ -233,7 +257,9 @@ impl<'a> Numbered<'a> {
         let mut add = |user: Node, target: Id, offset, addend, kind: RelocKind, is_weak: bool| {
             let target = self.indices[target as usize];
             let target_owner = self.entries[target as usize].owner;
-            if inputs.is_editable(target_owner) && target_owner != self.entries[user as usize].owner {
+            let crosses = target_owner != self.entries[user as usize].owner;
+            let may_move = if crosses { inputs.may_go(target_owner) } else { inputs.may_be_revised(target_owner) };
+            if may_move {
                 let (kind, is_weak) = (kind as u8, is_weak.into());
                 fixups.push(Fixup { target_owner, target, user, offset, addend, kind, is_weak });
             }

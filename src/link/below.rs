@@ -16,20 +16,29 @@ enum Mark {
     Replaced,
     /// An earlier link has removed it from the file.
     Erased,
+    /// It is a bystander's own, which the program must not reach.
+    Foreign,
 }
+
+/// The owner of a mergeable atom of an object that the program lacks, and that stays in a shared base all the same.
+pub const BYSTANDER: u32 = common::OWNER - 1;
 
 pub struct Below<'a> {
     pub base: &'a Base<'a>,
     /// For each of its objects, the index in the program, unless it is replaced.
     kept: &'a [Option<u32>],
+    /// By object. Empty unless the base is shared, and then what is not reached stays too.
+    is_bystander: &'a [bool],
     /// By node.
     marks: Vec<Mark>,
+    /// Whether the program has come to need a bystander's own atom.
+    pub is_misled: bool,
 }
 
 /// A definition that is not replaced.
 pub struct Found<'a> {
     pub entry: &'a BaseAtom,
-    /// The index in the program, or [`common::OWNER`].
+    /// The index in the program, or [`common::OWNER`] or [`BYSTANDER`].
     pub owner: u32,
     /// If the file holds it.
     pub node: Option<Node>,
@@ -57,11 +66,13 @@ impl Erased {
 }
 
 impl<'a> Below<'a> {
-    pub fn new(base: &'a Base<'a>, kept: &'a [Option<u32>], history: &History) -> Below<'a> {
+    pub fn new(base: &'a Base<'a>, kept: &'a [Option<u32>], is_bystander: &'a [bool], history: &History) -> Below<'a> {
         let mut marks = vec![Mark::Unreached; base.placed().len()];
         if kept.iter().zip(&history.replaced).any(|(index, &was_replaced)| index.is_none() && !was_replaced) {
             for (entry, mark) in base.placed().iter().zip(&mut marks) {
-                if kept.get(entry.owner as usize) == Some(&None) {
+                if is_bystander.get(entry.owner as usize) == Some(&true) {
+                    *mark = if entry.is_mergeable != 0 { Mark::Unreached } else { Mark::Foreign };
+                } else if kept.get(entry.owner as usize) == Some(&None) {
                     *mark = Mark::Replaced;
                 }
             }
@@ -69,7 +80,24 @@ impl<'a> Below<'a> {
         for nodes in &history.erased {
             marks[nodes.start as usize..nodes.end as usize].fill(Mark::Erased);
         }
-        Below { base, kept, marks }
+        Below { base, kept, is_bystander, marks, is_misled: false }
+    }
+
+    /// Whether no earlier link has erased it.
+    pub fn holds(&self, node: Node) -> bool {
+        self.marks[node as usize] != Mark::Erased
+    }
+
+    /// Lets a node stay that was to go with its owner.
+    pub fn spare(&mut self, node: Node) {
+        self.marks[node as usize] = Mark::Unreached;
+    }
+
+    /// Makes the symbol go from the base, if that holds it.
+    pub fn replace(&mut self, key: NameKey) {
+        if let Some(mark) = self.base.find(key).and_then(|index| self.marks.get_mut(index as usize)) {
+            *mark = if *mark == Mark::Erased { Mark::Erased } else { Mark::Replaced };
+        }
     }
 
     fn owner_in_program(&self, entry: &BaseAtom) -> Option<u32> {
@@ -80,13 +108,16 @@ impl<'a> Below<'a> {
         let index = self.base.find(key)?;
         let entry = &self.base.entries[index as usize];
         let node = matches!(self.marks.get(index as usize), Some(Mark::Unreached | Mark::Reached)).then_some(index);
-        let owner =
-            if entry.owner == common::OWNER { node.map(|_| common::OWNER) } else { self.owner_in_program(entry) };
+        let owner = match { entry.owner } {
+            common::OWNER => node.map(|_| common::OWNER),
+            owner if self.is_bystander.get(owner as usize) == Some(&true) => node.map(|_| BYSTANDER),
+            _ => self.owner_in_program(entry),
+        };
         Some(Found { entry, owner: owner?, node })
     }
 
     pub fn is_reached(&self, node: Node) -> bool {
-        self.marks[node as usize] == Mark::Reached
+        self.marks.get(node as usize) == Some(&Mark::Reached)
     }
 
     /// Marks all that the atom leads to within the base.
@@ -100,6 +131,7 @@ impl<'a> Below<'a> {
             for target in self.base.references(user) {
                 match self.marks[target as usize] {
                     Mark::Reached => {}
+                    Mark::Foreign => self.is_misled = true,
                     Mark::Unreached => {
                         self.marks[target as usize] = Mark::Reached;
                         pending.push(target);
@@ -133,7 +165,8 @@ impl<'a> Below<'a> {
 
     /// Once the program is marked: what this link removes.
     pub fn newly_erased(&self) -> Erased {
-        let nodes = self.runs(|mark| matches!(mark, Mark::Unreached | Mark::Replaced)).into_iter().flatten();
+        let goes = |mark| mark == Mark::Replaced || mark == Mark::Unreached && self.is_bystander.is_empty();
+        let nodes = self.runs(goes).into_iter().flatten();
         let entries = nodes.map(|node| self.base.entries[node as usize]).filter(|entry| entry.size != 0);
         Erased(entries.map(|entry| entry.address.into()..u64::from(entry.address + entry.size)).collect())
     }

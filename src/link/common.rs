@@ -6,7 +6,7 @@
 //! as long as the program reaches it. So does a large one, such as an embedded file, which would be slow to place again.
 
 use gantry_object::{AtomRecord, Class, Linkage, Packed};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::resolve::{Id, Symbols};
 
@@ -23,14 +23,10 @@ pub fn is_large(atom: &AtomRecord) -> bool {
 /// A later copy must have the same, or else it takes a full link. Only the descriptors of local and generic types
 /// can change without their names.
 pub fn digest(object: &Packed, atom: &AtomRecord) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    hasher.update(&{ atom.size }.to_le_bytes());
-    hasher.update(object.bytes(atom));
-    for reloc in object.relocs(atom) {
-        hasher.update(&{ object.keys()[reloc.target as usize].0 }.to_le_bytes());
-        hasher.update(&[i64::from(reloc.offset), reloc.addend].map(i64::to_le_bytes).concat());
-    }
-    hasher.digest()
+    object.relocs(atom).iter().fold(xxh3_64_with_seed(object.bytes(atom), atom.size), |digest, reloc| {
+        let place = u128::from(reloc.offset) << 72 | (reloc.kind() as u128) << 64 | u128::from(reloc.addend as u64);
+        xxh3_64_with_seed(bytemuck::cast_slice(&[object.keys()[reloc.target as usize].0, place]), digest)
+    })
 }
 
 /// Says by definition whether it is common. `placed` are all the atoms of the image.

@@ -16,7 +16,7 @@ use crate::layout::{Layout, Section};
 use crate::output::{Draft, Patches};
 use crate::region::{Region, Room};
 use crate::resolve::Symbols;
-use crate::{Error, Form, ObjectId};
+use crate::{Change, Error, Form, ObjectId};
 
 const SECTIONS: usize = DwarfSection::ALL.len();
 const BUFFER_BYTES: usize = 128 << 10;
@@ -63,7 +63,7 @@ pub struct Underlay<'a> {
     pub base: &'a Base<'a>,
     /// By the base's objects.
     pub replaced: &'a [bool],
-    /// The program's objects that the base lacks, sorted.
+    /// The program's objects whose types the base lacks, sorted.
     pub added: &'a [u32],
 }
 
@@ -76,7 +76,11 @@ impl Parts {
         for (&id, limit) in text.iter().zip(limits) {
             let (unit, atom) = symbols.atom(id);
             let (object, address) = (&unit.object, symbols.address(id));
-            let (tables, bases) = (object.function_tables(atom), symbols.bases(id));
+            let (mut tables, bases) = (object.function_tables(atom), symbols.bases(id));
+            // They have the types of only one instance.
+            if symbols.folded.is_shared(id) {
+                tables.variables = &[];
+            }
             let function = PlacedFunction { address, limit, code: object.bytes(atom), tables, object, bases };
             packages.entry(symbols.definitions[id as usize].owner).or_default().functions.push(function);
         }
@@ -84,13 +88,9 @@ impl Parts {
             let owners = layout.atoms(section).iter().map(|&id| symbols.definitions[id as usize].owner);
             owners.for_each(|owner| _ = packages.entry(owner).or_default());
         }
-        let key = NameKey::of(symbol::DEBUG_TYPES);
         for (&owner, package) in &mut packages {
             package.is_described = added.binary_search(&owner).is_err();
-            package.types = symbols.opened(owner).and_then(|object| {
-                let index = object.keys()[..object.atoms().len()].iter().rposition(|&name| name == key)?;
-                Some(object.bytes(&object.atoms()[index]))
-            });
+            package.types = symbols.opened(owner).as_ref().and_then(crate::revision::debug_types);
         }
         let packages: Vec<_> = packages.into_iter().collect();
         let program = Program {
@@ -171,7 +171,8 @@ pub fn write_whole(
     (target, form): (Target, Form),
     room: Room,
 ) -> Result<Index, Error> {
-    let is_editable = |owner| ObjectId::is_editable(objects, owner);
+    let [may_go, is_editable] =
+        [Change::Replaced, Change::Edited].map(|it| move |owner| ObjectId::may_be(objects, owner, it));
     let mut parts = Parts::new(symbols, layout, image, &Vec::from_iter(0..objects.len() as u32), target);
     let of_c = form.debug_sections();
     parts.0.splice(..0, [Contribution::preamble(target), Contribution::foreign(&of_c)].map(|part| (NO_OWNER, part)));
@@ -183,7 +184,7 @@ pub fn write_whole(
     }
     let sizes = parts.arrange(image);
     let types = TypeIndex::new(&parts.0, &[], &[]);
-    let crossings = parts.0.iter_mut().flat_map(|(owner, part)| types.resolve(*owner, part, is_editable)).collect();
+    let crossings = parts.0.iter_mut().flat_map(|(owner, part)| types.resolve(*owner, part, may_go)).collect();
     parts.write(draft, image, sizes)?;
     Ok(if room == Room::ForOverlays {
         Index { types: types.own, crossings, ..parts.index(image) }

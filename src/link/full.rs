@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gantry_object::{Packed, pack};
+use gantry_object::{NameKey, Packed, pack};
 
 use crate::image::{self, Image, Share};
 use crate::layout::{Layout, Section};
@@ -13,12 +13,12 @@ use crate::roots::{PlacedRoots, Roots};
 use crate::state::{History, Latest, State};
 use crate::symbol_table::SymbolTable;
 use crate::tables::{PcTable, Tables};
-use crate::{Error, ObjectId, Program, atoms, base, debug, provided};
+use crate::{Change, Error, ObjectId, Program, atoms, base, debug, provided, revision};
 
-/// Returns how many bytes it adds to the state.
-pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u64, Error> {
+/// Also keeps those of the `wanted` symbols that are defined. Returns how many bytes it adds to the state.
+pub fn link(program: &Program, output: &Path, state: Option<&State>, wanted: &[NameKey]) -> Result<u64, Error> {
     let objects = program.objects.list();
-    let is_editable = |owner: u32| ObjectId::is_editable(&objects, owner);
+    let is_editable = |owner: u32| ObjectId::may_be(&objects, owner, Change::Edited);
     let mut symbols = Symbols::new(program.objects, objects.len(), &Vec::from_iter(0..objects.len() as u32), None)?;
     let declarations = &mut |name: &str| symbols.declaration(name);
     if !program.init_tasks.runtime.is_empty() {
@@ -27,6 +27,7 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let provided =
         pack(&[provided::placeholders(program.release), provided::strings(program.strings, declarations)?].concat());
     symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
+    wanted.iter().for_each(|&key| _ = symbols.keep_if_defined(key));
     let roots = Roots::mark(&mut symbols, program)?;
     let room = if state.is_none() || program.reproducible { Room::None } else { Room::ForOverlays };
     let machine = program.target.machine();
@@ -82,12 +83,23 @@ pub fn link(program: &Program, output: &Path, state: Option<&State>) -> Result<u
     let mut history = None;
     if room == Room::ForOverlays {
         let replaced = vec![false; objects.len()];
-        let inputs = base::Inputs { objects, fixed: program.fixed_digest() };
+        let types = (0..objects.len() as u32)
+            .map(|object| revision::types_digest(&symbols, object).filter(|_| is_editable(object)));
+        let inputs = base::Inputs { types: types.collect(), objects, fixed: program.fixed_digest() };
         // Without its base, the next link is a full one too.
         if let Ok(base) = base::save(&state.base, &inputs, &symbols, &layout, &dwarf) {
             image.seal();
             let (erased, overlaid) = Default::default();
-            history = Some(History { base, image, replaced, erased, overlaid, repeated: 0, spare: None });
+            history = Some(History {
+                base,
+                image,
+                revised: replaced.clone(),
+                replaced,
+                erased,
+                overlaid,
+                repeated: 0,
+                spare: None,
+            });
         }
     }
     let stored = history.as_ref().map_or(0, |history| history.base.size);

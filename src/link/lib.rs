@@ -1,7 +1,7 @@
 //! The in-process linker of debug builds, and the tables that the runtime reads.
 //!
 //! A full link writes a *base* image. A later link to the same output takes a copy, erases what is replaced or no
-//! longer reached, and adds an *overlay* with the objects that changed: see [`relink`].
+//! longer reached, and adds an *overlay* with what changed: see [`relink`].
 
 mod atoms;
 mod bare_host;
@@ -11,6 +11,7 @@ mod common;
 mod debug;
 mod debug_types;
 mod elf;
+mod fold;
 mod form;
 mod full;
 pub mod host;
@@ -24,7 +25,9 @@ pub mod provided;
 mod reason;
 mod region;
 mod resolve;
+mod revision;
 mod roots;
+mod shared;
 pub mod sizes;
 mod spare;
 mod state;
@@ -43,6 +46,7 @@ pub use crate::form::{Boundary, Entries, Form};
 pub use crate::movable::Fixup;
 use crate::output::Stamp;
 pub use crate::reason::Reason;
+pub use crate::shared::{Borrowed, SharedBase};
 use crate::state::{Latest, State};
 
 /// A program's objects, dependencies first. Of several mergeable copies the first is kept.
@@ -65,14 +69,25 @@ pub trait Objects: Sync {
 pub struct ObjectId {
     /// Changes with the object, and with the bases of its anchors.
     pub digest: Digest,
-    /// Whether a later link can replace it without starting over.
-    pub editable: bool,
+    /// The same for every version of it.
+    pub package: u64,
+    pub change: Change,
+}
+
+/// How an object may differ in a later link, which then need not start over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub enum Change {
+    Never,
+    /// Another may take its place.
+    Replaced,
+    /// Some of its atoms may change, and the image has room for all of them.
+    Edited,
 }
 
 impl ObjectId {
     /// `owner` is an index into `objects`, or stands for none of them.
-    fn is_editable(objects: &[ObjectId], owner: u32) -> bool {
-        objects.get(owner as usize).is_some_and(|object| object.editable)
+    fn may_be(objects: &[ObjectId], owner: u32, change: Change) -> bool {
+        objects.get(owner as usize).is_some_and(|object| object.change >= change)
     }
 }
 
@@ -101,7 +116,9 @@ pub struct Generated<'a> {
 /// Objects without outlines.
 impl Objects for Vec<Packed<'_>> {
     fn list(&self) -> Vec<ObjectId> {
-        self.iter().map(|object| ObjectId { digest: object.digest(), editable: true }).collect()
+        let id =
+            |(object, package): (&Packed, u64)| ObjectId { digest: object.digest(), package, change: Change::Edited };
+        self.iter().zip(0..).map(id).collect()
     }
 
     fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
@@ -130,12 +147,14 @@ pub struct Program<'a> {
     pub compiler: Digest,
     /// The file's bytes may not depend on earlier links, so it takes no overlays and has no room for them.
     pub reproducible: bool,
+    /// Whether instances with the same code may share it, which hides their variables from a debugger.
+    pub folds: bool,
 }
 
 impl Program<'_> {
     /// Of what an overlay cannot change.
     fn fixed_digest(&self) -> Digest {
-        let strings: Vec<_> = self.strings.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        let strings: Vec<_> = self.strings.iter().map(|(name, _)| name.as_str()).collect();
         Digest::of(&(
             self.compiler,
             self.target,
@@ -144,6 +163,7 @@ impl Program<'_> {
             self.strip_dwarf,
             self.strip_symbols,
             self.reproducible,
+            self.folds,
         ))
     }
 
@@ -153,6 +173,7 @@ impl Program<'_> {
         Digest::of(&(
             self.fixed_digest(),
             objects,
+            Vec::from_iter(self.strings.iter().map(|(_, value)| value)),
             self.init_tasks,
             self.form.host().map(|host| host.digest),
             self.form.boundary(),
@@ -173,6 +194,7 @@ impl Default for Program<'_> {
             strip_symbols: false,
             compiler: Digest::default(),
             reproducible: true,
+            folds: false,
         }
     }
 }
@@ -256,7 +278,7 @@ impl From<std::io::Error> for Error {
 
 /// Writes the executable, which replaces the file at `output` in one step. On an error, that file stays as it was.
 pub fn link(program: &Program, output: &Path) -> Result<(), Error> {
-    full::link(program, output, None).map(drop)
+    full::link(program, output, None, &[]).map(drop)
 }
 
 /// As [`link`], but if the output is still what the last call wrote, the work follows the size of what changed.
@@ -288,5 +310,5 @@ pub fn relink(program: &Program, output: &Path, access: Access, state: Option<&P
             Err(refusal) => refusal,
         },
     };
-    Ok(Relinked { outcome: Outcome::Full(reason), stored: full::link(program, output, Some(&state))? })
+    Ok(Relinked { outcome: Outcome::Full(reason), stored: full::link(program, output, Some(&state), &[])? })
 }

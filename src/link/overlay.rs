@@ -1,6 +1,6 @@
 //! Brings the image of an earlier link up to date, so that it holds the same atoms as a full link would.
 //!
-//! What the base has of replaced objects is erased, and so is whatever else the program no longer reaches: the bytes,
+//! What the base has of replaced objects, or has changed in [revised](revision) ones, is erased, and so is whatever else the program no longer reaches: the bytes,
 //! and the entries in the pc table, the symbol table and DWARF. The overlay then follows the base in each region. It
 //! holds all that the program reaches and the base lacks, and the base's references to that are redirected. Each
 //! overlay takes the place of the last, and what is erased stays so.
@@ -8,7 +8,8 @@
 use std::path::Path;
 
 use gantry_base::{Digest, Map, Set};
-use gantry_object::{Packed, pack};
+use gantry_contract::symbol;
+use gantry_object::{NameKey, Packed, pack};
 use memmap2::Mmap;
 
 use crate::base::Base;
@@ -22,7 +23,7 @@ use crate::roots::{PlacedRoots, Roots};
 use crate::spare::{self, Spare};
 use crate::state::{History, Latest, State};
 use crate::tables::{PcTable, Tables};
-use crate::{Error, ObjectId, Outcome, Program, Reason, Relinked, atoms, debug, provided};
+use crate::{Change, Error, ObjectId, Outcome, Program, Reason, Relinked, atoms, debug, provided, revision};
 
 /// Each overlay repeats what the ones before it held. Once that adds up to the base's code this many times, it has cost
 /// about as much as a new base.
@@ -34,35 +35,57 @@ fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
 
 /// How the program's objects differ from those of the base.
 struct Changes {
-    /// For each object of the base, its index in the program, unless it is replaced.
+    /// For each object of the base, its index in the program, unless it has changed or is gone.
     kept: Vec<Option<u32>>,
+    /// As in [`Below`].
+    is_bystander: Vec<bool>,
     /// The program's other objects.
     added: Vec<u32>,
 }
 
 impl Changes {
-    fn between(base: &[ObjectId], replaced: &[bool], objects: &[ObjectId]) -> Result<Changes, Reason> {
+    fn between(
+        base: &[ObjectId],
+        replaced: &[bool],
+        objects: &[ObjectId],
+        bystanders: Option<&Set<Digest>>,
+    ) -> Result<Changes, Reason> {
         // Objects can be alike only if they are empty, or hold nothing but mergeable atoms.
         let indices: Map<Digest, u32> = objects.iter().map(|object| object.digest).zip(0..).collect();
-        let mut kept = Vec::with_capacity(base.len());
+        let (mut kept, mut is_bystander) = (Vec::with_capacity(base.len()), Vec::new());
         let mut added = indices.clone();
         for (object, &is_replaced) in base.iter().zip(replaced) {
-            if !is_replaced && let Some(&index) = indices.get(&object.digest) {
+            let index = indices.get(&object.digest).filter(|_| !is_replaced);
+            let stands_by = bystanders.map(|all| index.is_none() && all.contains(&object.digest));
+            require(
+                index.is_some() || stands_by == Some(true) || object.change != Change::Never,
+                Reason::DependencyChanged,
+            )?;
+            if index.is_some() {
                 added.remove(&object.digest);
-                kept.push(Some(index));
-            } else {
-                require(object.editable, Reason::DependencyChanged)?;
-                kept.push(None);
             }
+            kept.push(index.copied());
+            is_bystander.extend(stands_by);
         }
         let mut added: Vec<u32> = added.into_values().collect();
         added.sort_unstable();
-        Ok(Changes { kept, added })
+        Ok(Changes { kept, is_bystander, added })
     }
 
-    fn replaced(&self) -> Vec<bool> {
-        self.kept.iter().map(Option::is_none).collect()
+    /// The objects of the base that are gone, or have another version in the program.
+    fn left(&self) -> Vec<bool> {
+        let stands_by = |object: usize| self.is_bystander.get(object) == Some(&true);
+        self.kept.iter().enumerate().map(|(object, index)| index.is_none() && !stands_by(object)).collect()
     }
+}
+
+/// A draft that holds the program.
+pub struct Overlaid {
+    pub draft: Draft,
+    /// Without its spare.
+    pub history: History,
+    /// For each object that the base lacks, its index in the program and the bytes of code that were placed.
+    pub added: Vec<(u32, u64)>,
 }
 
 pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> Result<Relinked, Reason> {
@@ -71,55 +94,95 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
     // SAFETY: the file is replaced by renaming, and never changed in place.
     let bytes = unsafe { Mmap::map(&file) }?;
     let base = Base::read(&bytes).ok_or(Reason::NoBase)?;
+    let code_of_base = history.image.sections[Section::Text as usize].base;
+    require(history.repeated <= MOST_REPETITION * code_of_base, Reason::TooMuchRepeated)?;
+    let spare = history.spare.take();
+    let copy = || spare::copy_of(output, latest.output, spare.as_ref(), &state.spare);
+    let Overlaid { draft, history, added } = lay_over(program, &base, history, None, copy)?;
+    let installed = draft.install(output)?;
+
+    let stored = if spare.is_none() { latest.output.size } else { 0 };
+    if let Some(output) = installed.stamp {
+        let history = History { spare: Spare::keep(installed, latest.output, &state.spare), ..history };
+        state.save(&Latest { output, program: program.digest(&program.objects.list()), history: Some(history) });
+    }
+    Ok(Relinked { outcome: Outcome::Overlay(added.len()), stored })
+}
+
+/// `copy` gives the image that `history` describes. `bystanders` is given for a [shared base](crate::SharedBase).
+pub fn lay_over(
+    program: &Program,
+    base: &Base,
+    mut history: History,
+    bystanders: Option<&Set<Digest>>,
+    copy: impl FnOnce() -> std::io::Result<Draft>,
+) -> Result<Overlaid, Reason> {
     let earlier_host = history.image.host.map(|host| host.digest);
     require(earlier_host == program.form.host().map(|host| host.digest), Reason::HostChanged)?;
     require(base.inputs.fixed == program.fixed_digest(), Reason::StringsChanged)?;
-    require(
-        history.repeated <= MOST_REPETITION * history.image.sections[Section::Text as usize].base,
-        Reason::TooMuchRepeated,
-    )?;
     let objects = program.objects.list();
-    let changes = Changes::between(&base.inputs.objects, &history.replaced, &objects)?;
-    let replaced = changes.replaced();
+    let changes = Changes::between(&base.inputs.objects, &history.replaced, &objects, bystanders)?;
 
-    let below = Below::new(&base, &changes.kept, &history);
+    let mut below = Below::new(base, &changes.kept, &changes.is_bystander, &history);
+    program.strings.iter().for_each(|(name, _)| below.replace(NameKey::of(&symbol::string_value(name))));
     let mut symbols = Symbols::new(program.objects, objects.len(), &changes.added, Some(below))?;
-    let provided = pack(&provided::strings(program.strings, &mut |name| symbols.declaration(name))?);
+    let (mut replaced, mut whole) = (changes.left(), changes.added.clone());
+    for (earlier, (object, types)) in base.inputs.objects.iter().zip(&base.inputs.types).enumerate() {
+        let is_revision = |&index: &u32| {
+            objects[index as usize].package == object.package && revision::types_digest(&symbols, index) == *types
+        };
+        if types.is_some()
+            && replaced[earlier]
+            && !history.replaced[earlier]
+            && let Some(position) = whole.iter().position(is_revision)
+        {
+            revision::keep_unchanged(&mut symbols, earlier as u32, whole.remove(position));
+            (replaced[earlier], history.revised[earlier]) = (false, true);
+        }
+    }
+    let mut provided = provided::strings(program.strings, &mut |name| symbols.declaration(name))?;
+    provided.extend(program.strings.iter().rev().map(|(name, value)| provided::string_value(name, value)));
+    let provided = pack(&provided);
     symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
     let roots = Roots::mark(&mut symbols, program)?;
     let layout = Layout::after_base(&mut symbols, &history.image.sections)?;
     let below = symbols.below.as_ref().expect("an overlay has a base");
+    require(!below.is_misled, Reason::SymbolIsGone)?;
 
-    let draft = spare::copy_of(output, latest.output, history.spare.as_ref(), &state.spare)?;
+    let draft = copy()?;
     let mut patches = Patches::default();
     erase(&draft, &mut history, below, &replaced, &mut patches)?;
-    redirect(&draft, &symbols, below, &replaced, &mut patches)?;
+    let has_changed = replaced.iter().zip(&history.revised).map(|(replaced, revised)| *replaced || *revised);
+    redirect(&draft, &symbols, below, has_changed, &mut patches)?;
+    set_strings(program, &symbols, below, &mut patches);
     draft.patch(patches)?;
-    let digest = program.digest(&objects);
-    history.image.identify(&digest);
+    history.image.identify(&program.digest(&objects));
     if !program.strip_dwarf {
-        let underlay = debug::Underlay { base: &base, replaced: &replaced, added: &changes.added };
+        let underlay = debug::Underlay { base, replaced: &replaced, added: &whole };
         debug::write_overlay(&draft, &mut history.image, (&symbols, &layout), underlay, program.target)?;
     }
     write(&draft, &mut history.image, program, (&symbols, below), &layout, roots.placed(&symbols, program)?)?;
-    let installed = draft.install(output)?;
 
-    let stored = if history.spare.is_none() { latest.output.size } else { 0 };
-    if let Some(output) = installed.stamp {
-        let earlier: Set<Digest> = history.overlaid.into_iter().collect();
-        let is_repeated =
-            |owner: u32| objects.get(owner as usize).is_some_and(|object| earlier.contains(&object.digest));
-        let history = History {
-            replaced,
-            erased: below.all_erased(),
-            overlaid: changes.added.iter().map(|&object| objects[object as usize].digest).collect(),
-            repeated: history.repeated + layout.code_size(&symbols, is_repeated),
-            spare: Spare::keep(installed, latest.output, &state.spare),
-            ..history
-        };
-        state.save(&Latest { output, program: digest, history: Some(history) });
+    let placed = |&object: &u32| (object, layout.code_size(&symbols, |owner| owner == object));
+    let added: Vec<(u32, u64)> = changes.added.iter().map(placed).collect();
+    let digest = |&(object, _): &(u32, u64)| objects[object as usize].digest;
+    // What a revision places, a later one mostly places again.
+    let is_repeated = |it: &&(u32, u64)| history.overlaid.contains(&digest(it)) || !whole.contains(&it.0);
+    history.repeated += added.iter().filter(is_repeated).map(|&(_, bytes)| bytes).sum::<u64>();
+    let history =
+        History { replaced, erased: below.all_erased(), overlaid: added.iter().map(digest).collect(), ..history };
+    Ok(Overlaid { draft, history, added })
+}
+
+/// Gives the string variables that stay in the base their values, which every overlay holds anew.
+fn set_strings(program: &Program, symbols: &Symbols, below: &Below, patches: &mut Patches) {
+    for (name, value) in program.strings {
+        let variable = below.base.find(NameKey::of(name)).filter(|&node| below.is_reached(node));
+        if let Some((node, bytes)) = variable.zip(symbols.address_of(NameKey::of(&symbol::string_value(name)))) {
+            let header = [bytes, value.len() as u64].map(u64::to_le_bytes).concat();
+            patches.put(u64::from(below.base.entries[node as usize].address) - IMAGE_BASE, header);
+        }
     }
-    Ok(Relinked { outcome: Outcome::Overlay(changes.added.len()), stored })
 }
 
 /// Removes from the base what this link is the first not to keep.
@@ -148,14 +211,13 @@ fn redirect(
     draft: &Draft,
     symbols: &Symbols,
     below: &Below,
-    replaced: &[bool],
+    has_changed: impl Iterator<Item = bool>,
     patches: &mut Patches,
 ) -> Result<(), Reason> {
-    for (object, &is_replaced) in (0..).zip(replaced) {
-        if !is_replaced {
-            continue;
-        }
-        for fixup in below.base.fixups_into(object).iter().filter(|fixup| below.is_reached(fixup.user)) {
+    for (object, _) in (0..).zip(has_changed).filter(|&(_, has_changed)| has_changed) {
+        for fixup in
+            below.base.fixups_into(object).iter().filter(|it| !below.is_reached(it.target) && below.is_reached(it.user))
+        {
             let key = below.base.entries[fixup.target as usize].key;
             let in_host = symbols.in_host.get(&key).filter(|_| !fixup.is_weak());
             let target = in_host.copied().or_else(|| symbols.address_of(key));

@@ -60,6 +60,14 @@ pub fn placeholders(release: Release) -> Vec<Atom> {
     RUNTIME_VARIABLES.map(placeholder).into()
 }
 
+/// The contents of a string variable. Of several in one object, the first counts.
+pub fn string_value(name: &Symbol, value: &[u8]) -> Atom {
+    Atom {
+        linkage: Linkage::Mergeable,
+        ..atom(symbol::string_value(name), AtomKind::Constant, value.into(), Vec::new())
+    }
+}
+
 /// The string variables and their contents. As with gc's `-X`, a name that nothing declares is ignored.
 pub fn strings(values: &[(Symbol, Vec<u8>)], declarations: Declarations) -> Result<Vec<Atom>, Error> {
     let (mut atoms, mut not_strings) = (Vec::new(), Vec::new());
@@ -76,7 +84,7 @@ pub fn strings(values: &[(Symbol, Vec<u8>)], declarations: Declarations) -> Resu
                 let header = [0, value.len() as u64].map(u64::to_le_bytes).concat();
                 let pointer = Reloc { offset: 0, kind: RelocKind::Absolute64, target, addend: 0 };
                 atoms.push(atom(*name, AtomKind::Variable(PointerMask(STRING_MASK.to_vec())), header, vec![pointer]));
-                atoms.push(atom(target, AtomKind::Constant, value.clone(), Vec::new()));
+                atoms.push(string_value(name, value));
             }
         }
     }

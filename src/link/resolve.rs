@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_object::{AtomRecord, Class, Linkage, NameKey, Packed, anchor};
 
 use crate::base::Node;
-use crate::below::{Below, Found, Wanted};
+use crate::below::{BYSTANDER, Below, Found, Wanted};
+use crate::fold::{Folded, fold};
 use crate::provided::Declaration;
 use crate::{Error, Objects, common};
 
@@ -57,6 +58,9 @@ pub struct Symbols<'a> {
     pub ids: Map<NameKey, Id>,
     /// The variables that stand for something in C. Each is placed, but references from atoms go to this address.
     pub in_host: Map<NameKey, u64>,
+    pub folded: Folded,
+    /// What the link or the base names.
+    pinned: Set<Id>,
     pending: Vec<Id>,
 }
 
@@ -76,6 +80,8 @@ impl<'a> Symbols<'a> {
             definitions: Vec::new(),
             ids: Map::default(),
             in_host: Map::default(),
+            folded: Folded::default(),
+            pinned: Set::default(),
             pending: Vec::new(),
         };
         let atoms = added.iter().map(|&unit| Ok(symbols.open(unit)?.atoms().len())).sum::<Result<usize, Error>>()?;
@@ -117,11 +123,14 @@ impl<'a> Symbols<'a> {
                 self.definitions.push(definition);
             } else if self.definitions[id as usize].owner == common::OWNER {
                 let found = self.below.as_ref().and_then(|below| below.find(key));
-                if found.is_none_or(|found| found.entry.atom != common::digest(&object, atom)) {
+                if found.is_none_or(|found| { found.entry.digest } != common::digest(&object, atom)) {
                     return Err(Error::Duplicate(object.name(index)));
                 }
             } else if atom.linkage() != Linkage::Mergeable {
                 let Definition { unit, address, .. } = self.definitions[id as usize];
+                if unit == BYSTANDER {
+                    return Err(Error::Duplicate(object.name(index)));
+                }
                 self.open(unit)?;
                 let earlier = self.atom(id).1;
                 let replaces = match atom.linkage() {
@@ -160,7 +169,7 @@ impl<'a> Symbols<'a> {
         }
         let Found { entry, owner, node } = self.below.as_ref()?.find(key)?;
         let address = if node.is_some() { entry.address } else { 0 };
-        Some(self.define(key, Definition { address, node, ..Definition::unplaced(owner, entry.atom as u32) }))
+        Some(self.define(key, Definition { address, node, ..Definition::unplaced(owner, entry.atom) }))
     }
 
     fn define(&mut self, key: NameKey, definition: Definition) -> Id {
@@ -195,7 +204,11 @@ impl<'a> Symbols<'a> {
 
     /// For each file of the atom's object, what to add to its lines. Empty if none is an anchor.
     pub fn bases(&self, id: Id) -> &[u32] {
-        let unit = self.atom(id).0;
+        self.bases_of(self.definitions[id as usize].unit)
+    }
+
+    pub fn bases_of(&self, unit: u32) -> &[u32] {
+        let unit = self.unit(unit);
         unit.bases.get_or_init(|| {
             let is_anchor = |name: &[u8]| anchor::file(name).len() < name.len();
             let base = |name: &[u8]| match is_anchor(name) {
@@ -254,9 +267,22 @@ impl<'a> Symbols<'a> {
 
     /// Makes a root of a symbol that the program must define.
     pub fn keep(&mut self, name: &str) -> Result<Id, Error> {
-        let id = self.lookup(NameKey::of(name)).ok_or_else(|| Error::missing(name))?;
+        self.keep_if_defined(NameKey::of(name)).ok_or_else(|| Error::missing(name))
+    }
+
+    pub fn keep_if_defined(&mut self, key: NameKey) -> Option<Id> {
+        let id = self.lookup(key)?;
+        self.pinned.insert(id);
         self.reach(id);
-        Ok(id)
+        Some(id)
+    }
+
+    /// Says that a node of the base, which was to be replaced, is this definition.
+    pub fn find_in_base(&mut self, id: Id, node: Node) {
+        let below = self.below.as_mut().expect("only an overlay has nodes");
+        below.spare(node);
+        let definition = &mut self.definitions[id as usize];
+        (definition.node, definition.address) = (Some(node), below.base.entries[node as usize].address);
     }
 
     /// Finds another definition for an atom of the base, which referred to one that is replaced.
@@ -267,7 +293,9 @@ impl<'a> Symbols<'a> {
             id = symbol.and_then(|symbol| self.adopt(user, symbol as u32));
         }
         // A full link follows, and names the symbol.
-        self.reach(id.ok_or(Error::Undefined(Vec::new()))?);
+        let id = id.ok_or(Error::Undefined(Vec::new()))?;
+        self.pinned.insert(id);
+        self.reach(id);
         Ok(())
     }
 
@@ -285,7 +313,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Follows every relocation from the roots, and has the code of what it reaches generated.
-    pub fn mark(&mut self) -> Result<(), Error> {
+    pub fn mark(&mut self, folds: bool) -> Result<(), Error> {
         // A program without the runtime has none.
         if let Some(zero_base) = self.lookup(NameKey::of(gantry_contract::Variable::ZeroBase.name())) {
             self.reach(zero_base);
@@ -293,6 +321,9 @@ impl<'a> Symbols<'a> {
         let mut outlines = self.follow()?;
         if outlines.is_empty() {
             return Ok(());
+        }
+        if folds {
+            self.fold(&mut outlines);
         }
         outlines.sort_unstable();
         let generated = self.objects.generate(&outlines.iter().map(|outline| outline.0).collect::<Vec<_>>())?;
@@ -308,6 +339,17 @@ impl<'a> Symbols<'a> {
                 let name = String::from_utf8_lossy(self.name(id));
                 Err(Error::Generate(format!("code refers to {name}, which its outline did not list")))
             }
+        }
+    }
+
+    fn fold(&mut self, outlines: &mut Vec<(UnitAndAtom, Id)>) {
+        self.folded = fold(self, outlines.iter().map(|outline| outline.1), &self.pinned);
+        let stand_ins = &self.folded.stand_ins;
+        outlines.retain(|(_, id)| !stand_ins.contains_key(id));
+        stand_ins.keys().for_each(|&id| self.definitions[id as usize].reached = false);
+        let owners = (0..).zip(&mut self.units).filter(|(owner, _)| self.folded.has_owner(*owner));
+        for target in owners.flat_map(|(_, unit)| unit).flat_map(|unit| &mut unit.targets) {
+            *target = stand_ins.get(target).copied().unwrap_or(*target);
         }
     }
 
@@ -334,8 +376,8 @@ impl<'a> Symbols<'a> {
                         undefined.entry(object.name(reloc.target)).or_insert_with(|| object.name(atom));
                         continue;
                     };
-                    target = found;
-                    self.targets(unit)[reloc.target as usize] = found;
+                    target = self.folded.stand_ins.get(&found).copied().unwrap_or(found);
+                    self.targets(unit)[reloc.target as usize] = target;
                 }
                 self.reach(target);
             }

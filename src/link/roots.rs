@@ -27,7 +27,7 @@ impl Roots {
         program.form.exports().iter().try_for_each(|name| symbols.keep(name).map(drop))?;
         symbols.in_host = program.form.imports().map(|(name, address)| (NameKey::of(&name), address)).collect();
         let init_tasks = program.init_tasks.try_map(|task| symbols.keep(task))?;
-        symbols.mark()?;
+        symbols.mark(program.folds)?;
         Ok(Roots { entry, init_tasks })
     }
 

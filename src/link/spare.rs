@@ -34,12 +34,18 @@ impl Spare {
     /// Moves the displaced file to `path`, if it is the output that had the stamp `earlier`, and could be used again.
     pub fn keep(installed: Installed, earlier: Stamp, path: &Path) -> Option<Spare> {
         let _ = fs::remove_file(path);
-        let displaced = installed.displaced?;
-        if !LOCAL_FILE_SYSTEMS.contains(&rustix::fs::statfs(&*displaced).ok()?.f_type) {
-            return None;
+        installed.displaced?.persist(path).ok()?;
+        let spare = Spare::at(path, earlier, installed.written);
+        if spare.is_none() {
+            let _ = fs::remove_file(path);
         }
-        displaced.persist(path).ok()?;
-        Some(Spare { stamp: earlier.after_rename(path)?, stale: installed.written })
+        spare
+    }
+
+    /// The file that had this stamp before it was moved to `path`, if it could be used again.
+    pub fn at(path: &Path, earlier: Stamp, stale: Vec<Range<u64>>) -> Option<Spare> {
+        let is_local = LOCAL_FILE_SYSTEMS.contains(&rustix::fs::statfs(path).ok()?.f_type);
+        Some(Spare { stamp: earlier.after_rename(path).filter(|_| is_local)?, stale })
     }
 
     /// Fails if the file has changed, has another name, or is open, mapped or running anywhere.
@@ -73,16 +79,20 @@ fn lease(file: &File) -> io::Result<()> {
 
 /// A draft with the contents of the output, which must have this stamp. `spare` is at `path`.
 pub fn copy_of(output: &Path, stamp: Stamp, spare: Option<&Spare>, path: &Path) -> io::Result<Draft> {
-    let source = stamp.open(output)?;
-    let (draft, ranges) = match spare.map(|spare| (spare.claim(path), spare)) {
+    copy_beside(&stamp.open(output)?, output, spare.map(|spare| (spare, path)))
+}
+
+/// A draft for `output` with the contents of `source`.
+pub fn copy_beside(source: &File, output: &Path, spare: Option<(&Spare, &Path)>) -> io::Result<Draft> {
+    let (draft, ranges) = match spare.map(|(spare, path)| (spare.claim(path), spare)) {
         Some((Ok(draft), spare)) => (draft, spare.stale.clone()),
         _ => {
             let draft = Draft::beside(output)?;
-            draft.file().set_len(stamp.size)?;
-            (draft, all_but_holes(&source)?)
+            draft.file().set_len(source.metadata()?.len())?;
+            (draft, all_but_holes(source)?)
         }
     };
-    ranges.into_iter().try_for_each(|range| copy(&source, draft.file(), range))?;
+    ranges.into_iter().try_for_each(|range| copy(source, draft.file(), range))?;
     Ok(draft)
 }
 

@@ -33,6 +33,8 @@ pub struct History {
     pub image: Image,
     /// For each object of the base, whether an overlay has replaced it.
     pub replaced: Vec<bool>,
+    /// Whether one has replaced some of its atoms.
+    pub revised: Vec<bool>,
     pub erased: Vec<Range<Node>>,
     /// The digests of the objects in the overlay.
     pub overlaid: Vec<Digest>,

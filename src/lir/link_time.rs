@@ -12,8 +12,8 @@ pub const WRAPPER_MARK: &str = "^";
 pub const CALL_COLUMN: u32 = 1;
 
 pub trait LinkTime: Sync {
-    /// What the linker takes in place of a module's bitcode.
-    fn prepare(&self, bitcode: &[u8], part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault>;
+    /// What the linker takes in place of a module's bitcode. `label` becomes the file symbol of its object.
+    fn prepare(&self, bitcode: &[u8], label: &str, part: &Part, settings: &Settings) -> Result<Vec<u8>, Fault>;
 
     /// Stands for all that decides the result of [`LinkTime::prepare`] beside the bitcode and the part.
     fn identity(&self, settings: &Settings) -> Digest;

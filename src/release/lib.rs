@@ -2,10 +2,12 @@
 //! runtime's tables to what lld wrote.
 
 mod debug;
+mod distribute;
 mod dwarf;
 mod finish;
 mod fixups;
 mod frames;
+mod generated;
 mod lld;
 mod native;
 mod pprof;
@@ -68,6 +70,15 @@ pub struct Options<'a> {
     pub keep_methods: bool,
     pub strip_symbols: bool,
     pub strip_dwarf: bool,
+    pub distributor: Option<&'a Path>,
+}
+
+/// A package as lld reads it.
+struct Module {
+    key: Digest,
+    bytes: &'static [u8],
+    /// The name of its source file, by which its generated code is known.
+    label: String,
 }
 
 /// A program with its plan.
@@ -138,11 +149,12 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
         done("rewrite modules");
         let linked = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
         done("lld, with code generation");
-        let optimised = [linked.with_stack_maps.as_deref().unwrap_or(&linked.file)];
-        let maps = frames::FrameMaps::read(
-            options.backend,
-            if options.settings.lto == Lto::Off { &modules } else { &optimised },
-        )?;
+        let with_stack_maps = match options.settings.lto {
+            Lto::Off => modules.iter().map(|module| module.bytes).collect(),
+            Lto::Thin => linked.objects.iter().map(Vec::as_slice).collect(),
+            Lto::Full => vec![&linked.file[..]],
+        };
+        let maps = frames::FrameMaps::read(options.backend, &with_stack_maps)?;
         done("read stack maps");
         finish::write(planned, (&native, &maps), &linked.file, options, output)?;
         done("build the runtime's tables");
@@ -151,7 +163,7 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
 }
 
 /// The input of lld for each package that has a live module.
-fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<&'static [u8]>, Error> {
+fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<Module>, Error> {
     let (packages, plan) = (planned.program.inputs, &planned.plan);
     // Without the planner and LTO a package is optimised once for all programs, and lld drops what is dead.
     let part = |index: usize| match options.keep_methods && options.settings.lto == Lto::Off {
@@ -169,15 +181,17 @@ fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Resul
 }
 
 /// The key covers only the package's own part of the plan, so a change elsewhere leaves the result in use.
-fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<&'static [u8], Error> {
+fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<Module, Error> {
     let settings = options.backend.identity(&options.settings);
     let key = Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), settings));
-    if let Some([module]) = cache.get(key) {
-        return Ok(module);
+    let label = generated::label_of_package(package.path);
+    if let Some([bytes]) = cache.get(key).or_else(|| cache.fetch(|| key, key)) {
+        return Ok(Module { key, bytes, label });
     }
     tracing::info!(target: topic::REASONS, "rewrite {}: it is not in the cache with this part of the plan", package.path);
-    let prepare = || options.backend.prepare(package.bitcode, part, &options.settings);
+    let prepare = || options.backend.prepare(package.bitcode, &label, part, &options.settings);
     let module = gantry_base::blame::within(package.path, Default::default(), prepare)
         .map_err(|fault| Error::Generate(format!("{}: {fault}", package.path)))?;
-    Ok(cache.put_or_keep(key, [&module])[0])
+    cache.share(|| key, [&module]);
+    Ok(Module { key, bytes: cache.put_or_keep(key, [&module])[0], label })
 }

@@ -11,12 +11,13 @@ use gantry_link::placed::{Section, TEXT_ADDRESS};
 use gantry_lir::link_time::Lto;
 use gantry_object::elf::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name};
 
-use crate::{Options, Planned, failure};
+use crate::generated::Generated;
+use crate::{Module, Options, Planned, distribute, failure};
 
 /// Only this version reads the bitcode that we write and has the options that we pass.
 const PROGRAM: &str = "ld.lld-22";
 const OVERRIDE: &str = "GANTRY_LLD";
-const CACHE_POLICY: &str = "prune_interval=20m:prune_after=120h:cache_size_bytes=2g";
+pub const OUTPUT: &str = "linked";
 
 /// The address in DWARF of a function that lld drops. With lld's default of 0, all such functions would overlap.
 pub const DROPPED: u64 = u64::MAX;
@@ -58,14 +59,6 @@ fn script(stack_maps: &str, keeps_stack_maps: bool, page: u64) -> String {
     )
 }
 
-/// LLVM takes a `%` in the cache's path for a random digit, so it gets a link in its own directory.
-fn link_to_cache(cache: &Cache, link: &Path) -> std::io::Result<()> {
-    let directory = std::path::absolute(cache.root().join(gantry_cache::THIN_LTO))?;
-    fs::create_dir_all(&directory)?;
-    tempfile::tempfile_in(&directory)?;
-    std::os::unix::fs::symlink(directory, link)
-}
-
 /// As the first object it keeps its offsets.
 fn with_dwarf_of_c(planned: &Planned, options: &Options) -> Result<Option<Vec<u8>>, Error> {
     let sections = planned.program.form.debug_sections();
@@ -84,53 +77,84 @@ fn with_dwarf_of_c(planned: &Planned, options: &Options) -> Result<Option<Vec<u8
 pub struct Linked {
     /// With its symbols and DWARF. After full LTO, it has stack maps too.
     pub file: Vec<u8>,
-    /// After ThinLTO, the same code linked with its stack maps.
-    pub with_stack_maps: Option<Vec<u8>>,
+    /// After ThinLTO, the object of each module. A stack map in the link would keep a function that nothing calls.
+    pub objects: Vec<Vec<u8>>,
+}
+
+/// lld chooses modules by a part of their names, so none holds another.
+pub fn module_file(index: usize) -> String {
+    format!("m{index}.o")
+}
+
+/// A directory with all that lld reads.
+pub struct Link<'a> {
+    pub linker: &'a Path,
+    directory: tempfile::TempDir,
+    pub files: Vec<String>,
+}
+
+impl<'a> Link<'a> {
+    fn new(linker: &'a Path, objects: (&[Module], &[u8]), planned: &Planned, options: &Options) -> Result<Self, Error> {
+        let ((modules, native), of_c) = (objects, with_dwarf_of_c(planned, options)?);
+        let mut files = Vec::from_iter(of_c.as_deref().map(|bytes| ("c.o".to_string(), bytes)));
+        files.extend(modules.iter().enumerate().map(|(index, module)| (module_file(index), module.bytes)));
+        files.push(("native.o".into(), native));
+
+        let mut arguments = options.backend.linker_arguments(&options.settings, planned.is_profiled);
+        arguments.extend(["-o", OUTPUT, "--script=layout", "--static", "--gc-sections"].map(String::from));
+        arguments.push(format!("--entry={}", options.target.machine().entry));
+        arguments.push(format!("-zdead-reloc-in-nonalloc=.debug_info={DROPPED:#x}"));
+        arguments.extend(planned.program.form.moves().then(|| "--emit-relocs".to_string()));
+        arguments.extend(planned.program.kept().map(|root| format!("--undefined={}", link_name(&root))));
+        arguments.extend(files.iter().map(|(name, _)| name.clone()));
+        let quote = |argument: &String| format!("\"{}\"\n", argument.replace('\\', "\\\\").replace('"', "\\\""));
+        let arguments: String = arguments.iter().map(quote).collect();
+        let keeps_stack_maps = options.settings.lto == Lto::Full;
+        let layout = script(options.backend.frames_section(), keeps_stack_maps, options.target.machine().page_bytes);
+        files.extend([("arguments".into(), arguments.as_bytes()), ("layout".into(), layout.as_bytes())]);
+
+        let directory = tempfile::Builder::new().prefix("gantry-link").tempdir()?;
+        files.iter().try_for_each(|(name, bytes)| fs::write(directory.path().join(name), bytes))?;
+        Ok(Link { linker, directory, files: files.into_iter().map(|(name, _)| name).collect() })
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.directory.path().join(file)
+    }
+
+    /// Returns the executable.
+    fn run(&self, more_arguments: &[String]) -> Result<Vec<u8>, Error> {
+        let (mut command, linker) = (Command::new(self.linker), self.linker.display());
+        command.current_dir(&self.directory).arg("@arguments").arg(format!("--threads={}", parallel::limit()));
+        command.args(more_arguments);
+        tracing::info!(target: topic::STEPS, "{command:?}");
+        let output = command.output().map_err(|error| failure(format!("{linker}: {error}")))?;
+        if !output.status.success() {
+            let messages = String::from_utf8_lossy(&output.stderr);
+            return Err(failure(format!("{linker} failed ({})\n{}", output.status, messages.trim_end())));
+        }
+        Ok(fs::read(self.path(OUTPUT))?)
+    }
 }
 
 pub fn run(
     linker: &Path,
-    modules: &[&[u8]],
+    modules: &[Module],
     native: &[u8],
     planned: &Planned,
     options: &Options,
     cache: &Cache,
 ) -> Result<Linked, Error> {
-    let directory = tempfile::Builder::new().prefix("gantry-link").tempdir()?;
-    let lto = options.settings.lto;
-    let mut arguments = options.backend.linker_arguments(&options.settings, planned.is_profiled);
-    arguments.push(format!("--threads={}", parallel::limit()));
-    arguments.extend(["-o", "linked", "--script=layout", "--static", "--gc-sections"].map(String::from));
-    arguments.push(format!("--entry={}", options.target.machine().entry));
-    arguments.push(format!("-zdead-reloc-in-nonalloc=.debug_info={DROPPED:#x}"));
-    if lto == Lto::Thin {
-        // Without the link, lld makes a cache that lasts for this build.
-        let _ = link_to_cache(cache, &directory.path().join("cache"));
-        arguments.extend(["--thinlto-cache-dir=cache/".into(), format!("--thinlto-cache-policy={CACHE_POLICY}")]);
+    let link = Link::new(linker, (modules, native), planned, options)?;
+    if options.settings.lto != Lto::Thin {
+        return Ok(Linked { file: link.run(&[])?, objects: Vec::new() });
     }
-    arguments.extend(planned.program.kept().map(|root| format!("--undefined={}", link_name(&root))));
-    let of_c = with_dwarf_of_c(planned, options)?;
-    for (index, bytes) in of_c.as_deref().iter().chain(modules).chain([&native]).enumerate() {
-        let name = format!("{index}.o");
-        fs::write(directory.path().join(&name), bytes)?;
-        arguments.push(name);
+    let main = planned.program.inputs.last().map(|package| package.path).unwrap_or_default();
+    let generated = Generated::new(cache, modules, main, link.directory.path())?;
+    let lacking = generated.offer_known();
+    if let Some(distributor) = options.distributor.filter(|_| !lacking.is_empty()) {
+        distribute::run(distributor, &link, modules, &lacking, &generated);
     }
-    let link = |keeps_stack_maps: bool, more_arguments: &[&str]| {
-        let layout = script(options.backend.frames_section(), keeps_stack_maps, options.target.machine().page_bytes);
-        fs::write(directory.path().join("layout"), layout)?;
-        let mut command = Command::new(linker);
-        command.current_dir(directory.path()).args(&arguments).args(more_arguments);
-        tracing::info!(target: topic::STEPS, "{command:?}");
-        let output = command.output().map_err(|error| failure(format!("{}: {error}", linker.display())))?;
-        if !output.status.success() {
-            let messages = String::from_utf8_lossy(&output.stderr);
-            return Err(failure(format!("{} failed ({})\n{}", linker.display(), output.status, messages.trim_end())));
-        }
-        Ok(fs::read(directory.path().join("linked"))?)
-    };
-    // A stack map keeps its function in the link, even one that is inlined everywhere, and lld does not hand out the
-    // objects of its cache. So ThinLTO links twice, the second time from that cache.
-    let with_stack_maps = (lto == Lto::Thin).then(|| link(true, &["--strip-debug"])).transpose()?;
-    let for_fixups = if planned.program.form.moves() { &["--emit-relocs"][..] } else { &[] };
-    Ok(Linked { file: link(lto == Lto::Full, for_fixups)?, with_stack_maps })
+    let (file, objects) = generated.link(|| link.run(&Generated::arguments()))?;
+    Ok(Linked { file, objects })
 }

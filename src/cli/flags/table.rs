@@ -92,6 +92,8 @@ pub const BUILD: &[Flag] = &[
         Text("mode", |f, word| f.release.lto = word.among(LTO_MODES))),
     tuning("deadcode", "false keeps every method of a type in a release build",
         Switch(|f, on| f.release.deadcode = Some(on))),
+    tuning("distributor", "let this program run the jobs of ThinLTO in a release build",
+        Text("program", |f, word| f.release.distributor = word.unless_empty())).incidental(),
     essential("why", "print what keeps a symbol in a release build, and link nothing",
         Text("symbol", |f, word| f.release.why = Some(word.text.into()))),
     tuning("bisect", "compile these packages, separated by commas, with the other backend",

@@ -107,6 +107,7 @@ pub struct ReleaseFlags {
     pub lto: Deferred<Lto>,
     pub deadcode: Option<bool>,
     pub native_cpu: Deferred<()>,
+    pub distributor: Option<PathBuf>,
 }
 
 /// Each value of `-gcflags`, `-asmflags` and `-ldflags`. What they mean depends on the release.

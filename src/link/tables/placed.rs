@@ -60,8 +60,7 @@ impl Placed {
     /// Regions from `next` on, with nothing written yet, in which these tables fit.
     pub fn new(tables: &Encoded, next: &mut u64, bias: u64, share: Share) -> Placed {
         let regions = std::array::from_fn(|part| {
-            let is_fixed = [Part::Header as usize, Part::BuildInfo as usize].contains(&part);
-            let share = if is_fixed { Share::NONE } else { share };
+            let share = if part == Part::Header as usize { Share::NONE } else { share };
             Region::place(next, ALIGNMENT, share.capacity(tables.parts[part].len() as u64))
         });
         Placed { regions, bias }

@@ -24,6 +24,7 @@ use settings::Settings;
 
 use super::Invocation;
 use crate::loading::Purpose;
+use crate::private_executable::Shared;
 use crate::session::Session;
 use crate::{Failure, Outcome};
 
@@ -59,7 +60,7 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
         session.check_fips(&binary.directive_files(&session.loader.graph), !arguments.flags.test.compiles_only)?;
     }
     let build = session.compile(&roots)?;
-    let runner = Runner { session: &session, build: &build, settings: &settings };
+    let mut runner = Runner { session: &session, build: &build, settings: &settings, shared: None };
     // As in go, the packages that could not be set up are reported before any other.
     let unplanned: Vec<Subject> = subjects.extract_if(.., |subject| subject.failure.is_some()).collect();
     for subject in &unplanned {
@@ -92,6 +93,9 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
             subject.failure = vet::report(&session, &build, subject);
         }
     }
+    let binaries = subjects.iter().filter(|subject| subject.failure.is_none()).flat_map(|subject| &subject.binary);
+    let mains: Vec<PackageId> = binaries.filter(|binary| binary.output.is_none()).map(|binary| binary.main).collect();
+    runner.shared = Shared::new(&session, &build, &mains);
     // One that cannot be written is an error before any test has run.
     let profile = settings.cover_profile.as_deref().map(create_profile).transpose()?;
     super::run::outlive_interrupts();

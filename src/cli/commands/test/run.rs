@@ -15,13 +15,14 @@ use gantry_stdmod::describe;
 use super::Settings;
 use super::plan::{Binary, Stage, Subject};
 use crate::output_files;
-use crate::private_executable::{PrivateExecutable, command_for, trace};
+use crate::private_executable::{PrivateExecutable, Shared, command_for, trace};
 use crate::session::Session;
 
 pub(super) struct Runner<'a> {
     pub session: &'a Session<'a>,
     pub build: &'a Build<'a>,
     pub settings: &'a Settings,
+    pub shared: Option<Shared<'a>>,
 }
 
 pub(super) struct Report {
@@ -111,7 +112,9 @@ impl Runner<'_> {
 
     fn link_privately(&self, binary: &Binary, program: &Program) -> Result<PrivateExecutable, String> {
         let name = self.session.loader.graph[binary.packages.tested].test_binary_name();
-        let executable = PrivateExecutable::link(self.session, self.build, program, &name)?;
+        let shared = self.shared.as_ref().and_then(|shared| shared.link(program, &name));
+        let executable =
+            shared.map_or_else(|| PrivateExecutable::link(self.session, self.build, program, &name), Ok)?;
         // As under go, the generated source that tracebacks name is beside the binary while it runs.
         for file in &self.session.loader.graph[binary.main].go_files {
             let _ = std::fs::write(executable.path.with_file_name(file.name()), file.contents()?);

@@ -1,5 +1,6 @@
 //! Incremental builds: they behave as clean ones do, they do little, and they leave other files alone.
 
+mod links;
 mod model;
 mod outputs;
 
@@ -133,14 +134,14 @@ fn an_edit_rebuilds_only_what_sees_it() {
     let mut checkout = Checkout::new(module.files());
     checkout.build(&[]);
     assert!(checkout.build(&[]).starts_with("keep app"));
-    for (setting, compiled, rebuilt, generated) in [
-        (Setting::NewFunction, &["p0"][..], &["p0.Added0"][..], Some(0)),
-        (Setting::PlainBody, &["p0"], &["p0.Plain", "p0.Report", "p0.plain"], None),
-        (Setting::Embedded, &["p0"], &[], Some(0)),
-        (Setting::LinesAtTop, &["p0"], &[], Some(0)),
-        (Setting::LinesInMiddle, &["p0"], &[], Some(0)),
-        (Setting::CycleLeak, &["p0"], &["p0.bounce", "p0.pang", "p0.ping", "p0.pong"], None),
-        (Setting::Recovers, &["p0", "p1"], &["p0.Deferred", "p1.Report"], None),
+    for (setting, compiled, rebuilt, may_generate) in [
+        (Setting::NewFunction, &["p0"][..], &["p0.Added0"][..], false),
+        (Setting::PlainBody, &["p0"], &["p0.Plain", "p0.Report", "p0.plain"], true),
+        (Setting::Embedded, &["p0"], &[], false),
+        (Setting::LinesAtTop, &["p0"], &[], false),
+        (Setting::LinesInMiddle, &["p0"], &[], false),
+        (Setting::CycleLeak, &["p0"], &["p0.bounce", "p0.pang", "p0.ping", "p0.pong"], true),
+        (Setting::Recovers, &["p0", "p1"], &["p0.Deferred", "p1.Report"], true),
     ] {
         module.settings[0][setting as usize] = 1;
         checkout.update(module.files());
@@ -149,7 +150,8 @@ fn an_edit_rebuilds_only_what_sees_it() {
         assert_eq!(names.collect::<Vec<_>>(), compiled, "{setting:?}:\n{log}");
         let names = log.lines().filter_map(|line| line.strip_prefix("rebuild example.com/m/")?.split(':').next());
         assert_eq!(Vec::from_iter(names.collect::<BTreeSet<_>>()), rebuilt, "{setting:?}:\n{log}");
-        assert!(generated.is_none_or(|count| log.contains(&format!("generate {count} "))), "{setting:?}:\n{log}");
+        let generates = log.lines().any(|line| line.starts_with("generate ") && !line.starts_with("generate 0 "));
+        assert!(may_generate || !generates, "{setting:?}:\n{log}");
         assert!(log.contains("update app"), "{setting:?}:\n{log}");
     }
 }

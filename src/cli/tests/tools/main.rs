@@ -138,3 +138,9 @@ fn pprof_reads_profiles() {
 fn a_cache_program_shares_builds() {
     passes("cache-program/faults.txt");
 }
+
+#[test]
+#[cfg(feature = "llvm")]
+fn other_machines_generate_release_code() {
+    passes("cache-program/release.txt");
+}

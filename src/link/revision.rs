@@ -1,0 +1,76 @@
+//! Keeps in the base those atoms of an edited object that have not changed, so that an edit costs what it touches.
+//!
+//! An object is *revised* in this way if a debugger's types and files for it are the same. Otherwise it is replaced whole.
+
+use gantry_base::{Map, Set};
+use gantry_contract::symbol::DEBUG_TYPES;
+use gantry_object::{Class, NameKey, Packed, anchor, pcdata};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::common;
+use crate::resolve::{Id, Symbols};
+
+/// The object's atom of types for a debugger.
+pub fn debug_types<'a>(object: &Packed<'a>) -> Option<&'a [u8]> {
+    let key = NameKey::of(DEBUG_TYPES);
+    let index = object.keys()[..object.atoms().len()].iter().rposition(|&name| name == key)?;
+    Some(object.bytes(&object.atoms()[index]))
+}
+
+/// Of what its DWARF says outside functions. `None` if it cannot be revised.
+pub fn types_digest(symbols: &Symbols, object: u32) -> Option<u64> {
+    let object = symbols.opened(object)?;
+    let files: Set<&[u8]> = object.files().map(anchor::file).collect();
+    Some(files.into_iter().map(xxh3_64).fold(xxh3_64(debug_types(&object)?), u64::wrapping_add))
+}
+
+/// Of all that decides how an atom of an open object is placed, described and listed.
+pub struct Digests<'s, 'a> {
+    symbols: &'s Symbols<'a>,
+    of_functions: Map<u32, Box<dyn FnMut(u32) -> gantry_base::Digest + 'a>>,
+}
+
+impl<'s, 'a> Digests<'s, 'a> {
+    pub fn new(symbols: &'s Symbols<'a>) -> Self {
+        Digests { symbols, of_functions: Map::default() }
+    }
+
+    pub fn of(&mut self, owner: u32, index: u32) -> u64 {
+        let object = self.symbols.opened(owner).expect("the owner of an atom is open");
+        let atom = &object.atoms()[index as usize];
+        let mut parts =
+            vec![common::digest(&object, atom), atom.align.into(), atom.class() as u64, atom.linkage() as u64];
+        if matches!(atom.class(), Class::Code | Class::Outline) {
+            let of_function = self.of_functions.entry(owner).or_insert_with(|| Box::new(object.function_digests()));
+            parts.push(xxh3_64(&of_function(index).0));
+            let (bases, files) = (self.symbols.bases_of(owner), pcdata::runs(object.function_tables(atom).files));
+            parts.extend(files.filter_map(|(file, _)| bases.get(file as usize)).map(|&base| u64::from(base)));
+        } else {
+            parts.push(xxh3_64(object.detail(atom)));
+        }
+        xxh3_64(bytemuck::cast_slice(&parts))
+    }
+}
+
+/// Whether the atom stands for folded instances, or refers to one that does. Its own bytes then say too little.
+pub fn rests_on_folding(symbols: &Symbols, id: Id) -> bool {
+    let Symbols { folded, definitions, .. } = symbols;
+    folded.has_owner(definitions[id as usize].owner)
+        && symbols.targets_of(id).chain([id]).any(|target| folded.is_shared(target))
+}
+
+/// Has the base's nodes stand for those atoms of the program's `object` that are as in `earlier`, an object of the base.
+pub fn keep_unchanged(symbols: &mut Symbols, earlier: u32, object: u32) {
+    let below = symbols.below.as_ref().expect("an overlay has a base");
+    let mut digests = Digests::new(symbols);
+    let mut unchanged = Vec::new();
+    for (node, entry) in (0..).zip(below.base.placed()).filter(|(_, entry)| entry.owner == earlier) {
+        let Some(&id) = symbols.ids.get(&{ entry.key }) else { continue };
+        let definition = symbols.definitions[id as usize];
+        if definition.owner == object && below.holds(node) && digests.of(object, definition.declared) == entry.digest {
+            unchanged.push((id, node));
+        }
+    }
+    drop(digests);
+    unchanged.into_iter().for_each(|(id, node)| symbols.find_in_base(id, node));
+}

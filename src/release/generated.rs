@@ -1,0 +1,160 @@
+//! ThinLTO's generated code: kept for each module, shared with other machines, and offered to lld as its cache.
+//!
+//! lld names an object by a digest of all that decided it, so one that does not fit the link is merely not used. It
+//! does not say which it used, and the frame maps are in those. So an object's file symbol is its *label*: at first
+//! that of its package, and once it is stored, a part of its name. The labels are in what lld writes.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use gantry_base::{Digest, Set, Symbol, parallel_map};
+use gantry_cache::Cache;
+use object::{Object, ObjectSymbol, SymbolKind};
+use tempfile::TempDir;
+
+use crate::Module;
+
+const PREFIX: &str = "llvmcache-";
+const LABEL_LENGTH: usize = 32;
+/// LLVM takes a `%` in the path for a random digit, so lld gets a link of this name.
+const LINK: &str = "cache";
+const NO_PRUNING: &str = "prune_after=0s:cache_size=0%:cache_size_files=0";
+
+pub struct Generated<'a> {
+    cache: &'a Cache,
+    modules: &'a [Module],
+    main: Symbol,
+    /// What this link may use, and what it generates.
+    offered: TempDir,
+}
+
+/// The mark at its end keeps a short symbol from sharing its bytes in the table of names.
+pub fn label_of_package(path: Symbol) -> String {
+    format!("{}!", Digest::of(&path.as_str()))
+}
+
+/// `None` if it is not the name of an object.
+fn label_of_name(name: &str) -> Option<&str> {
+    name.strip_prefix(PREFIX).filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit()))?.get(..LABEL_LENGTH)
+}
+
+/// There are none in a file that is cut short, since its table of sections comes last.
+fn labels(file: &[u8]) -> Vec<&[u8]> {
+    let Ok(file) = object::File::parse(file) else { return Vec::new() };
+    let files = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
+    files.filter_map(|symbol| symbol.name_bytes().ok()?.get(..LABEL_LENGTH)).collect()
+}
+
+fn names(directory: &Path) -> impl Iterator<Item = String> + use<> {
+    let files = fs::read_dir(directory).into_iter().flatten().flatten();
+    files.filter_map(|file| file.file_name().into_string().ok()).filter(|name| label_of_name(name).is_some())
+}
+
+fn shared_key(name: &str) -> Digest {
+    Digest::of(&("generated code", name))
+}
+
+impl<'a> Generated<'a> {
+    /// For a link that runs in this directory.
+    pub fn new(cache: &'a Cache, modules: &'a [Module], main: Symbol, directory: &Path) -> io::Result<Self> {
+        let root = std::path::absolute(cache.root().join(gantry_cache::THIN_LTO))?;
+        let in_cache = fs::create_dir_all(&root).and_then(|()| tempfile::tempdir_in(&root));
+        let offered = in_cache.or_else(|_| tempfile::tempdir())?;
+        std::os::unix::fs::symlink(&offered, directory.join(LINK))?;
+        Ok(Generated { cache, modules, main, offered })
+    }
+
+    pub fn arguments() -> [String; 2] {
+        [format!("--thinlto-cache-dir={LINK}/"), format!("--thinlto-cache-policy={NO_PRUNING}")]
+    }
+
+    fn store_of(&self, module: &Module) -> PathBuf {
+        self.cache.root().join(gantry_cache::THIN_LTO).join(module.key.to_string())
+    }
+
+    /// Under these keys a cache program has the name of the module's code: in this program, and in the latest of any.
+    fn hints(&self, module: &Module) -> [Digest; 2] {
+        [self.main.as_str(), ""].map(|program| Digest::of(&("name of generated code", module.key, program)))
+    }
+
+    /// Offers what is stored or shared. Returns the indices of the modules that have nothing.
+    pub fn offer_known(&self) -> Vec<usize> {
+        let offer = |module: &Module| {
+            let store = self.store_of(module);
+            let link = |name: &String| {
+                let (stored, offered) = (store.join(name), self.offered.path().join(name));
+                fs::hard_link(&stored, &offered).or_else(|_| fs::copy(&stored, &offered).map(drop)).is_ok()
+            };
+            names(&store).filter(link).count() != 0
+                || self.hints(module).iter().any(|&it| self.fetch(module, it).is_some())
+        };
+        let are_known = parallel_map(self.modules, offer);
+        (0..self.modules.len()).filter(|&index| !are_known[index]).collect()
+    }
+
+    fn fetch(&self, module: &Module, hint: Digest) -> Option<()> {
+        let name =
+            String::from_utf8(self.cache.fetch_bytes(hint)?).ok().filter(|name| label_of_name(name).is_some())?;
+        self.store(module, &name, &self.cache.fetch_bytes(shared_key(&name))?).ok()
+    }
+
+    fn store(&self, module: &Module, name: &str, object: &[u8]) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(&self.offered)?;
+        file.write_all(object)?;
+        let (offered, store) = (self.offered.path().join(name), self.store_of(module));
+        file.persist(&offered)?;
+        // A cache that cannot be written costs only time.
+        if fs::create_dir_all(&store).and_then(|()| fs::hard_link(&offered, store.join(name))).is_ok() {
+            self.cache.account(object.len() as u64);
+        }
+        Ok(())
+    }
+
+    /// Labels, stores and shares an object that lld has just generated.
+    pub fn adopt(&self, name: &str, object: &mut [u8]) -> io::Result<()> {
+        let found = labels(object).first().zip(label_of_name(name)).and_then(|(&label, new_label)| {
+            let module = self.modules.iter().find(|module| module.label.as_bytes().starts_with(label))?;
+            Some((module, label.as_ptr().addr() - object.as_ptr().addr(), new_label))
+        });
+        let (module, start, label) = found.ok_or_else(|| io::Error::other(format!("{name} is of no module")))?;
+        object[start..][..LABEL_LENGTH].copy_from_slice(label.as_bytes());
+        self.cache.share(|| shared_key(name), [object]);
+        self.hints(module).into_iter().for_each(|hint| self.cache.share(|| hint, [name.as_bytes()]));
+        self.store(module, name, object)
+    }
+
+    /// Runs the link. Returns what it wrote, and the object of each module, in no order.
+    pub fn link<E: From<io::Error>>(
+        &self,
+        run: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<(Vec<u8>, Vec<Vec<u8>>), E> {
+        let offered: Set<String> = names(self.offered.path()).collect();
+        let linked = run()?;
+        let used: Set<&[u8]> = labels(&linked).into_iter().collect();
+        let is_used = |name: &str| label_of_name(name).is_some_and(|label| used.contains(label.as_bytes()));
+        let wanted = Vec::from_iter(names(self.offered.path()).filter(|name| is_used(name) || !offered.contains(name)));
+        let read = |name: &String| {
+            let path = self.offered.path().join(name);
+            let mut object = fs::read(&path)?;
+            if offered.contains(name) {
+                // The cache is trimmed by this time.
+                let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            } else {
+                self.adopt(name, &mut object)?;
+            }
+            Ok(object)
+        };
+        let objects = parallel_map(&wanted, read).into_iter().collect::<io::Result<Vec<_>>>()?;
+        if objects.len() != self.modules.len() {
+            return Err(io::Error::other(format!(
+                "lld has {} objects for {} modules",
+                objects.len(),
+                self.modules.len()
+            ))
+            .into());
+        }
+        Ok((linked, objects))
+    }
+}
