@@ -105,8 +105,7 @@ impl Edit {
 
     /// The cost from saving the edit to seeing its effect.
     pub fn measure(&self, tool: &Tool, root: &Path) -> Result<Cost> {
-        let mark = std::hash::RandomState::new().hash_one(()) >> 24;
-        self.apply(root, mark)?;
+        let mark = self.apply_new(root)?;
         let (cost, output) = if let Further::Tested(arguments) = self.further {
             tool.run(root, &[&["test", "-v"], arguments].concat())?
         } else {
@@ -114,10 +113,17 @@ impl Edit {
             let (running, output) = tool::run(Command::new(root.join(tool::OUTPUT)).current_dir(root))?;
             (building + running, output)
         };
-        if output.contains(&format!("edit {mark}")) {
-            Ok(cost)
-        } else {
-            Err(format!("{}: the edit had no effect", self.name).into())
-        }
+        self.confirm(mark, &output).map(|()| cost)
+    }
+
+    /// Returns the number that the edit prints.
+    pub fn apply_new(&self, root: &Path) -> Result<u64> {
+        let mark = std::hash::RandomState::new().hash_one(()) >> 24;
+        self.apply(root, mark).map(|()| mark)
+    }
+
+    pub fn confirm(&self, mark: u64, output: &str) -> Result<()> {
+        let has_effect = output.contains(&format!("edit {mark}"));
+        if has_effect { Ok(()) } else { Err(format!("the edit of {} had no effect", self.file).into()) }
     }
 }

@@ -5,6 +5,7 @@ mod cgo;
 mod delve;
 mod edits;
 mod generated;
+mod large;
 mod links;
 mod speed;
 mod testing;
@@ -49,6 +50,10 @@ enum Measure {
     Cold,
     /// gantry alone, on generated modules of 100,000 and 1,000,000 lines.
     Scale,
+    /// Edits, commits and tests in nats-server.
+    Large,
+    /// Release builds of nats-server.
+    LargeRelease,
     /// The run time of debug builds of ordinary programs.
     Debug,
     /// The same for release builds.
@@ -181,6 +186,8 @@ impl Bench<'_> {
                 workload::ALL.iter().try_for_each(|name| bench.compare(name, name, false, cold))
             }),
             Measure::Scale => self.scale(),
+            Measure::Large => self.large(),
+            Measure::LargeRelease => self.large_release(),
             Measure::Debug => self.programs_with("Program, in a debug build", &["build"], &[]),
             Measure::Programs => self.programs_with("Program", &["build"], &["--release"]),
             Measure::Race => self.race(),

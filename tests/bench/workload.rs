@@ -22,7 +22,7 @@ pub fn lay_out(name: &str, root: &Path) -> Result<()> {
 }
 
 /// The copies are writable, whatever the originals are.
-fn copy(from: &Path, to: &Path) -> Result<()> {
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
     if from.is_file() {
         return Ok(fs::write(to, fs::read(from)?)?);
     }
