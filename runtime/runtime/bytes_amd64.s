@@ -229,6 +229,18 @@ other:
 	JEQ done
 	JMP runtime·memclrNoHeapPointers(SB)
 
+// LLVM calls these two for a whole word whose address it takes to be misaligned. They take a size, which is 8, the
+// address of the word, and that of the value. They need no order.
+TEXT __atomic_load<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVQ (SI), AX
+	MOVQ AX, (DX)
+	RET
+
+TEXT __atomic_store<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVQ (DX), AX
+	MOVQ AX, (SI)
+	RET
+
 TEXT bzero<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP runtime·clearBytes(SB)
 

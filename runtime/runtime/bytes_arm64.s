@@ -25,6 +25,18 @@ TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 TEXT memmove<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP runtime·memmove(SB)
 
+// LLVM calls these two for a whole word whose address it takes to be misaligned. They take a size, which is 8, the
+// address of the word, and that of the value. They need no order.
+TEXT __atomic_load<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVD (R1), R0
+	MOVD R0, (R2)
+	RET
+
+TEXT __atomic_store<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVD (R2), R0
+	MOVD R0, (R1)
+	RET
+
 TEXT bzero<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP runtime·memclrNoHeapPointers(SB)
 

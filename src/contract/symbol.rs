@@ -15,8 +15,8 @@ pub const START_FROM_LOADER: &str = "runtime.startFromLoader";
 /// What a library's constructor leads to.
 pub const START_LIBRARY: &str = "runtime.startLibrary";
 pub const MORE_STACK_NON_SPLIT: &str = "__morestack_non_split";
-/// What a code generator may call in place of a copy or a clear.
-pub const C_MEMORY_FUNCTIONS: [&str; 4] = ["bzero", "memcpy", "memmove", "memset"];
+/// What a code generator may call in place of a copy, a clear, or the access of a word that may be misaligned.
+pub const C_MEMORY_FUNCTIONS: [&str; 6] = ["__atomic_load", "__atomic_store", "bzero", "memcpy", "memmove", "memset"];
 /// Runs a function on a goroutine's further segment, in a frame that [`MORE_STACK`] made on the one before.
 pub const CROSSING: &str = "runtime.onSegment";
 /// What a goroutine appears to run, in the frame of `systemstack`, while its thread is on the system stack.
