@@ -108,7 +108,8 @@ impl<'a> Below<'a> {
         let index = self.base.find(key)?;
         let entry = &self.base.entries[index as usize];
         let node = matches!(self.marks.get(index as usize), Some(Mark::Unreached | Mark::Reached)).then_some(index);
-        let owner = match { entry.owner } {
+        let in_base = entry.owner;
+        let owner = match in_base {
             common::OWNER => node.map(|_| common::OWNER),
             owner if self.is_bystander.get(owner as usize) == Some(&true) => node.map(|_| BYSTANDER),
             _ => self.owner_in_program(entry),
