@@ -159,6 +159,11 @@ impl<'c> Translator<'c, '_> {
 
     pub fn multiply_add(&self, inst: &Inst) -> Built<BasicValueEnum<'c>> {
         let args = [0, 1, 2].map(|index| self.value(inst.args[index]).into());
-        self.call_intrinsic("llvm.fma", &[self.type_of(inst.results[0])], &args)
+        let ty = [self.type_of(inst.results[0])];
+        let result = self.call_intrinsic("llvm.fma", &ty, &args)?;
+        match self.unit.processor.misjoins_negation {
+            true => self.call_intrinsic("llvm.arithmetic.fence", &ty, &[result.into()]),
+            false => Ok(result),
+        }
     }
 }

@@ -39,6 +39,7 @@ pub static PROCESSOR: Processor = Processor {
     with_carry,
     // ishst. A release fence would order loads too, and cost more.
     store_barrier: Some(("llvm.aarch64.dmb", 10)),
+    misjoins_negation: true,
     packs_arguments: true,
     link_words_in_frame: 2,
     prologue_layout: frame_layout,

@@ -33,6 +33,8 @@ pub struct Processor {
     pub with_carry: for<'c> fn(&Translator<'c, '_>, bool, [IntValue<'c>; 3]) -> Built<[IntValue<'c>; 2]>,
     /// The call that orders stores, and its argument.
     pub store_barrier: Option<(&'static str, u64)>,
+    /// Whether LLVM selects one instruction for `-(x*y + z)`, which gives a zero the wrong sign.
+    pub misjoins_negation: bool,
     /// Whether the convention gives a narrow argument on the stack less than a word, which ours does not.
     pub packs_arguments: bool,
     /// How many words of the link a stack map counts as part of the frame.

@@ -36,6 +36,7 @@ pub static PROCESSOR: Processor = Processor {
     truncate_float,
     with_carry,
     store_barrier: None,
+    misjoins_negation: false,
     packs_arguments: false,
     link_words_in_frame: 1,
     prologue_layout: gantry_object::x86::prologue_layout,
