@@ -64,7 +64,7 @@ fn memory_is_published_with_its_barrier() {
             ("main.swap", &["ldaxr", "stlxr"]),
             ("main.assert", &["ldar"]),
             ("runtime.casgstatus", &["ldaxr", "stlxr"]),
-            ("runtime.castogscanstatus", &["ldaxr", "stlxr"]),
+            ("runtime.suspendG", &["ldaxr", "stlxr"]),
             ("runtime.mallocgcLarge", &["dmb ishst"]),
         ];
         if mode == MODES[0] {
