@@ -3,7 +3,6 @@
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::Path;
-use std::process::Command;
 
 use crate::tool::{self, Cost, Result, Tool};
 
@@ -68,6 +67,11 @@ pub const ALL: &[Edit] = &[
 ];
 
 impl Edit {
+    /// The time of a test under emulation would be the emulator's.
+    pub fn can_be_measured(&self) -> bool {
+        gantry_suite::emulator().is_none() || !matches!(self.further, Further::Tested(_))
+    }
+
     pub fn apply(&self, root: &Path, mark: u64) -> Result<()> {
         let path = root.join(self.file);
         let mut lines: Vec<String> = fs::read_to_string(&path)?.lines().map(String::from).collect();
@@ -103,15 +107,15 @@ impl Edit {
         Ok(fs::write(path, lines.join("\n") + "\n")?)
     }
 
-    /// The cost from saving the edit to seeing its effect.
+    /// The cost from saving the edit to seeing its effect. An emulator's time is left out.
     pub fn measure(&self, tool: &Tool, root: &Path) -> Result<Cost> {
         let mark = self.apply_new(root)?;
         let (cost, output) = if let Further::Tested(arguments) = self.further {
             tool.run(root, &[&["test", "-v"], arguments].concat())?
         } else {
             let building = tool.build(root)?;
-            let (running, output) = tool::run(Command::new(root.join(tool::OUTPUT)).current_dir(root))?;
-            (building + running, output)
+            let (running, output) = tool::run(gantry_suite::on_target(root.join(tool::OUTPUT)).current_dir(root))?;
+            (if gantry_suite::emulator().is_some() { building } else { building + running }, output)
         };
         self.confirm(mark, &output).map(|()| cost)
     }

@@ -169,7 +169,7 @@ impl Bench<'_> {
     fn run(&mut self, measure: Measure) -> Result<()> {
         match measure {
             Measure::Edit => self.table("Edit, build and run", |bench| {
-                edits::ALL.iter().try_for_each(|edit| {
+                edits::ALL.iter().filter(|edit| edit.can_be_measured()).try_for_each(|edit| {
                     bench.compare(edit.name, edit.workload, true, |tool, root| edit.measure(tool, root))
                 })
             }),
