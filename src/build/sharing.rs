@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use gantry_base::topic::{REASONS, STEPS, timing};
-use gantry_base::{Digest, Map, Set};
-use gantry_link::{Borrowed, Form, Objects, Reason, SharedBase};
+use gantry_base::{Digest, Map, Set, Symbol};
+use gantry_link::{Borrowed, Form, InitTasks, Objects, Reason, SharedBase};
 use gantry_load::PackageId;
 use tracing::info;
 
@@ -65,14 +65,23 @@ impl<'a> Sharing<'a> {
         Some(Sharing { build, directory, scratch, common, digests, own, current: Mutex::default() })
     }
 
+    /// As under go, a test binary that is only run has no DWARF.
+    fn for_linker<'l>(
+        &self,
+        program: &'l Program,
+        inputs: &'l Inputs,
+        init_tasks: &'l InitTasks<Symbol>,
+    ) -> gantry_link::Program<'l> {
+        gantry_link::Program { strip_dwarf: true, ..self.build.for_linker(program, inputs, init_tasks, Form::Static) }
+    }
+
     /// `None` if the program needs a link of its own.
     pub fn link(&self, program: &Program, output: &Path) -> Option<Loan> {
         let (build, start) = (self.build, Instant::now());
         build.form(program.main).ok().filter(|form| matches!(form, Form::Static))?;
         let order = build.graph.closure(&[program.main], true);
         let (inputs, init_tasks) = (Inputs::new(build, &order), build.init_tasks(program.main, &order));
-        let (linked, bystanders) =
-            (build.for_linker(program, &inputs, &init_tasks, Form::Static), self.bystanders(&order));
+        let (linked, bystanders) = (self.for_linker(program, &inputs, &init_tasks), self.bystanders(&order));
         let mut base = self.base(program, None)?;
         let borrowed = loop {
             match base.link(&linked, &bystanders, output) {
@@ -118,7 +127,7 @@ impl<'a> Sharing<'a> {
         let (inputs, own) = (Inputs::new(build, &self.common), Inputs::new(build, &self.own));
         let users = (0..self.own.len()).map(|object| own.open(object)).collect::<Result<Vec<_>, _>>()?;
         let init_tasks = build.init_tasks(program.main, &self.common);
-        let linked = build.for_linker(program, &inputs, &init_tasks, Form::Static);
+        let linked = self.for_linker(program, &inputs, &init_tasks);
         build.cache.account(SharedBase::make(&linked, &users, &self.directory)?);
         info!(target: REASONS, "link the {} packages that the tests share", self.common.len());
         timing(start.elapsed(), "link what the tests share, with code generation");
