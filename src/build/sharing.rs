@@ -16,7 +16,7 @@ use crate::{Build, Mode, Program};
 pub struct Sharing<'a> {
     build: &'a Build<'a>,
     directory: PathBuf,
-    scratch: &'a (dyn Fn(&Path) -> std::io::Result<tempfile::TempDir> + Sync),
+    spares: PathBuf,
     /// What the programs import as it is in any build, dependencies first, and the digest of each object.
     common: Vec<PackageId>,
     digests: Map<PackageId, Digest>,
@@ -47,14 +47,9 @@ impl Loan {
 }
 
 impl<'a> Sharing<'a> {
-    /// For programs that have no [`Build::failures`]. `None` if their links take no overlays. `scratch` makes a
-    /// directory within `directory` that is cleared away even if the command is killed.
-    pub fn new(
-        build: &'a Build<'a>,
-        mains: &[PackageId],
-        directory: PathBuf,
-        scratch: &'a (dyn Fn(&Path) -> std::io::Result<tempfile::TempDir> + Sync),
-    ) -> Option<Sharing<'a>> {
+    /// For programs that have no [`Build::failures`]. `None` if their links take no overlays. Executables that
+    /// have been run wait in the directory `spares`.
+    pub fn new(build: &'a Build<'a>, mains: &[PackageId], directory: PathBuf, spares: PathBuf) -> Option<Sharing<'a>> {
         if build.options.mode != Mode::Debug || build.options.reproducible {
             return None;
         }
@@ -62,7 +57,7 @@ impl<'a> Sharing<'a> {
         let is_common = |&id: &PackageId| build.graph[id].for_test.is_none() && !mains.contains(&id);
         let (common, own): (Vec<_>, _) = build.graph.closure(&mains, true).into_iter().partition(is_common);
         let digests = common.iter().copied().zip(Inputs::new(build, &common).ids.iter().map(|id| id.digest)).collect();
-        Some(Sharing { build, directory, scratch, common, digests, own, current: Mutex::default() })
+        Some(Sharing { build, directory, spares, common, digests, own, current: Mutex::default() })
     }
 
     /// As under go, a test binary that is only run has no DWARF.
@@ -107,7 +102,7 @@ impl<'a> Sharing<'a> {
     /// The base to link over. It is made anew, once at most, if it is `unfit` or has cost as much as that would.
     fn base(&self, program: &Program, unfit: Option<&Arc<SharedBase>>) -> Option<Arc<SharedBase>> {
         let current = &mut *self.current.lock().expect("no holder panics");
-        let open = || SharedBase::open(&self.directory, || (self.scratch)(&self.directory)).map(Arc::new);
+        let open = || SharedBase::open(&self.directory, &self.spares).map(Arc::new);
         current.base = current.base.take().or_else(open);
         let serves = |base: &Arc<SharedBase>| unfit.is_none() && current.repeated < base.code_size;
         if !current.is_new && !current.base.as_ref().is_some_and(serves) {

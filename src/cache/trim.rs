@@ -70,14 +70,13 @@ fn list(directory: &Path, is_ours: fn(&[u8]) -> bool, items: &mut Vec<Item>) {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| is_ours(entry.file_name().as_encoded_bytes())) {
         match entry.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata))) {
-            Ok((_, metadata)) if metadata.is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") => {
-                list(&entry.path(), |_| true, items)
-            }
-            // A temporary directory may hold links to old files.
             Ok((changed, metadata)) if metadata.is_dir() => {
                 let first = items.len();
                 list(&entry.path(), |_| true, items);
-                items[first..].iter_mut().for_each(|item| item.used = changed);
+                // A temporary directory may hold links to old files.
+                if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                    items[first..].iter_mut().for_each(|item| item.used = changed);
+                }
             }
             Ok((used, metadata)) => items.push(Item { used, size: metadata.len(), path: entry.path() }),
             Err(_) => {}

@@ -44,6 +44,8 @@ const FEWEST_TO_SHARE: usize = 3;
 pub struct Shared<'a> {
     sharing: Sharing<'a>,
     directory: PathBuf,
+    /// Where executables wait to be used again, and its lock.
+    _spares: (tempfile::TempDir, File),
 }
 
 impl<'a> Shared<'a> {
@@ -52,10 +54,9 @@ impl<'a> Shared<'a> {
         let directory =
             place_for(session, ("tests", &session.loader.context.working_directory, &session.arguments.operands));
         remove_abandoned(&directory);
-        // The lock shows for the rest of the command that the directory is in use.
-        let scratch =
-            &|parent: &Path| private_directory(parent).map(|(directory, lock)| (directory, std::mem::forget(lock)).0);
-        Some(Shared { sharing: Sharing::new(build, mains, directory.clone(), scratch)?, directory })
+        let spares = private_directory(&directory).ok()?;
+        let sharing = Sharing::new(build, mains, directory.clone(), spares.0.path().into())?;
+        Some(Shared { sharing, directory, _spares: spares })
     }
 
     /// `None` if the program needs a link of its own.

@@ -12,7 +12,6 @@ use gantry_base::{Digest, Set};
 use gantry_contract::symbol::MAIN;
 use gantry_object::{Atom, AtomKind, Linkage, NameKey, Packed, pack};
 use memmap2::Mmap;
-use tempfile::TempDir;
 
 use crate::base::Base;
 use crate::layout::Section;
@@ -33,7 +32,7 @@ pub struct SharedBase {
     pub code_size: u64,
     /// Copies that have been run. To use one again saves copying all but what its overlay wrote.
     spares: Mutex<Vec<(Spare, PathBuf)>>,
-    spare_directory: TempDir,
+    spare_directory: PathBuf,
 }
 
 /// A program that was linked over a shared base.
@@ -67,8 +66,8 @@ impl Objects for WithoutMain<'_> {
 }
 
 impl SharedBase {
-    /// The one that was last made in this directory. Copies wait in a new directory under `scratch`.
-    pub fn open(directory: &Path, scratch: impl FnOnce() -> std::io::Result<TempDir>) -> Option<SharedBase> {
+    /// The one that was last made in this directory. Copies wait in `spare_directory`, which the caller clears away.
+    pub fn open(directory: &Path, spare_directory: &Path) -> Option<SharedBase> {
         let mut state = State::lock(directory).ok()?;
         let latest = state.latest()?;
         let history = latest.history?;
@@ -80,7 +79,7 @@ impl SharedBase {
             history: postcard::to_stdvec(&history).ok()?,
             code_size: history.image.sections[Section::Text as usize].base,
             spares: Mutex::default(),
-            spare_directory: scratch().ok()?,
+            spare_directory: spare_directory.into(),
         })
     }
 

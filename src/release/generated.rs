@@ -11,10 +11,11 @@ use std::time::SystemTime;
 
 use gantry_base::{Digest, Set, Symbol, parallel_map};
 use gantry_cache::Cache;
+use gantry_link::Error;
 use object::{Object, ObjectSymbol, SymbolKind};
 use tempfile::TempDir;
 
-use crate::Module;
+use crate::{Module, failure};
 
 const PREFIX: &str = "llvmcache-";
 const LABEL_LENGTH: usize = 32;
@@ -126,10 +127,7 @@ impl<'a> Generated<'a> {
     }
 
     /// Runs the link. Returns what it wrote, and the object of each module, in no order.
-    pub fn link<E: From<io::Error>>(
-        &self,
-        run: impl FnOnce() -> Result<Vec<u8>, E>,
-    ) -> Result<(Vec<u8>, Vec<Vec<u8>>), E> {
+    pub fn link(&self, run: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<(Vec<u8>, Vec<Vec<u8>>), Error> {
         let offered: Set<String> = names(self.offered.path()).collect();
         let linked = run()?;
         let used: Set<&[u8]> = labels(&linked).into_iter().collect();
@@ -148,12 +146,7 @@ impl<'a> Generated<'a> {
         };
         let objects = parallel_map(&wanted, read).into_iter().collect::<io::Result<Vec<_>>>()?;
         if objects.len() != self.modules.len() {
-            return Err(io::Error::other(format!(
-                "lld has {} objects for {} modules",
-                objects.len(),
-                self.modules.len()
-            ))
-            .into());
+            return Err(failure(format!("lld has {} objects for {} modules", objects.len(), self.modules.len())));
         }
         Ok((linked, objects))
     }

@@ -94,8 +94,14 @@ pub struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    fn new(linker: &'a Path, objects: (&[Module], &[u8]), planned: &Planned, options: &Options) -> Result<Self, Error> {
-        let ((modules, native), of_c) = (objects, with_dwarf_of_c(planned, options)?);
+    fn new(
+        linker: &'a Path,
+        modules: &[Module],
+        native: &[u8],
+        planned: &Planned,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let of_c = with_dwarf_of_c(planned, options)?;
         let mut files = Vec::from_iter(of_c.as_deref().map(|bytes| ("c.o".to_string(), bytes)));
         files.extend(modules.iter().enumerate().map(|(index, module)| (module_file(index), module.bytes)));
         files.push(("native.o".into(), native));
@@ -145,7 +151,7 @@ pub fn run(
     options: &Options,
     cache: &Cache,
 ) -> Result<Linked, Error> {
-    let link = Link::new(linker, (modules, native), planned, options)?;
+    let link = Link::new(linker, modules, native, planned, options)?;
     if options.settings.lto != Lto::Thin {
         return Ok(Linked { file: link.run(&[])?, objects: Vec::new() });
     }

@@ -2,13 +2,8 @@
 
 use std::process::Command;
 
-use crate::outputs::Inspector;
+use crate::outputs::{Inspector, module};
 use crate::{Checkout, Files};
-
-fn module<const N: usize>(files: [(&str, String); N]) -> Files {
-    let files = files.into_iter().map(|(name, text)| (name.to_string(), text));
-    files.chain([("go.mod".into(), "module m\n\ngo 1.26\n".into())]).collect()
-}
 
 /// Returns what it printed on both outputs.
 fn succeed(command: &mut Command) -> String {
@@ -22,7 +17,9 @@ fn succeed(command: &mut Command) -> String {
 fn a_string_variable_changes_in_an_update() {
     let main = "package main\nimport \"m/about\"\nfunc main() { println(about.Version) }\n";
     let about = "package about\nvar Version = \"none\"\n";
-    let checkout = Checkout::new(module([("main.go", main.into()), ("about/about.go", about.into())]));
+    let mut files = module(main);
+    files.insert("about/about.go".into(), about.into());
+    let checkout = Checkout::new(files);
     checkout.build(&["-ldflags=-X m/about.Version=first-value"]);
     for value in ["second", "", "the-third-and-longest"] {
         let log = checkout.build(&[&format!("-ldflags=-X m/about.Version={value}")]);
@@ -40,7 +37,7 @@ fn an_edit_places_only_its_function() {
         let functions: String = (0..50).map(|n| format!("//go:noinline\nfunc f{n}() {{ println({n}) }}\n")).collect();
         let calls: String = (0..50).map(|n| format!("f{n}(); ")).collect();
         let edited = format!("//go:noinline\nfunc edited() {{ println(\"{word}\") }}");
-        module([("main.go", format!("package main\n{edited}\n{functions}func main() {{ {calls}edited() }}\n"))])
+        module(&format!("package main\n{edited}\n{functions}func main() {{ {calls}edited() }}\n"))
     };
     let (mut checkout, inspector) = (Checkout::new(files("one")), Inspector::build());
     checkout.build(&[]);
@@ -67,7 +64,7 @@ fn with_instances(fields: &str, step: u32) -> Files {
          //go:noinline\nfunc sizes() {{ println(size[T0](), size[T1](), size[T2](), size[T3](), size[T4]()) }}\n\
          func main() {{ {calls}sizes() }}\n"
     );
-    module([("main.go", main.replacen('\n', "\nimport \"unsafe\"\n", 1))])
+    module(&main.replacen('\n', "\nimport \"unsafe\"\n", 1))
 }
 
 #[test]
@@ -90,7 +87,7 @@ fn instances_share_code_only_while_it_is_the_same() {
 
 #[test]
 fn check_takes_what_a_build_made() {
-    let checkout = Checkout::new(module([("main.go", "package main\nfunc main() { println(1) }\n".into())]));
+    let checkout = Checkout::new(module("package main\nfunc main() { println(1) }\n"));
     checkout.build(&[]);
     assert_eq!(succeed(&mut checkout.gantry("check")), "");
 }
@@ -98,7 +95,8 @@ fn check_takes_what_a_build_made() {
 /// Each test must see its own package's variant, and only the initialisers of what it imports.
 fn with_tests(base: u32) -> Files {
     let library = format!("package lib\nvar Started []string\n//go:noinline\nfunc Base() int {{ return {base} }}\n");
-    let mut files = module([("lib/lib.go", library)]);
+    let mut files = module("package main\nfunc main() {}\n");
+    files.insert("lib/lib.go".into(), library);
     let test = |name: &str, value: &str| {
         let report = format!(
             "fmt.Println(\"{name}\", {value}, lib.Started, reflect.TypeFor[[]T]() == reflect.SliceOf(reflect.TypeFor[T]()))"

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::model::{MARK, Module, Setting};
 use crate::{Checkout, Files};
 
-fn module(main: &str) -> Files {
+pub fn module(main: &str) -> Files {
     [("go.mod".into(), "module m\n\ngo 1.26\n".into()), ("main.go".into(), main.into())].into()
 }
 
