@@ -18,6 +18,7 @@ mod link_time;
 mod liveness;
 mod memory;
 mod passes;
+mod pieces;
 mod prepare;
 mod processor;
 mod raw;

@@ -9,16 +9,9 @@ use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 use crate::processor::{Cpu, Processor};
 use crate::{Llvm, frames, leaves, passes, prepare, stack_maps};
 
-/// Order blocks for few jumps, and save a register rather than spill. These override the general options.
-const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
-
 /// LLVM can inline a function of another module only if it imports it, which it does up to so many instructions.
 fn import_limit(level: Level, is_profiled: bool) -> u32 {
-    match level {
-        Level::Small | Level::Smallest => 100,
-        _ if is_profiled => 300,
-        _ => 150,
-    }
+    if is_profiled && !level.is_for_size() { 300 } else { 100 }
 }
 
 impl LinkTime for Llvm {
@@ -48,12 +41,11 @@ impl LinkTime for Llvm {
         if !self.verify {
             arguments.push("--disable-verify".to_string());
         }
-        let for_size = if level.is_for_size() { &SIZE_OPTIONS[..] } else { &[] };
-        arguments.extend(
-            self.processor().code_generator_options().iter().chain(for_size).map(|option| format!("--mllvm={option}")),
-        );
+        let options = self.processor().code_generator_options(level);
+        arguments.extend(options.iter().map(|option| format!("--mllvm={option}")));
         arguments.extend(self.target.movable.then(|| "--mllvm=-relocation-model=pic".to_string()));
         arguments.push(format!("--mllvm=-import-instr-limit={}", import_limit(level, is_profiled)));
+        arguments.push("--mllvm=-import-instr-evolution-factor=0.5".to_string());
         arguments
     }
 

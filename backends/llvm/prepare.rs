@@ -1,6 +1,6 @@
 //! From a package's cached bitcode and its part of the plan to the file that lld reads.
 
-use gantry_lir::link_time::{Level, Lto, Part, Settings};
+use gantry_lir::link_time::{Level, Lto, Part, Piece, Settings};
 use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::comdat::ComdatSelectionKind;
@@ -14,7 +14,7 @@ use inkwell::values::BasicValueEnum;
 use crate::passes::{BEFORE_SUMMARY, PROMOTE_VARIABLES, pipeline};
 use crate::processor::{Cpu, Processor};
 use crate::unit::flag;
-use crate::{copies, faults, raw, rewrite};
+use crate::{copies, faults, pieces, raw, rewrite};
 
 /// lld has no levels for size, so these carry them to its backend.
 fn size_attributes(level: Level) -> &'static [&'static str] {
@@ -38,12 +38,19 @@ pub fn prepare(
     verify: bool,
 ) -> Result<Vec<u8>, String> {
     let effort = if level == Level::O3 { OptimizationLevel::Aggressive } else { Default::default() };
+    Processor::of(target).set_options(level);
     let machine = Processor::of(target).target_machine(effort, target.movable);
     let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
     module.set_source_file_name(label);
-    rewrite::apply(&context, &module, part)?;
+    let lto = if let Piece::Common(_) = part.piece {
+        pieces::keep(&module, part.piece);
+        Lto::Off
+    } else {
+        rewrite::apply(&context, &module, part)?;
+        lto
+    };
     if target.movable {
         hide_narrow_addresses(&module);
     }

@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use gantry_contract::{Architecture, Machine, Scalar, Target};
+use gantry_lir::link_time::Level;
 use gantry_object::frame_layout::FrameLayout;
 use inkwell::OptimizationLevel;
 use inkwell::targets::{self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
@@ -45,7 +46,7 @@ pub struct Processor {
 /// Takes a linked function, its address and that of `__morestack`.
 pub type CompleteCheck = fn(&mut [u8], u64, u64) -> Result<(), &'static str>;
 
-const COMMON_OPTIONS: [&str; 11] = [
+const COMMON_OPTIONS: [&str; 16] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
@@ -57,14 +58,24 @@ const COMMON_OPTIONS: [&str; 11] = [
     "-combiner-shrink-load-replace-store-with-store=false",
     "-trap-unreachable",
     "-no-trap-after-noreturn",
-    // Small functions are inlined already. Past this, LLVM adds size and build time, and little speed.
-    "-inlinedefault-threshold=250",
+    // Small functions are inlined already. More pays in size and build time only in a loop, and on a path that under a
+    // fifth of the calls take, only if it adds no code.
+    "-inlinedefault-threshold=75",
+    "-hot-callsite-rel-freq=2",
+    "-locally-hot-callsite-threshold=300",
+    "-cold-callsite-rel-freq=20",
+    "-inline-cold-callsite-threshold=10",
+    // It verifies each module that a function is imported from, for each importer.
+    "-disable-auto-upgrade-debug-info",
     // For what a profile shows to be worth it.
     "-inlinehint-threshold=1000",
     // Saving a register costs each call a push and a pop, so a rare path spills instead. One call weighs 16,384.
     "-regalloc-csr-first-time-cost=20000",
     "-enable-ext-tsp-block-placement",
 ];
+
+/// Order blocks for few jumps, and save a register rather than spill. These override the general options.
+const SIZE_OPTIONS: [&str; 2] = ["-apply-ext-tsp-for-size", "-regalloc-csr-first-time-cost=0"];
 
 /// One model of a processor, in LLVM's terms.
 #[derive(Hash)]
@@ -93,17 +104,20 @@ impl Processor {
     }
 
     /// Whatever generates machine code from our modules must be given these.
-    pub fn code_generator_options(&self) -> Vec<&'static str> {
-        [&COMMON_OPTIONS, self.options].concat()
+    pub fn code_generator_options(&self, level: Level) -> Vec<&'static str> {
+        let for_size = if level.is_for_size() { &SIZE_OPTIONS[..] } else { &[] };
+        [&COMMON_OPTIONS, self.options, for_size].concat()
     }
 
-    /// A process builds for one processor, since LLVM's options are global.
+    /// A process builds for one processor at one level, since LLVM's options are global.
+    pub fn set_options(&self, level: Level) {
+        static SET: Once = Once::new();
+        SET.call_once(|| raw::set_options(&self.code_generator_options(level)));
+    }
+
     pub fn target_machine(&self, level: OptimizationLevel, movable: bool) -> TargetMachine {
         static INITIALIZE: Once = Once::new();
-        INITIALIZE.call_once(|| {
-            (self.initialize)(&InitializationConfig::default());
-            raw::set_options(&self.code_generator_options());
-        });
+        INITIALIZE.call_once(|| (self.initialize)(&InitializationConfig::default()));
         let mode = if movable { RelocMode::PIC } else { RelocMode::Static };
         let triple = TargetTriple::create(self.triple);
         let target = targets::Target::from_triple(&triple).expect("LLVM is built for the target");

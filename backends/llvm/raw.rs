@@ -80,3 +80,21 @@ pub fn remove_initializer(variable: GlobalValue) {
     // SAFETY: the global is a live variable, and null stands for no initialiser.
     unsafe { core::LLVMSetInitializer(variable.as_value_ref(), null_mut()) }
 }
+
+/// Leaves a declaration.
+pub fn remove_body(function: FunctionValue) {
+    let blocks = function.get_basic_blocks();
+    // SAFETY: each instruction loses its users before it is erased, and each block its branches.
+    unsafe {
+        for inst in Vec::from_iter(blocks.iter().flat_map(|block| block.get_instructions())) {
+            let inst = inst.as_value_ref();
+            if !core::LLVMGetFirstUse(inst).is_null() {
+                core::LLVMReplaceAllUsesWith(inst, core::LLVMGetPoison(core::LLVMTypeOf(inst)));
+            }
+            core::LLVMInstructionEraseFromParent(inst);
+        }
+        blocks.iter().for_each(|block| core::LLVMDeleteBasicBlock(block.as_mut_ptr()));
+        core::LLVMGlobalClearMetadata(function.as_value_ref());
+    }
+    function.set_linkage(inkwell::module::Linkage::External);
+}

@@ -6,11 +6,11 @@ use gantry_object::elf::link_name;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
-use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
+use inkwell::values::{BasicValueEnum, FunctionValue, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
 
 use crate::unit::flag;
-use crate::{guesses, raw};
+use crate::{guesses, pieces, raw};
 
 /// Dead functions are left without users, for `globaldce` to remove.
 pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Result<(), String> {
@@ -38,18 +38,21 @@ pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Resu
         function.set_linkage(Linkage::Internal);
     }
     // A variable that is dead here may be live in the module or object that overrides it.
-    for variable in module.get_globals().filter(is_dead) {
-        raw::leave_comdat(variable);
-        raw::remove_initializer(variable);
-        variable.set_section(None);
-        variable.set_linkage(Linkage::External);
-    }
+    module.get_globals().filter(is_dead).for_each(leave_undefined);
+    let inlinable = pieces::keep(module, part.piece).into_iter().map(FunctionValue::as_global_value);
     // The collector's masks describe whole variables, so LLVM must not split or drop one that holds pointers. Nor
     // may it move an empty one.
     let scanned = module.get_globals().filter(|variable| variable.get_section().is_some_and(|name| !name.is_empty()));
     let lent = part.lent.iter().filter_map(|&symbol| find(module, symbol)).filter(|global| !global.is_declaration());
-    pin(context, module, &scanned.chain(lent).map(GlobalValue::as_pointer_value).collect::<Vec<_>>());
+    pin(context, module, &Vec::from_iter(scanned.chain(lent).chain(inlinable).map(GlobalValue::as_pointer_value)));
     Ok(())
+}
+
+pub fn leave_undefined(variable: GlobalValue) {
+    raw::leave_comdat(variable);
+    raw::remove_initializer(variable);
+    variable.set_section(None);
+    variable.set_linkage(Linkage::External);
 }
 
 fn find<'c>(module: &Module<'c>, symbol: Symbol) -> Option<GlobalValue<'c>> {

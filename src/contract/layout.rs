@@ -122,9 +122,9 @@ layouts! {
         FIRST "idx" 0, PARTS "subbuckets" 4,
     }
     function_record = RUNTIME "_func", 44 {
-        ENTRY "entryOff" 0, NAME "nameOff" 4, ARGUMENTS_SIZE "args" 8, FRAME_MAP "pcsp" 16, FILES "pcfile" 20,
-        LINES "pcln" 24, PCDATA_COUNT "npcdata" 28, UNIT "cuOffset" 32, START_LINE "startLine" 36, FUNC_ID "funcID" 40,
-        FLAGS "flag" 41, FUNCDATA_COUNT "nfuncdata" 43,
+        ENTRY "entryOff" 0, NAME "nameOff" 4, ARGUMENTS_SIZE "args" 8, PACKED_CALLS "deferreturn" 12,
+        FRAME_MAP "pcsp" 16, FILES "pcfile" 20, LINES "pcln" 24, PCDATA_COUNT "npcdata" 28, UNIT "cuOffset" 32,
+        START_LINE "startLine" 36, FUNC_ID "funcID" 40, FLAGS "flag" 41, FUNCDATA_COUNT "nfuncdata" 43,
     }
     inlined_call = RUNTIME "inlinedCall", 16 {
         FUNC_ID "funcID" 0, NAME "nameOff" 4, PARENT_PC "parentPc" 8, START_LINE "startLine" 12,

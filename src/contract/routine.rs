@@ -118,21 +118,23 @@ routines! {
     Lookup32 = "internal/runtime/maps.Lookup32"(Ptr, Ptr, I32) -> (Ptr, I8), Any;
     Lookup64 = "internal/runtime/maps.Lookup64"(Ptr, Ptr, I64) -> (Ptr, I8), Any;
     LookupString = "internal/runtime/maps.LookupString"(Ptr, Ptr, Ptr, I64) -> (Ptr, I8), Any;
+    LookupRecord = "internal/runtime/maps.LookupRecord"(Ptr, Ptr, Ptr) -> (Ptr, I8), Any;
     Assign = "runtime.mapassign"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
-    Assign32 = "runtime.mapassign_fast32"(Ptr, Ptr, I32) -> (Ptr), NonNil;
-    Assign64 = "runtime.mapassign_fast64"(Ptr, Ptr, I64) -> (Ptr), NonNil;
-    AssignPointer = "runtime.mapassign_fast64ptr"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
-    AssignString = "runtime.mapassign_faststr"(Ptr, Ptr, Ptr, I64) -> (Ptr), NonNil;
+    Assign32 = "runtime.mapAssign32"(Ptr, Ptr, I32) -> (Ptr), NonNil;
+    Assign64 = "runtime.mapAssign64"(Ptr, Ptr, I64) -> (Ptr), NonNil;
+    AssignPointer = "runtime.mapAssignPointer"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
+    AssignString = "runtime.mapAssignString"(Ptr, Ptr, Ptr, I64) -> (Ptr), NonNil;
+    AssignRecord = "runtime.mapAssignRecord"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
     Delete = "runtime.mapdelete"(Ptr, Ptr, Ptr) -> (), Any;
-    Delete32 = "runtime.mapdelete_fast32"(Ptr, Ptr, I32) -> (), Any;
-    Delete64 = "runtime.mapdelete_fast64"(Ptr, Ptr, I64) -> (), Any;
-    DeleteString = "runtime.mapdelete_faststr"(Ptr, Ptr, Ptr, I64) -> (), Any;
+    Delete32 = "internal/runtime/maps.Delete32"(Ptr, Ptr, I32) -> (), Any;
+    Delete64 = "internal/runtime/maps.Delete64"(Ptr, Ptr, I64) -> (), Any;
+    DeleteString = "internal/runtime/maps.DeleteString"(Ptr, Ptr, Ptr, I64) -> (), Any;
     ClearMap = "runtime.mapclear"(Ptr, Ptr) -> (), Any;
     StartIterator = "internal/runtime/maps.(*Iter).Init"(Ptr, Ptr, Ptr) -> (), Any;
     AdvanceIterator = "internal/runtime/maps.(*Iter).Next"(Ptr) -> (), Any;
 
     // Hashes and equality.
-    HashMemory = "runtime.memhash"(Ptr, I64, I64) -> (I64), Any;
+    HashMemory = "internal/runtime/maps.HashOfBytes"(Ptr, I64, I64) -> (I64), Any;
     Hash32 = "runtime.memhash32"(Ptr, I64) -> (I64), Any;
     Hash64 = "runtime.memhash64"(Ptr, I64) -> (I64), Any;
     HashString = "runtime.strhash"(Ptr, I64) -> (I64), Any;
@@ -256,10 +258,17 @@ routines! {
     PrintAny = "runtime.printeface"(Ptr, Ptr) -> (), Any;
     PrintInterface = "runtime.printiface"(Ptr, Ptr) -> (), Any;
 
-    // Under `-race`, upstream's entries take the place of our quick paths, since they report what they read.
+    // Under `-race`, upstream's entries take the place of our quick paths, since they report what they touch.
     WatchedLookup32 = "runtime.mapaccess2_fast32"(Ptr, Ptr, I32) -> (Ptr, I8), Any;
     WatchedLookup64 = "runtime.mapaccess2_fast64"(Ptr, Ptr, I64) -> (Ptr, I8), Any;
     WatchedLookupString = "runtime.mapaccess2_faststr"(Ptr, Ptr, Ptr, I64) -> (Ptr, I8), Any;
+    WatchedAssign32 = "runtime.mapassign_fast32"(Ptr, Ptr, I32) -> (Ptr), NonNil;
+    WatchedAssign64 = "runtime.mapassign_fast64"(Ptr, Ptr, I64) -> (Ptr), NonNil;
+    WatchedAssignPointer = "runtime.mapassign_fast64ptr"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
+    WatchedAssignString = "runtime.mapassign_faststr"(Ptr, Ptr, Ptr, I64) -> (Ptr), NonNil;
+    WatchedDelete32 = "runtime.mapdelete_fast32"(Ptr, Ptr, I32) -> (), Any;
+    WatchedDelete64 = "runtime.mapdelete_fast64"(Ptr, Ptr, I64) -> (), Any;
+    WatchedDeleteString = "runtime.mapdelete_faststr"(Ptr, Ptr, Ptr, I64) -> (), Any;
     WatchedAdvanceIterator = "runtime.mapIterNext"(Ptr) -> (), Any;
     /// Stores its return address, as the place of a case.
     NoteSelectCase = "runtime.selectsetpc"(Ptr) -> (), Any;

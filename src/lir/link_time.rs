@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use gantry_base::{Digest, Hasher, Symbol};
 
-use crate::Fault;
+use crate::{Fault, Priority};
 
 /// In the DWARF of such code, this starts the name of a function that is a wrapper. No other name starts with it.
 pub const WRAPPER_MARK: &str = "^";
@@ -102,6 +102,18 @@ pub struct Part {
     pub advice: Advice,
     /// The program may recover from a fault, and then sees exactly the stores that came before it.
     pub keeps_store_order: bool,
+    pub piece: Piece,
+}
+
+/// A module that every program has is divided, so that most of its code is generated only once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Piece {
+    #[default]
+    Whole,
+    /// An object with the module's own functions of one priority, live or not. The rest of the part does not count.
+    Common(Priority),
+    /// All else, with the bodies that other modules may inline.
+    Rest,
 }
 
 /// A new value for an address in a table. Every copy of a table is rewritten alike.
@@ -139,7 +151,7 @@ impl Part {
         let texts = |symbols: &[Symbol]| symbols.iter().map(|symbol| symbol.as_str()).collect::<Vec<_>>();
         let Advice { guesses, hot, inlined } = &self.advice;
         ([&self.live, &self.lent, hot, inlined].map(|symbols| texts(symbols)), guesses.len()).hash(&mut hasher);
-        self.keeps_store_order.hash(&mut hasher);
+        (self.keeps_store_order, self.piece).hash(&mut hasher);
         for Guess { dispatch, targets, is_complete } in guesses {
             (dispatch.as_str(), texts(targets), is_complete).hash(&mut hasher);
         }

@@ -11,9 +11,9 @@ use std::process::{Command, Stdio};
 use gantry_base::topic;
 use serde_json::json;
 
-use crate::Module;
 use crate::generated::Generated;
 use crate::lld::{self, Link};
+use crate::modules::Module;
 
 const JOBS: &str = "jobs.json";
 /// Each job reads the summaries of all modules, so small modules share one.

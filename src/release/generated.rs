@@ -15,7 +15,8 @@ use gantry_link::Error;
 use object::{Object, ObjectSymbol, SymbolKind};
 use tempfile::TempDir;
 
-use crate::{Module, failure};
+use crate::failure;
+use crate::modules::Module;
 
 const PREFIX: &str = "llvmcache-";
 const LABEL_LENGTH: usize = 32;

@@ -9,22 +9,20 @@ mod fixups;
 mod frames;
 mod generated;
 mod lld;
+mod modules;
 mod native;
 mod pprof;
 mod provided;
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::path::Path;
 use std::time::Instant;
 
-use gantry_base::parallel::{on_large_stack, parallel_map_large};
 use gantry_base::{Digest, Symbol, topic};
 use gantry_cache::Cache;
 use gantry_contract::{Release, Target, Variable};
 use gantry_link::provided::RUNTIME_VARIABLES;
 use gantry_link::{Error, Form, InitTasks};
-use gantry_lir::link_time::{LinkTime, Lto, Part, Settings};
+use gantry_lir::link_time::{LinkTime, Lto, Settings};
 use gantry_object::{Atom, Packed};
 pub use gantry_plan::Meta;
 use gantry_plan::Plan;
@@ -71,14 +69,6 @@ pub struct Options<'a> {
     pub strip_symbols: bool,
     pub strip_dwarf: bool,
     pub distributor: Option<&'a Path>,
-}
-
-/// A package as lld reads it.
-struct Module {
-    key: Digest,
-    bytes: &'static [u8],
-    /// The name of its source file, by which its generated code is known.
-    label: String,
 }
 
 /// A program with its plan.
@@ -144,14 +134,14 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
     let mut done = |step: &str| topic::timing(std::mem::replace(&mut start, Instant::now()).elapsed(), step);
     with_plan(program, options, |planned| {
         done("plan");
-        let modules = prepare_modules(planned, options, cache)?;
+        let modules = modules::prepare_all(planned, options, cache)?;
         let native = native::Object::of(planned, options.target.machine())?;
         done("rewrite modules");
         let linked = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
         done("lld, with code generation");
         let with_stack_maps = match options.settings.lto {
-            Lto::Off => modules.iter().map(|module| module.bytes).collect(),
-            Lto::Thin => linked.objects.iter().map(Vec::as_slice).collect(),
+            Lto::Off => modules.planned.iter().map(|module| module.bytes).collect(),
+            Lto::Thin => linked.objects.iter().map(Vec::as_slice).chain(modules.common).collect(),
             Lto::Full => vec![&linked.file[..]],
         };
         let maps = frames::FrameMaps::read(options.backend, &with_stack_maps)?;
@@ -160,38 +150,4 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
         done("build the runtime's tables");
         Ok(())
     })
-}
-
-/// The input of lld for each package that has a live module.
-fn prepare_modules(planned: &Planned, options: &Options, cache: &Cache) -> Result<Vec<Module>, Error> {
-    let (packages, plan) = (planned.program.inputs, &planned.plan);
-    // Without the planner and LTO a package is optimised once for all programs, and lld drops what is dead.
-    let part = |index: usize| match options.keep_methods && options.settings.lto == Lto::Off {
-        true => Cow::Owned(plan.whole_part(index)),
-        false => Cow::Borrowed(&plan.parts[index]),
-    };
-    let is_needed = |&index: &usize| !packages[index].bitcode.is_empty() && !plan.parts[index].live.is_empty();
-    let inputs: Vec<_> = (0..packages.len()).filter(is_needed).map(|index| (&packages[index], part(index))).collect();
-    let mut largest_first: Vec<usize> = (0..inputs.len()).collect();
-    largest_first.sort_by_key(|&index| Reverse(inputs[index].0.bitcode.len()));
-    let work = |&index: &usize| (index, prepare(inputs[index].0, &inputs[index].1, options, cache));
-    let mut prepared = on_large_stack(|| parallel_map_large(&largest_first, work));
-    prepared.sort_by_key(|&(index, _)| index);
-    prepared.into_iter().map(|(_, module)| module).collect()
-}
-
-/// The key covers only the package's own part of the plan, so a change elsewhere leaves the result in use.
-fn prepare(package: &Package, part: &Part, options: &Options, cache: &Cache) -> Result<Module, Error> {
-    let settings = options.backend.identity(&options.settings);
-    let key = Digest::of(&("module", gantry_cache::compiler_identity(), package.digest, part.digest(), settings));
-    let label = generated::label_of_package(package.path);
-    if let Some([bytes]) = cache.get(key).or_else(|| cache.fetch(|| key, key)) {
-        return Ok(Module { key, bytes, label });
-    }
-    tracing::info!(target: topic::REASONS, "rewrite {}: it is not in the cache with this part of the plan", package.path);
-    let prepare = || options.backend.prepare(package.bitcode, &label, part, &options.settings);
-    let module = gantry_base::blame::within(package.path, Default::default(), prepare)
-        .map_err(|fault| Error::Generate(format!("{}: {fault}", package.path)))?;
-    cache.share(|| key, [&module]);
-    Ok(Module { key, bytes: cache.put_or_keep(key, [&module])[0], label })
 }

@@ -12,7 +12,8 @@ use gantry_lir::link_time::Lto;
 use gantry_object::elf::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name};
 
 use crate::generated::Generated;
-use crate::{Module, Options, Planned, distribute, failure};
+use crate::modules::Modules;
+use crate::{Options, Planned, distribute, failure};
 
 /// Only this version reads the bitcode that we write and has the options that we pass.
 const PROGRAM: &str = "ld.lld-22";
@@ -96,14 +97,15 @@ pub struct Link<'a> {
 impl<'a> Link<'a> {
     fn new(
         linker: &'a Path,
-        modules: &[Module],
+        modules: &Modules,
         native: &[u8],
         planned: &Planned,
         options: &Options,
     ) -> Result<Self, Error> {
         let of_c = with_dwarf_of_c(planned, options)?;
         let mut files = Vec::from_iter(of_c.as_deref().map(|bytes| ("c.o".to_string(), bytes)));
-        files.extend(modules.iter().enumerate().map(|(index, module)| (module_file(index), module.bytes)));
+        files.extend(modules.common.iter().enumerate().map(|(index, &object)| (format!("common-{index}.o"), object)));
+        files.extend(modules.planned.iter().enumerate().map(|(index, module)| (module_file(index), module.bytes)));
         files.push(("native.o".into(), native));
 
         let mut arguments = options.backend.linker_arguments(&options.settings, planned.is_profiled);
@@ -145,7 +147,7 @@ impl<'a> Link<'a> {
 
 pub fn run(
     linker: &Path,
-    modules: &[Module],
+    modules: &Modules,
     native: &[u8],
     planned: &Planned,
     options: &Options,
@@ -156,10 +158,10 @@ pub fn run(
         return Ok(Linked { file: link.run(&[])?, objects: Vec::new() });
     }
     let main = planned.program.inputs.last().map(|package| package.path).unwrap_or_default();
-    let generated = Generated::new(cache, modules, main, link.directory.path())?;
+    let generated = Generated::new(cache, &modules.planned, main, link.directory.path())?;
     let lacking = generated.offer_known();
     if let Some(distributor) = options.distributor.filter(|_| !lacking.is_empty()) {
-        distribute::run(distributor, &link, modules, &lacking, &generated);
+        distribute::run(distributor, &link, &modules.planned, &lacking, &generated);
     }
     let (file, objects) = generated.link(|| link.run(&Generated::arguments()))?;
     Ok(Linked { file, objects })

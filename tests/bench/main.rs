@@ -6,6 +6,7 @@ mod delve;
 mod edits;
 mod generated;
 mod large;
+mod libraries;
 mod links;
 mod speed;
 mod testing;
@@ -58,6 +59,12 @@ enum Measure {
     Debug,
     /// The same for release builds.
     Programs,
+    /// Release builds of programs that drive third-party libraries.
+    Libraries,
+    /// The same in debug builds.
+    LibrariesDebug,
+    /// One mechanism of the language or of std at a time, in release builds.
+    Mechanisms,
     /// Tests and programs under the race detector.
     Race,
     /// How many inputs a fuzzer tries, and whether it gets past constants.
@@ -190,12 +197,15 @@ impl Bench<'_> {
             Measure::LargeRelease => self.large_release(),
             Measure::Debug => self.programs_with("Program, in a debug build", &["build"], &[]),
             Measure::Programs => self.programs_with("Program", &["build"], &["--release"]),
+            Measure::Libraries => self.libraries("Workload", &["--release"]),
+            Measure::LibrariesDebug => self.libraries("Workload, in a debug build", &[]),
+            Measure::Mechanisms => self.operations("mechanisms"),
             Measure::Race => self.race(),
             Measure::Fuzz => self.fuzz(),
             Measure::Cgo => self.cgo(),
             Measure::Vet => self.vet(),
             Measure::Library => self.library(),
-            Measure::Primitives => self.primitives(),
+            Measure::Primitives => self.operations("primitives"),
             Measure::Service => self.service(),
             Measure::Soak => self.soak(),
             Measure::Goroutines => self.goroutines(),

@@ -41,7 +41,7 @@ impl Bench<'_> {
     }
 
     /// `ours` are gantry's own flags.
-    fn executables_with(&self, root: &Path, command: &[&str], ours: &[&str], target: &str) -> Result<[PathBuf; 2]> {
+    pub fn executables_with(&self, root: &Path, command: &[&str], ours: &[&str], target: &str) -> Result<[PathBuf; 2]> {
         let build = |tool: &Tool, name: &str, flags: &[&str]| -> Result<PathBuf> {
             let output = self.scratch.join(name);
             tool.run(root, &[command, flags, &["-o", &output.to_string_lossy(), target]].concat())?;
@@ -112,9 +112,9 @@ impl Bench<'_> {
         Ok(())
     }
 
-    pub fn primitives(&self) -> Result<()> {
+    pub fn operations(&self, workload: &str) -> Result<()> {
         let mut samples = Samples::default();
-        self.go_benchmarks(&self.workload("primitives")?, ".", &[".".into()], &mut samples)?;
+        self.go_benchmarks(&self.workload(workload)?, ".", &[".".into()], &mut samples)?;
         samples.print("Operation", " ns", false);
         Ok(())
     }

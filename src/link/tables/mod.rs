@@ -2,6 +2,7 @@
 
 mod build_info;
 mod erase;
+mod inlined;
 mod pc;
 mod placed;
 

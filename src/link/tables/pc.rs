@@ -11,6 +11,7 @@ use gantry_object::pcdata::{Encoder, FunctionTables, InlinedCall};
 use gantry_object::{CodeInfo, anchor};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::inlined::PackedCalls;
 use super::{Encoded, Part, Placed, append_string};
 use crate::output::Draft;
 
@@ -30,7 +31,8 @@ pub(super) struct Record {
     entry: u32,
     pub name: u32,
     arguments_size: u32,
-    defer_return: u32,
+    /// See [`PackedCalls`].
+    packed_calls: u32,
     frame_map: u32,
     /// The first of the function's tables of values, which lie together.
     pub files: u32,
@@ -50,6 +52,7 @@ gantry_contract::assert_layout!(
         entry: ENTRY,
         name: NAME,
         arguments_size: ARGUMENTS_SIZE,
+        packed_calls: PACKED_CALLS,
         frame_map: FRAME_MAP,
         files: FILES,
         lines: LINES,
@@ -123,6 +126,8 @@ pub struct PcTable {
     index: Vec<IndexEntry>,
     records: Vec<u8>,
     inline_trees: Vec<InlinedCall>,
+    /// In place of the trees, if no overlay will follow.
+    packed_calls: Option<PackedCalls>,
 }
 
 impl PcTable {
@@ -166,7 +171,7 @@ impl PcTable {
         };
         let places: Vec<_> = functions.iter().map(&mut encode).collect();
 
-        let mut table = PcTable::new(text_start);
+        let mut table = PcTable { packed_calls: Some(PackedCalls::default()), ..PcTable::new(text_start) };
         let names = encoder.names.list();
         let mut source = Source::new(names.len(), encoder.files.list().iter().map(|file| file.as_bytes()), &[]);
         for (function, (bytes, _)) in functions.iter().zip(&places) {
@@ -232,35 +237,43 @@ impl PcTable {
         self.index.push([entry, self.earlier.records + self.records.len() as u32]);
 
         let (header, inlines) = (tables.header, !tables.inlined_calls.is_empty());
-        let (pcdata_count, funcdata_count) =
-            if inlines { (PCDATA_INLINE_INDEX as u32 + 1, FUNCDATA_INLINE_TREE as u8 + 1) } else { (0, 0) };
+        let name = name_offset(header.name);
+        let placed = |(call, base): (&InlinedCall, &u32)| InlinedCall {
+            name: name_offset(call.name),
+            start_line: call.start_line + base,
+            ..*call
+        };
+        let calls = tables.inlined_calls.iter().zip(&bases[1..]).map(placed);
+        let tree = self.earlier.inline_trees + size_of_val(&self.inline_trees[..]) as u32;
+        let (mut packed_calls, mut pcdata_count, mut funcdata_count) = (0, 0, 0);
+        if inlines {
+            pcdata_count = PCDATA_INLINE_INDEX + 1;
+            match &mut self.packed_calls {
+                Some(packed) => packed_calls = packed.add(&Vec::from_iter(calls)),
+                None => {
+                    funcdata_count = FUNCDATA_INLINE_TREE + 1;
+                    self.inline_trees.extend(calls);
+                }
+            }
+        }
         self.records.extend_from_slice(bytes_of(&Record {
             entry,
-            name: name_offset(header.name),
+            name,
             arguments_size: ARGS_SIZE_UNKNOWN,
-            defer_return: 0,
+            packed_calls,
             frame_map,
             files,
             lines,
-            pcdata_count,
+            pcdata_count: pcdata_count as u32,
             unit: 0,
             start_line: header.start_line + bases[0],
             func_id: header.func_id,
             flag: header.flag,
             padding: 0,
-            funcdata_count,
+            funcdata_count: funcdata_count as u8,
         }));
-        if inlines {
-            let tree = self.earlier.inline_trees + size_of_val(&self.inline_trees[..]) as u32;
-            let inlining = Inlining { other_pcdata: [0; 2], indices, other_funcdata: [NO_FUNCDATA; 3], tree };
-            self.records.extend_from_slice(bytes_of(&inlining));
-            let placed = |(call, base): (&InlinedCall, &u32)| InlinedCall {
-                name: name_offset(call.name),
-                start_line: call.start_line + base,
-                ..*call
-            };
-            self.inline_trees.extend(tables.inlined_calls.iter().zip(&bases[1..]).map(placed));
-        }
+        let inlining = Inlining { other_pcdata: [0; 2], indices, other_funcdata: [NO_FUNCDATA; 3], tree };
+        self.records.extend_from_slice(&bytes_of(&inlining)[..size_of::<u32>() * (pcdata_count + funcdata_count)]);
     }
 
     pub(super) fn encode(mut self, out: &mut Encoded) {
@@ -277,7 +290,8 @@ impl PcTable {
         out[Part::Values] = self.values;
         out[Part::Index] = cast_slice(&self.index).to_vec();
         out[Part::Records] = self.records;
-        out[Part::InlineTrees] = cast_slice(&self.inline_trees).to_vec();
+        out[Part::InlineTrees] =
+            self.packed_calls.map_or_else(|| cast_slice(&self.inline_trees).to_vec(), |packed| packed.bytes);
     }
 
     /// For each 256 bytes of code, an entry of the index from which the runtime searches forward.

@@ -1,7 +1,7 @@
 //! Maps, in the layout of `internal/runtime/maps`.
 
-use gantry_contract::Routine;
-use gantry_contract::constant::{MAP_EMPTY_CONTROL_WORD, MAP_GROUP_SLOTS, MAP_MAX_ELEM_BYTES, ZEROS_BYTES};
+use gantry_contract::Routine::{self, *};
+use gantry_contract::constant::{MAP_EMPTY_CONTROL_WORD, MAP_GROUP_SLOTS, MAP_MAX_ELEM_BYTES, MAP_MAX_KEY_BYTES, ZEROS_BYTES};
 use gantry_contract::layout::{iterator, map};
 use gantry_lir::{Compare, Scalar};
 use gantry_ssa::{Placement, Value};
@@ -9,20 +9,38 @@ use gantry_types::{Kind, Type};
 
 use super::Lowering;
 use super::value::Lowered;
-use crate::abi::stand_in;
+use crate::abi::{WORD, stand_in};
 use crate::emit::{Operand, Operands};
 use crate::equality::Plan;
 use crate::statics::group_of;
 
-/// Which of the runtime's variants serves a map. All but the last take the key by value.
+/// Which of the runtime's variants serves a map. All but the last two take the key by value.
 #[derive(Clone, Copy)]
 enum Variant {
     Bits32,
     Bits64,
     Pointer,
     String,
+    /// Several words, of which every bit counts.
+    Record,
     General,
 }
+
+/// A routine for each [`Variant`], and the same under the race detector.
+type Family = [[Routine; 6]; 2];
+
+const LOOKUPS: Family = [
+    [Lookup32, Lookup64, Lookup64, LookupString, LookupRecord, Lookup],
+    [WatchedLookup32, WatchedLookup64, WatchedLookup64, WatchedLookupString, Lookup, Lookup],
+];
+const ASSIGNMENTS: Family = [
+    [Assign32, Assign64, AssignPointer, AssignString, AssignRecord, Assign],
+    [WatchedAssign32, WatchedAssign64, WatchedAssignPointer, WatchedAssignString, Assign, Assign],
+];
+const DELETIONS: Family = [
+    [Delete32, Delete64, Delete64, DeleteString, Delete, Delete],
+    [WatchedDelete32, WatchedDelete64, WatchedDelete64, WatchedDeleteString, Delete, Delete],
+];
 
 fn key_and_elem(map: Type) -> (Type, Type) {
     let Kind::Map(key, elem) = map.under() else { panic!("{map} is not a map") };
@@ -36,16 +54,16 @@ impl Lowering<'_> {
         let room = match (placement, fits_one_group) {
             (Placement::Stack, Operand::TRUE) => {
                 let map = self.map_in_frame(ty, fits_one_group);
-                let seed = self.b.call_for_value(Routine::Random, &[]);
+                let seed = self.b.call_for_value(Random, &[]);
                 self.b.store(map, map::SEED, seed);
                 return map;
             }
             (Placement::Stack, _) => self.map_in_frame(ty, fits_one_group),
-            (_, Operand::TRUE) => return self.b.call_for_value(Routine::MakeSmallMap, &[]),
+            (_, Operand::TRUE) => return self.b.call_for_value(MakeSmallMap, &[]),
             _ => Operand::NIL,
         };
         let descriptor = self.descriptor(ty);
-        self.b.call_for_value(Routine::MakeMap, &[descriptor, hint, room])
+        self.b.call_for_value(MakeMap, &[descriptor, hint, room])
     }
 
     /// An empty map without a seed. If the condition holds, its one group is in the frame too.
@@ -82,10 +100,11 @@ impl Lowering<'_> {
         match key.size() {
             _ if elem.size() > MAP_MAX_ELEM_BYTES => Variant::General,
             _ if key.is_string() => Variant::String,
-            size @ (4 | 8) if !Plan::of(key).is_memory(size) => Variant::General,
+            size if !Plan::of(key).is_memory(size) => Variant::General,
             4 => Variant::Bits32,
             8 if key.has_pointers() => Variant::Pointer,
             8 => Variant::Bits64,
+            size @ 16..=MAP_MAX_KEY_BYTES if size.is_multiple_of(WORD) => Variant::Record,
             _ => Variant::General,
         }
     }
@@ -101,29 +120,23 @@ impl Lowering<'_> {
         }
     }
 
-    /// Calls the member of a family, given in the order of [`Variant`], that serves the map.
-    fn call_with_key(&mut self, family: [Routine; 5], map: Value, key: Value) -> Operands {
+    fn call_with_key(&mut self, family: Family, map: Value, key: Value) -> Operands {
         let variant = self.variant(map);
         let mut args = vec![self.descriptor(self.type_of(map)), self.scalar(map)];
         match variant {
-            Variant::General => args.push(self.address_of(key)),
+            Variant::Record | Variant::General => args.push(self.address_of(key)),
             Variant::Bits32 => args.push(self.key_bits(key, Scalar::I32)),
             Variant::Bits64 => args.push(self.key_bits(key, Scalar::I64)),
             Variant::Pointer => args.push(self.key_bits(key, Scalar::Ptr)),
             Variant::String => args.extend(self.scalars(key)),
         }
-        self.b.call(family[variant as usize], &args)
+        self.b.call(family[usize::from(self.has_races())][variant as usize], &args)
     }
 
     pub(super) fn map_lookup(&mut self, map: Value, key: Value, comma_ok: bool) -> Lowered {
         let (_, elem) = key_and_elem(self.type_of(map));
         let is_large = elem.size() > ZEROS_BYTES;
-        let [narrow, bits, string] = match self.has_races() {
-            true => [Routine::WatchedLookup32, Routine::WatchedLookup64, Routine::WatchedLookupString],
-            false => [Routine::Lookup32, Routine::Lookup64, Routine::LookupString],
-        };
-        let family = [narrow, bits, bits, string, Routine::Lookup];
-        let found = self.call_with_key(family, map, key);
+        let found = self.call_with_key(LOOKUPS, map, key);
         let mut address = found[0];
         if is_large {
             let zero = self.zero_memory(elem);
@@ -134,33 +147,29 @@ impl Lowering<'_> {
     }
 
     pub(super) fn map_entry(&mut self, map: Value, key: Value) -> Operand {
-        let family =
-            [Routine::Assign32, Routine::Assign64, Routine::AssignPointer, Routine::AssignString, Routine::Assign];
-        self.call_with_key(family, map, key)[0]
+        self.call_with_key(ASSIGNMENTS, map, key)[0]
     }
 
     pub(super) fn map_delete(&mut self, map: Value, key: Value) {
-        let fast64 = Routine::Delete64;
-        let family = [Routine::Delete32, fast64, fast64, Routine::DeleteString, Routine::Delete];
-        self.call_with_key(family, map, key);
+        self.call_with_key(DELETIONS, map, key);
     }
 
     pub(super) fn map_clear(&mut self, map: Value) {
         let descriptor = self.descriptor(self.type_of(map));
-        self.call_for_effect(Routine::ClearMap, &[descriptor, self.scalar(map)]);
+        self.call_for_effect(ClearMap, &[descriptor, self.scalar(map)]);
     }
 
     pub(super) fn map_iterate(&mut self, map: Value) -> Operand {
         let state = stand_in(&iterator::LAYOUT);
         let (slot, descriptor) = (self.slot(state), self.descriptor(self.type_of(map)));
         self.zero_out(slot, state);
-        self.call_for_effect(Routine::StartIterator, &[slot, descriptor, self.scalar(map)]);
+        self.call_for_effect(StartIterator, &[slot, descriptor, self.scalar(map)]);
         slot
     }
 
     pub(super) fn map_next(&mut self, iterator: Value) -> Lowered {
         let iterator = self.scalar(iterator);
-        let advance = if self.has_races() { Routine::WatchedAdvanceIterator } else { Routine::AdvanceIterator };
+        let advance = if self.has_races() { WatchedAdvanceIterator } else { AdvanceIterator };
         self.call_for_effect(advance, &[iterator]);
         let [key, elem] = [iterator::KEY, iterator::ELEM].map(|offset| self.b.load(Scalar::Ptr, iterator, offset));
         Lowered::tuple([self.b.is_nonzero(key), key, elem].map(Lowered::from))

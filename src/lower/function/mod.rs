@@ -79,7 +79,7 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
         // If the runtime imported `main.main`, ThinLTO would compile the runtime again after each edit.
-        no_inline: source.attributes.no_inline || source.id.symbol() == sym!(symbol::MAIN),
+        no_inline: source.attributes.no_inline || source.id.symbol() == sym!(symbol::MAIN) || priority::is_slow_path(source),
         may_skip_check: is_in_runtime(source, statics.package),
         priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
     };

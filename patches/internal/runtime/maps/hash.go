@@ -6,7 +6,7 @@ import (
 )
 
 // Upstream hashes with AES in assembly, which compiled code reaches through an adapter. For the short keys that most
-// maps have, two multiplications cost less than that call. Every path to a key's hash must lead here: that through the
+// maps have, a few multiplications cost less than that call. Every path to a key's hash must lead here: that through the
 // map's type, our lookups, and upstream's own fast paths.
 
 // hashSecrets are random for each process, so that colliding keys cannot be prepared.
@@ -18,10 +18,20 @@ func SeedHashes(random func() uint64) {
 	}
 }
 
-func hashWords(first, last uint64, seed, length uintptr) uintptr {
+const longestQuickHash = 64
+
+func absorb(first, last uint64, seed uintptr) uintptr {
 	high, low := bits.Mul64(first^hashSecrets[0], last^uint64(seed)^hashSecrets[1])
-	high, low = bits.Mul64(high^low, hashSecrets[2]^uint64(length)<<1)
 	return uintptr(high ^ low)
+}
+
+func hashWords(first, last uint64, seed, length uintptr) uintptr {
+	high, low := bits.Mul64(uint64(absorb(first, last, seed)), hashSecrets[2]^uint64(length)<<1)
+	return uintptr(high ^ low)
+}
+
+func hashOfString(text string, seed uintptr) uintptr {
+	return HashOfBytes(unsafe.Pointer(unsafe.StringData(text)), seed, uintptr(len(text)))
 }
 
 func HashOf32(key uint32, seed uintptr) uintptr {
@@ -36,8 +46,13 @@ func HashOf64(key uint64, seed uintptr) uintptr {
 func HashOfBytes(data unsafe.Pointer, seed, length uintptr) uintptr {
 	var first, last uint64
 	switch {
-	case length > 16:
+	case length > longestQuickHash:
 		return hashOfLong(data, seed, length)
+	case length > 16:
+		for at := uintptr(0); at < length-16; at += 16 {
+			seed = absorb(*(*uint64)(unsafe.Add(data, at)), *(*uint64)(unsafe.Add(data, at+8)), seed)
+		}
+		first, last = *(*uint64)(unsafe.Add(data, length-16)), *(*uint64)(unsafe.Add(data, length-8))
 	case length >= 8:
 		first, last = *(*uint64)(data), *(*uint64)(unsafe.Add(data, length-8))
 	case length >= 4:
