@@ -8,7 +8,7 @@ use gantry_object::arm64::{
 use inkwell::targets::Target;
 use inkwell::values::{BasicValueEnum, FloatValue, FunctionValue, IntValue};
 
-use crate::processor::{Cpu, Processor};
+use crate::processor::{Cpu, Instruction, Processor};
 use crate::raw;
 use crate::translate::{Built, Translator};
 use crate::unit::Unit;
@@ -30,6 +30,11 @@ pub static PROCESSOR: Processor = Processor {
         "-enable-machine-outliner=never",
         // The collector and the symbol table need each variable by itself.
         "-aarch64-enable-global-merge=false",
+    ],
+    instructions: &[
+        Instruction { function: "math.archFloor", text: "frintm ${0:d}, ${1:d}", operands: "=w,w" },
+        Instruction { function: "math.archCeil", text: "frintp ${0:d}, ${1:d}", operands: "=w,w" },
+        Instruction { function: "math.archTrunc", text: "frintz ${0:d}, ${1:d}", operands: "=w,w" },
     ],
     initialize: Target::initialize_aarch64,
     add_check,

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::bundle::{Extent, Preamble};
 use crate::guesses::DISPATCH;
 use crate::liveness::{Root, Safepoint, is_safepoint};
+use crate::processor::Instruction;
 use crate::translate::{Built, Translator};
 
 /// LLVM's number for the convention that also keeps the registers that `keeping_*.s` in the runtime saves.
@@ -20,6 +21,9 @@ pub const PRESERVE_MOST: u32 = 14;
 
 impl<'c> Translator<'c, '_> {
     pub fn call_direct(&mut self, callee: Symbol, kind: CallKind, inst: &Inst) -> Built {
+        if let Some(instruction) = self.unit.processor.instructions.iter().find(|it| callee == it.function) {
+            return self.inline_instruction(instruction, inst);
+        }
         let (effect, keeping_entry) =
             (Effect::of(callee), Routine::with_symbol(callee).and_then(Routine::keeping_entry));
         let code = self.unit.address(keeping_entry.map_or(callee, Symbol::new));
@@ -45,6 +49,22 @@ impl<'c> Translator<'c, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// It counts as having effects, so that the code generator keeps it behind the test that makes it safe.
+    fn inline_instruction(&mut self, instruction: &Instruction, inst: &Inst) -> Built {
+        let (ty, has_effects) = (self.unit.call_type(self.source, &inst.args, &inst.results), true);
+        let (text, operands) = (instruction.text.into(), instruction.operands.into());
+        let code = self.unit.context.create_inline_asm(ty, text, operands, has_effects, false, None, false);
+        let args = Vec::from_iter(inst.args.iter().map(|&arg| self.value(arg).into()));
+        let (call, marks) = (self.builder.build_indirect_call(ty, code, &args, "")?, &self.unit.marks);
+        for attribute in marks.touches_nothing.into_iter().chain([marks.no_unwind]) {
+            call.add_attribute(AttributeLoc::Function, attribute);
+        }
+        if is_safepoint(self.source, inst.op) {
+            self.safepoints.pop();
+        }
+        self.define_results(call, inst)
     }
 
     /// A call through an interface gets a block of its own, so that [`crate::guesses`] can put others beside it.
@@ -134,6 +154,13 @@ impl<'c> Translator<'c, '_> {
         let (context, has_effects) = (self.unit.context, true);
         let empty = |ty| context.create_inline_asm(ty, String::new(), "r".into(), has_effects, false, None, false);
         self.call_for_effect(&[self.value(pointer)], empty).map(drop)
+    }
+
+    /// Emits no code, and makes the block run only when it is reached.
+    pub fn forbid_speculation(&self) -> Built {
+        let (context, has_effects) = (self.unit.context, true);
+        let empty = |ty| context.create_inline_asm(ty, String::new(), String::new(), has_effects, false, None, false);
+        self.call_for_effect(&[], empty).map(drop)
     }
 
     /// The same integer, of whose origin LLVM knows nothing.

@@ -76,21 +76,20 @@ pub fn frame_map(function: &Records, code: &[u8], processor: &Processor) -> Opti
 
 impl Needs {
     fn of(call: &Call, frame: Frame) -> Option<Needs> {
-        // A statepoint starts with its calling convention, its flags and the length of its bundle. A loop's poll has
-        // a convention of its own and gets no map, since gc too scans all of a frame that it preempts.
+        // A statepoint starts with its calling convention, its flags and the length of its bundle.
         let [Location::Constant(convention), _, Location::Constant(_), bundle @ ..] = &call.locations[..] else {
             return None;
         };
-        if *convention == u64::from(crate::calls::PRESERVE_MOST) {
-            return None;
-        }
+        // A loop's poll saves the other registers in its own frame, all of which is scanned.
+        let is_poll = *convention == u64::from(crate::calls::PRESERVE_MOST);
+        let is_needed = |value: &&Location| !(is_poll && matches!(value, Location::Register(_)));
         let (mut needs, mut rest) = (Needs::default(), bundle);
         while let Some((&first, after)) = rest.split_first() {
             let Location::Constant(bits) = first else { return None };
             let header = Preamble::from_bits(bits);
             let (values, after) = after.split_at_checked(header.values.into())?;
             let (slots, after) = after.split_at_checked(2 * usize::from(header.slots))?;
-            values.iter().try_for_each(|&value| needs.add_value(value, frame))?;
+            values.iter().filter(is_needed).try_for_each(|&value| needs.add_value(value, frame))?;
             slots.chunks(2).try_for_each(|slot| needs.add_slot(slot[0], slot[1], frame))?;
             (needs.argument_words, rest) = (header.argument_words.into(), after);
         }

@@ -23,6 +23,7 @@ mod prepare;
 mod processor;
 mod raw;
 mod rewrite;
+mod searches;
 mod stack_maps;
 mod translate;
 mod unit;

@@ -43,6 +43,6 @@ pub fn pipeline(level: Level) -> String {
     let loops = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),\
                  loop-vectorize,loop-load-elim";
     let (loops, unroll) = (when(is_fast, loops), when(level == Level::O3, "loop-unroll<O3>"));
-    let finish = format!("{FINAL_TIDY},slp-vectorizer,{unroll}{COMBINE},{HOIST},div-rem-pairs,{TIDY}");
+    let finish = format!("{FINAL_TIDY},{unroll}{COMBINE},{HOIST},div-rem-pairs,{TIDY}");
     format!("{inline},function<eager-inv>({scalar},{loops}{finish}),globaldce,constmerge")
 }

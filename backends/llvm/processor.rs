@@ -23,6 +23,7 @@ pub struct Processor {
     pub native_features: &'static str,
     /// Beside [`COMMON_OPTIONS`].
     pub options: &'static [&'static str],
+    pub instructions: &'static [Instruction],
     pub initialize: fn(&InitializationConfig),
     /// Gives a function its stack check. It is passed so many bytes on the stack.
     pub add_check: for<'c> fn(&Unit<'c>, FunctionValue<'c>, u32),
@@ -43,10 +44,18 @@ pub struct Processor {
     pub prologue_layout: fn(&[u8]) -> Option<FrameLayout>,
 }
 
+/// A function of the runtime's assembly that is one instruction, which takes the place of its calls.
+pub struct Instruction {
+    pub function: &'static str,
+    pub text: &'static str,
+    /// LLVM's constraints.
+    pub operands: &'static str,
+}
+
 /// Takes a linked function, its address and that of `__morestack`.
 pub type CompleteCheck = fn(&mut [u8], u64, u64) -> Result<(), &'static str>;
 
-const COMMON_OPTIONS: [&str; 16] = [
+const COMMON_OPTIONS: [&str; 17] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
@@ -56,6 +65,8 @@ const COMMON_OPTIONS: [&str; 16] = [
     // A store of a part of a word, racing with another store, would leave a value that neither wrote.
     "-combiner-reduce-load-op-store-width=false",
     "-combiner-shrink-load-replace-store-with-store=false",
+    // A load of two words at once stalls if they were just stored apart, as fields and results are.
+    "-combiner-store-merging=false",
     "-trap-unreachable",
     "-no-trap-after-noreturn",
     // Small functions are inlined already. More pays in size and build time only in a loop, and on a path that under a

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use crate::lines::Lines;
 use crate::liveness::{Liveness, Safepoint};
+use crate::searches;
 use crate::unit::Unit;
 use crate::words::Words;
 
@@ -58,6 +59,7 @@ pub fn function<'c>(unit: &mut Unit<'c>, lines: &mut Lines<'c>, source: &Functio
     };
     translator.declare()?;
     let liveness = Liveness::of(source);
+    let guessed = searches::guessed_blocks(source);
     for &block in &source.order {
         let data = &source.blocks[block];
         translator.builder.position_at_end(translator.block(block));
@@ -65,6 +67,9 @@ pub fn function<'c>(unit: &mut Unit<'c>, lines: &mut Lines<'c>, source: &Functio
         for inst in &data.insts {
             translator.locate(inst.site, matches!(inst.op, Op::Call(..) | Op::CallIndirect(_)));
             translator.inst(inst)?;
+        }
+        if guessed.contains(&block) {
+            translator.forbid_speculation()?;
         }
         translator.locate(data.exit_site, false);
         translator.exit(block, &data.exit)?;

@@ -197,6 +197,8 @@ impl<'c> Unit<'c> {
         favours.iter().for_each(|name| add(flag(self.context, name)));
         if source.attributes.no_inline {
             add(self.marks.no_inline);
+        } else if source.attributes.favours_inlining {
+            add(flag(self.context, "inlinehint"));
         }
         if !self.no_split.contains(&source.name) {
             (self.processor.add_check)(self, function, self.processor.machine.stack_argument_bytes(params));

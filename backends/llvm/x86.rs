@@ -1,12 +1,12 @@
 //! What is particular to linux/amd64.
 
-use gantry_contract::Scalar;
+use gantry_contract::{Routine, Scalar};
 use gantry_contract::amd64::MACHINE;
 use inkwell::attributes::AttributeLoc;
 use inkwell::targets::Target;
 use inkwell::values::{BasicValueEnum, FloatValue, InstructionValue, IntValue};
 
-use crate::processor::{Cpu, Processor};
+use crate::processor::{Cpu, Instruction, Processor};
 use crate::translate::{Built, Translator};
 
 const LEVELS: [&str; 4] = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"];
@@ -25,6 +25,17 @@ pub static PROCESSOR: Processor = Processor {
         "-no-x86-call-frame-opt",
         // A select that LLVM turns back into a branch is mostly one on data, such as a minimum, and mispredicts.
         "-x86-cmov-converter=false",
+        // These processors reorder by themselves, and code in the order of its lines has smaller tables.
+        "-enable-misched=false",
+    ],
+    instructions: &[
+        Instruction { function: "math.roundToEvenByInstruction", text: "roundsd $$0, $0, $0", operands: "=x,0" },
+        Instruction { function: "math.floorByInstruction", text: "roundsd $$1, $0, $0", operands: "=x,0" },
+        Instruction { function: "math.ceilByInstruction", text: "roundsd $$2, $0, $0", operands: "=x,0" },
+        Instruction { function: "math.truncByInstruction", text: "roundsd $$3, $0, $0", operands: "=x,0" },
+        Instruction { function: "math.hardwareFMA", text: "vfmadd213sd $3, $2, $0", operands: "=x,0,x,x" },
+        Instruction { function: "math/bits.divide", text: "divq $4", operands: "={ax},={dx},1,0,r,~{flags}" },
+        Instruction { function: Routine::CountOnes.name(), text: "popcntq $0, $0", operands: "=r,0,~{flags}" },
     ],
     initialize: Target::initialize_x86,
     add_check: |unit, function, _| {

@@ -14,7 +14,13 @@ func equalBytes(x, y unsafe.Pointer, size uintptr) bool
 func compareBytes(x, y string) int
 
 //go:noescape
+func compareSlices(x, y []byte) int
+
+//go:noescape
 func indexInSlice(data []byte, wanted byte) int
 
 //go:noescape
 func indexInString(text string, wanted byte) int
+
+// countOnes exists only on amd64.
+func countOnes(bits uint64) uint64

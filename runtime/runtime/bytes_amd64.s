@@ -25,12 +25,36 @@ TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JEQ same
 	LEAQ -1(DX), AX
 	CMPQ AX, $16
-	JCC general
+	JCC over16
 	SPANS_PAGES(DI, general)
 	SPANS_PAGES(SI, general)
 	FIRST_DIFFERENCE(DI, SI)
 	CMPL AX, DX
 	SETCC AX
+	RET
+
+over16:
+	CMPQ AX, $64
+	JCC general
+
+next:
+	FIRST_DIFFERENCE(DI, SI)
+	CMPL AX, $16
+	JNE differ
+	// The last piece overlaps the one before.
+	SUBQ $16, DX
+	JEQ same
+	MOVL $16, AX
+	CMPQ DX, AX
+	CMOVQLT DX, AX
+	ADDQ AX, DI
+	ADDQ AX, SI
+	SUBQ AX, DX
+	ADDQ $16, DX
+	JMP next
+
+differ:
+	XORL AX, AX
 	RET
 
 same:
@@ -39,6 +63,11 @@ same:
 
 general:
 	JMP runtime·memequal(SB)
+
+TEXT runtime·compareSlices<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	MOVQ CX, DX
+	MOVQ R8, CX
+	JMP runtime·compareBytes(SB)
 
 TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	MOVQ SI, R8
@@ -95,8 +124,23 @@ TEXT runtime·indexInString<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 later:
 	CMPQ SI, $16
 	JLS missing
-	CMPQ SI, $32
-	JHI general
+	MOVL $16, CX
+	LEAQ -16(SI), R8
+	JMP more
+
+passed:
+	ADDQ $16, CX
+	CMPQ CX, $256
+	JEQ general
+
+more:
+	CMPQ CX, R8
+	JCC last
+	FIRST_MATCH((DI)(CX*1), passed)
+	ADDQ CX, AX
+	RET
+
+last:
 	FIRST_MATCH(-16(DI)(SI*1), missing)
 	LEAQ -16(AX)(SI*1), AX
 	RET
@@ -124,6 +168,15 @@ general:
 #define STORE_PAIR(offset, first, last) \
 	MOVOU first, offset(DI); \
 	MOVOU last, (-16-offset)(DI)(DX*1)
+
+// Upstream's wider moves make up for their adapter from here on.
+#define LONGEST_LOOP 768
+
+#define LOAD_LINE(at, a, b, c, d) \
+	MOVOU (SI)(at*1), a; MOVOU 16(SI)(at*1), b; MOVOU 32(SI)(at*1), c; MOVOU 48(SI)(at*1), d
+
+#define STORE_LINE(at, a, b, c, d) \
+	MOVOU a, (DI)(at*1); MOVOU b, 16(DI)(at*1); MOVOU c, 32(DI)(at*1); MOVOU d, 48(DI)(at*1)
 
 TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP memmove(SB)
@@ -164,7 +217,7 @@ over16:
 
 over32:
 	CMPQ DX, $256
-	JHI general
+	JHI over256
 	LOAD_PAIR(0, X0, X1)
 	LOAD_PAIR(16, X2, X3)
 	CMPL DX, $64
@@ -189,6 +242,27 @@ upTo128:
 upTo64:
 	STORE_PAIR(16, X2, X3)
 	STORE_PAIR(0, X0, X1)
+	RET
+
+over256:
+	CMPQ DX, $LONGEST_LOOP
+	JHI general
+	// Rising addresses suit unless the target starts within the source.
+	MOVQ DI, CX
+	SUBQ SI, CX
+	CMPQ CX, DX
+	JCS general
+	SUBQ $64, DX
+	LOAD_LINE(DX, X4, X5, X6, X7)
+	XORL CX, CX
+
+line:
+	LOAD_LINE(CX, X0, X1, X2, X3)
+	STORE_LINE(CX, X0, X1, X2, X3)
+	ADDQ $64, CX
+	CMPQ CX, DX
+	JCS line
+	STORE_LINE(DX, X4, X5, X6, X7)
 	RET
 
 general:
@@ -259,4 +333,8 @@ fill:
 	REP
 	STOSB
 	POPQ AX
+	RET
+
+TEXT runtime·countOnes<ABINative>(SB), NOSPLIT|NOFRAME, $0
+	POPCNTQ DI, AX
 	RET

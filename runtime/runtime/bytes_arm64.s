@@ -9,6 +9,9 @@ TEXT runtime·equalBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP runtime·cmpstring(SB)
 
+TEXT runtime·compareSlices<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
+	JMP internal∕bytealg·Compare(SB)
+
 TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP internal∕bytealg·IndexByte(SB)
 

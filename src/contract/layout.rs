@@ -90,6 +90,15 @@ layouts! {
     assert_entry = ABI "TypeAssertCacheEntry", 16 {
         TYPE "Typ" 0, ITAB "Itab" 8,
     }
+    interface_switch = ABI "InterfaceSwitch", 24 {
+        CACHE "Cache" 0, COUNT "NCases" 8, CASES "Cases" 16,
+    }
+    switch_cache = ABI "InterfaceSwitchCache", 32 {
+        MASK "Mask" 0, ENTRIES "Entries" 8,
+    }
+    switch_entry = ABI "InterfaceSwitchCacheEntry", 24 {
+        TYPE "Typ" 0, CASE "Case" 8, ITAB "Itab" 16,
+    }
 
     map = MAPS "Map", 48, pointers [16] {
         USED "used" 0, SEED "seed" 8, DIRECTORY "dirPtr" 16, DIRECTORY_LENGTH "dirLen" 24,

@@ -68,11 +68,12 @@ routines! {
     CheckWriteToC = "runtime.cgoCheckPtrWrite"(Ptr, Ptr) -> (), Any;
     CheckMoveToC = "runtime.cgoCheckMemmove"(Ptr, Ptr, Ptr) -> (), Any;
     LogClear = "runtime.wbZero"(Ptr, Ptr) -> (), Leaf;
-    /// C's. It and the next five do short lengths in place, and others through upstream's assembly.
+    /// C's. It and the next six do short lengths in place, and others through upstream's assembly.
     MoveBytes = "memmove"(Ptr, Ptr, I64) -> (), WritesArguments;
     ClearBytes = "runtime.clearBytes"(Ptr, I64) -> (), WritesArguments;
     EqualBytes = "runtime.equalBytes"(Ptr, Ptr, I64) -> (I8), ReadsArguments;
     CompareBytes = "runtime.compareBytes"(Ptr, I64, Ptr, I64) -> (I64), ReadsArguments;
+    CompareSlices = "runtime.compareSlices"(Ptr, I64, I64, Ptr, I64, I64) -> (I64), ReadsArguments;
     IndexInSlice = "runtime.indexInSlice"(Ptr, I64, I64, I8) -> (I64), ReadsArguments;
     IndexInString = "runtime.indexInString"(Ptr, I64, I8) -> (I64), ReadsArguments;
     MoveLong = "runtime.memmove"(Ptr, Ptr, I64) -> (), Leaf;
@@ -104,10 +105,8 @@ routines! {
     // Arithmetic.
     MinString = "runtime.strmin"(Ptr, I64, Ptr, I64) -> (Ptr, I64), Any;
     MaxString = "runtime.strmax"(Ptr, I64, Ptr, I64) -> (Ptr, I64), Any;
-    MinFloat32 = "runtime.fmin32"(F32, F32) -> (F32), Any;
-    MinFloat64 = "runtime.fmin64"(F64, F64) -> (F64), Any;
-    MaxFloat32 = "runtime.fmax32"(F32, F32) -> (F32), Any;
-    MaxFloat64 = "runtime.fmax64"(F64, F64) -> (F64), Any;
+    /// One instruction of amd64, which the first processors lack.
+    CountOnes = "runtime.countOnes"(I64) -> (I64), ReadsArguments;
     DivideComplex = "runtime.complex128div"(F64, F64, F64, F64) -> (F64, F64), Any;
 
     // Maps.
@@ -167,6 +166,7 @@ routines! {
     BoxString = "runtime.convTstring"(Ptr, I64) -> (Ptr), NonNil;
     BoxSlice = "runtime.convTslice"(Ptr, I64, I64) -> (Ptr), NonNil;
     TypeAssert = "runtime.typeAssert"(Ptr, Ptr) -> (Ptr), Any;
+    InterfaceSwitch = "runtime.interfaceSwitch"(Ptr, Ptr) -> (I64, Ptr), Any;
 
     // Goroutines and channels.
     Go = "runtime.newproc"(Ptr) -> (), Any;
@@ -291,11 +291,12 @@ routines! {
 }
 
 /// Functions of upstream's, and the quicker routines that compiled code calls in their place.
-const SUBSTITUTES: [(&str, Routine); 6] = [
+const SUBSTITUTES: [(&str, Routine); 7] = [
     (Routine::MoveLong.name(), Routine::MoveBytes),
     (Routine::ClearLong.name(), Routine::ClearBytes),
     ("runtime.memequal", Routine::EqualBytes),
     ("runtime.cmpstring", Routine::CompareBytes),
+    ("internal/bytealg.Compare", Routine::CompareSlices),
     ("internal/bytealg.IndexByte", Routine::IndexInSlice),
     ("internal/bytealg.IndexByteString", Routine::IndexInString),
 ];

@@ -31,6 +31,7 @@ pub const SET_PANIC_ON_FAULT: &str = "runtime/debug.setPanicOnFault";
 pub const DEBUG_TYPES: &str = "go:debug.types";
 /// Looks an assertion up in its cache.
 pub const CACHED_ASSERT: &str = "go:cachedTypeAssert";
+pub const CACHED_SWITCH: &str = "go:cachedInterfaceSwitch";
 /// Where Go's tools look for the inline trees.
 pub const FUNCTION_DATA: &str = "go:func.*";
 /// Starts the text that lld is given as finished code.
@@ -145,6 +146,7 @@ pub enum Shared {
     Equality,
     Hash,
     Assertion { can_fail: bool },
+    Switch,
     Layout,
     Mask,
     MaskOnDemand,
@@ -161,6 +163,7 @@ impl Shared {
             Shared::Hash => "type:.hash.",
             Shared::Assertion { can_fail: true } => "go:assertok.",
             Shared::Assertion { can_fail: false } => "go:assert.",
+            Shared::Switch => "go:switch.",
             Shared::Layout => "type:.layout.",
             Shared::Mask => "type:.gcbits.",
             Shared::MaskOnDemand => "type:.gcmask.",

@@ -37,6 +37,8 @@ variables! {
     /// Its first four bytes are not zero while the collector marks.
     WriteBarrier = "writeBarrier", 2 * WORD;
     EmptyAssertCache = "emptyTypeAssertCache", layout::assert_cache::SIZE;
+    EmptySwitchCache = "emptyInterfaceSwitchCache", layout::switch_cache::SIZE;
+    HasPopCount = "x86HasPOPCNT", 1;
     FirstModule = "firstmoduledata", layout::module::SIZE.of(release);
     LastModule = "lastmoduledatap", WORD;
     RuntimeInitTasks = "runtime_inittasks", 3 * WORD;

@@ -47,6 +47,8 @@ pub struct Attributes {
     pub no_inline: bool,
     /// Nothing counts on the prologue to preempt, so it may go where the stack is known to have room.
     pub may_skip_check: bool,
+    /// Worth inlining although it is large.
+    pub favours_inlining: bool,
     pub priority: Priority,
 }
 

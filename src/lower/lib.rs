@@ -10,7 +10,7 @@ mod statics;
 
 pub use abi::{asm_signature, scalars_of};
 use gantry_base::{Symbol, limit};
-use gantry_contract::{Release, Target};
+use gantry_contract::{Architecture, Release, Target};
 use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
@@ -33,6 +33,8 @@ impl Lowerer {
     ) -> Lowerer {
         let mut statics = Statics::new(package, target.machine(), release);
         statics.is_standard = is_standard;
+        statics.optimizes = backend.link_time().is_some();
+        statics.may_lack_popcount = target.architecture == Architecture::Amd64 && target.level == 0;
         statics.is_movable = target.movable;
         statics.overlays_slots = backend.overlays_slots();
         statics.shows_slots = backend.shows_slots();

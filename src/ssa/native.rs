@@ -35,6 +35,11 @@ intrinsics! {
     StringAsBytes,
     /// `(interface) -> uint32`: the `runtime_hash` of the dynamic type. The interface is not nil. No function has its name.
     TypeHash,
+    /// `(interface, a value of each case…) -> (int, uintptr)`: the first of these interfaces with methods that the
+    /// dynamic type implements, and its itab. With none, the index is of no case. No function has its name.
+    FirstInterface,
+    /// `(interface, uintptr) -> I`: the same value with such an itab. No function has its name.
+    WithTable,
 
     AtomicLoad,
     /// Loads a pointer, so the result is what the argument points to.
@@ -121,7 +126,7 @@ impl Intrinsic {
     pub fn leak(self, argument: usize) -> Leak {
         match (self, argument) {
             (Intrinsic::EscapeNonString, _) => Leak::HeapUnlessStrings,
-            (Intrinsic::BytesAsString, 0) => Leak::Result,
+            (Intrinsic::BytesAsString | Intrinsic::WithTable, 0) => Leak::Result,
             (Intrinsic::AtomicLoadPointer, _) => Leak::ContentToResult,
             (Intrinsic::AtomicStorePointer | Intrinsic::AtomicCompareAndSwapPointer, _) => Leak::Heap,
             _ => Leak::None,
@@ -135,7 +140,7 @@ impl Intrinsic {
 
     /// Whether the results depend on the arguments alone, so that an unused call can go.
     pub fn is_pure(self) -> bool {
-        self.index() >= Intrinsic::Sqrt.index() || matches!(self, Intrinsic::BytesAsString | Intrinsic::StringAsBytes)
+        self.index() >= Intrinsic::Sqrt.index() || matches!(self, Intrinsic::BytesAsString | Intrinsic::StringAsBytes | Intrinsic::WithTable)
     }
 }
 

@@ -19,12 +19,27 @@ struct Case {
     body: Block,
 }
 
-/// For each body, the latest assertion that leads to it.
-type Assertions = Map<Block, Value>;
+/// How the subject becomes a value of a case's type.
+#[derive(Clone, Copy)]
+enum Assertion {
+    Made(Value),
+    ByTable(Value, Type),
+}
+
+/// For each body, the latest that leads to it.
+type Assertions = Map<Block, Assertion>;
 
 impl Case {
     fn concrete(&self) -> Option<Type> {
         self.ty.filter(|ty| !ty.is_interface())
+    }
+
+    fn with_methods(&self) -> Option<Type> {
+        self.ty.filter(|ty| ty.as_interface().is_some_and(|interface| !interface.methods.is_empty()))
+    }
+
+    fn is_found_with(&self, other: &Case) -> bool {
+        self.concrete().and(other.concrete()).or(self.with_methods().and(other.with_methods())).is_some()
     }
 }
 
@@ -43,8 +58,9 @@ impl<'a> Builder<'a> {
             })
         });
         let mut assertions = Assertions::default();
-        for run in cases.collect::<Vec<_>>().chunk_by(|a, b| a.concrete().and(b.concrete()).is_some()) {
+        for run in cases.collect::<Vec<_>>().chunk_by(Case::is_found_with) {
             match run.len() {
+                2.. if run[0].with_methods().is_some() => self.try_interfaces(subject, run, &mut assertions),
                 ..MIN_HASHED_TYPES => self.try_types(subject, run, &mut assertions),
                 _ => self.try_types_by_hash(subject, run, &mut assertions),
             }
@@ -57,7 +73,11 @@ impl<'a> Builder<'a> {
                 if let Some(local) = cx.info.local_id(clause.id) {
                     this.at(clause.pos);
                     let assertion = assertions.get(&body).filter(|_| clause.cases.len() == 1);
-                    let value = assertion.map_or(subject, |&assertion| this.code.part(assertion, 0));
+                    let value = match assertion {
+                        Some(&Assertion::Made(assertion)) => this.code.part(assertion, 0),
+                        Some(&Assertion::ByTable(table, ty)) => this.code.emit(Op::Intrinsic(Intrinsic::WithTable), &[subject, table], ty),
+                        None => subject,
+                    };
                     this.declare(local, Operand::Value(value));
                 }
                 this.statements(&clause.body);
@@ -73,13 +93,25 @@ impl<'a> Builder<'a> {
             let matches = match case.ty {
                 Some(ty) => {
                     let assertion = self.code.assert_type(subject, ty, true);
-                    assertions.insert(case.body, assertion);
+                    assertions.insert(case.body, Assertion::Made(assertion));
                     self.code.part(assertion, 1)
                 }
                 None => self.code.is_nil(subject),
             };
             self.code.jump_if(matches, case.body);
         }
+    }
+
+    /// One cache serves them all.
+    fn try_interfaces(&mut self, subject: Value, cases: &[Case], assertions: &mut Assertions) {
+        self.at(cases[0].pos);
+        let types = || cases.iter().filter_map(Case::with_methods);
+        let samples = types().map(|ty| self.code.emit(Op::Zero, &[], ty));
+        let args = Vec::from_iter([subject].into_iter().chain(samples));
+        let found = self.code.emit(Op::Intrinsic(Intrinsic::FirstInterface), &args, Type::tuple(&[Type::int(), Type::uintptr()]));
+        let (index, table) = (self.code.part(found, 0), self.code.part(found, 1));
+        assertions.extend(cases.iter().zip(types()).map(|(case, ty)| (case.body, Assertion::ByTable(table, ty))));
+        self.code.match_integers(index, (0..).zip(cases.iter().map(|case| case.body)));
     }
 
     fn try_types_by_hash(&mut self, subject: Value, cases: &[Case], assertions: &mut Assertions) {

@@ -142,19 +142,34 @@ impl Lowering<'_> {
     }
 
     fn float_binary(&mut self, op: Binary, x: Operand, y: Operand) -> Operand {
-        let scalar = self.b.scalar(x);
-        let callee = match (op, scalar) {
-            (Binary::Add, _) => return self.b.binary(lir::Binary::FloatAdd, x, y),
-            (Binary::Sub, _) => return self.b.binary(lir::Binary::FloatSub, x, y),
-            (Binary::Mul, _) => return self.b.binary(lir::Binary::FloatMul, x, y),
-            (Binary::Div, _) => return self.b.binary(lir::Binary::FloatDiv, x, y),
-            (Binary::Min, Scalar::F32) => Routine::MinFloat32,
-            (Binary::Min, _) => Routine::MinFloat64,
-            (Binary::Max, Scalar::F32) => Routine::MaxFloat32,
-            (Binary::Max, _) => Routine::MaxFloat64,
+        let op = match op {
+            Binary::Add => lir::Binary::FloatAdd,
+            Binary::Sub => lir::Binary::FloatSub,
+            Binary::Mul => lir::Binary::FloatMul,
+            Binary::Div => lir::Binary::FloatDiv,
+            Binary::Min => return self.float_min(x, y),
+            Binary::Max => {
+                let [x, y] = [x, y].map(|operand| self.b.unary(lir::Unary::FloatNeg, operand));
+                let negated = self.float_min(x, y);
+                return self.b.unary(lir::Unary::FloatNeg, negated);
+            }
             _ => unreachable!("{op:?} on floats"),
         };
-        self.b.call_for_value(callee, &[x, y])
+        self.b.binary(op, x, y)
+    }
+
+    /// A choice by `<` takes its second operand if the two are zeros or one is a NaN. So each operand is second once,
+    /// and the bits of both results are joined.
+    fn float_min(&mut self, x: Operand, y: Operand) -> Operand {
+        let (scalar, b) = (self.b.scalar(x), &mut self.b);
+        let mut choose = |x, y| {
+            let is_less = b.compare(Compare::FloatLt, x, y);
+            b.select(is_less, x, y)
+        };
+        let first = choose(x, y);
+        let [first, second] = [first, choose(first, x)].map(|it| b.bitcast(it, crate::abi::integer_of_size(scalar.bytes().into())));
+        let joined = b.binary(lir::Binary::Or, first, second);
+        b.bitcast(joined, scalar)
     }
 
     fn complex_binary(&mut self, op: Binary, x: Operands, y: Operands) -> Lowered {

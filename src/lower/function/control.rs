@@ -47,6 +47,7 @@ impl Lowering<'_> {
             self.set_site(first.map_or(data.exit_site, |first| first.site));
             strip = self.make_preemptible(block);
         }
+        self.poll_if_due(block);
         let fused = self.fused_condition(data);
         data.insts.iter().filter(|&&value| Some(value) != fused).for_each(|&value| self.lower_inst(value));
         self.set_site(data.exit_site);
@@ -187,11 +188,11 @@ impl Lowering<'_> {
     }
 
     /// The rounds have one way out, for the end of the loop and that of the strip. LLVM vectorises a sum only then.
-    fn branch_in_strip(&mut self, holds: Operand, Strip { goes_on, pause }: Strip, round: &Edge, out: &Edge) {
+    fn branch_in_strip(&mut self, holds: Operand, Strip { goes_on, implies_test, pause }: Strip, round: &Edge, out: &Edge) {
         let (out_block, out_args) = self.target(out, true);
         let (round_block, round_args) = self.target(round, true);
         let stop = self.b.block();
-        let stays = self.b.both(holds, goes_on);
+        let stays = if implies_test { goes_on } else { self.b.both(holds, goes_on) };
         self.b.branch(stays, (round_block, &round_args), (stop, &[]));
         self.b.within(stop, |b| b.branch(holds, (pause, &[]), (out_block, &out_args)));
     }

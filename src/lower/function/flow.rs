@@ -35,6 +35,12 @@ impl Flow {
         self.dominators.dominates(above, below)
     }
 
+    pub fn in_order(&self, blocks: impl Iterator<Item = Block>) -> Vec<Block> {
+        let mut blocks = Vec::from_iter(blocks);
+        blocks.sort_unstable_by_key(|&block| self.nodes[block].rank);
+        blocks
+    }
+
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.nodes[block].predecessors
     }

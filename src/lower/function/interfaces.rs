@@ -151,6 +151,13 @@ impl Lowering<'_> {
         dynamic
     }
 
+    pub(super) fn first_interface(&mut self, value: Value, cases: &[Value]) -> Lowered {
+        let (dynamic, cases) = (self.dynamic_type(value), Vec::from_iter(cases.iter().map(|&case| self.type_of(case))));
+        let (callee, switch) = (self.statics.cached_switch_function(), self.statics.interface_switch(&cases));
+        let found = self.b.call_symbol(callee, &[switch, dynamic], &[Scalar::I64, Scalar::Ptr]);
+        Lowered::tuple([found[0].into(), self.b.bitcast(found[1], Scalar::I64).into()])
+    }
+
     pub(super) fn change_interface(&mut self, value: Value, to: Type) -> Lowered {
         if self.type_of(value) == to {
             return self.get(value);

@@ -1,6 +1,6 @@
 //! The functions that the compiler implements itself.
 
-use gantry_contract::Routine;
+use gantry_contract::{Routine, Variable};
 use gantry_lir::{self as lir, Atomic, Binary, Scalar, Unary};
 use gantry_ssa::{Intrinsic, Op, Value};
 use gantry_types::Type;
@@ -8,9 +8,28 @@ use gantry_types::Type;
 use super::Lowering;
 use super::value::Lowered;
 use crate::abi::scalar_of;
-use crate::emit::{Operand, Operands};
+use crate::emit::{Builder, Operand, Operands};
 
 const SIGN_BIT: u64 = 1 << 63;
+
+/// As with gc, the instruction serves if the processor turns out to have it.
+fn count_ones(b: &mut Builder, bits: Operand) -> Operand {
+    if bits.is_static() {
+        return b.unary(Unary::PopCount, bits);
+    }
+    let (word, join) = (b.resize(bits, Scalar::I64, false), b.block());
+    let (count, portable) = (b.param(join, Scalar::I64), b.cold_block());
+    b.within(portable, |b| {
+        let count = b.unary(Unary::PopCount, word);
+        b.jump((join, &[count]));
+    });
+    let has_instruction = b.load(Scalar::I8, Operand::address(Variable::HasPopCount.symbol()), 0);
+    b.continue_if(has_instruction, (portable, &[]));
+    let counted = b.call(Routine::CountOnes, &[word]);
+    b.jump((join, &counted));
+    b.switch_to(join);
+    count
+}
 
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], result: Type) -> Lowered {
@@ -26,6 +45,8 @@ impl Lowering<'_> {
             FuncPcAbi0 | FuncPcAbiInternal => return self.code_address(args[0]).into(),
             StringAsBytes => return self.string_as_bytes(args[0]),
             TypeHash => return self.type_hash(args[0]).into(),
+            FirstInterface => return self.first_interface(args[0], &args[1..]),
+            WithTable => return [self.b.pointer(self.scalar(args[1])), self.scalars(args[0])[1]].into(),
             EscapeNonString => return Lowered::default(),
             Prefetch => {
                 let address = self.b.pointer(self.scalar(args[0]));
@@ -100,6 +121,7 @@ impl Lowering<'_> {
 
     fn pure_intrinsic(&mut self, intrinsic: Intrinsic, args: Operands, result: Type) -> Lowered {
         use Intrinsic::*;
+        let tests_processor = self.statics.may_lack_popcount && self.statics.optimizes;
         let (b, x) = (&mut self.b, args[0]);
         let pair = |first: Operand, second: Operand| Lowered::tuple([first.into(), second.into()]);
         let value = match intrinsic {
@@ -120,7 +142,7 @@ impl Lowering<'_> {
                     OnesCount => Unary::PopCount,
                     _ => Unary::LeadingZeros,
                 };
-                let count = b.unary(op, x);
+                let count = if tests_processor && op == Unary::PopCount { count_ones(b, x) } else { b.unary(op, x) };
                 let count = b.resize(count, Scalar::I64, false);
                 let width = Operand::word(u64::from(8 * b.scalar(x).bytes()));
                 if intrinsic == BitLen { b.binary(Binary::Sub, width, count) } else { count }

@@ -3,7 +3,7 @@
 use gantry_contract::constant::SMALL_OBJECT;
 use gantry_contract::{Routine, Variable};
 use gantry_lir::{Access, Binary, Compare, Scalar, SlotData};
-use gantry_ssa::{Bound, Inst, Placement, Value};
+use gantry_ssa::{Bound, Inst, Op, Placement, Value};
 use gantry_types::Type;
 use smallvec::SmallVec;
 
@@ -324,6 +324,16 @@ impl Lowering<'_> {
     pub(super) fn element_address(&mut self, base: Operand, index: Operand, stride: u64) -> Operand {
         let offset = self.b.with(Binary::Mul, index, stride);
         self.b.ptr_add(base, offset)
+    }
+
+    /// Whether it is an element's address under another type, or a constant distance from that.
+    pub(super) fn is_near_element(&self, pointer: Value) -> bool {
+        let inst = self.inst(pointer);
+        match inst.op {
+            Op::Retype => self.is_near_element(inst.args[0]),
+            Op::PtrAdd => matches!(self.inst(inst.args[1]).op, Op::Int(_)) && self.is_near_element(inst.args[0]),
+            _ => inst.op == Op::IndexAddr,
+        }
     }
 
     pub(super) fn nil_check(&mut self, pointer: Operand) {

@@ -10,6 +10,7 @@ mod failure;
 mod flow;
 mod interfaces;
 mod intrinsics;
+mod loops;
 mod maps;
 mod memory;
 mod neighbours;
@@ -21,6 +22,7 @@ mod shown;
 mod slices;
 mod uses;
 mod value;
+mod versions;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use flow::Flow;
@@ -46,6 +48,10 @@ struct Lowering<'a> {
     uses: Uses,
     neighbours: gantry_base::Map<Value, neighbours::Share>,
     failing: EntitySet<Block>,
+    /// The headers of loops whose rounds a quicker copy usually runs.
+    fallbacks: Vec<Block>,
+    /// The blocks that start with a poll.
+    polling: EntitySet<Block>,
     b: Builder,
     /// The block that is being lowered.
     block: Block,
@@ -72,8 +78,28 @@ fn is_in_runtime(function: &Function, package: gantry_base::Symbol) -> bool {
 }
 
 pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
-    let flow = &Flow::new(source);
-    let failing = failure::failing_blocks(source, flow);
+    let flow = Flow::new(source);
+    let failing = failure::failing_blocks(source, &flow);
+    let priority = priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop());
+    let copies_loops = statics.optimizes && priority == lir::Priority::Speed;
+    match copies_loops.then(|| versions::add_quick_copies(source, &flow)).flatten() {
+        Some(versions::Copied { function, fallbacks, fallback_bodies }) => {
+            let flow = Flow::new(&function);
+            let mut failing = failure::failing_blocks(&function, &flow);
+            failing.extend(fallback_bodies);
+            lower_as_analysed(&function, statics, &flow, (failing, fallbacks), priority)
+        }
+        None => lower_as_analysed(source, statics, &flow, (failing, Vec::new()), priority),
+    }
+}
+
+fn lower_as_analysed(
+    source: &Function,
+    statics: &mut Statics,
+    flow: &Flow,
+    (failing, fallbacks): (EntitySet<Block>, Vec<Block>),
+    priority: lir::Priority,
+) -> lir::Function {
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes = lir::Attributes {
@@ -81,7 +107,9 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         // If the runtime imported `main.main`, ThinLTO would compile the runtime again after each edit.
         no_inline: source.attributes.no_inline || source.id.symbol() == sym!(symbol::MAIN) || priority::is_slow_path(source),
         may_skip_check: is_in_runtime(source, statics.package),
-        priority: priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop()),
+        // Its generic functions are the parts of a few entries.
+        favours_inlining: statics.package == package::MAPS && source.attributes.mergeable,
+        priority,
     };
     b.function.debug = notes::declare(&source.debug);
     let uses = Uses::new(source, flow);
@@ -92,6 +120,8 @@ pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
         neighbours: neighbours::find(source, &uses),
         uses,
         failing,
+        fallbacks,
+        polling: EntitySet::new(),
         b,
         block: flow.order[0],
         values: SecondaryMap::with_capacity(source.values.len()),
@@ -243,6 +273,7 @@ impl<'a> Lowering<'a> {
             }
             // The runtime passes itself no nil, and for any other it can count on the fault.
             Op::NilCheck if is_in_runtime(self.source, self.statics.package) => {}
+            Op::NilCheck if self.is_near_element(args[0]) => {}
             Op::NilCheck => self.nil_check(self.scalars(args[0])[0]),
             Op::BoundsCheck(bound) => self.bounds_check(bound, args[0], args[1]),
             Op::ClearSlice => self.clear_slice(args[0]),

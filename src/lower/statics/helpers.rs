@@ -1,15 +1,12 @@
-//! Functions without source: equality, hashing, and the cached lookup of an itab.
+//! Functions without source: equality and hashing.
 
-use gantry_base::{Digest, Symbol, sym};
-use gantry_contract::layout::{assert_cache, assert_entry, assertion, descriptor};
-use gantry_contract::symbol::{CACHED_ASSERT, Shared};
-use gantry_contract::{Routine, Variable};
-use gantry_lir::{Atomic, Binary, Compare, Op, Scalar};
-use gantry_object::{AtomKind, Linkage, PointerMask};
+use gantry_base::{Digest, Symbol};
+use gantry_contract::symbol::Shared;
+use gantry_contract::Routine;
+use gantry_lir::Scalar;
 use gantry_types::{Basic, Kind, Type};
 
-use super::{Data, Statics};
-use crate::abi::WORD;
+use super::Statics;
 use crate::emit::{Builder, Operand};
 use crate::equality::{Plan, Step, Test, repeat};
 
@@ -109,62 +106,6 @@ impl Statics {
                 let result = hash(b, ty, address, seed);
                 b.ret(&[result]);
             })
-        })
-    }
-
-    /// An `abi.TypeAssert`, which all assertions to the interface share.
-    pub fn assertion(&mut self, interface: Type, can_fail: bool) -> Operand {
-        let name = Shared::Assertion { can_fail }.named(interface.link_string());
-        if self.claimed.insert(name) {
-            let mut data = Data::default();
-            data.at(assertion::CACHE).push_pointer(Variable::EmptyAssertCache.symbol());
-            data.at(assertion::INTERFACE).push_pointer(self.descriptor(interface));
-            data.at(assertion::CAN_FAIL).push_word(can_fail.into());
-            self.define(name, Linkage::Mergeable, AtomKind::Variable(PointerMask(vec![1])), data.len(), WORD, data);
-        }
-        Operand::address(name)
-    }
-
-    /// Like `runtime.typeAssert`, which it calls only if the cache does not have the type.
-    pub fn cached_assert_function(&mut self) -> Symbol {
-        self.helper(sym!(CACHED_ASSERT), &[Scalar::Ptr], |_, b| {
-            let [assertion, ty] = [Scalar::Ptr; 2].map(|scalar| b.param(b.current(), scalar));
-            let (probe, found, miss, empty) = (b.block(), b.block(), b.block(), b.block());
-            let has_type = b.is_nonzero(ty);
-            b.continue_if(has_type, (empty, &[]));
-            let cache_field = b.offset(assertion, assertion::CACHE);
-            let cache = b.value(Op::Atomic(Atomic::Load), &[cache_field], Scalar::Ptr);
-            let mask = b.load(Scalar::I64, cache, assert_cache::MASK);
-            let hash = b.load(Scalar::I32, ty, descriptor::HASH);
-            let hash = b.resize(hash, Scalar::I64, false);
-            let index = b.param(probe, Scalar::I64);
-            b.jump((probe, &[hash]));
-
-            b.switch_to(probe);
-            let wrapped = b.binary(Binary::And, index, mask);
-            let offset = b.with(Binary::Mul, wrapped, assert_entry::SIZE);
-            let entry = b.ptr_add(cache, offset);
-            let cached_type = b.load(Scalar::Ptr, entry, assert_cache::ENTRIES + assert_entry::TYPE);
-            let differs = b.compare(Compare::Ne, cached_type, ty);
-            b.continue_if(differs, (found, &[]));
-            let occupied = b.is_nonzero(cached_type);
-            let next = b.with(Binary::Add, index, 1);
-            b.branch(occupied, (probe, &[next]), (miss, &[]));
-
-            b.switch_to(found);
-            let itab = b.load(Scalar::Ptr, entry, assert_cache::ENTRIES + assert_entry::ITAB);
-            b.ret(&[itab]);
-
-            // The runtime may have a nil type only to panic: now and then it would put one in the cache, and crash.
-            b.switch_to(empty);
-            let can_fail = b.load(Scalar::I64, assertion, assertion::CAN_FAIL);
-            let can_fail = b.is_nonzero(can_fail);
-            b.continue_if(can_fail, (miss, &[]));
-            b.ret(&[Operand::NIL]);
-
-            b.switch_to(miss);
-            let itab = b.call(Routine::TypeAssert, &[assertion, ty]);
-            b.ret(&itab);
         })
     }
 }

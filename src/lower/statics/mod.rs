@@ -1,5 +1,6 @@
 //! What a package holds besides the code of its functions. Everything mergeable is named by its content.
 
+mod assertions;
 mod descriptor;
 mod global;
 mod helpers;
@@ -27,6 +28,10 @@ pub struct Statics {
     pub overlays_slots: bool,
     /// The answer of [`gantry_lir::Backend::shows_slots`].
     pub shows_slots: bool,
+    /// The backend takes its time, and vectorises loops.
+    pub optimizes: bool,
+    /// Only a test at run time tells whether the processor can count bits.
+    pub may_lack_popcount: bool,
     pub is_standard: bool,
     pub is_movable: bool,
     pub checks_stores_to_c: bool,
@@ -130,6 +135,8 @@ impl Statics {
             meta: None,
             overlays_slots: false,
             shows_slots: false,
+            optimizes: false,
+            may_lack_popcount: false,
             is_standard: false,
             is_movable: false,
             checks_stores_to_c: false,
