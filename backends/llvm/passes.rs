@@ -25,7 +25,7 @@ pub fn pipeline(level: Level) -> String {
     let for_inliner = format!("sroa,early-cse<memssa>,{COMBINE},jump-threading,{TIDY}");
     let specialize = if is_fast { "func-spec" } else { "no-func-spec" };
     let inline = format!(
-        "ipsccp<{specialize}>,globalopt,function({TIDY}),require<profile-summary>,\
+        "ipsccp<{specialize}>,function({TIDY}),require<profile-summary>,\
          cgscc(devirt<2>(inline,function<eager-inv;no-rerun>({for_inliner}),\
          function(require<should-not-run-function-passes>))),\
          deadargelim,globalopt,elim-avail-extern,globaldce"
@@ -36,7 +36,7 @@ pub fn pipeline(level: Level) -> String {
         "correlated-propagation,aggressive-instcombine,reassociate,constraint-elimination,\
          loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate<{duplicate}>,\
          licm<allowspeculation>,simple-loop-unswitch<{unswitch};trivial>),{TIDY},\
-         loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,bdce,{COMBINE},jump-threading,\
+         loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,bdce,{COMBINE},jump-threading,\
          correlated-propagation,adce,memcpyopt,dse,{TIDY}"
     );
     // `indvars` turns some checks of bounds into tests of the first round, which must leave the loop to be vectorised.

@@ -55,7 +55,7 @@ pub struct Instruction {
 /// Takes a linked function, its address and that of `__morestack`.
 pub type CompleteCheck = fn(&mut [u8], u64, u64) -> Result<(), &'static str>;
 
-const COMMON_OPTIONS: [&str; 17] = [
+const COMMON_OPTIONS: [&str; 18] = [
     // A live pointer may stay in a callee-saved register, since the collector scans those.
     "-use-registers-for-deopt-values",
     // Otherwise each constant among them is given a register, and a long list runs out.
@@ -73,11 +73,13 @@ const COMMON_OPTIONS: [&str; 17] = [
     // fifth of the calls take, only if it adds no code.
     "-inlinedefault-threshold=75",
     "-hot-callsite-rel-freq=2",
-    "-locally-hot-callsite-threshold=300",
+    "-locally-hot-callsite-threshold=225",
     "-cold-callsite-rel-freq=20",
     "-inline-cold-callsite-threshold=10",
     // It verifies each module that a function is imported from, for each importer.
     "-disable-auto-upgrade-debug-info",
+    // The newer way of following variables takes its time even where there are none.
+    "-experimental-debug-variable-locations=false",
     // For what a profile shows to be worth it.
     "-inlinehint-threshold=1000",
     // Saving a register costs each call a push and a pop, so a rare path spills instead. One call weighs 16,384.

@@ -27,6 +27,8 @@ pub static PROCESSOR: Processor = Processor {
         "-x86-cmov-converter=false",
         // These processors reorder by themselves, and code in the order of its lines has smaller tables.
         "-enable-misched=false",
+        // Only a function with a loop is padded to 16 bytes.
+        "-align-all-functions=1",
     ],
     instructions: &[
         Instruction { function: "math.roundToEvenByInstruction", text: "roundsd $$0, $0, $0", operands: "=x,0" },

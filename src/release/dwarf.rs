@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use gantry_base::{Frame, Map, Site, Symbol, parallel_map};
+use gantry_contract::hot::{Heat, heat};
+use gantry_contract::package::RUNTIME;
 use gantry_lir::link_time::{CALL_COLUMN, WRAPPER_MARK};
 use gantry_object::{CodeInfo, LineRow};
 use gimli::{AttributeValue, ColumnType, EndianSlice, LittleEndian, constants as dw};
@@ -49,7 +51,8 @@ pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> giml
         if language != Some(AttributeValue::Language(dw::DW_LANG_Go)) {
             return Ok(Default::default());
         }
-        let mut reader = UnitReader { dwarf: &dwarf, unit: &unit, text, detail, files: Vec::new(), rows: Vec::new() };
+        let is_runtime = unit.name.is_some_and(|name| name.slice() == RUNTIME.as_bytes());
+        let mut reader = UnitReader { dwarf: &dwarf, unit: &unit, text, detail, is_runtime, files: Vec::new(), rows: Vec::new() };
         reader.read_lines()?;
         reader.read_entries()
     });
@@ -82,6 +85,7 @@ struct UnitReader<'r, 'a> {
     unit: &'r Unit<'a>,
     text: &'r Range<u64>,
     detail: Detail,
+    is_runtime: bool,
     /// By number.
     files: Vec<Symbol>,
     /// By rising address.
@@ -209,6 +213,11 @@ impl<'a> UnitReader<'_, 'a> {
             own = caller;
         }
         function.info.frames[0].file = own.file;
+        // Few samples of a profile fall in the runtime's quieter files, and every program carries them.
+        let is_quiet = own.file.rsplit_once('/').is_some_and(|(directory, file)| {
+            self.is_runtime && directory.ends_with(RUNTIME) && heat(RUNTIME, file) != Some(Heat::Busy)
+        });
+        let has_all = self.detail == Detail::All && !is_quiet;
         let mut add = |offset: usize, site| {
             lines.pop_if(|last| last.offset == offset as u32);
             if lines.last().is_none_or(|last| last.site != site) {
@@ -221,7 +230,7 @@ impl<'a> UnitReader<'_, 'a> {
             if row.line == 0 && end == frame_at.len() {
                 // The slow path of the stack check.
                 add(start, own);
-            } else if row.line != 0 && (row.is_call || index == 0 || self.detail == Detail::All) {
+            } else if row.line != 0 && (row.is_call || index == 0 || has_all) {
                 let mut offset = start;
                 for run in frame_at[start..end].chunk_by(|a, b| a == b) {
                     add(offset, Site { file: row.file, line: row.line, frame: run[0] });

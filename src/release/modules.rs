@@ -36,7 +36,8 @@ fn parts<'p>(index: usize, planned: &'p Planned, options: &Options) -> Vec<Cow<'
         // Without the planner and LTO a package is optimised once for all programs, and lld drops what is dead.
         Lto::Off if options.keep_methods => vec![Cow::Owned(planned.plan.whole_part(index))],
         // Every program uses most of the runtime. Of another package, compiling all would cost more than it saves.
-        Lto::Thin if package.path == RUNTIME && !planned.is_profiled => {
+        // Optimised with the program, the runtime is smaller, which counts for more at the levels for size.
+        Lto::Thin if package.path == RUNTIME && !planned.is_profiled && !options.settings.level.is_for_size() => {
             let common = |priority| Part { piece: Piece::Common(priority), ..Part::default() };
             let rest = Part { piece: Piece::Rest, lent: part.live.clone(), ..part.clone() };
             [Priority::Speed, Priority::Size, Priority::Cold].map(common).into_iter().chain([rest]).map(Cow::Owned).collect()

@@ -1,5 +1,6 @@
 //! Builds one low-level function. Constants and addresses stay symbolic until an instruction needs them.
 
+mod barrier;
 mod divide;
 mod fold;
 mod fuse;
@@ -99,6 +100,7 @@ pub struct Builder {
     latest_base: Option<(Operand, Value)>,
     /// The blocks that call a panicking function without arguments.
     panics: Map<(Routine, Site), Block>,
+    open_barrier: Option<barrier::Barrier>,
 }
 
 impl Builder {
@@ -118,7 +120,7 @@ impl Builder {
         };
         let current = function.blocks.push(BlockData::default());
         let site = site.unwrap_or_default();
-        Builder { function, site, current, known: SecondaryMap::new(), latest_base: None, panics: Map::default() }
+        Builder { function, site, current, known: SecondaryMap::new(), latest_base: None, panics: Map::default(), open_barrier: None }
     }
 
     /// Starts a function that has no source, and that any package may emit.

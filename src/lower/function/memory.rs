@@ -11,7 +11,7 @@ use super::Lowering;
 use super::neighbours::Share;
 use super::value::{Lowered, member};
 use crate::abi::{WORD, flatten};
-use crate::emit::{Builder, Operand};
+use crate::emit::Operand;
 use crate::statics::slot_of;
 
 /// With more zero scalars than this, a block in the frame is cleared first and the rest is stored over it.
@@ -66,13 +66,6 @@ impl Writes {
         self.scalars.iter_mut().for_each(|write| write.2 &= !write.1.is_static());
         self.blocks.retain(|write| write.2.is_some());
     }
-}
-
-/// Runs `log` if the collector is marking. The store must follow before any safepoint.
-fn write_barrier(b: &mut Builder, log: impl FnOnce(&mut Builder)) {
-    let flag = b.load_as(Access::Volatile, Scalar::I32, Operand::address(Variable::WriteBarrier.symbol()), 0);
-    let marking = b.is_nonzero(flag);
-    b.rarely(marking, log);
 }
 
 impl Lowering<'_> {
@@ -281,12 +274,9 @@ impl Lowering<'_> {
             writes.assume_zeroed();
         }
         if needs_barriers && writes.scalars.iter().any(|write| write.2) {
-            write_barrier(&mut self.b, |b| {
-                for &(offset, pointer, _) in writes.scalars.iter().filter(|write| write.2) {
-                    let slot = b.offset(address, offset);
-                    b.call(Routine::WritePointer, &[slot, pointer]);
-                }
-            });
+            let pointers = writes.scalars.iter().filter(|write| write.2);
+            let stores = SmallVec::<[_; 4]>::from_iter(pointers.map(|write| [self.b.offset(address, write.0), write.1]));
+            self.b.log_pointers(&stores);
         }
         for (offset, scalar, traced) in writes.scalars {
             let scalar = if traced { self.b.pointer(scalar) } else { scalar };
@@ -296,7 +286,7 @@ impl Lowering<'_> {
             let to = self.b.offset(address, offset);
             if needs_barriers && ty.has_pointers() {
                 let layout = self.statics.layout(ty);
-                write_barrier(&mut self.b, |b| match from {
+                self.b.write_barrier(|b| match from {
                     Some(from) => drop(b.call(Routine::LogMove, &[layout, to, from])),
                     None => drop(b.call(Routine::LogClear, &[layout, to])),
                 });
