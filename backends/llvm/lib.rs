@@ -76,8 +76,8 @@ impl Backend for Llvm {
         Some(self)
     }
 
-    fn suits(&self, function: &Function) -> bool {
-        !giants::is_giant(function)
+    fn declines(&self, functions: &[Function]) -> Vec<bool> {
+        giants::are_giants(functions)
     }
 
     fn overlays_slots(&self) -> bool {

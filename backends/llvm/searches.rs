@@ -24,7 +24,10 @@ pub fn guessed_blocks(function: &Function) -> Vec<Block> {
             let before = inst.args.iter().filter_map(|&arg| loads[arg]).max();
             let after = match inst.op {
                 Op::Binary(Binary::UnsignedShiftRight | Binary::SignedShiftRight)
-                    if is_of_bounds(inst.args[0]) && matches!(definitions[inst.args[1]], Some((Op::Const(1), _))) => Some(0),
+                    if is_of_bounds(inst.args[0]) && matches!(definitions[inst.args[1]], Some((Op::Const(1), _))) =>
+                {
+                    Some(0)
+                }
                 Op::Load { .. } => before.map(|count| FAR.min(count + 1)),
                 Op::Call(..) | Op::CallIndirect(_) => before.map(|_| FAR),
                 _ => before,

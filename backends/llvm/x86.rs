@@ -1,7 +1,7 @@
 //! What is particular to linux/amd64.
 
-use gantry_contract::{Routine, Scalar};
 use gantry_contract::amd64::MACHINE;
+use gantry_contract::{Routine, Scalar};
 use inkwell::attributes::AttributeLoc;
 use inkwell::targets::Target;
 use inkwell::values::{BasicValueEnum, FloatValue, InstructionValue, IntValue};

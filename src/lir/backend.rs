@@ -30,9 +30,9 @@ pub trait Backend: Sync {
         None
     }
 
-    /// Whether it compiles the function in a time that is in step with its size.
-    fn suits(&self, _function: &Function) -> bool {
-        true
+    /// For each function of a package, whether it would take too long to compile.
+    fn declines(&self, functions: &[Function]) -> Vec<bool> {
+        vec![false; functions.len()]
     }
 
     /// Whether it puts slots that name one another in `shared` at one address, and takes each for live from its first
@@ -95,7 +95,8 @@ pub struct WithFallback<First, Second>(pub First, pub Second);
 
 impl<First: Backend, Second: Backend> Backend for WithFallback<First, Second> {
     fn generate(&self, mut module: Module) -> Result<Code, Fault> {
-        let functions = module.functions.extract_if(.., |function| !self.0.suits(function)).collect();
+        let mut declined = self.0.declines(&module.functions).into_iter();
+        let functions = module.functions.extract_if(.., |_| declined.next() == Some(true)).collect();
         let others = self.1.generate(Module { name: module.name, functions, data: Vec::new() })?;
         let mut code = self.0.generate(module)?;
         code.atoms.extend(others.atoms);

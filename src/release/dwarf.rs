@@ -52,7 +52,8 @@ pub fn functions(file: &object::File, text: &Range<u64>, detail: Detail) -> giml
             return Ok(Default::default());
         }
         let is_runtime = unit.name.is_some_and(|name| name.slice() == RUNTIME.as_bytes());
-        let mut reader = UnitReader { dwarf: &dwarf, unit: &unit, text, detail, is_runtime, files: Vec::new(), rows: Vec::new() };
+        let mut reader =
+            UnitReader { dwarf: &dwarf, unit: &unit, text, detail, is_runtime, files: Vec::new(), rows: Vec::new() };
         reader.read_lines()?;
         reader.read_entries()
     });

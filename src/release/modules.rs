@@ -40,7 +40,12 @@ fn parts<'p>(index: usize, planned: &'p Planned, options: &Options) -> Vec<Cow<'
         Lto::Thin if package.path == RUNTIME && !planned.is_profiled && !options.settings.level.is_for_size() => {
             let common = |priority| Part { piece: Piece::Common(priority), ..Part::default() };
             let rest = Part { piece: Piece::Rest, lent: part.live.clone(), ..part.clone() };
-            [Priority::Speed, Priority::Size, Priority::Cold].map(common).into_iter().chain([rest]).map(Cow::Owned).collect()
+            [Priority::Speed, Priority::Size, Priority::Cold]
+                .map(common)
+                .into_iter()
+                .chain([rest])
+                .map(Cow::Owned)
+                .collect()
         }
         _ => vec![Cow::Borrowed(part)],
     }
@@ -48,7 +53,8 @@ fn parts<'p>(index: usize, planned: &'p Planned, options: &Options) -> Vec<Cow<'
 
 pub fn prepare_all(planned: &Planned, options: &Options, cache: &Cache) -> Result<Modules, Error> {
     let packages = planned.program.inputs.iter().enumerate();
-    let inputs = packages.flat_map(|(index, it)| parts(index, planned, options).into_iter().map(move |part| (it, part)));
+    let inputs =
+        packages.flat_map(|(index, it)| parts(index, planned, options).into_iter().map(move |part| (it, part)));
     let inputs = Vec::from_iter(inputs);
     let is_common = |index: usize| matches!(inputs[index].1.piece, Piece::Common(_));
     let mut slowest_first: Vec<usize> = (0..inputs.len()).collect();

@@ -140,7 +140,8 @@ impl Intrinsic {
 
     /// Whether the results depend on the arguments alone, so that an unused call can go.
     pub fn is_pure(self) -> bool {
-        self.index() >= Intrinsic::Sqrt.index() || matches!(self, Intrinsic::BytesAsString | Intrinsic::StringAsBytes | Intrinsic::WithTable)
+        self.index() >= Intrinsic::Sqrt.index()
+            || matches!(self, Intrinsic::BytesAsString | Intrinsic::StringAsBytes | Intrinsic::WithTable)
     }
 }
 

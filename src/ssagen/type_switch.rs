@@ -75,7 +75,9 @@ impl<'a> Builder<'a> {
                     let assertion = assertions.get(&body).filter(|_| clause.cases.len() == 1);
                     let value = match assertion {
                         Some(&Assertion::Made(assertion)) => this.code.part(assertion, 0),
-                        Some(&Assertion::ByTable(table, ty)) => this.code.emit(Op::Intrinsic(Intrinsic::WithTable), &[subject, table], ty),
+                        Some(&Assertion::ByTable(table, ty)) => {
+                            this.code.emit(Op::Intrinsic(Intrinsic::WithTable), &[subject, table], ty)
+                        }
                         None => subject,
                     };
                     this.declare(local, Operand::Value(value));
@@ -108,7 +110,11 @@ impl<'a> Builder<'a> {
         let types = || cases.iter().filter_map(Case::with_methods);
         let samples = types().map(|ty| self.code.emit(Op::Zero, &[], ty));
         let args = Vec::from_iter([subject].into_iter().chain(samples));
-        let found = self.code.emit(Op::Intrinsic(Intrinsic::FirstInterface), &args, Type::tuple(&[Type::int(), Type::uintptr()]));
+        let found = self.code.emit(
+            Op::Intrinsic(Intrinsic::FirstInterface),
+            &args,
+            Type::tuple(&[Type::int(), Type::uintptr()]),
+        );
         let (index, table) = (self.code.part(found, 0), self.code.part(found, 1));
         assertions.extend(cases.iter().zip(types()).map(|(case, ty)| (case.body, Assertion::ByTable(table, ty))));
         self.code.match_integers(index, (0..).zip(cases.iter().map(|case| case.body)));

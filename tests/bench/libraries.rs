@@ -33,7 +33,8 @@ fn mean(rows: &[Ratios]) -> Ratios {
 
 impl Bench<'_> {
     pub fn libraries(&self, title: &str, flags: &[&str]) -> Result<()> {
-        let (root, pinned) = (self.workload("libraries")?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../modules/pinned"));
+        let (root, pinned) =
+            (self.workload("libraries")?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../modules/pinned"));
         for file in ["go.mod", "go.sum"] {
             fs::copy(pinned.join(file), root.join(file))?;
         }

@@ -37,7 +37,8 @@ impl Builder {
                     log = b.current;
                     log_all(b);
                 });
-                self.open_barrier = Some(Barrier { log, after: self.current, first_late: self.function.values.next_key() });
+                self.open_barrier =
+                    Some(Barrier { log, after: self.current, first_late: self.function.values.next_key() });
             }
         }
     }
@@ -45,7 +46,8 @@ impl Builder {
     /// If one of the stores in between has the same slot, the log has both its old and its new pointer already.
     fn can_join(&self, barrier: Barrier, operands: &[Operand]) -> bool {
         let is_early = |operand: &Operand| !matches!(*operand, Operand::Value(value) | Operand::Offset(value, _) if value >= barrier.first_late);
-        let is_quiet = |op| matches!(op, Op::Const(_) | Op::Address(_) | Op::SlotAddress(_) | Op::PtrAdd | Op::Store { .. });
+        let is_quiet =
+            |op| matches!(op, Op::Const(_) | Op::Address(_) | Op::SlotAddress(_) | Op::PtrAdd | Op::Store { .. });
         let between = &self.function.blocks[barrier.after].insts;
         self.current == barrier.after
             && operands.iter().all(is_early)

@@ -120,7 +120,15 @@ impl Builder {
         };
         let current = function.blocks.push(BlockData::default());
         let site = site.unwrap_or_default();
-        Builder { function, site, current, known: SecondaryMap::new(), latest_base: None, panics: Map::default(), open_barrier: None }
+        Builder {
+            function,
+            site,
+            current,
+            known: SecondaryMap::new(),
+            latest_base: None,
+            panics: Map::default(),
+            open_barrier: None,
+        }
     }
 
     /// Starts a function that has no source, and that any package may emit.

@@ -167,7 +167,8 @@ impl Lowering<'_> {
             b.select(is_less, x, y)
         };
         let first = choose(x, y);
-        let [first, second] = [first, choose(first, x)].map(|it| b.bitcast(it, crate::abi::integer_of_size(scalar.bytes().into())));
+        let [first, second] =
+            [first, choose(first, x)].map(|it| b.bitcast(it, crate::abi::integer_of_size(scalar.bytes().into())));
         let joined = b.binary(lir::Binary::Or, first, second);
         b.bitcast(joined, scalar)
     }

@@ -188,7 +188,13 @@ impl Lowering<'_> {
     }
 
     /// The rounds have one way out, for the end of the loop and that of the strip. LLVM vectorises a sum only then.
-    fn branch_in_strip(&mut self, holds: Operand, Strip { goes_on, implies_test, pause }: Strip, round: &Edge, out: &Edge) {
+    fn branch_in_strip(
+        &mut self,
+        holds: Operand,
+        Strip { goes_on, implies_test, pause }: Strip,
+        round: &Edge,
+        out: &Edge,
+    ) {
         let (out_block, out_args) = self.target(out, true);
         let (round_block, round_args) = self.target(round, true);
         let stop = self.b.block();

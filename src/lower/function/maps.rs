@@ -1,7 +1,9 @@
 //! Maps, in the layout of `internal/runtime/maps`.
 
 use gantry_contract::Routine::{self, *};
-use gantry_contract::constant::{MAP_EMPTY_CONTROL_WORD, MAP_GROUP_SLOTS, MAP_MAX_ELEM_BYTES, MAP_MAX_KEY_BYTES, ZEROS_BYTES};
+use gantry_contract::constant::{
+    MAP_EMPTY_CONTROL_WORD, MAP_GROUP_SLOTS, MAP_MAX_ELEM_BYTES, MAP_MAX_KEY_BYTES, ZEROS_BYTES,
+};
 use gantry_contract::layout::{iterator, map};
 use gantry_lir::{Compare, Scalar};
 use gantry_ssa::{Placement, Value};

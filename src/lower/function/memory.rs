@@ -275,7 +275,8 @@ impl Lowering<'_> {
         }
         if needs_barriers && writes.scalars.iter().any(|write| write.2) {
             let pointers = writes.scalars.iter().filter(|write| write.2);
-            let stores = SmallVec::<[_; 4]>::from_iter(pointers.map(|write| [self.b.offset(address, write.0), write.1]));
+            let stores =
+                SmallVec::<[_; 4]>::from_iter(pointers.map(|write| [self.b.offset(address, write.0), write.1]));
             self.b.log_pointers(&stores);
         }
         for (offset, scalar, traced) in writes.scalars {

@@ -105,7 +105,9 @@ fn lower_as_analysed(
     b.function.attributes = lir::Attributes {
         no_split: source.attributes.no_split,
         // If the runtime imported `main.main`, ThinLTO would compile the runtime again after each edit.
-        no_inline: source.attributes.no_inline || source.id.symbol() == sym!(symbol::MAIN) || priority::is_slow_path(source),
+        no_inline: source.attributes.no_inline
+            || source.id.symbol() == sym!(symbol::MAIN)
+            || priority::is_slow_path(source),
         may_skip_check: is_in_runtime(source, statics.package),
         // Its generic functions are the parts of a few entries.
         favours_inlining: statics.package == package::MAPS && source.attributes.mergeable,

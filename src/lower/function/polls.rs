@@ -59,7 +59,9 @@ impl Loop<'_> {
         let initial = self.passed(counter.index, false).map(|value| &self.function.values[value].op);
         counter.step == 1
             && matches!(initial, Some(Op::Int(0..=STRIP)))
-            && self.rising_counter().is_some_and(|(rising, _, stays)| rising.param == counter.param && stays == Compare::Lt)
+            && self
+                .rising_counter()
+                .is_some_and(|(rising, _, stays)| rising.param == counter.param && stays == Compare::Lt)
     }
 
     /// The block after the header's test. A poll there leaves the test simple, and the last one needs none.
@@ -74,7 +76,13 @@ impl Loop<'_> {
     fn strip_counter(&self) -> Option<Counter> {
         let params = &self.function.blocks[self.header].params;
         let are_scalars = params.iter().all(|&param| is_flat(self.function.values[param].ty));
-        if are_scalars && self.is_quick() { self.rising_counter().map(|rising| rising.0).or_else(|| (0..params.len()).find_map(|index| self.counter(index))) } else { None }
+        if are_scalars && self.is_quick() {
+            self.rising_counter()
+                .map(|rising| rising.0)
+                .or_else(|| (0..params.len()).find_map(|index| self.counter(index)))
+        } else {
+            None
+        }
     }
 }
 

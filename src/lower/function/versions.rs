@@ -28,7 +28,8 @@ pub struct Copied {
 
 pub fn add_quick_copies(source: &Function, flow: &Flow) -> Option<Copied> {
     let mut copied: Option<Copied> = None;
-    for found in flow.order.iter().filter(|&&block| flow.is_header(block)).filter_map(|&it| Loop::new(source, flow, it)) {
+    for found in flow.order.iter().filter(|&&block| flow.is_header(block)).filter_map(|&it| Loop::new(source, flow, it))
+    {
         let Some(shape) = Shape::of(&found, flow) else { continue };
         let new = || Copied { function: source.clone(), fallbacks: Vec::new(), fallback_bodies: Vec::new() };
         let copied = copied.get_or_insert_with(new);
@@ -63,7 +64,8 @@ impl Shape {
         let insts = || order.iter().flat_map(|&block| &function.blocks[block].insts).copied();
         let stores = Vec::from_iter(insts().filter(|&value| function.values[value].op == Op::Store));
         let operand = |store: Value, index: usize| &function.values[function.values[store].args[index]];
-        let stays_within = |&block: &Block| function.blocks[block].exit.successors().iter().all(|to| found.body.contains(to));
+        let stays_within =
+            |&block: &Block| function.blocks[block].exit.successors().iter().all(|to| found.body.contains(to));
         let suits = function.values[counter.param].ty.size() == 8
             && stores.iter().any(|&store| operand(store, 0).op == Op::IndexAddr)
             && stores.iter().all(|&store| !operand(store, 1).ty.has_pointers())
@@ -109,7 +111,8 @@ impl<'a> Copier<'a> {
     fn new(function: &'a mut Function, found: &'a Loop<'a>, shape: &'a Shape) -> Copier<'a> {
         let (guard, site) = (function.blocks.push(BlockData::default()), function.blocks[found.header].exit_site);
         let (known, fixed, linear, loaded) = Default::default();
-        let mut copier = Copier { function, found, shape, guard, tail: guard, site, known, fixed, linear, loaded, checks_saved: 0 };
+        let mut copier =
+            Copier { function, found, shape, guard, tail: guard, site, known, fixed, linear, loaded, checks_saved: 0 };
         copier.function.blocks[guard].params = copier.copy_params(found.header);
         copier
     }
@@ -218,10 +221,14 @@ impl<'a> Copier<'a> {
         };
         let done = match inst.op {
             _ if let Some(&known) = self.known.get(&(inst.op.clone(), args.clone(), inst.ty)) => known,
-            Op::Int(_) | Op::Global(_) | Op::FieldAddr(_) | Op::Len | Op::Retype | Op::Field(_) if self.is_plain(inst) => {
+            Op::Int(_) | Op::Global(_) | Op::FieldAddr(_) | Op::Len | Op::Retype | Op::Field(_)
+                if self.is_plain(inst) =>
+            {
                 self.emit(inst.op.clone(), &args, inst.ty)
             }
-            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Convert if inst.ty.is_integer() && self.is_plain(inst) => {
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Convert
+                if inst.ty.is_integer() && self.is_plain(inst) =>
+            {
                 self.emit(inst.op.clone(), &args, inst.ty)
             }
             _ if !always_runs => return,
@@ -253,9 +260,11 @@ impl<'a> Copier<'a> {
 
     /// The guard makes sure. A number may lie in a mapped file, and a fault there must not overtake a store.
     fn is_likely_fixed(&self, load: &Inst, has_stored: bool) -> bool {
-        let addresses = || std::iter::successors(Some(self.source(load.args[0])), |address| {
-            matches!(address.op, Op::FieldAddr(_)).then(|| self.source(address.args[0]))
-        });
+        let addresses = || {
+            std::iter::successors(Some(self.source(load.args[0])), |address| {
+                matches!(address.op, Op::FieldAddr(_)).then(|| self.source(address.args[0]))
+            })
+        };
         let is_element = addresses().any(|address| address.op == Op::IndexAddr);
         let may_change = |&store: &Value| {
             let [address, stored] = [0, 1].map(|index| self.source(self.source(store).args[index]));
@@ -331,7 +340,8 @@ impl<'a> Copier<'a> {
         let (whole, ty) = (self.fixed(address)?, self.source(address).ty);
         Some(match ty.under() {
             Kind::Slice(elem) => {
-                let (start, len) = (self.emit(Op::Data, &[whole], Type::pointer(elem)), self.emit(Op::Len, &[whole], Type::int()));
+                let (start, len) =
+                    (self.emit(Op::Data, &[whole], Type::pointer(elem)), self.emit(Op::Len, &[whole], Type::int()));
                 let len = self.emit(Op::Retype, &[len], Type::uintptr());
                 (self.as_number(start), self.with(Binary::Mul, len, elem.size()))
             }
@@ -346,7 +356,8 @@ impl<'a> Copier<'a> {
             let last_byte = self.with(Binary::Add, first_byte, overhang);
             for &store in &self.shape.stores {
                 let (start, size) = self.extent(store)?;
-                let (distance, reach) = (self.binary(Binary::Sub, last_byte, start), self.with(Binary::Add, size, overhang));
+                let (distance, reach) =
+                    (self.binary(Binary::Sub, last_byte, start), self.with(Binary::Add, size, overhang));
                 self.require(Compare::Ge, distance, reach);
             }
         }
@@ -355,8 +366,12 @@ impl<'a> Copier<'a> {
 
     fn copy_rounds(&mut self) {
         let (found, mut values) = (self.found, std::mem::take(&mut self.fixed));
-        let copies: Map<Block, Block> = self.shape.order.iter().map(|&it| (it, self.function.blocks.push(BlockData::default()))).collect();
-        self.leave(Exit::Jump(Edge { to: copies[&found.header], args: self.function.blocks[self.guard].params.clone() }));
+        let copies: Map<Block, Block> =
+            self.shape.order.iter().map(|&it| (it, self.function.blocks.push(BlockData::default()))).collect();
+        self.leave(Exit::Jump(Edge {
+            to: copies[&found.header],
+            args: self.function.blocks[self.guard].params.clone(),
+        }));
         for &block in &self.shape.order {
             let (data, params, mut insts) = (&found.function.blocks[block], self.copy_params(block), Vec::new());
             values.extend(data.params.iter().copied().zip(params.iter().copied()));

@@ -1,7 +1,9 @@
 //! Assertions to interfaces and switches among them, each with the cache that the runtime fills for it.
 
 use gantry_base::{Digest, Symbol, sym};
-use gantry_contract::layout::{assert_cache, assert_entry, assertion, descriptor, interface_switch, switch_cache, switch_entry};
+use gantry_contract::layout::{
+    assert_cache, assert_entry, assertion, descriptor, interface_switch, switch_cache, switch_entry,
+};
 use gantry_contract::symbol::{CACHED_ASSERT, CACHED_SWITCH, Shared};
 use gantry_contract::{Routine, Variable};
 use gantry_lir::{Atomic, Binary, Block, Compare, Op, Scalar};
@@ -106,7 +108,8 @@ impl Statics {
             let has_type = b.is_nonzero(ty);
             b.continue_if(has_type, (empty, &[]));
             let entry = search_cache(b, (switch, switch_entry::SIZE), ty, miss);
-            let found = [b.load(Scalar::I64, entry, switch_entry::CASE), b.load(Scalar::Ptr, entry, switch_entry::ITAB)];
+            let found =
+                [b.load(Scalar::I64, entry, switch_entry::CASE), b.load(Scalar::Ptr, entry, switch_entry::ITAB)];
             b.ret(&found);
 
             b.within(empty, |b| b.ret(&[Operand::word(u64::MAX), Operand::NIL]));

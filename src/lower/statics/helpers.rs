@@ -1,8 +1,8 @@
 //! Functions without source: equality and hashing.
 
 use gantry_base::{Digest, Symbol};
-use gantry_contract::symbol::Shared;
 use gantry_contract::Routine;
+use gantry_contract::symbol::Shared;
 use gantry_lir::Scalar;
 use gantry_types::{Basic, Kind, Type};
 

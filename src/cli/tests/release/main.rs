@@ -112,7 +112,8 @@ fn unknown_names_keep_the_exported_methods_of_types_in_interfaces() {
 fn loops_that_run_in_strips_are_vectorised() {
     let built = Built::new(&["--release"], &["./strips"]);
     let sums = ["main.sum", "main.(*series).sum", "main.backwards", "main.untilBreak"].map(|name| (name, "paddd"));
-    for (function, instruction) in sums.into_iter().chain([("main.invert", "xorps")]) {
+    for (function, instruction) in sums.into_iter().chain([("main.invert", "xorps"), ("main.(*picture).add", "paddb")])
+    {
         let mut objdump = Command::new("objdump");
         objdump.arg(format!("--disassemble={function}")).arg(built.directory.path().join("strips"));
         let code = String::from_utf8(objdump.output().unwrap().stdout).unwrap();
@@ -206,7 +207,7 @@ fn trimmed_and_stripped_builds_are_the_same_from_any_directory_and_keep_their_li
 }
 
 #[test]
-fn an_edit_to_main_is_all_that_the_link_compiles_again() {
+fn a_link_generates_neither_the_runtime_nor_what_an_edit_left_alone_again() {
     let directory = tempfile::tempdir().unwrap();
     let cache = directory.path().join("cache");
     let objects_after_build = |word: &str| {
@@ -219,4 +220,11 @@ fn an_edit_to_main_is_all_that_the_link_compiles_again() {
     };
     let before = objects_after_build("before");
     assert_eq!(objects_after_build("after"), before + 1);
+
+    fs::write(directory.path().join("main.go"), "package main\n\nfunc main() { make(chan int) <- 1 }\n").unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
+    command.env("GANTRY_CACHE", &cache).current_dir(&directory).args(["build", "--release", "-explain", "main.go"]);
+    let reasons = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    // Only the piece that follows the plan.
+    assert_eq!(reasons.matches("rewrite runtime:").count(), 1, "{reasons}");
 }

@@ -47,7 +47,21 @@ func untilBreak(numbers []int32) (total int32) {
 	return total
 }
 
+type picture struct {
+	pixels []byte
+	stride int
+}
+
+//go:noinline
+func (p *picture) add(other *picture, row int) {
+	for x := 0; x < p.stride; x++ {
+		p.pixels[row*p.stride+x] += other.pixels[x]
+	}
+}
+
 func main() {
+	var pictures [2]picture
+	pictures[len(os.Args)&1].add(&pictures[0], len(os.Args))
 	println(backwards(make([]int32, len(os.Args))), untilBreak(make([]int32, len(os.Args))))
 	println((&series{make([]int32, len(os.Args))}).sum())
 	invert(make([]byte, len(os.Args)))
