@@ -12,7 +12,9 @@ use crate::Build;
 use crate::manifest::{Label, Record};
 use crate::rebuild::Errors;
 
-const PARTS: usize = 10;
+const PARTS: usize = 11;
+/// After an edit, the link does not wait for an object of so many bytes to be written.
+const SLOW_TO_WRITE: usize = 1 << 20;
 
 /// An artifact in the cache.
 #[derive(Clone, Copy)]
@@ -25,31 +27,40 @@ pub(crate) struct Parts {
     pub meta: &'static [u8],
     pub remarks: &'static [u8],
     records: &'static [u8],
+    files: &'static [u8],
     entry: [&'static [u8]; PARTS],
 }
 
 impl Parts {
     pub fn of(entry: [&'static [u8]; PARTS]) -> Option<Parts> {
-        let [label, declarations, summaries, facts, uses, records, object, bitcode, meta, remarks] = entry;
+        let [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks] = entry;
         let (label, interface) = (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
-        Some(Parts { label, interface, uses, object, bitcode, meta, remarks, records, entry })
+        Some(Parts { label, interface, uses, object, bitcode, meta, remarks, records, files, entry })
     }
 
-    pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: &Artifact) -> Parts {
-        let Artifact { declarations, summaries, facts, uses, records, object, bitcode, meta, lines, .. } = artifact;
-        let object_digest = Packed::new(object).map(|packed| packed.digest()).unwrap_or_default();
+    pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: Artifact) -> Parts {
+        let Artifact { declarations, summaries, facts, uses, records, files, object, bitcode, meta, lines, .. } =
+            artifact;
+        let object_digest = Packed::new(&object).map(|packed| packed.digest()).unwrap_or_default();
         let label = Label {
-            facts: Digest::of_bytes(facts),
+            facts: Digest::of_bytes(&facts),
             object: object_digest,
-            lines: *lines,
-            code: Digest::of(&[object_digest, Digest::of_bytes(bitcode), Digest::of_bytes(meta)]),
+            lines,
+            code: Digest::of(&[object_digest, Digest::of_bytes(&bitcode), Digest::of_bytes(&meta)]),
             has_findings: !artifact.remarks.findings.is_empty(),
-            has_init_task: defines_init_task(object, meta),
+            has_init_task: defines_init_task(&object, &meta),
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
-        let entry = cache
-            .put_or_keep(key, [&label, declarations, summaries, facts, uses, records, object, bitcode, meta, &remarks]);
+        let is_awaited = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
+        let parts = [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks];
+        let entry = if is_awaited {
+            let entry = parts.map(|part| &*part.leak());
+            cache.put_meanwhile(key, entry);
+            entry
+        } else {
+            cache.put_or_keep(key, parts.each_ref().map(Vec::as_slice))
+        };
         Parts::of(entry).expect("what was just stored can be read")
     }
 
@@ -59,7 +70,7 @@ impl Parts {
 
     pub fn as_previous(self) -> Previous {
         let Interface { summaries, facts, .. } = self.interface;
-        Previous { summaries, facts, records: self.records, object: self.object }
+        Previous { summaries, facts, records: self.records, files: self.files, object: self.object }
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{Build, Mode, Options};
 pub(crate) struct Job<'a> {
     pub emit: Option<Listing>,
     pub previous: Option<Previous>,
-    pub announce: &'a dyn Fn(Interface<'_>),
+    pub announce: &'a (dyn Fn(Interface<'_>) + Sync),
 }
 
 impl Build<'_> {

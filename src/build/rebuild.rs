@@ -46,7 +46,7 @@ impl Description<'_> {
 
 impl Build<'_> {
     /// Calls `free_importers` if they can start before it returns.
-    pub(crate) fn package(&self, id: PackageId, emit: Option<Listing>, free_importers: &dyn Fn()) -> Outcome {
+    pub(crate) fn package(&self, id: PackageId, emit: Option<Listing>, free_importers: &(dyn Fn() + Sync)) -> Outcome {
         let imports = self.graph[id].imports.iter().map(|import| self.announcements[import.package.index()].get());
         let Some(imports) = imports.collect::<Option<Vec<_>>>() else { return Outcome::Skipped };
         self.fetch_or_compile(id, &imports, emit, free_importers)
@@ -97,7 +97,7 @@ impl Build<'_> {
         id: PackageId,
         imports: &[&Announcement],
         emit: Option<Listing>,
-        free_importers: &dyn Fn(),
+        free_importers: &(dyn Fn() + Sync),
     ) -> Result<Compiled, Errors> {
         self.check_translation(id)?;
         let is_forced = emit.is_some() || self.options.force;
@@ -206,8 +206,9 @@ impl Build<'_> {
         reason: &str,
     ) -> Result<(Parts, Vec<u8>), Errors> {
         let compile = || self.compile_with_all_imports(id, job);
-        let artifact = self.progress.compiling(&self.graph[id], &self.cache.path(key), reason, compile)?;
-        Ok((Parts::store(self.cache, key, &artifact), artifact.listing))
+        let mut artifact = self.progress.compiling(&self.graph[id], &self.cache.path(key), reason, compile)?;
+        let listing = std::mem::take(&mut artifact.listing);
+        Ok((Parts::store(self.cache, key, artifact), listing))
     }
 
     fn compile_with_all_imports(&self, id: PackageId, job: Job) -> Result<Artifact, Errors> {

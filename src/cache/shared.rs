@@ -7,8 +7,9 @@ use crate::{Cache, entry};
 
 impl Cache {
     /// `command` is the program's name and its arguments, or empty for none.
-    pub fn with_program(self, command: Vec<String>) -> Cache {
-        Cache { program: (!command.is_empty()).then(|| CacheProgram::new(command)), ..self }
+    pub fn with_program(mut self, command: Vec<String>) -> Cache {
+        self.program = (!command.is_empty()).then(|| CacheProgram::new(command));
+        self
     }
 
     /// Makes what was shared under `shared_key` the local entry `key`, and returns its parts.

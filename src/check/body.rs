@@ -82,7 +82,7 @@ impl<'a> Checker<'a> {
                     let ty = checker.receiver_type(func, param);
                     checker.declare_params(std::slice::from_ref(param), &[ty]);
                 }
-                checker.function_body(&decl.signature, signature, decl.body.as_ref());
+                checker.function_body(&decl.signature, signature, decl.body.as_deref());
             });
         }
         let mut seen = Set::default();

@@ -1,10 +1,8 @@
 //! The first pass: an empty object for every package-level name, and each method attached to its type.
 
 use gantry_base::{Diagnostic, Map, Position, Symbol};
-use gantry_syntax::ast::{
-    self, DeclKind, ExprKind, File, FuncDecl, Group, Ident, Param, StmtKind, TypeSpec, ValueSpec,
-};
-use gantry_syntax::walk::{Visitor, walk_decl, walk_stmt};
+use gantry_syntax::ast::{self, DeclKind, ExprKind, File, FuncDecl, Group, Ident, Param, TypeSpec, ValueSpec};
+use gantry_syntax::walk::count_local_types;
 use gantry_types::{Func, NamedConst, Object, Package, Receiver, TypeName, Var};
 
 use crate::declare::{ConstSpec, const_specs};
@@ -135,13 +133,9 @@ struct Collector<'a, 'e> {
 impl<'a> Collector<'a, '_> {
     fn decl(&mut self, file: usize, decl: &'a ast::Decl) {
         let source = &self.outline.files[file].source;
-        let mut counter = LocalTypeCounter(0);
-        // Few declarations spell the keyword, so few need the walk.
-        if source.slice(decl.span).get(1..).is_some_and(|text| text.contains("type")) {
-            walk_decl(&mut counter, decl);
-        }
-        let first_local_type = if counter.0 > 0 { self.local_types + 1 } else { 0 };
-        self.local_types += counter.0;
+        let local_types = count_local_types(decl, source);
+        let first_local_type = if local_types > 0 { self.local_types + 1 } else { 0 };
+        self.local_types += local_types;
         self.outline.decls.push(TopDecl { file, syntax: decl, first_local_type });
 
         let package = self.outline.package;
@@ -262,16 +256,5 @@ pub(crate) fn prepare_type_name(name: TypeName, spec: &TypeSpec) {
     }
     if !spec.type_params.is_empty() {
         name.declare_type_params(&param_symbols(&spec.type_params));
-    }
-}
-
-struct LocalTypeCounter(u32);
-
-impl<'a> Visitor<'a> for LocalTypeCounter {
-    fn stmt(&mut self, stmt: &'a ast::Stmt) {
-        if let StmtKind::Decl(Group::Type(specs)) = &stmt.kind {
-            self.0 += specs.iter().filter(|spec| !spec.is_alias).count() as u32;
-        }
-        walk_stmt(self, stmt);
     }
 }

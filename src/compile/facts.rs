@@ -208,6 +208,13 @@ impl<'a> Digests<'a> {
         self.declarations.get(&name).copied()
     }
 
+    /// Of all own declarations.
+    pub fn scope(&self) -> Digest {
+        let mut all = Vec::from_iter(self.declarations.iter().map(|(name, &digest)| (name.as_str(), digest)));
+        all.sort_unstable();
+        Digest::of(&all)
+    }
+
     pub fn imported(&self, package: Symbol, fact: Fact) -> Digest {
         self.imports.find(package).map(|import| import.fact(fact)).unwrap_or_default()
     }

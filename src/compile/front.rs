@@ -7,6 +7,7 @@ use gantry_patch::{Name, Patched};
 use gantry_syntax::ast::File;
 use gantry_types::{Object, Package, Type};
 
+use crate::known_files::KnownFiles;
 use crate::reuse::Reuse;
 use crate::{Input, Source, Sources};
 
@@ -16,17 +17,24 @@ fn or_errors<T>(value: T, mut errors: Vec<Diagnostic>) -> Result<T, Vec<Diagnost
 }
 
 /// Parses and patches. The errors that remain are those that need not stop the type checker.
-pub fn parse(sources: &Sources, release: Release) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagnostic>> {
+pub fn parse(
+    sources: &Sources,
+    release: Release,
+    known: &KnownFiles,
+) -> Result<(Patched, Vec<Diagnostic>), Vec<Diagnostic>> {
     let mut errors = Vec::new();
-    let mut parse_all = |sources: &[Source]| -> Vec<File> {
-        let parsed =
-            parallel_map(sources, |source| gantry_syntax::parse_file(source.name, source.bytes.to_vec(), release));
+    let mut parse_all = |sources: &[Source], known: &KnownFiles| -> Vec<File> {
+        let parse = |&(index, source): &(usize, &Source)| {
+            gantry_syntax::parse_again(source.name, source.bytes.to_vec(), release, known.bodies(index))
+        };
+        let parsed = parallel_map(&Vec::from_iter(sources.iter().enumerate()), parse);
         let (files, found): (_, Vec<_>) = parsed.into_iter().unzip();
         errors.extend(found.into_iter().flatten());
         files
     };
-    let (go, source_patches) = (parse_all(&sources.go), parse_all(&sources.source_patches));
-    let alt_patches = parse_all(&sources.alt_patches);
+    let go = parse_all(&sources.go, known);
+    let [source_patches, alt_patches] =
+        [&sources.source_patches, &sources.alt_patches].map(|it| parse_all(it, &KnownFiles::default()));
     if [&go, &source_patches, &alt_patches].into_iter().flatten().any(|file| file.syntax_error.is_some()) {
         return or_errors(Default::default(), errors);
     }

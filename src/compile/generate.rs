@@ -64,18 +64,21 @@ pub fn generate(
         listing: String::new(),
         words: Vec::new(),
     };
+    let (mut units, mut seen) = (std::mem::take(&mut optimized.units).into_iter(), Set::default());
+    if let Some(reuse) = &mut reuse {
+        reuse.carry_kept(units.as_slice(), &mut generator.needed);
+    }
     let local_types = checked.bodies.iter().flat_map(|body| &body.local_types);
     for declared in declarations.types.iter().chain(local_types) {
         if declared.type_params().is_empty() && declared.outer_params().is_empty() && !declared.is_alias() {
-            limit::at(|| declared.position(), || generator.lowerer.declared_type(declared.ty()));
+            let mut keeper = reuse.as_deref_mut().filter(|_| declared.local_scope().is_none());
+            let is_kept =
+                &mut |name| keeper.as_mut().is_some_and(|it| it.carry_descriptor(name, &mut generator.needed));
+            limit::at(|| declared.position(), || generator.lowerer.declared_type(declared.ty(), is_kept));
             if declared.local_scope().is_none() && declared.name() != "_" {
                 generator.types.add_declared(declared.ty());
             }
         }
-    }
-    let (mut units, mut seen) = (std::mem::take(&mut optimized.units).into_iter(), Set::default());
-    if let Some(reuse) = &mut reuse {
-        reuse.carry_kept(units.as_slice(), &mut generator.needed);
     }
     loop {
         optimized.take_shared_globals().iter().for_each(|global| generator.global(global));

@@ -65,7 +65,7 @@ pub struct Input<'a> {
     pub editable: bool,
     pub previous: Option<Previous>,
     /// Is called as soon as importers can start, which is before any code is generated.
-    pub announce: &'a dyn Fn(Interface<'_>),
+    pub announce: &'a (dyn Fn(Interface<'_>) + Sync),
 }
 
 impl Input<'_> {
@@ -89,6 +89,7 @@ pub struct Previous {
     pub summaries: &'static [u8],
     pub facts: &'static [u8],
     pub records: &'static [u8],
+    pub files: &'static [u8],
     pub object: &'static [u8],
 }
 

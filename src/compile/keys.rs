@@ -8,6 +8,7 @@ use gantry_check::{Declarations, Function};
 use gantry_syntax::ast::ExprKind;
 use gantry_syntax::walk::inspect_decl;
 
+use crate::Input;
 use crate::facts::{Digests, Fact};
 
 pub struct Keys<'a> {
@@ -20,6 +21,21 @@ pub struct Keys<'a> {
 /// Quicker than [`Digest::of_bytes`], for what only tells one version of a function from the next.
 pub fn quick_digest(bytes: &[u8]) -> Digest {
     Digest(xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes())
+}
+
+/// Covers all that [`Keys::of`] takes from outside a function's file.
+pub fn basis_digest(input: &Input, declarations: &Declarations, digests: &Digests) -> Digest {
+    let imports = input
+        .imports
+        .iter()
+        .map(|(spelling, import)| (spelling.as_str(), import.path().as_str(), import.facts_digest()));
+    let mut imports = Vec::from_iter(imports);
+    imports.sort_unstable();
+    let with_local_types = declarations.functions.iter().filter_map(|function| {
+        let first = declarations.surroundings(function).first_local_type;
+        (first != 0).then(|| (function.source.path.as_str(), first))
+    });
+    Digest::of(&(digests.scope(), imports, Vec::from_iter(with_local_types)))
 }
 
 impl<'a> Keys<'a> {

@@ -11,6 +11,7 @@ mod generate;
 mod import;
 mod input;
 mod keys;
+mod known_files;
 mod listing;
 mod optimize;
 mod records;
@@ -20,6 +21,7 @@ mod reuse;
 use anchors::Anchors;
 use facts::Digests;
 pub use facts::{Fact, Facts, Uses, read_uses};
+use gantry_base::parallel::both;
 use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};
 use gantry_lir::Code;
 use gantry_object::{Packed, anchor};
@@ -30,10 +32,13 @@ use generate::Generated;
 pub use import::Import;
 use import::Imports;
 pub use input::*;
+use known_files::KnownFiles;
 pub use listing::{Listing, Pass, Stage};
 use optimize::Optimized;
 pub use report::{Cause, Phases, Rebuilt, Remarks};
 use reuse::Reuse;
+
+const FUNCTIONS_WORTH_A_THREAD: usize = 200;
 
 /// A compiled package. The cache stores each part as it is.
 #[derive(Default)]
@@ -54,6 +59,8 @@ pub struct Artifact {
     pub meta: Vec<u8>,
     /// What the next compilation needs to keep functions. Empty unless the package is editable.
     pub records: Vec<u8>,
+    /// What it needs to pass over the bodies in unchanged files. Empty likewise.
+    pub files: Vec<u8>,
     pub remarks: Remarks,
     /// Of the bases of its own anchors.
     pub lines: Digest,
@@ -97,20 +104,23 @@ fn compile_or_exceed(input: &Input) -> Result<Artifact, Failure> {
 
 fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors) -> Result<Artifact, Failure> {
     let mut phases = Phases::start();
-    let (patched, errors) = front::parse(&input.sources, input.release)?;
+    let may_reuse = input.editable && patched_nothing(&input.sources);
+    let earlier_files = input.previous.map_or(&[][..], |previous| previous.files);
+    let known = if may_reuse { KnownFiles::new(&input.sources.go, earlier_files) } else { KnownFiles::default() };
+    let (patched, errors) = front::parse(&input.sources, input.release, &known)?;
     if let Some(why) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
         return Err(Failure::NeedsGc(why));
     }
     phases.end("parse");
     let declarations = front::check_declarations(input, &patched);
     let is_sound = errors.is_empty() && declarations.errors.is_empty();
-    let is_editable = input.editable && is_sound && patched_nothing(&input.sources);
+    let is_editable = may_reuse && is_sound;
     if is_editable {
         *anchors = Anchors::new(&declarations);
     }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {
-        Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests)),
+        Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests, &known.unchanged)),
         _ => None,
     };
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
@@ -159,14 +169,16 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         return Ok(Artifact { uses, phases, ..announce(Vec::new()) });
     };
 
+    let is_large = checked.package.declarations.functions.len() >= FUNCTIONS_WORTH_A_THREAD;
     let package_clause =
         || patched.files.first().map(|file| file.source.position(file.package_pos)).unwrap_or_default();
     let (interface, optimized, generated) = limit::at(package_clause, || {
         let mut optimized =
             Optimized::new(input, &checked, &patched, (imports, anchors, digests.as_ref()), reuse.as_mut())?;
-        let interface = announce(optimized.summaries().chain(reuse.iter().flat_map(Reuse::kept_summaries)).collect());
+        let summaries = optimized.summaries().chain(reuse.iter().flat_map(Reuse::kept_summaries)).collect();
         phases.end("build and optimise");
-        let generated = generate::generate(input, backend, &checked.package, &mut optimized, reuse.as_mut());
+        let generate = || generate::generate(input, backend, &checked.package, &mut optimized, reuse.as_mut());
+        let (generated, interface) = both(is_large, generate, || announce(summaries));
         Ok::<_, Vec<Diagnostic>>((interface, optimized, generated))
     })?;
     phases.end("lower");
@@ -180,17 +192,24 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         atoms.retain(|atom| atom.name != gantry_contract::symbol::DEBUG_TYPES);
         listing = backend.write_object(input.path, &atoms).unwrap_or_else(|fault| panic!("{fault}"));
     }
-    let object = gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
+    let pack = || gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
+    let (object, records) = both(is_large, pack, || reuse.as_ref().map(Reuse::encode).unwrap_or_default());
     let mut used = used_facts(&optimized, reuse.as_ref(), &object);
     for import in input.imports.values() {
         used.extend(sought.iter().map(|name| (import.path(), Fact::Declaration(name.as_str()))));
     }
     let uses = facts::uses(input, imports, &patched.files, &checked.package, used.into_iter());
-    let (records, lines) = (reuse.as_ref().map(Reuse::encode).unwrap_or_default(), anchors.digest());
+    let (lines, files) = (anchors.digest(), known.encode(&patched.files));
     phases.end("pack");
-    let rebuilt = reuse.and_then(Reuse::into_report);
+    let rebuilt = reuse.as_mut().and_then(Reuse::take_report);
     let remarks = Remarks { findings, decisions: optimized.decisions(), words };
-    Ok(Artifact { uses, object, bitcode, meta, records, remarks, lines, listing, rebuilt, phases, ..interface })
+    // A rebuild has few packages, and ends sooner than their memory could be freed.
+    if rebuilt.is_some() {
+        std::mem::forget((reuse, optimized, atoms));
+        std::mem::forget((digests, checked));
+        std::mem::forget(patched);
+    }
+    Ok(Artifact { uses, object, bitcode, meta, records, files, remarks, lines, listing, rebuilt, phases, ..interface })
 }
 
 /// A patch changes declarations without changing their text.
@@ -203,7 +222,7 @@ fn used_facts(optimized: &Optimized, reuse: Option<&Reuse>, object: &[u8]) -> Ve
     let recorded = reuse.iter().flat_map(|reuse| reuse.records()).flat_map(|(head, _)| &head.callees);
     let callees = optimized.consulted().iter().chain(recorded);
     let summaries = callees.map(|callee| (callee.package, Fact::Summary(callee.name.as_str())));
-    let qualified = reuse.iter().flat_map(|reuse| &reuse.qualified);
+    let qualified = reuse.iter().flat_map(|reuse| &reuse.basis.qualified);
     let declarations = qualified.map(|&(package, name)| (package, Fact::Declaration(name.as_str())));
     let files = Packed::new(object).map(|object| object.file_symbols()).unwrap_or_default();
     let lines = files.into_iter().filter_map(|file| Some((anchor::package(&file)?.into(), Fact::Line(file.as_str()))));

@@ -1,6 +1,6 @@
 //! What an artifact remembers of each function, so that the next compilation of the package can keep it.
 //!
-//! The blob holds the details of each record, then the [`Noted`] and the heads, then the offset of those. Details name
+//! The blob holds the details of each record, then the [`Noted`], what the keys rest on and the heads, then the offset of those. Details name
 //! types and functions that may be gone, so they are read only once the record is known to hold.
 
 use gantry_base::{Digest, Symbol};
@@ -83,7 +83,16 @@ pub struct Noted {
     pub informants: Vec<Symbol>,
 }
 
-pub fn read(bytes: &'static [u8], resolver: Resolver) -> Option<(Vec<Stored>, Noted)> {
+/// What the keys of the functions rest on, beside each one's own text.
+#[derive(Default)]
+pub struct Basis {
+    /// Of all declarations that they may name.
+    pub digest: Digest,
+    /// What they may name in other packages, sorted.
+    pub qualified: Vec<(Symbol, Symbol)>,
+}
+
+pub fn read(bytes: &'static [u8], resolver: Resolver) -> Option<(Vec<Stored>, Noted, Basis)> {
     let blob = Blob::new(Some(bytes).filter(|bytes| !bytes.is_empty())?, resolver);
     let heads = u32::from_le_bytes(blob.reader(blob.body_len() - 4).raw(4).try_into().ok()?);
     let reader = &mut blob.reader(heads as usize);
@@ -99,10 +108,11 @@ pub fn read(bytes: &'static [u8], resolver: Resolver) -> Option<(Vec<Stored>, No
         details: blob.reader(reader.uint() as usize),
     };
     let noted = Noted { digest: read_digest(reader), informants: reader.symbols() };
-    Some((reader.list(record), noted))
+    let basis = Basis { digest: read_digest(reader), qualified: reader.list(|it| (it.symbol(), it.symbol())) };
+    Some((reader.list(record), noted, basis))
 }
 
-pub fn write(records: &[(Head, Details)], noted: &Noted) -> Vec<u8> {
+pub fn write(records: &[(Head, Details)], noted: &Noted, basis: &Basis) -> Vec<u8> {
     let mut writer = Writer::new();
     let mut offsets = Vec::with_capacity(records.len());
     for (_, details) in records {
@@ -119,6 +129,10 @@ pub fn write(records: &[(Head, Details)], noted: &Noted) -> Vec<u8> {
     let heads = writer.offset() as u32;
     writer.raw(&noted.digest.0);
     writer.symbols(&noted.informants);
+    writer.raw(&basis.digest.0);
+    writer.list(&basis.qualified, |writer, &(package, name)| {
+        [package, name].into_iter().for_each(|it| writer.symbol(it))
+    });
     writer.list(records.iter().zip(offsets), |writer, ((head, _), offset)| {
         writer.symbol(head.name);
         writer.bool(head.is_shared);

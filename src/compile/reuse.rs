@@ -7,18 +7,22 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use gantry_base::parallel::parallel_map_large;
 use gantry_base::{Digest, Map, Set, Symbol, graph};
-use gantry_check::{Declarations, Mentions};
+use gantry_check::{Declarations, Function, Mentions};
 use gantry_object::{Linkage, NameKey, Packed};
 use gantry_opt::{Summary, SummaryTable, write_func_ref};
 use gantry_ssa::FuncRef;
 use gantry_types::{Fingerprint, Func, Resolver};
 
 use crate::facts::{Digests, Fact, Facts};
-use crate::keys::{Keys, quick_digest};
+use crate::keys::{Keys, basis_digest, quick_digest};
 use crate::optimize::{Optimized, Unit};
-use crate::records::{self, Callee, Details, Head, Noted, Stored};
-use crate::{Cause, Input, Rebuilt};
+use crate::records::{self, Basis, Callee, Details, Head, Noted, Stored};
+use crate::{Cause, Input, Previous, Rebuilt};
+
+/// So many functions are worth a thread.
+const KEYS_IN_JOB: usize = 128;
 
 pub struct Reuse<'a> {
     digests: &'a Digests<'a>,
@@ -26,8 +30,8 @@ pub struct Reuse<'a> {
     noted: Noted,
     /// Of each function that could be kept, by name.
     keys: Map<Symbol, (Func, Digest)>,
-    /// What those functions may name in other packages.
-    pub qualified: Vec<(Symbol, Symbol)>,
+    pub basis: Basis,
+    has_same_basis: bool,
     earlier: Option<Earlier>,
     records: Vec<(Head, Details)>,
 }
@@ -49,29 +53,45 @@ struct Earlier {
 }
 
 impl<'a> Reuse<'a> {
-    pub fn new(input: &Input, declarations: &Declarations, digests: &'a Digests<'a>) -> Reuse<'a> {
-        let mut hasher = Keys::new(digests);
+    pub fn new(
+        input: &Input,
+        declarations: &Declarations,
+        digests: &'a Digests<'a>,
+        unchanged_files: &Set<Symbol>,
+    ) -> Reuse<'a> {
         let candidates = declarations.functions.iter().filter(|function| {
             let is_init = function.decl.receiver.is_none() && function.decl.name.name == "init";
             function.decl.body.is_some() && !function.func.is_generic() && !function.decl.name.is_blank() && !is_init
         });
-        let keys = candidates.map(|function| {
-            (FuncRef::declared(function.func, &[]).source_name(), (function.func, hasher.of(declarations, function)))
-        });
-        let (keys, mut noted) = (keys.collect(), Noted::default());
-        let earlier = input.previous.and_then(|previous| {
-            let (package, imports) = (declarations.package, digests.imports.clone());
-            let resolver: Resolver = Arc::new(move |path| match path == package.path() {
-                true => package,
-                false => imports.find(path).unwrap_or_else(|| panic!("what is kept needs {path}")).package(),
-            });
-            let (records, object);
-            ((records, noted), object) =
-                (records::read(previous.records, resolver.clone())?, Packed::new(previous.object)?);
-            let summaries = Box::leak(Box::new(SummaryTable::new(previous.summaries, resolver)?));
-            Some(Earlier::new(records, Facts(previous.facts), summaries, object))
-        });
-        Reuse { digests, noted, keys, qualified: hasher.qualified, earlier, records: Vec::new() }
+        let candidates = Vec::from_iter(candidates);
+        let (earlier, rest) = input.previous.and_then(|previous| Earlier::read(previous, digests)).unzip();
+        let (noted, earlier_basis) = rest.unwrap_or_default();
+        let digest = basis_digest(input, declarations, digests);
+        // On the same basis the same text has the same key, which saves parsing it.
+        let keyed = earlier.as_ref().filter(|_| digest == earlier_basis.digest);
+        let earlier_key = |function: &Function, name: Symbol| {
+            let keyed = keyed.filter(|_| unchanged_files.contains(&function.source.path))?;
+            Some(keyed.records[*keyed.by_name.get(&name)?].head.key).filter(|&key| key != Digest::default())
+        };
+        let keys_of = |functions: &&[&Function]| {
+            let mut hasher = Keys::new(digests);
+            let key = |function: &&Function| {
+                let name = FuncRef::declared(function.func, &[]).source_name();
+                (
+                    name,
+                    (function.func, earlier_key(function, name).unwrap_or_else(|| hasher.of(declarations, function))),
+                )
+            };
+            (Vec::from_iter(functions.iter().map(key)), hasher.qualified)
+        };
+        let found = parallel_map_large(&Vec::from_iter(candidates.chunks(KEYS_IN_JOB)), keys_of);
+        let (keys, qualified): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        let kept = earlier_basis.qualified.iter().copied().filter(|_| keyed.is_some());
+        let mut qualified = Vec::from_iter(Set::from_iter(qualified.into_iter().flatten().chain(kept)));
+        qualified.sort_unstable_by_key(|&(package, name)| (package.as_str(), name.as_str()));
+        let has_same_basis = keyed.is_some();
+        let (keys, basis) = (keys.into_iter().flatten().collect(), Basis { digest, qualified });
+        Reuse { digests, noted, keys, basis, has_same_basis, earlier, records: Vec::new() }
     }
 
     /// What a function's body mentioned, if checking it again would find the same.
@@ -140,6 +160,13 @@ impl<'a> Reuse<'a> {
         }
     }
 
+    /// Takes over that of a package-level type, if no declaration has changed.
+    pub fn carry_descriptor(&mut self, name: Symbol, needed: &mut VecDeque<FuncRef>) -> bool {
+        let earlier =
+            self.earlier.as_mut().filter(|it| self.has_same_basis && it.atoms.contains_key(&NameKey::of(&name)));
+        earlier.map(|earlier| earlier.carry(name, needed)).is_some()
+    }
+
     /// Takes over a shared function, if the earlier one still holds.
     pub fn carry_shared(&mut self, func: FuncRef, needed: &mut VecDeque<FuncRef>) -> bool {
         let Reuse { digests, earlier: Some(earlier), records, .. } = self else { return false };
@@ -183,7 +210,7 @@ impl<'a> Reuse<'a> {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        records::write(&self.records, &self.noted)
+        records::write(&self.records, &self.noted, &self.basis)
     }
 
     /// The earlier object, and those of its atoms that pass to the new one.
@@ -191,8 +218,8 @@ impl<'a> Reuse<'a> {
         self.earlier.as_ref().map(|earlier| (earlier.object, &earlier.carried[..]))
     }
 
-    pub fn into_report(self) -> Option<Rebuilt> {
-        self.earlier.map(|earlier| earlier.rebuilt)
+    pub fn take_report(&mut self) -> Option<Rebuilt> {
+        self.earlier.as_mut().map(|earlier| std::mem::take(&mut earlier.rebuilt))
     }
 }
 
@@ -289,6 +316,18 @@ impl Decision<'_, '_> {
 }
 
 impl Earlier {
+    fn read(previous: Previous, digests: &Digests) -> Option<(Earlier, (Noted, Basis))> {
+        let (package, imports) = (digests.package, digests.imports.clone());
+        let resolver: Resolver = Arc::new(move |path| match path == package.path() {
+            true => package,
+            false => imports.find(path).unwrap_or_else(|| panic!("what is kept needs {path}")).package(),
+        });
+        let ((records, noted, basis), object) =
+            (records::read(previous.records, resolver.clone())?, Packed::new(previous.object)?);
+        let summaries = Box::leak(Box::new(SummaryTable::new(previous.summaries, resolver)?));
+        Some((Earlier::new(records, Facts(previous.facts), summaries, object), (noted, basis)))
+    }
+
     fn new(
         records: Vec<Stored>,
         facts: Facts<'static>,

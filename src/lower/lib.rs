@@ -72,9 +72,9 @@ impl Lowerer {
         self.statics.define_global(definition);
     }
 
-    /// Emits the descriptors of `T` and `*T` if this package owns them. Call it for each package-level type.
-    pub fn declared_type(&mut self, ty: Type) {
-        self.statics.define_declared_type(ty);
+    /// Emits the descriptors of `T` and `*T` if this package owns them, unless the caller has kept them. Call it for each package-level type.
+    pub fn declared_type(&mut self, ty: Type, is_kept: &mut dyn FnMut(Symbol) -> bool) {
+        self.statics.define_declared_type(ty, is_kept);
     }
 
     /// Emits the list of the package's initialisers, unless it is empty.

@@ -106,7 +106,7 @@ fn hide_func(func: &mut FuncDecl, node_count: &mut u32) {
     *node_count += 1;
     func.name.name = hidden_name(func.name.name);
     func.pragmas.clear();
-    func.body = Some(block(vec![Stmt { start: pos, pos, kind: StmtKind::For(Box::new(forever)) }]));
+    func.body = Some(block(vec![Stmt { start: pos, pos, kind: StmtKind::For(Box::new(forever)) }]).into());
 }
 
 fn undefine_variables(spec: &mut ValueSpec, requests: &Requests, undefined: &mut Set<Symbol>, edits: &mut Vec<Edit>) {

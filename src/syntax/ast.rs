@@ -2,6 +2,7 @@
 
 use gantry_base::{Diagnostic, Symbol};
 
+pub use crate::body::Body;
 pub use crate::operator::{BinaryOp, UnaryOp};
 use crate::source::SourceFile;
 
@@ -153,7 +154,7 @@ pub struct FuncDecl {
     pub name: Ident,
     pub type_params: Vec<Param>,
     pub signature: Signature,
-    pub body: Option<Block>,
+    pub body: Option<Body>,
 }
 
 impl FuncDecl {

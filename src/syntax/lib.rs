@@ -3,6 +3,7 @@
 //! Parsing recurses as deep as the source nests, up to a limit that a stack of 256 MB holds with room to spare.
 
 pub mod ast;
+mod body;
 mod branches;
 mod directive;
 mod encoding;
@@ -18,10 +19,13 @@ mod token;
 mod unicode;
 pub mod walk;
 
+use std::sync::Arc;
+
 use gantry_base::{Diagnostic, Position, Symbol};
 use gantry_contract::Release;
 use gantry_header::constraint::Constraint;
 
+pub use body::{KnownBody, known_bodies};
 use directive::Directives;
 use errors::Errors;
 use parser::Parser;
@@ -33,14 +37,26 @@ pub use unicode::is_capital;
 
 /// Parses a whole file. Errors come in source order.
 pub fn parse_file(path: Symbol, bytes: Vec<u8>, release: Release) -> (ast::File, Vec<Diagnostic>) {
+    parse_again(path, bytes, release, &[])
+}
+
+/// As [`parse_file`], given the [`known_bodies`] of the same text.
+pub fn parse_again(
+    path: Symbol,
+    bytes: Vec<u8>,
+    release: Release,
+    known: &[KnownBody],
+) -> (ast::File, Vec<Diagnostic>) {
     let mut errors = Errors::default();
-    let text = encoding::decode(bytes, &mut errors);
-    let mut parser = Parser::new(Scanner::new(&text, text.len(), errors, Directives::new(path, release)));
+    let text = Arc::new(encoding::decode(bytes, &mut errors));
+    let scanned = text.len() - known.iter().map(|body| (body.end - body.start) as usize).sum::<usize>();
+    let mut parser = Parser::new(Scanner::new(&text, scanned, errors, Directives::new(path, release)));
+    parser.known = Some((known, &text));
     let mut preamble = parser.preamble();
     let decls = parser.top_level_decls(&mut preamble.imports);
     let Scanner { errors, mut directives, .. } = parser.scanner;
     let misplaced_pragmas = directives.take_misplaced();
-    let source = SourceFile::new(path, text, directives.lines);
+    let source = SourceFile::new(path, text.clone(), directives.lines);
     let errors = errors.into_diagnostics(&source);
     let file = ast::File {
         misplaced_pragmas,
@@ -72,7 +88,7 @@ pub fn parse_decl(
     directives.lines.push(LineDirective { offset: 0, position: start });
     let mut parser = Parser::new(Scanner::new(text, text.len(), Errors::default(), directives));
     let decls = parser.top_level_decls(&mut Vec::new());
-    let source = SourceFile::new(start.file, text.into(), parser.scanner.directives.lines);
+    let source = SourceFile::new(start.file, Arc::new(text.into()), parser.scanner.directives.lines);
     if let Some(error) = parser.scanner.errors.into_diagnostics(&source).all.into_iter().next() {
         return Err(error);
     }

@@ -1,5 +1,7 @@
 //! The text of a file, and the mapping from byte offsets to lines and columns.
 
+use std::sync::Arc;
+
 use gantry_base::{Diagnostic, Position, Symbol};
 
 use crate::ast::{Pos, Span};
@@ -8,7 +10,7 @@ use crate::ast::{Pos, Span};
 pub struct SourceFile {
     pub path: Symbol,
     /// Bytes that are not UTF-8 have been reported and replaced one for one.
-    pub text: String,
+    pub text: Arc<String>,
     line_starts: Vec<Pos>,
     /// Ordered by offset.
     line_directives: Vec<LineDirective>,
@@ -22,7 +24,7 @@ pub(crate) struct LineDirective {
 }
 
 impl SourceFile {
-    pub(crate) fn new(path: Symbol, text: String, line_directives: Vec<LineDirective>) -> Self {
+    pub(crate) fn new(path: Symbol, text: Arc<String>, line_directives: Vec<LineDirective>) -> Self {
         let after_newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline as Pos + 1);
         let line_starts = std::iter::once(0).chain(after_newlines).collect();
         SourceFile { path, text, line_starts, line_directives }

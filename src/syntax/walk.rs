@@ -1,5 +1,6 @@
 //! Traversal of the tree in source order.
 
+use crate::SourceFile;
 use crate::ast::*;
 
 /// A method that is overridden calls its `walk_` function to go on below the node.
@@ -37,6 +38,28 @@ pub fn inspect_block<'a>(block: &'a Block, descend: impl FnMut(&'a Expr) -> bool
 
 pub fn inspect_decl<'a>(decl: &'a Decl, descend: impl FnMut(&'a Expr) -> bool) {
     walk_decl(&mut Inspector(descend), decl);
+}
+
+struct LocalTypeCounter(u32);
+
+impl<'a> Visitor<'a> for LocalTypeCounter {
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        if let StmtKind::Decl(Group::Type(specs)) = &stmt.kind {
+            self.0 += specs.iter().filter(|spec| !spec.is_alias).count() as u32;
+        }
+        walk_stmt(self, stmt);
+    }
+}
+
+/// The types that are declared within the declaration, without aliases.
+pub fn count_local_types(decl: &Decl, source: &SourceFile) -> u32 {
+    let is_known = matches!(&decl.kind, DeclKind::Func(func) if func.body.as_ref().is_some_and(Body::is_known));
+    let mut counter = LocalTypeCounter(0);
+    // Few declarations spell the keyword, so few need the walk.
+    if !is_known && source.slice(decl.span).get(1..).is_some_and(|text| text.contains("type")) {
+        walk_decl(&mut counter, decl);
+    }
+    counter.0
 }
 
 fn exprs<'a>(visitor: &mut impl Visitor<'a>, exprs: impl IntoIterator<Item = &'a Expr>) {

@@ -324,7 +324,7 @@ pub fn note_wrappers(
         true => was_informant(function.func).then(|| again.next()).flatten(),
         false => (has_interfaces
             || may_wrap(function.func.ty())
-            || function.decl.body.as_ref().is_some_and(assigns_variadic_literal))
+            || function.decl.body.as_deref().is_some_and(assigns_variadic_literal))
         .then_some(body),
     });
     let is_of_interest = |(interface, _): &(Type, Type)| {

@@ -4,6 +4,7 @@
 
 mod tasks;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -68,6 +69,24 @@ pub fn parallel_map_large<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R +
     map_on(items.len(), items, map)
 }
 
+/// Runs `first` on the caller's thread. `second` runs beside it if it is worth a thread and one is free, or else before.
+pub fn both<A, B: Send>(is_large: bool, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    let counted = Counted(&HELPERS, if is_large { hire(1) } else { 0 });
+    if counted.1 == 0 {
+        let second = second();
+        return (first(), second);
+    }
+    scoped(|scope| {
+        let helper = scope.builder().stack_size(STACK_BYTES).spawn(move |_| {
+            let _counted = counted;
+            second()
+        });
+        let (helper, first) = (helper.expect("a thread can be started"), catch_unwind(AssertUnwindSafe(first)));
+        let second = join(vec![helper]).remove(0);
+        (first.unwrap_or_else(|cause| resume_unwind(cause)), second)
+    })
+}
+
 fn map_on<T: Sync, R: Send>(most_threads: usize, items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let helpers = if most_threads < 2 { 0 } else { hire(most_threads - 1) };
     if helpers == 0 {
@@ -113,7 +132,7 @@ fn spawn<'scope, 'env, T: Send + 'env>(
 /// Waits for all, and then passes on the first that unwound.
 fn join<T>(threads: Vec<ScopedJoinHandle<'_, T>>) -> Vec<T> {
     let outcomes: Vec<_> = threads.into_iter().map(ScopedJoinHandle::join).collect();
-    outcomes.into_iter().collect::<Result<_, _>>().unwrap_or_else(|cause| std::panic::resume_unwind(cause))
+    outcomes.into_iter().collect::<Result<_, _>>().unwrap_or_else(|cause| resume_unwind(cause))
 }
 
 #[cfg(test)]

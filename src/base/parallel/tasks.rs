@@ -1,6 +1,5 @@
 //! Runs each task once those that it needs allow it.
 
-use std::cell::Cell;
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -20,7 +19,7 @@ enum Signal {
 
 /// Calls `run` with the index of each task, and a function that lets the tasks which need it start before it ends.
 /// Of the ready tasks, the one that holds up the costliest chain goes first.
-pub fn run_tasks(tasks: &[Task], run: impl Fn(usize, &dyn Fn()) + Sync) {
+pub fn run_tasks(tasks: &[Task], run: impl Fn(usize, &(dyn Fn() + Sync)) + Sync) {
     let mut dependents = vec![Vec::new(); tasks.len()];
     let mut chain = vec![0; tasks.len()];
     for (index, task) in tasks.iter().enumerate().rev() {
@@ -45,9 +44,9 @@ pub fn run_tasks(tasks: &[Task], run: impl Fn(usize, &dyn Fn()) + Sync) {
     super::on_threads(workers, || {
         while let Ok(Signal::OneIsReady) = signals.recv() {
             let (_, index) = ready.lock().pop().expect("each signal has its task");
-            let held = Cell::new(&dependents[index][..]);
+            let held = Mutex::new(&dependents[index][..]);
             let free_dependents = || {
-                for &dependent in held.take() {
+                for &dependent in std::mem::take(&mut *held.lock()) {
                     if unmet[dependent].fetch_sub(1, Ordering::AcqRel) == 1 {
                         offer(dependent);
                     }

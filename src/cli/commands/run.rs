@@ -65,7 +65,10 @@ pub fn run(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     outlive_interrupts();
     // The watcher ends a round by its process id, so the program takes that over.
     let status = match std::env::var_os(super::watch::ROUND) {
-        Some(_) => Err(command.exec()),
+        Some(_) => {
+            session.cache.finish_writes();
+            Err(command.exec())
+        }
         None => process::spawn(&mut command).and_then(|mut child| child.wait()),
     };
     let status = status.map_err(|cause| format!("{:?}: {}", command.get_program(), describe(&cause)))?;

@@ -6,7 +6,7 @@ mod paragraphs;
 mod registration;
 
 use blocks::{Division, Insertion, Name};
-use gantry_base::{Digest, Symbol};
+use gantry_base::{Digest, Map, Symbol};
 use gantry_contract::Release;
 use gantry_load::{Loader, PackageId};
 use gantry_stdmod::File;
@@ -43,10 +43,8 @@ pub struct Covered {
     pub path: Symbol,
     name: Symbol,
     module: String,
-    /// The exported array of counters. No two packages have the same name for it, which dot imports need.
+    /// The exported list of each function's counters. No two packages have the same name for it, which dot imports need.
     counters: String,
-    /// Of that array.
-    words: usize,
     functions: Vec<Function>,
 }
 
@@ -55,6 +53,8 @@ struct Function {
     name: String,
     file: String,
     is_literal: bool,
+    /// Its own array, under a name that outlasts edits. So an edit changes the text of no other function.
+    counters: String,
     /// The first line and column of each, the last, and the number of statements.
     blocks: Vec<[u32; 5]>,
 }
@@ -65,21 +65,23 @@ pub fn instrument(loader: &mut Loader, id: PackageId, mode: Mode) -> Covered {
     let package = &mut loader.graph[id];
     let counters = format!("Coverage_{:.8}", Digest::of_bytes(package.path.as_bytes()).to_string());
     let module = package.module.as_ref().map(|module| module.path.clone()).unwrap_or_default();
-    let mut covered =
-        Covered { path: package.path, name: package.name, module, counters, words: 0, functions: Vec::new() };
+    let mut covered = Covered { path: package.path, name: package.name, module, counters, functions: Vec::new() };
     for file in package.go_files.iter_mut().filter(|file| !file.name().ends_with("_test.go")) {
         let is_loose = package.path == "command-line-arguments";
         let name = if is_loose { file.path().to_string() } else { format!("{}/{}", package.path, file.name()) };
         *file = covered.rewrite(*file, &name, mode, release).unwrap_or(*file);
     }
-    let Covered { counters, words, .. } = &covered;
+    let Covered { counters, functions, .. } = &covered;
     let (import, qualifier) =
         if package.path == "sync/atomic" { ("", "") } else { ("import sync_atomic \"sync/atomic\"", "sync_atomic.") };
     let mut text = format!("package {}\n", package.name);
     if mode == Mode::Atomic {
         text += &format!("{import}\nfunc add{counters}(counter *uint32) {{ {qualifier}AddUint32(counter, 1) }}\n");
     }
-    text += &format!("var {counters} [{words}]uint32\n");
+    let array = |it: &Function| format!("{} [{}]uint32\n", it.counters, HEADER_WORDS + it.blocks.len());
+    text += &format!("var (\n{})\n", String::from_iter(functions.iter().map(array)));
+    let slices = String::from_iter(functions.iter().map(|function| format!("{}[:],", function.counters)));
+    text += &format!("var {counters} = [][]uint32{{{slices}}}\n");
     // Under gc a covered package has something to initialise, which gives it a place in the order of packages.
     text += &format!("var ready{counters} bool\nfunc init() {{ ready{counters} = true }}\n");
     if !package.go_files.is_empty() && !package.name.is_empty() {
@@ -96,12 +98,15 @@ impl Covered {
         let (division, counters) = (Division::of(&tree, source, release), &self.counters);
         let (mut text, mut copied) = (String::new(), 0);
         let mut insertions = division.insertions.iter().peekable();
+        let mut namesakes = Map::default();
         for function in &division.functions {
-            self.words += HEADER_WORDS;
+            let declared = if let Name::Declared(declared) = &function.name { declared.as_str() } else { "" };
+            let ordinal = *namesakes.entry(declared).and_modify(|count| *count += 1).or_insert(0u32);
+            let array = format!("counters_{:.16}", Digest::of(&(name, declared, ordinal)).to_string());
             let mut blocks = Vec::new();
             while let Some((pos, insertion)) = insertions.next_if(|(pos, _)| *pos <= function.end) {
                 text += &source[std::mem::replace(&mut copied, *pos as usize)..*pos as usize];
-                let counter = format!("{counters}[{}]", self.words);
+                let counter = format!("{array}[{}]", HEADER_WORDS + blocks.len());
                 text += &match (insertion, mode) {
                     (Insertion::Text(piece), _) => piece.to_string(),
                     (_, Mode::Set) => format!("{counter} = 1;"),
@@ -112,7 +117,6 @@ impl Covered {
                     let [start, end] =
                         [block.source.start, block.source.end].map(|pos| tree.source.physical_position(pos));
                     blocks.push([start.line, start.column, end.line, end.column, block.statements.len() as u32]);
-                    self.words += 1;
                 }
             }
             let (own_name, is_literal) = match function.name {
@@ -122,7 +126,13 @@ impl Covered {
                     (format!("func.L{}.C{}", start.line, start.column), true)
                 }
             };
-            self.functions.push(Function { name: own_name, file: name.to_string(), is_literal, blocks });
+            self.functions.push(Function {
+                name: own_name,
+                file: name.to_string(),
+                is_literal,
+                counters: array,
+                blocks,
+            });
         }
         text += &source[copied..];
         Some(File::in_memory(file.path(), text.into_bytes().leak()))

@@ -31,10 +31,10 @@ fn file(packages: &[(&Covered, Linked)], import: &str, call: &str) -> File {
     let mut rows = String::new();
     for (index, &(covered, linked)) in packages.iter().enumerate() {
         let counters = match linked {
-            Linked::Itself => format!("{}[:]", covered.counters),
+            Linked::Itself => covered.counters.clone(),
             Linked::Imported => {
                 text += &format!("import _covered{index} {}\n", quote(&covered.path));
-                format!("_covered{index}.{}[:]", covered.counters)
+                format!("_covered{index}.{}", covered.counters)
             }
             Linked::Not => "nil".to_string(),
         };
@@ -47,7 +47,7 @@ fn file(packages: &[(&Covered, Linked)], import: &str, call: &str) -> File {
 }
 
 /// As `runtime/internal/coverage/counted` reads it. One string compiles far quicker than a table.
-fn line(Function { name, file, is_literal, blocks }: &Function) -> String {
+fn line(Function { name, file, is_literal, blocks, .. }: &Function) -> String {
     let numbers: Vec<String> = blocks.as_flattened().iter().map(u32::to_string).collect();
     format!("{name}\t{file}\t{is_literal}\t{}\n", numbers.join(" "))
 }

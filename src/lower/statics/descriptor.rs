@@ -111,12 +111,12 @@ impl Statics {
         })
     }
 
-    pub fn define_declared_type(&mut self, ty: Type) {
+    pub fn define_declared_type(&mut self, ty: Type, is_kept: &mut dyn FnMut(Symbol) -> bool) {
         let has_values = ty.as_interface().is_none_or(Interface::is_basic);
         if has_values && owner(ty) == Some(self.package) && ty.as_named().is_some_and(|ty| ty.origin.name() != "_") {
             for ty in [ty, Type::pointer(ty)] {
                 let symbol = self.descriptor(ty);
-                self.unwritten.push((ty, symbol));
+                self.unwritten.extend((!is_kept(symbol)).then_some((ty, symbol)));
             }
         }
     }

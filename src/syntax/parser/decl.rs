@@ -234,8 +234,24 @@ impl Parser<'_> {
             self.expected(if is_method { "name" } else { "name or (" });
             (blank, Vec::new(), Signature::default())
         };
-        let body = self.at(Token::LBrace).then(|| self.func_body());
+        let body = self.at(Token::LBrace).then(|| self.pass_known_body().unwrap_or_else(|| self.func_body().into()));
         Box::new(FuncDecl { pos, pragmas, receiver, name, type_params, signature, body })
+    }
+
+    fn pass_known_body(&mut self) -> Option<Body> {
+        let (ahead, text) = self.known.as_mut()?;
+        let (&known, rest) = ahead.split_first().filter(|(known, _)| known.start == self.scanner.start)?;
+        *ahead = rest;
+        let first_id = std::mem::replace(&mut self.next_id, known.node_count);
+        let body = Body::waiting(known, (*text).clone(), first_id, self.scanner.release());
+        (self.scanner.token, self.scanner.end) = (Token::RBrace, known.end);
+        self.scanner.advance();
+        Some(body)
+    }
+
+    pub fn body_alone(&mut self, first_id: u32) -> Block {
+        self.next_id = first_id;
+        self.func_body()
     }
 
     fn receiver(&mut self) -> Option<Param> {

@@ -8,10 +8,13 @@ mod recovery;
 mod stmt;
 mod types;
 
+use std::sync::Arc;
+
 use gantry_base::sym;
 
 use self::recovery::OpenBrackets;
 use crate::ast::{Expr, ExprKind, Ident, NodeId, Pos};
+use crate::body::KnownBody;
 use crate::scanner::Scanner;
 use crate::token::Token;
 
@@ -22,6 +25,8 @@ const NESTING_HEIGHT: u32 = 5;
 
 pub(crate) struct Parser<'a> {
     pub scanner: Scanner<'a>,
+    /// The bodies ahead that need no parsing yet, and the text that they will need.
+    pub known: Option<(&'a [KnownBody], &'a Arc<String>)>,
     next_id: u32,
     brackets: OpenBrackets,
     /// The token at which the parser has halted.
@@ -46,6 +51,7 @@ impl<'a> Parser<'a> {
         scanner.advance();
         Parser {
             scanner,
+            known: None,
             next_id: 0,
             brackets: OpenBrackets::default(),
             obstacle: None,

@@ -18,7 +18,7 @@ type Package struct {
 	Functions string
 	// For each function a header, which Register fills, and a counter for each block. It is nil if the package is not
 	// linked.
-	Counters []uint32
+	Counters [][]uint32
 }
 
 //go:linkname counterLists runtime.coverageCounters
@@ -40,11 +40,8 @@ func (p Package) register(mode coverage.CounterMode) {
 	if err != nil {
 		panic(err)
 	}
-	var blockCounts []uint32
 	for line := range strings.Lines(p.Functions) {
-		function := parseFunction(line)
-		description.AddFunc(function)
-		blockCounts = append(blockCounts, uint32(len(function.Units)))
+		description.AddFunc(parseFunction(line))
 	}
 	var encoded slicewriter.WriteSeeker
 	hash, err := description.Emit(&encoded)
@@ -55,16 +52,12 @@ func (p Package) register(mode coverage.CounterMode) {
 	blob := encoded.BytesWritten()
 	id := rtcov.AddMeta(unsafe.Pointer(&blob[0]), uint32(len(blob)), hash, p.Path, noFixedID, uint8(mode), uint8(coverage.CtrGranularityPerBlock))
 	// A test without any counters would leave no file for its report to read.
-	counterLists = append(counterLists, rtcov.CovCounterBlob{Counters: unsafe.SliceData(p.Counters), Len: uint64(len(p.Counters))})
-	if p.Counters == nil {
-		return
-	}
-	rest := p.Counters
-	for function, blocks := range blockCounts {
-		if blocks != 0 {
-			rest[coverage.NumCtrsOffset], rest[coverage.PkgIdOffset], rest[coverage.FuncIdOffset] = blocks, id, uint32(function)
+	counterLists = append(counterLists, rtcov.CovCounterBlob{})
+	for function, counters := range p.Counters {
+		if blocks := uint32(len(counters) - coverage.FirstCtrOffset); blocks != 0 {
+			counters[coverage.NumCtrsOffset], counters[coverage.PkgIdOffset], counters[coverage.FuncIdOffset] = blocks, id, uint32(function)
+			counterLists = append(counterLists, rtcov.CovCounterBlob{Counters: &counters[0], Len: uint64(len(counters))})
 		}
-		rest = rest[coverage.FirstCtrOffset+blocks:]
 	}
 }
 
