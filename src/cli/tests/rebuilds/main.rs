@@ -1,5 +1,6 @@
 //! Incremental builds: they behave as clean ones do, they do little, and they leave other files alone.
 
+mod bodies;
 mod links;
 mod model;
 mod outputs;

@@ -221,7 +221,8 @@ fn a_link_generates_neither_the_runtime_nor_what_an_edit_left_alone_again() {
     let before = objects_after_build("before");
     assert_eq!(objects_after_build("after"), before + 1);
 
-    fs::write(directory.path().join("main.go"), "package main\n\nfunc main() { make(chan int) <- 1 }\n").unwrap();
+    let other = "package main\n\nimport \"runtime\"\n\nfunc main() { runtime.ReadMemStats(new(runtime.MemStats)) }\n";
+    fs::write(directory.path().join("main.go"), other).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
     command.env("GANTRY_CACHE", &cache).current_dir(&directory).args(["build", "--release", "-explain", "main.go"]);
     let reasons = String::from_utf8(command.output().unwrap().stderr).unwrap();
