@@ -44,6 +44,8 @@ impl<'c> Translator<'c, '_> {
                 [marks.no_return, marks.cold, marks.no_inline].into_iter().for_each(add)
             }
             CallKind::ReturnsTwice => add(marks.returns_twice),
+            // A heap profile hides the runtime's frames only where they are real ones.
+            _ if Routine::with_symbol(callee).is_some_and(Routine::may_allocate) => add(marks.no_inline),
             // An inlined callee would lose its stack check.
             _ if self.is_unchecked() && !self.unit.no_split.contains(&callee) => add(marks.no_inline),
             _ => {}

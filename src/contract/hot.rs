@@ -53,6 +53,7 @@ const UNWINDER_FILE: &str = "traceback.go";
 pub fn heat(package: &str, file: &str) -> Option<Heat> {
     let is_idle = || file != UNWINDER_FILE && IDLE_FILES.iter().any(|start| file.starts_with(start));
     match package {
+        _ if file.ends_with("_test.go") => None,
         package::RUNTIME if BUSY_FILES.contains(&file) || OPTIONAL_BUSY_FILES.contains(&file) => Some(Heat::Busy),
         package::RUNTIME if is_idle() => Some(Heat::Idle),
         package::RUNTIME | "internal/cpu" | "internal/runtime/cgroup" => Some(Heat::Occasional),

@@ -324,6 +324,10 @@ impl Routine {
         DESCRIPTIONS[self as usize].effect
     }
 
+    pub fn may_allocate(self) -> bool {
+        self.results().first() == Some(&Scalar::Ptr)
+    }
+
     pub fn needs_race_detector(self) -> bool {
         (Routine::RaceEnter as usize..=Routine::RaceWriteRange as usize).contains(&(self as usize))
     }

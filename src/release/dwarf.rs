@@ -216,7 +216,9 @@ impl<'a> UnitReader<'_, 'a> {
         function.info.frames[0].file = own.file;
         // Few samples of a profile fall in the runtime's quieter files, and every program carries them.
         let is_quiet = own.file.rsplit_once('/').is_some_and(|(directory, file)| {
-            self.is_runtime && directory.ends_with(RUNTIME) && heat(RUNTIME, file) != Some(Heat::Busy)
+            self.is_runtime
+                && directory.ends_with(RUNTIME)
+                && heat(RUNTIME, file).is_some_and(|heat| heat != Heat::Busy)
         });
         let has_all = self.detail == Detail::All && !is_quiet;
         let mut add = |offset: usize, site| {

@@ -13,19 +13,12 @@ type key interface {
 	isIn(slot unsafe.Pointer) bool
 	// It is also written over an equal key, which may keep other memory alive.
 	putIn(typ *abi.MapType, slot unsafe.Pointer)
-	// Upstream's entry, which makes room.
-	assignSlowly(typ *abi.MapType, m *Map) unsafe.Pointer
 }
 
 type word[Bits uint32 | uint64 | unsafe.Pointer] struct{ bits Bits }
 
 func (k word[Bits]) isIn(slot unsafe.Pointer) bool             { return *(*Bits)(slot) == k.bits }
 func (k word[Bits]) putIn(_ *abi.MapType, slot unsafe.Pointer) { *(*Bits)(slot) = k.bits }
-
-//go:noinline
-func (k word[Bits]) assignSlowly(typ *abi.MapType, m *Map) unsafe.Pointer {
-	return runtime_mapassign(typ, m, abi.NoEscape(unsafe.Pointer(&k.bits)))
-}
 
 type text struct{ whole string }
 
@@ -35,11 +28,6 @@ func (k text) isIn(slot unsafe.Pointer) bool {
 }
 
 func (k text) putIn(_ *abi.MapType, slot unsafe.Pointer) { *(*string)(slot) = k.whole }
-
-//go:noinline
-func (k text) assignSlowly(typ *abi.MapType, m *Map) unsafe.Pointer {
-	return runtime_mapassign_faststr(typ, m, k.whole)
-}
 
 // A record is several whole words, and equal to another with the same bits.
 type record struct{ words []uint64 }
@@ -61,11 +49,6 @@ func (k record) putIn(typ *abi.MapType, slot unsafe.Pointer) {
 	if !k.isIn(slot) {
 		typedmemmove(typ.Key, slot, unsafe.Pointer(unsafe.SliceData(k.words)))
 	}
-}
-
-//go:noinline
-func (k record) assignSlowly(typ *abi.MapType, m *Map) unsafe.Pointer {
-	return runtime_mapassign(typ, m, unsafe.Pointer(unsafe.SliceData(k.words)))
 }
 
 func (m *Map) isEmpty() bool { return m == nil || m.used == 0 }

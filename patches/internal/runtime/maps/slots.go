@@ -57,6 +57,21 @@ func claim(typ *abi.MapType, groups unsafe.Pointer, last, hash uintptr, t *table
 	return nil
 }
 
+//go:noinline
+func (m *Map) claimWithRoom(typ *abi.MapType, hash uintptr) unsafe.Pointer {
+	for {
+		groups, last, t := m.groupsFor(hash)
+		if slot := claim(typ, groups, last, hash, t); slot != nil {
+			return slot
+		}
+		if t == nil {
+			m.growToTable(typ)
+		} else if t.pruneTombstones(typ, m); t.growthLeft == 0 {
+			t.rehash(typ, m)
+		}
+	}
+}
+
 // toggleWriting notices another writer. The load is atomic so that the compiler does not know its result.
 func (m *Map) toggleWriting(from uint8) {
 	if atomic.Load8(&m.writing) != from {
@@ -85,11 +100,11 @@ func assign[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) unsafe.Poi
 	groups, last, t := m.groupsFor(hash)
 	if group, index := find(typ, groups, last, hash, key); group.data != nil {
 		slot = group.key(typ, index)
-	} else if slot = claim(typ, groups, last, hash, t); slot != nil {
-		m.used++
 	} else {
-		m.toggleWriting(1)
-		return key.assignSlowly(typ, m)
+		if slot = claim(typ, groups, last, hash, t); slot == nil {
+			slot = m.claimWithRoom(typ, hash)
+		}
+		m.used++
 	}
 	key.putIn(typ, slot)
 	m.toggleWriting(1)
