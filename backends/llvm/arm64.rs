@@ -36,6 +36,7 @@ pub static PROCESSOR: Processor = Processor {
         Instruction { function: "math.archCeil", text: "frintp ${0:d}, ${1:d}", operands: "=w,w" },
         Instruction { function: "math.archTrunc", text: "frintz ${0:d}, ${1:d}", operands: "=w,w" },
     ],
+    nops_before_function: "1",
     initialize: Target::initialize_aarch64,
     add_check,
     complete_check: Some(complete_check),

@@ -24,6 +24,9 @@ pub struct Processor {
     /// Beside [`COMMON_OPTIONS`].
     pub options: &'static [&'static str],
     pub instructions: &'static [Instruction],
+    /// A call that never returns may end its function. These keep its return address out of the next one, and also the
+    /// byte after it, which readers of a crash report look up for a failed nil check.
+    pub nops_before_function: &'static str,
     pub initialize: fn(&InitializationConfig),
     /// Gives a function its stack check. It is passed so many bytes on the stack.
     pub add_check: for<'c> fn(&Unit<'c>, FunctionValue<'c>, u32),

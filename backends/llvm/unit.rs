@@ -187,8 +187,7 @@ impl<'c> Unit<'c> {
         add_text("disable-tail-calls", "true");
         add_text("no-builtins", "");
         add_text("tune-cpu", "generic");
-        // A call that never returns may end its function. This instruction keeps its return address out of the next one.
-        add_text("patchable-function-prefix", "1");
+        add_text("patchable-function-prefix", self.processor.nops_before_function);
         let favours: &[&str] = match source.attributes.priority {
             Priority::Speed => &[],
             Priority::Size => &["optsize"],

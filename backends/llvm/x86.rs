@@ -39,6 +39,7 @@ pub static PROCESSOR: Processor = Processor {
         Instruction { function: "math/bits.divide", text: "divq $4", operands: "={ax},={dx},1,0,r,~{flags}" },
         Instruction { function: Routine::CountOnes.name(), text: "popcntq $0, $0", operands: "=r,0,~{flags}" },
     ],
+    nops_before_function: "2",
     initialize: Target::initialize_x86,
     add_check: |unit, function, _| {
         function.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute("split-stack", ""))

@@ -22,8 +22,8 @@ const (
 	// A program may touch only a part of a larger object.
 	mostHugeObject = 1 << 20
 
-	// The most that is added to the smallest heap goal.
-	mostHeadroom = 3 << 20
+	// What is added to the smallest heap goal.
+	leastHeadroom, mostHeadroom = 1 << 20, 3 << 20
 )
 
 var lastScavengerPacing int64
@@ -61,7 +61,7 @@ func (h *mheap) grow(pages uintptr) (uintptr, bool) {
 func (c *gcControllerState) setGCPercent(percent int32) int32 {
 	earlier := c.setPercentAlone(percent)
 	if percent > 0 && !c.test {
-		c.heapMinimum += uint64(min(firstmoduledata.etext-firstmoduledata.text, mostHeadroom)) * uint64(percent) / 100
+		c.heapMinimum += uint64(min(leastHeadroom+firstmoduledata.etext-firstmoduledata.text, mostHeadroom)) * uint64(percent) / 100
 	}
 	return earlier
 }

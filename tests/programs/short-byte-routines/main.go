@@ -59,7 +59,24 @@ func copiesAndClears(page []byte) (cases int) {
 	return cases
 }
 
+// A key has one hash, wherever it lies and whatever follows it.
+func checkHashes(page []byte) {
+	lengths := map[string]int{}
+	for length := range longest {
+		lengths[strings.Repeat("k", length)] = length
+	}
+	copy(page, bytes.Repeat([]byte("k"), len(page)))
+	for gap := range 20 {
+		for length := range longest {
+			if found, ok := lengths[view(page[len(page)-gap-length:][:length])]; !ok || found != length {
+				fmt.Println("key of length", length, "gap", gap)
+			}
+		}
+	}
+}
+
 func main() {
+	checkHashes(guardedPage())
 	page, zeros, cases := guardedPage(), string(make([]byte, longest)), 0
 	for gap := range 20 {
 		for length := range longest {
