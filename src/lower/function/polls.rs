@@ -18,6 +18,7 @@ const STRIP: u64 = 1 << 12;
 const LONGEST_STRIP: u64 = 1 << 21;
 /// A loop of so few rounds needs no poll if the loops within it have none within them.
 const FEW_ROUNDS: u64 = 16;
+
 /// The end of a strip, which the header's own branch tests.
 pub(super) struct Strip {
     pub goes_on: Operand,
