@@ -24,8 +24,8 @@ impl<'c> Translator<'c, '_> {
         if let Some(instruction) = self.unit.processor.instructions.iter().find(|it| callee == it.function) {
             return self.inline_instruction(instruction, inst);
         }
-        let (effect, keeping_entry) =
-            (Effect::of(callee), Routine::with_symbol(callee).and_then(Routine::keeping_entry));
+        let (effect, routine) = (Effect::of(callee), Routine::with_symbol(callee));
+        let keeping_entry = routine.and_then(Routine::keeping_entry);
         let code = self.unit.address(keeping_entry.map_or(callee, Symbol::new));
         let call = self.build_call(code, &inst.args, inst)?;
         self.define_results(call, inst)?;
@@ -45,7 +45,7 @@ impl<'c> Translator<'c, '_> {
             }
             CallKind::ReturnsTwice => add(marks.returns_twice),
             // A heap profile hides the runtime's frames only where they are real ones.
-            _ if Routine::with_symbol(callee).is_some_and(Routine::may_allocate) => add(marks.no_inline),
+            _ if routine.is_some_and(Routine::may_allocate) => add(marks.no_inline),
             // An inlined callee would lose its stack check.
             _ if self.is_unchecked() && !self.unit.no_split.contains(&callee) => add(marks.no_inline),
             _ => {}

@@ -3,7 +3,6 @@
 //! Only functions that no other module can define are common. Data always follows the plan.
 
 use gantry_lir::Priority;
-use gantry_lir::link_time::Piece;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::{Linkage, Module};
 use inkwell::values::FunctionValue;
@@ -44,19 +43,24 @@ fn give_up(function: FunctionValue) -> bool {
     stays
 }
 
-/// For [`Piece::Rest`], the plan has been applied. Returns what must stay although the module does not use it.
-pub fn keep<'c>(module: &Module<'c>, piece: Piece) -> Vec<FunctionValue<'c>> {
-    let defined = Vec::from_iter(module.get_functions().filter(|function| function.count_basic_blocks() != 0));
-    let is_common = |function: &FunctionValue| function.get_linkage() == Linkage::External;
-    match piece {
-        Piece::Whole => Vec::new(),
-        Piece::Rest => defined.into_iter().filter(is_common).filter(|&function| give_up(function)).collect(),
-        Piece::Common(wanted) => {
-            for function in defined.into_iter().filter(|it| !is_common(it) || priority(*it) != wanted) {
-                give_up(function);
-            }
-            module.get_globals().for_each(rewrite::leave_undefined);
-            Vec::new()
-        }
+fn defined<'c>(module: &Module<'c>) -> Vec<FunctionValue<'c>> {
+    module.get_functions().filter(|function| function.count_basic_blocks() != 0).collect()
+}
+
+fn is_common(function: FunctionValue) -> bool {
+    function.get_linkage() == Linkage::External
+}
+
+/// Makes a module to which the plan has been applied into [`Piece::Rest`]. Returns what must stay although the module
+/// does not use it.
+pub fn keep_rest<'c>(module: &Module<'c>) -> Vec<FunctionValue<'c>> {
+    defined(module).into_iter().filter(|&function| is_common(function) && give_up(function)).collect()
+}
+
+/// Makes a module into [`Piece::Common`].
+pub fn keep_common(module: &Module, wanted: Priority) {
+    for function in defined(module).into_iter().filter(|&it| !is_common(it) || priority(it) != wanted) {
+        give_up(function);
     }
+    module.get_globals().for_each(rewrite::leave_undefined);
 }

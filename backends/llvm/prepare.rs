@@ -44,8 +44,8 @@ pub fn prepare(
     let buffer = MemoryBuffer::create_from_memory_range(bitcode, "package");
     let module = Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|error| error.to_string())?;
     module.set_source_file_name(label);
-    let lto = if let Piece::Common(_) = part.piece {
-        pieces::keep(&module, part.piece);
+    let lto = if let Piece::Common(priority) = part.piece {
+        pieces::keep_common(&module, priority);
         Lto::Off
     } else {
         rewrite::apply(&context, &module, part)?;

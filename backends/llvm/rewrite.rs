@@ -1,7 +1,7 @@
 //! Applies a package's part of the plan to its module, in place.
 
 use gantry_base::{Set, Symbol};
-use gantry_lir::link_time::{Part, Rewrite};
+use gantry_lir::link_time::{Part, Piece, Rewrite};
 use gantry_object::elf::link_name;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
@@ -39,7 +39,8 @@ pub fn apply<'c>(context: &'c Context, module: &Module<'c>, part: &Part) -> Resu
     }
     // A variable that is dead here may be live in the module or object that overrides it.
     module.get_globals().filter(is_dead).for_each(leave_undefined);
-    let inlinable = pieces::keep(module, part.piece).into_iter().map(FunctionValue::as_global_value);
+    let inlinable = if part.piece == Piece::Rest { pieces::keep_rest(module) } else { Vec::new() };
+    let inlinable = inlinable.into_iter().map(FunctionValue::as_global_value);
     // The collector's masks describe whole variables, so LLVM must not split or drop one that holds pointers. Nor
     // may it move an empty one.
     let scanned = module.get_globals().filter(|variable| variable.get_section().is_some_and(|name| !name.is_empty()));

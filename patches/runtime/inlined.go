@@ -12,6 +12,9 @@ import (
 //gantry:rename (*inlineUnwinder).next nextPlain
 //gantry:rename (*inlineUnwinder).srcFunc plainSrcFunc
 
+// markSize is MARK_SIZE of src/object/pcdata.rs.
+const markSize = 2
+
 type packedCalls struct {
 	firstMark uint32
 	callees   [1 << 24]uint32
@@ -35,7 +38,7 @@ func newInlineUnwinder(f funcInfo, pc uintptr) (inlineUnwinder, inlineFrame) {
 
 func (u *inlineUnwinder) next(frame inlineFrame) inlineFrame {
 	if calls := u.f.packedCalls(); calls != nil && u.isInlined(frame) {
-		return u.resolveInternal(u.f.entry() + uintptr(calls.firstMark) + uintptr(frame.index))
+		return u.resolveInternal(u.f.entry() + uintptr(calls.firstMark) + markSize*uintptr(frame.index))
 	}
 	return u.nextPlain(frame)
 }

@@ -52,9 +52,9 @@ impl Parts {
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
-        let is_awaited = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
+        let would_delay_link = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
         let parts = [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks];
-        let entry = if is_awaited {
+        let entry = if would_delay_link {
             let entry = parts.map(|part| &*part.leak());
             cache.put_meanwhile(key, entry);
             entry

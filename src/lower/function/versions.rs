@@ -30,7 +30,7 @@ pub fn add_quick_copies(source: &Function, flow: &Flow) -> Option<Copied> {
     let mut copied: Option<Copied> = None;
     for found in flow.order.iter().filter(|&&block| flow.is_header(block)).filter_map(|&it| Loop::new(source, flow, it))
     {
-        let Some(shape) = Shape::of(&found, flow) else { continue };
+        let Some(shape) = Shape::of(&found) else { continue };
         let new = || Copied { function: source.clone(), fallbacks: Vec::new(), fallback_bodies: Vec::new() };
         let copied = copied.get_or_insert_with(new);
         // What a copy that does not pay has added stays unreachable.
@@ -58,8 +58,8 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(found: &Loop, flow: &Flow) -> Option<Shape> {
-        let (function, (counter, limit, stays)) = (found.function, found.rising_counter()?);
+    fn of(found: &Loop) -> Option<Shape> {
+        let (function, flow, (counter, limit, stays)) = (found.function, found.flow, found.rising_counter()?);
         let order = flow.in_order(found.body.iter().copied());
         let insts = || order.iter().flat_map(|&block| &function.blocks[block].insts).copied();
         let stores = Vec::from_iter(insts().filter(|&value| function.values[value].op == Op::Store));
