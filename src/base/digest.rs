@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-/// The first 128 bits of a BLAKE3 hash.
+/// The first 128 bits of a BLAKE3 hash, unless it is a quick one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest(pub [u8; 16]);
 
@@ -15,6 +15,11 @@ impl Digest {
             let hash = blake3::hash(bytes);
             move |index| hash.as_bytes()[index]
         }))
+    }
+
+    /// Quicker than [`Digest::of_bytes`], for what only tells one version of something from the next.
+    pub fn quick(bytes: &[u8]) -> Digest {
+        Digest(xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes())
     }
 
     /// Hashes a value that holds no addresses. A `Symbol` contributes only its 64-bit table hash,
@@ -39,6 +44,10 @@ pub struct Hasher(Vec<u8>);
 impl Hasher {
     pub fn digest(&self) -> Digest {
         Digest::of_bytes(&self.0)
+    }
+
+    pub fn quick_digest(&self) -> Digest {
+        Digest::quick(&self.0)
     }
 }
 

@@ -3,7 +3,8 @@
 //! Each object has one *ledger* in the cache, which grows as programs reach more of it. For a package that is being
 //! edited the ledger goes by the package instead, and has a *stock* beside it: the code and the stencils of an earlier
 //! version. A function that is unchanged since then takes its code from there, and one that has only kept its shape
-//! takes its stencil. The stock is replaced when it no longer serves most functions.
+//! takes its stencil. What is newer passes from ledger to ledger, and the stock is replaced when it no longer serves most
+//! functions.
 
 use gantry_base::{Digest, Map, Position, Set, Symbol, blame, parallel_map};
 use gantry_cache::Cache;
@@ -54,6 +55,8 @@ struct Ledger<'a> {
     /// Each link that needed more has added one packed object. They count from 1.
     #[serde(borrow)]
     batches: Vec<&'a [u8]>,
+    /// For a package that is being edited, the digest of each outline in each of those.
+    outlines: Vec<Vec<Digest>>,
     /// Sorted.
     places: Vec<Place>,
     /// Those that the stock lacks, by the digest of the shape.
@@ -124,7 +127,7 @@ impl Request<'_> {
 
     fn shape(&self, outline: u32) -> Digest {
         let bytes = self.object.bytes(&self.object.atoms()[outline as usize]);
-        Digest(xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes())
+        Digest::quick(bytes)
     }
 
     fn lacking_in(&self, ledger: &Ledger) -> Vec<u32> {
@@ -132,7 +135,25 @@ impl Request<'_> {
     }
 }
 
-impl Ledger<'_> {
+impl<'a> Ledger<'a> {
+    /// Starts the ledger of another version of the object, in which these outlines have these digests.
+    fn follow(self, object: Digest, stock: &Stock, wanted: &[(u32, Digest)]) -> Ledger<'a> {
+        let mut next = Ledger { object, stock: stock.digest(), stencils: self.stencils, ..Ledger::default() };
+        let by_digest: Map<Digest, u32> = wanted.iter().map(|&(outline, digest)| (digest, outline)).collect();
+        for (batch, digests) in self.batches.into_iter().zip(self.outlines) {
+            let number = next.batches.len() as u32 + 1;
+            let place = |(digest, atom)| Some(Place { outline: *by_digest.get(digest)?, batch: number, atom });
+            let places = Vec::from_iter(digests.iter().zip(0..).filter_map(place));
+            // A batch is written again with each ledger, however little of it serves.
+            if places.len() * STOCK_TOLERANCE >= digests.len() {
+                next.add_places(places.into_iter());
+                next.batches.push(batch);
+                next.outlines.push(digests);
+            }
+        }
+        next
+    }
+
     fn place(&self, outline: u32) -> Option<Place> {
         let index = self.places.binary_search_by_key(&outline, |place| place.outline).ok()?;
         Some(self.places[index])
@@ -145,7 +166,8 @@ impl Ledger<'_> {
 
     fn size(&self) -> usize {
         let code: usize = self.batches.iter().map(|batch| batch.len()).sum();
-        code + size_of_stencils(&self.stencils) + size_of_val(&self.places[..])
+        let outlines: usize = self.outlines.iter().map(|digests| size_of_val(&digests[..])).sum();
+        code + outlines + size_of_stencils(&self.stencils) + size_of_val(&self.places[..])
     }
 }
 
@@ -155,10 +177,9 @@ impl Stock<'_> {
     }
 
     /// Those of these outlines that are unchanged since the stock was made.
-    fn places_of(&self, object: &Packed, outlines: &[u32]) -> Vec<Place> {
+    fn places_of(&self, outlines: &[(u32, Digest)]) -> Vec<Place> {
         let atoms: Map<Digest, u32> = self.outlines.iter().copied().zip(0..).collect();
-        let mut digest = object.function_digests();
-        let place = |&outline: &u32| Some(Place { outline, batch: STOCK_BATCH, atom: *atoms.get(&digest(outline))? });
+        let place = |&(outline, digest)| Some(Place { outline, batch: STOCK_BATCH, atom: *atoms.get(&digest)? });
         outlines.iter().filter_map(place).collect()
     }
 }
@@ -199,20 +220,24 @@ impl<'a> Job<'a> {
         let key = request.key("code");
         let object = request.object.digest();
         let mut ledger: Ledger = load(cache.get(key)).unwrap_or_default();
-        if ledger.object != object || ledger.stock != stock.digest() {
-            ledger = Ledger { object, stock: stock.digest(), stencils: ledger.stencils, ..Ledger::default() };
-        }
-        let mut lacking = request.lacking_in(&ledger);
-        if !lacking.is_empty() && request.editable.is_none() {
+        let is_current = ledger.object == object && ledger.stock == stock.digest();
+        let mut lacking = if is_current { request.lacking_in(&ledger) } else { request.outlines.clone() };
+        if request.editable.is_some() && !lacking.is_empty() {
+            let mut digest = request.object.function_digests();
+            let wanted = Vec::from_iter(lacking.iter().map(|&outline| (outline, digest(outline))));
+            if !is_current {
+                ledger = ledger.follow(object, &stock, &wanted);
+            }
+            let stocked = stock.places_of(&wanted).into_iter().filter(|place| ledger.place(place.outline).is_none());
+            ledger.add_places(Vec::from_iter(stocked).into_iter());
+        } else if !lacking.is_empty() {
             ledger = load(cache.fetch(|| request.shared_key(), key)).unwrap_or(ledger);
-            lacking = request.lacking_in(&ledger);
         }
-        if !lacking.is_empty() && !stock.outlines.is_empty() {
-            ledger.add_places(stock.places_of(&request.object, &lacking).into_iter());
-            lacking = request.lacking_in(&ledger);
-        }
+        lacking = request.lacking_in(&ledger);
         let functions = request.outlines.len().max(stock.outlines.len());
-        let replaces_stock = request.editable.is_some() && lacking.len() * STOCK_TOLERANCE > functions;
+        let unstocked = lacking.len() + ledger.places.iter().filter(|place| place.batch != STOCK_BATCH).count();
+        let replaces_stock =
+            request.editable.is_some() && !lacking.is_empty() && unstocked * STOCK_TOLERANCE > functions;
         let outlines = if replaces_stock { &request.outlines } else { &lacking };
         let missing: Vec<_> =
             outlines.iter().map(|&outline| Missing { outline, shape: request.shape(outline) }).collect();
@@ -261,6 +286,8 @@ impl<'a> Job<'a> {
             ledger.batches = self.ledger.batches.iter().copied().chain([batch]).collect();
             ledger.add_places(self.ledger.places.iter().copied().chain(self.places_in(ledger.batches.len() as u32)));
             if request.editable.is_some() {
+                let added = self.missing.iter().map(|missing| missing.outline).map(request.object.function_digests());
+                ledger.outlines = self.ledger.outlines.iter().cloned().chain([added.collect()]).collect();
                 let recent = ledger.places.iter().filter(|place| place.batch != STOCK_BATCH);
                 ledger.stencils = pick(recent.map(|place| request.shape(place.outline)), stencils);
             }

@@ -67,6 +67,10 @@ impl Anchors {
         Anchors(anchors.collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn own(&self, func: Func) -> Option<Anchor> {
         self.0.get(&func).copied()
     }

@@ -2,19 +2,23 @@
 //!
 //! A *fact* is one thing that an importer can learn: a declaration, or a function's summary. Its digest covers all
 //! that can be reached from it, in any package. So an artifact stays right as long as its sources, and the digests of
-//! the facts that it used, are unchanged.
+//! the facts that it used, are unchanged. Within an artifact that is not, *near* digests tell which functions still are.
 
-use gantry_base::{Digest, Map, Position, Set, Symbol, graph};
+use std::hash::Hash;
+
+use gantry_base::parallel::parallel_map;
+use gantry_base::{Digest, Hasher, Map, Position, Set, Symbol, graph};
 use gantry_check::CheckedPackage;
 use gantry_object::NameKey;
-use gantry_ssa::FuncRef;
+use gantry_opt::{Summary, referenced_functions, write_func_ref};
+use gantry_ssa::{FuncKind, FuncRef};
 use gantry_syntax::ast::File;
 use gantry_types::{Fingerprint, Func, Object, Package};
 use serde::{Deserialize, Serialize};
 
 use crate::anchors::Anchors;
 use crate::import::Imports;
-use crate::keys::quick_digest;
+use crate::records::{Qualified, Sources as CodeSources};
 use crate::{Input, Sources};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +29,8 @@ pub enum Fact<'a> {
     Scope,
     Declaration(&'a str),
     Summary(&'a str),
+    /// The summary's near digest, if that is another. No artifact lists it as used: it changes only with the summary.
+    Near(&'a str),
     /// Where an anchor is. A change of it takes a new link, and no new code.
     Line(&'a str),
 }
@@ -37,6 +43,7 @@ impl Fact<'_> {
             Fact::Declaration(name) => (2, name),
             Fact::Summary(name) => (3, name),
             Fact::Line(anchor) => (4, anchor),
+            Fact::Near(name) => (5, name),
         };
         (NameKey::of(name).0 ^ kind).to_le_bytes()
     }
@@ -48,7 +55,7 @@ impl std::fmt::Display for Fact<'_> {
             Fact::Name => f.write_str("the package"),
             Fact::Scope => f.write_str("a declaration"),
             Fact::Declaration(name) => write!(f, "the declaration of {name}"),
-            Fact::Summary(name) => write!(f, "the inlined body or the escape summary of {name}"),
+            Fact::Summary(name) | Fact::Near(name) => write!(f, "the inlined body or the escape summary of {name}"),
             Fact::Line(_) => f.write_str("a line"),
         }
     }
@@ -69,6 +76,39 @@ impl Facts<'_> {
     pub fn base_of(self, anchor: &str) -> Option<u32> {
         (u128::from_le_bytes(self.digest(Fact::Line(anchor)).0) as u32).checked_sub(1)
     }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SummaryDigests {
+    /// Of all that can be reached from the summary.
+    pub deep: Digest,
+    /// Of what the code of a caller can rest on.
+    pub near: Digest,
+}
+
+impl SummaryDigests {
+    pub fn of(name: &str, fact: impl Fn(Fact) -> Digest) -> SummaryDigests {
+        let (deep, near) = (fact(Fact::Summary(name)), fact(Fact::Near(name)));
+        SummaryDigests { deep, near: if near == Digest::default() { deep } else { near } }
+    }
+}
+
+/// Of an instance or a literal in one. A wrapper has no text, and its near digest says all.
+pub(crate) fn fingerprint_of(func: FuncRef) -> Option<Fingerprint> {
+    matches!(func.outermost().kind(), FuncKind::Declared { .. })
+        .then(|| Fingerprint::of(|writer| write_func_ref(writer, func)))
+}
+
+fn hash_if_wrapper(func: FuncRef, hasher: &mut Hasher) {
+    if let FuncKind::Method { receiver, name } | FuncKind::Bound { receiver, name } = func.kind() {
+        gantry_types::hash_method(receiver, name, hasher);
+    }
+}
+
+/// A method counts as part of its receiver's type, which is mentioned with it.
+pub(crate) fn declaration_of(object: Object) -> Option<Qualified> {
+    let is_method = matches!(object, Object::Func(func) if func.receiver().is_some());
+    Some(Qualified { package: object.package().filter(|_| !is_method)?.path(), name: object.name() })
 }
 
 /// What a package used of one other package.
@@ -186,7 +226,7 @@ impl<'a> Digests<'a> {
             let (digests, own) = this.resolve(this.fingerprint(object));
             (digests, own.iter().filter_map(|name| indices.get(name).copied()).collect())
         };
-        let (shallow, edges): (Vec<Vec<Digest>>, Vec<Vec<usize>>) = objects.iter().map(resolve).unzip();
+        let (shallow, edges): (Vec<Vec<Digest>>, Vec<Vec<usize>>) = parallel_map(&objects, resolve).into_iter().unzip();
 
         // Declarations that mention each other share a digest. While it is computed, theirs are the default.
         let mut deep = vec![Digest::default(); objects.len()];
@@ -231,14 +271,63 @@ impl<'a> Digests<'a> {
         Digest::of(&digests)
     }
 
+    fn of_declaration(&self, Qualified { package, name }: Qualified) -> Digest {
+        match package == self.package.path() {
+            true => self.declaration(name).unwrap_or_default(),
+            false => self.imported(package, Fact::Declaration(&name)),
+        }
+    }
+
+    pub fn of_summary(&self, summary: &Summary) -> SummaryDigests {
+        let fingerprint = Fingerprint::of(|writer| summary.encode(writer));
+        // Only an editable package has anchors, and its importers seldom see a change in any other.
+        let near = (!fingerprint.mentions.is_empty() && !self.anchors.is_empty()).then(|| {
+            let hasher = &mut Hasher::default();
+            fingerprint.digest.hash(hasher);
+            for &object in &fingerprint.mentions {
+                object.hash_near(hasher);
+                if matches!(object, Object::TypeName(name) if !name.type_params().is_empty()) {
+                    declaration_of(object).map(|generic| self.of_declaration(generic)).hash(hasher);
+                }
+            }
+            let callees = summary.inlinable_body().into_iter().flat_map(referenced_functions);
+            callees.for_each(|callee| hash_if_wrapper(callee, hasher));
+            hasher.quick_digest()
+        });
+        let deep = self.of(fingerprint);
+        SummaryDigests { deep, near: near.unwrap_or(deep) }
+    }
+
+    /// Decides its code, apart from its sources.
+    pub fn of_shared(&self, func: FuncRef) -> Digest {
+        fingerprint_of(func).map(|fingerprint| self.of(fingerprint)).unwrap_or_else(|| {
+            let hasher = &mut Hasher::default();
+            hash_if_wrapper(func, hasher);
+            hasher.quick_digest()
+        })
+    }
+
+    /// Of the callees in other packages, and of the searched types.
+    pub fn outside(&self, sources: &CodeSources) -> Digest {
+        let hasher = &mut Hasher::default();
+        for callee in sources.callees.iter().filter(|callee| callee.package != self.package.path()) {
+            SummaryDigests::of(&callee.name, |fact| self.imported(callee.package, fact)).near.hash(hasher);
+        }
+        self.of_declarations(&sources.searched).hash(hasher);
+        hasher.quick_digest()
+    }
+
+    pub fn of_declarations(&self, declarations: &[Qualified]) -> Digest {
+        Digest::quick(Vec::from_iter(declarations.iter().map(|&it| self.of_declaration(it).0)).as_flattened())
+    }
+
     /// The digests of the fingerprint and of what it mentions in other packages, and the names that it mentions here.
     fn resolve(&self, Fingerprint { digest, mentions }: Fingerprint) -> (Vec<Digest>, Vec<Symbol>) {
         let (mut digests, mut own) = (vec![digest], Vec::new());
-        for object in mentions {
-            match object.package() {
-                Some(owner) if owner == self.package => own.push(object.name()),
-                Some(owner) => digests.push(self.imported(owner.path(), Fact::Declaration(&object.name()))),
-                None => {}
+        for Qualified { package, name } in mentions.into_iter().filter_map(declaration_of) {
+            match package == self.package.path() {
+                true => own.push(name),
+                false => digests.push(self.imported(package, Fact::Declaration(&name))),
             }
         }
         (digests, own)
@@ -267,16 +356,21 @@ impl<'a> Digests<'a> {
     }
 
     /// Encodes the package's [`Facts`]. Vet's `notes` come after these digests, and count as part of each declaration.
-    pub fn table(&self, summaries: impl Iterator<Item = (FuncRef, Digest)>, notes: Digest) -> Vec<u8> {
+    pub fn table(&self, summaries: &[(Symbol, SummaryDigests)], notes: Digest) -> Vec<u8> {
         let (name, mut rows) = (self.package.name().as_str(), Vec::new());
         let mut add = |fact: Fact, digest: Digest| rows.push([fact.key(), digest.0]);
-        let with_notes = |digest: Digest| quick_digest([digest.0, notes.0].as_flattened());
+        let with_notes = |digest: Digest| Digest::quick([digest.0, notes.0].as_flattened());
         let mut scope: Vec<_> = self.declarations.iter().map(|(name, &it)| (name.as_str(), with_notes(it))).collect();
         scope.sort_unstable();
         add(Fact::Name, Digest::of(&name));
         add(Fact::Scope, Digest::of(&(name, &scope)));
         scope.iter().for_each(|&(name, digest)| add(Fact::Declaration(name), digest));
-        summaries.for_each(|(func, digest)| add(Fact::Summary(&func.source_name()), digest));
+        for &(name, SummaryDigests { deep, near }) in summaries {
+            add(Fact::Summary(&name), deep);
+            if near != deep {
+                add(Fact::Near(&name), near);
+            }
+        }
         for anchor in self.anchors.all() {
             add(Fact::Line(&anchor.name), Digest(u128::from(anchor.base + 1).to_le_bytes()));
         }

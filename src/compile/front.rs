@@ -69,7 +69,10 @@ pub fn check_bodies<'a>(
     mut errors: Vec<Diagnostic>,
 ) -> Result<Checked<'a>, Vec<Diagnostic>> {
     let assume = |function: &Function<'a>| Some(declarations.assume_body(function, reuse?.mentions(function.func)?));
-    let assumed: Vec<_> = declarations.functions.iter().map(assume).collect();
+    let assumed: Vec<_> = match reuse {
+        Some(_) => parallel_map(&declarations.functions, assume),
+        None => declarations.functions.iter().map(|_| None).collect(),
+    };
     let is_assumed: Vec<bool> = assumed.iter().map(Option::is_some).collect();
     let unchecked: Vec<_> = declarations.functions.iter().zip(&is_assumed).filter(|(_, known)| !**known).collect();
     let mut checked = parallel_map(&unchecked, |(function, _)| {

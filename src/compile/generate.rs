@@ -1,8 +1,9 @@
 //! From optimised functions to code: lowers them, and the instances and wrappers that they turn out to need.
 
-use std::collections::VecDeque;
 use std::fmt::Write;
+use std::sync::Mutex;
 
+use gantry_base::parallel::parallel_map_large;
 use gantry_base::{Set, limit};
 use gantry_check::CheckedPackage;
 use gantry_contract::instrumentation::counts_edges;
@@ -10,11 +11,15 @@ use gantry_lir::{Backend, Code, Module};
 use gantry_lower::Lowerer;
 use gantry_object::Atom;
 use gantry_plan::MetaBuilder;
-use gantry_ssa::{DebugLevel, FuncRef, Function, GlobalDef};
+use gantry_ssa::{DebugLevel, Function, GlobalDef};
 
+use crate::earlier::Needs;
 use crate::optimize::{Optimized, Unit, blame_on, literals_in, literals_in_data};
 use crate::reuse::Reuse;
 use crate::{Goal, Input, Listing, Stage};
+
+/// So many functions are worth a thread.
+const FUNCTIONS_IN_JOB: usize = 96;
 
 pub struct Generated {
     pub code: Code,
@@ -31,8 +36,10 @@ struct Generator<'a> {
     lowerer: Lowerer,
     types: gantry_dwarf::Types,
     verify: bool,
-    /// Shared functions and literals that something refers to.
-    needed: VecDeque<FuncRef>,
+    /// With the literals that something refers to.
+    needs: Needs,
+    /// Not yet lowered, and for a backend that takes one at a time.
+    waiting: Vec<Function>,
     /// Lowered, and waiting for a backend that wants the whole module.
     functions: Vec<gantry_lir::Function>,
     atoms: Vec<Atom>,
@@ -58,7 +65,8 @@ pub fn generate(
         lowerer: if input.meta { lowerer.with_meta() } else { lowerer },
         types: gantry_dwarf::Types::new(declarations.package, compilation(input)),
         verify: gantry_lir::is_verifying(),
-        needed: VecDeque::new(),
+        needs: Needs::default(),
+        waiting: Vec::new(),
         functions: Vec::new(),
         atoms: Vec::new(),
         listing: String::new(),
@@ -66,14 +74,14 @@ pub fn generate(
     };
     let (mut units, mut seen) = (std::mem::take(&mut optimized.units).into_iter(), Set::default());
     if let Some(reuse) = &mut reuse {
-        reuse.carry_kept(units.as_slice(), &mut generator.needed);
+        let built = units.as_slice().iter().flat_map(|unit| &unit.globals).chain(optimized.shared_globals());
+        reuse.carry_kept(built, &mut generator.needs);
     }
     let local_types = checked.bodies.iter().flat_map(|body| &body.local_types);
     for declared in declarations.types.iter().chain(local_types) {
         if declared.type_params().is_empty() && declared.outer_params().is_empty() && !declared.is_alias() {
             let mut keeper = reuse.as_deref_mut().filter(|_| declared.local_scope().is_none());
-            let is_kept =
-                &mut |name| keeper.as_mut().is_some_and(|it| it.carry_descriptor(name, &mut generator.needed));
+            let is_kept = &mut |name| keeper.as_mut().is_some_and(|it| it.carry_descriptor(name, &mut generator.needs));
             limit::at(|| declared.position(), || generator.lowerer.declared_type(declared.ty(), is_kept));
             if declared.local_scope().is_none() && declared.name() != "_" {
                 generator.types.add_declared(declared.ty());
@@ -82,12 +90,19 @@ pub fn generate(
     }
     loop {
         optimized.take_shared_globals().iter().for_each(|global| generator.global(global));
-        generator.needed.extend(generator.lowerer.take_needed());
+        generator.needs.descriptors.drain(..).for_each(|described| generator.lowerer.describe(described));
+        generator.needs.functions.extend(generator.lowerer.take_needed());
         let unit = match units.next() {
             Some(unit) => Some(unit),
             None => {
-                let Some(func) = generator.needed.pop_front() else { break };
-                let mut carry = |reuse: &mut Reuse| func.is_shared() && reuse.carry_shared(func, &mut generator.needed);
+                let Some(func) = generator.needs.functions.pop_front() else {
+                    if generator.waiting.is_empty() {
+                        break;
+                    }
+                    generator.lower_waiting();
+                    continue;
+                };
+                let mut carry = |reuse: &mut Reuse| func.is_shared() && reuse.carry_shared(func, &mut generator.needs);
                 let is_wanted = seen.insert(func) && !reuse.as_deref_mut().is_some_and(&mut carry);
                 is_wanted.then(|| optimized.take(func)).flatten()
             }
@@ -99,8 +114,9 @@ pub fn generate(
         generator.unit(unit);
     }
     generator.lowerer.init_task(&optimized.initializers);
-    for (_, details) in reuse.iter().flat_map(|reuse| reuse.records()) {
-        details.shown_types.iter().for_each(|&ty| generator.types.add_used(ty));
+    if let Some(reuse) = reuse {
+        reuse.record_descriptors(generator.lowerer.described());
+        reuse.types_of_kept().for_each(|ty| generator.types.add_used(ty));
     }
     let vars = declarations.vars.iter().map(|declared| declared.var).filter(|var| var.name() != "_");
     vars.for_each(|var| generator.types.add_global(var.link_symbol(), var.ty()));
@@ -128,7 +144,7 @@ impl Generator<'_> {
     fn global(&mut self, global: &GlobalDef) {
         self.lowerer.global(global);
         global.shown_types().for_each(|ty| self.types.add_used(ty));
-        self.needed.extend(literals_in_data(global));
+        self.needs.functions.extend(literals_in_data(global));
     }
 
     fn unit(&mut self, unit: Unit) {
@@ -136,7 +152,7 @@ impl Generator<'_> {
         for (mut function, _) in unit.functions {
             blame_on(function.id, || {
                 self.instrument(&mut function);
-                self.function(&function);
+                self.function(function);
             });
         }
     }
@@ -150,7 +166,7 @@ impl Generator<'_> {
         }
     }
 
-    fn function(&mut self, function: &Function) {
+    fn function(&mut self, function: Function) {
         if self.input.goal.listing().is_some_and(|listing| listing.shows(Stage::Ssa, function.id.symbol())) {
             writeln!(self.listing, "{function}").expect("a string takes any text");
         }
@@ -159,14 +175,30 @@ impl Generator<'_> {
         {
             panic!("the SSA is not valid: {fault}\n{function}");
         }
-        self.needed.extend(literals_in(function));
+        self.needs.functions.extend(literals_in(&function));
         function.shown_types().for_each(|ty| self.types.add_used(ty));
-        self.functions.push(self.lowerer.function(function));
-        // An outline is much smaller than the function, and is made while that is still in the processor's cache.
-        if !self.input.meta && matches!(self.input.goal, Goal::Code(_)) {
-            let functions = std::mem::take(&mut self.functions);
-            let module = Module { name: self.input.path, functions, data: Vec::new() };
-            self.atoms.append(&mut run(self.backend, module).atoms);
+        match self.input.goal {
+            Goal::Code(_) if !self.input.meta => self.waiting.push(function),
+            _ => self.functions.push(self.lowerer.function(&function)),
+        }
+    }
+
+    fn lower_waiting(&mut self) {
+        let (mut waiting, name) = (std::mem::take(&mut self.waiting).into_iter(), self.input.path);
+        let jobs = std::iter::repeat_with(|| Vec::from_iter(waiting.by_ref().take(FUNCTIONS_IN_JOB)));
+        let jobs = Vec::from_iter(jobs.take_while(|job| !job.is_empty()).map(Mutex::new));
+        let (backend, lowerer) = (self.backend, &self.lowerer);
+        let lowered = parallel_map_large(&jobs, |job| {
+            let (mut fork, functions) = (lowerer.fork(), std::mem::take(&mut *job.lock().expect("no holder panics")));
+            // An outline is much smaller than the function, and is made while that is still in the processor's cache.
+            let mut generate =
+                |it: &Function| run(backend, Module { name, functions: vec![fork.function(it)], data: Vec::new() });
+            let atoms = functions.into_iter().flat_map(|function| blame_on(function.id, || generate(&function).atoms));
+            (Vec::from_iter(atoms), fork)
+        });
+        for (mut atoms, fork) in lowered {
+            self.atoms.append(&mut atoms);
+            self.lowerer.join(fork);
         }
     }
 

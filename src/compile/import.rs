@@ -123,6 +123,12 @@ impl Imports {
         Imports(all)
     }
 
+    pub fn facts_digest(&self) -> Digest {
+        let mut all = Vec::from_iter(self.0.iter().map(|(path, import)| (path.as_str(), import.facts_digest())));
+        all.sort_unstable();
+        Digest::of(&all)
+    }
+
     pub fn find(&self, path: Symbol) -> Option<Import> {
         self.0.get(&path).copied()
     }

@@ -1,90 +1,86 @@
-//! The key of a function: a digest of all that decides how its body is checked and built.
+//! The key of a function, which decides how its body is checked, and its meaning, which decides how it is built.
 //!
-//! It covers the text, and the declaration of every name in it that could be package-level. A local variable that has
-//! such a name costs only a needless rebuild. What the function calls matters too, and is recorded apart.
+//! The key covers the text, and the declaration of every name in it that could be package-level, with all that this
+//! leads to. A local variable that has such a name costs only a needless check. What the function calls matters to its
+//! code too, and is recorded apart.
 
-use gantry_base::{Digest, Symbol};
+use std::hash::Hash;
+
+use gantry_base::{Digest, Hasher, Map, Symbol};
 use gantry_check::{Declarations, Function};
 use gantry_syntax::ast::ExprKind;
 use gantry_syntax::walk::inspect_decl;
+use gantry_types::{Info, Object};
 
-use crate::Input;
+use crate::Import;
 use crate::facts::{Digests, Fact};
+use crate::records::Qualified;
 
 pub struct Keys<'a> {
     digests: &'a Digests<'a>,
-    bytes: Vec<u8>,
     /// Each package and name that the functions may refer to, with repeats.
-    pub qualified: Vec<(Symbol, Symbol)>,
+    pub qualified: Vec<Qualified>,
 }
 
-/// Quicker than [`Digest::of_bytes`], for what only tells one version of a function from the next.
-pub fn quick_digest(bytes: &[u8]) -> Digest {
-    Digest(xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes())
-}
-
-/// Covers all that [`Keys::of`] takes from outside a function's file.
-pub fn basis_digest(input: &Input, declarations: &Declarations, digests: &Digests) -> Digest {
-    let imports = input
-        .imports
-        .iter()
-        .map(|(spelling, import)| (spelling.as_str(), import.path().as_str(), import.facts_digest()));
-    let mut imports = Vec::from_iter(imports);
+/// Covers all that [`Keys::of`] takes from outside a function's file, and all that its code may rest on in other packages.
+pub fn basis_digest(imports: &Map<Symbol, Import>, declarations: &Declarations, digests: &Digests) -> Digest {
+    let mut imports =
+        Vec::from_iter(imports.iter().map(|(spelling, import)| (spelling.as_str(), import.path().as_str())));
     imports.sort_unstable();
     let with_local_types = declarations.functions.iter().filter_map(|function| {
         let first = declarations.surroundings(function).first_local_type;
         (first != 0).then(|| (function.source.path.as_str(), first))
     });
-    Digest::of(&(digests.scope(), imports, Vec::from_iter(with_local_types)))
+    Digest::of(&(digests.scope(), imports, digests.imports.facts_digest(), Vec::from_iter(with_local_types)))
+}
+
+/// Of the function's text, and of where it stands.
+fn hash_text(digests: &Digests, declarations: &Declarations, function: &Function, hasher: &mut Hasher) {
+    let around = declarations.surroundings(function);
+    let (file, line) = digests.origin(function.func, function.source.position(around.decl.span.start));
+    let text = Digest::quick(function.source.slice(around.decl.span).as_bytes());
+    (around.language, around.first_local_type, file.as_str(), line, text).hash(hasher);
+}
+
+pub fn meaning(digests: &Digests, declarations: &Declarations, function: &Function, info: &Info) -> Digest {
+    let hasher = &mut Hasher::default();
+    hash_text(digests, declarations, function, hasher);
+    Object::Func(function.func).hash_near(hasher);
+    info.hash_near(hasher);
+    hasher.quick_digest()
 }
 
 impl<'a> Keys<'a> {
     pub fn new(digests: &'a Digests<'a>) -> Keys<'a> {
-        Keys { digests, bytes: Vec::new(), qualified: Vec::new() }
+        Keys { digests, qualified: Vec::new() }
     }
 
     pub fn of(&mut self, declarations: &Declarations, function: &Function) -> Digest {
-        let (Keys { digests, bytes, qualified }, around) = (self, declarations.surroundings(function));
-        let imports = || around.imports.iter().flatten();
-        let (file, line) = digests.origin(function.func, function.source.position(around.decl.span.start));
-        bytes.clear();
-        bytes.extend([around.language, around.first_local_type, line].map(u32::to_le_bytes).as_flattened());
-        bytes.extend(
-            [file.as_str(), function.source.slice(around.decl.span)]
-                .map(|text| quick_digest(text.as_bytes()).0)
-                .as_flattened(),
-        );
+        let (Keys { digests, qualified }, around) = (self, declarations.surroundings(function));
+        let (imports, hasher) = (|| around.imports.iter().flatten(), &mut Hasher::default());
+        hash_text(digests, declarations, function, hasher);
         // It covers the pragmas. Those of a method are in the declaration of its receiver's type.
-        bytes.extend(
-            digests
-                .declaration(function.func.name())
-                .filter(|_| function.decl.receiver.is_none())
-                .unwrap_or_default()
-                .0,
-        );
-        for import in imports().filter(|import| import.name == ".") {
-            bytes.extend(import.package.path().as_bytes());
-            bytes.extend(digests.imported(import.package.path(), Fact::Scope).0);
+        digests.declaration(function.func.name()).filter(|_| function.decl.receiver.is_none()).hash(hasher);
+        for path in imports().filter(|import| import.name == ".").map(|import| import.package.path()) {
+            (path.as_str(), digests.imported(path, Fact::Scope)).hash(hasher);
         }
         inspect_decl(around.decl, |expr| {
             match &expr.kind {
                 ExprKind::Name(name) => match digests.declaration(*name) {
-                    Some(digest) => bytes.extend(digest.0),
-                    None => match imports().find(|import| import.name == *name) {
-                        Some(import) => bytes.extend(import.package.path().as_bytes()),
-                        None => bytes.push(0),
-                    },
+                    Some(digest) => digest.hash(hasher),
+                    None => imports().find(|it| it.name == *name).map(|it| it.package.path().as_str()).hash(hasher),
                 },
                 ExprKind::Selector { base, name } => {
                     if let Some(import) = base.as_name().and_then(|base| imports().find(|import| import.name == base)) {
-                        qualified.push((import.package.path(), name.name));
-                        bytes.extend(digests.imported(import.package.path(), Fact::Declaration(&name.name)).0);
+                        let package = import.package.path();
+                        qualified.push(Qualified { package, name: name.name });
+                        digests.imported(package, Fact::Declaration(&name.name)).hash(hasher);
                     }
                 }
                 _ => {}
             }
             true
         });
-        quick_digest(bytes)
+        hasher.quick_digest()
     }
 }

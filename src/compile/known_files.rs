@@ -5,7 +5,6 @@ use gantry_syntax::KnownBody;
 use gantry_syntax::ast::File;
 
 use crate::Source;
-use crate::keys::quick_digest;
 
 #[derive(Default)]
 pub struct KnownFiles {
@@ -18,7 +17,7 @@ pub struct KnownFiles {
 
 impl KnownFiles {
     pub fn new(sources: &[Source], encoded: &[u8]) -> KnownFiles {
-        let digest = |source: &Source| Digest::of(&(source.name.as_str(), quick_digest(&source.bytes)));
+        let digest = |source: &Source| Digest::of(&(source.name.as_str(), Digest::quick(&source.bytes)));
         let digests = Vec::from_iter(sources.iter().map(digest));
         let earlier = Map::from_iter(postcard::from_bytes::<Vec<(Digest, _)>>(encoded).unwrap_or_default());
         let unchanged = sources.iter().zip(&digests).filter(|(_, digest)| earlier.contains_key(digest));

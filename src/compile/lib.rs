@@ -2,8 +2,11 @@
 
 mod anchors;
 mod assembly;
+mod calls;
 mod contract;
+mod decision;
 mod decisions;
+mod earlier;
 mod facts;
 mod front;
 mod gc_only;
@@ -17,16 +20,16 @@ mod optimize;
 mod records;
 mod report;
 mod reuse;
+mod summaries;
 
 use anchors::Anchors;
+use earlier::Earlier;
 use facts::Digests;
 pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::parallel::both;
 use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};
 use gantry_lir::Code;
 use gantry_object::{Packed, anchor};
-use gantry_opt::Summary;
-use gantry_ssa::FuncRef;
 pub use gantry_vet::Surroundings as VetSurroundings;
 use generate::Generated;
 pub use import::Import;
@@ -37,8 +40,10 @@ pub use listing::{Listing, Pass, Stage};
 use optimize::Optimized;
 pub use report::{Cause, Phases, Rebuilt, Remarks};
 use reuse::Reuse;
+use summaries::Summaries;
 
 const FUNCTIONS_WORTH_A_THREAD: usize = 200;
+const RECORD_BYTES_WORTH_A_THREAD: usize = 64 << 10;
 
 /// A compiled package. The cache stores each part as it is.
 #[derive(Default)]
@@ -112,7 +117,13 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         return Err(Failure::NeedsGc(why));
     }
     phases.end("parse");
-    let declarations = front::check_declarations(input, &patched);
+    let previous = input.previous.filter(|_| may_reuse);
+    let (declarations, earlier) = both(
+        previous.is_some_and(|previous| previous.records.len() >= RECORD_BYTES_WORTH_A_THREAD),
+        || front::check_declarations(input, &patched),
+        || Earlier::read(previous?, input.path, imports),
+    );
+    let is_large = declarations.functions.len() >= FUNCTIONS_WORTH_A_THREAD;
     let is_sound = errors.is_empty() && declarations.errors.is_empty();
     let is_editable = may_reuse && is_sound;
     if is_editable {
@@ -120,7 +131,9 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {
-        Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests, &known.unchanged)),
+        Some(digests) if is_editable => {
+            Some(Reuse::new(&declarations, digests, earlier, (&input.imports, &known.unchanged)))
+        }
         _ => None,
     };
     let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
@@ -131,7 +144,7 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let was_informant = |func| reuse.as_ref().is_some_and(|reuse| reuse.was_informant(func));
     let notes = gantry_vet::note_wrappers(&checked.package, &checked.is_assumed, &was_informant, &patched.files);
     let has_new_notes = reuse.as_mut().is_some_and(|reuse| reuse.replace_notes(&notes));
-    let declarations = gantry_types::export_package(checked.package.declarations.package);
+    let package = checked.package.declarations.package;
     phases.end("check");
     let vet = |surroundings| {
         let versions = (input.release, input.language);
@@ -154,11 +167,11 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     }
     phases.end("assemble");
 
-    let announce = |summaries: Vec<(FuncRef, &Summary, Digest)>| {
-        let listed: Vec<_> = summaries.iter().map(|&(func, summary, _)| (func, summary)).collect();
-        let encoded = if listed.is_empty() { Vec::new() } else { gantry_opt::encode_summaries(&listed) };
+    let announce = |summaries: Summaries| {
+        let declarations = gantry_types::export_package(package);
+        let (encoded, named) = summaries.encode(digests.as_ref());
         let facts = match &digests {
-            Some(digests) => digests.table(summaries.iter().map(|&(func, _, digest)| (func, digest)), notes.digest),
+            Some(digests) => digests.table(&named, notes.digest),
             None => facts::whole(input, &declarations, &encoded),
         };
         (input.announce)(Interface { declarations: &declarations, summaries: &encoded, facts: &facts });
@@ -166,16 +179,16 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     };
     let (Goal::Code(backend) | Goal::Listing(backend, _)) = input.goal else {
         let uses = facts::uses(input, imports, &patched.files, &checked.package, std::iter::empty());
-        return Ok(Artifact { uses, phases, ..announce(Vec::new()) });
+        return Ok(Artifact { uses, phases, ..announce(Summaries::default()) });
     };
 
-    let is_large = checked.package.declarations.functions.len() >= FUNCTIONS_WORTH_A_THREAD;
     let package_clause =
         || patched.files.first().map(|file| file.source.position(file.package_pos)).unwrap_or_default();
     let (interface, optimized, generated) = limit::at(package_clause, || {
         let mut optimized =
             Optimized::new(input, &checked, &patched, (imports, anchors, digests.as_ref()), reuse.as_mut())?;
-        let summaries = optimized.summaries().chain(reuse.iter().flat_map(Reuse::kept_summaries)).collect();
+        let summaries =
+            Summaries { built: optimized.summaries().collect(), kept: reuse.as_ref().and_then(Reuse::kept_summaries) };
         phases.end("build and optimise");
         let generate = || generate::generate(input, backend, &checked.package, &mut optimized, reuse.as_mut());
         let (generated, interface) = both(is_large, generate, || announce(summaries));
@@ -192,8 +205,13 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         atoms.retain(|atom| atom.name != gantry_contract::symbol::DEBUG_TYPES);
         listing = backend.write_object(input.path, &atoms).unwrap_or_else(|fault| panic!("{fault}"));
     }
-    let pack = || gantry_object::pack_with(&atoms, reuse.as_ref().and_then(Reuse::carried));
-    let (object, records) = both(is_large, pack, || reuse.as_ref().map(Reuse::encode).unwrap_or_default());
+    let pack = || match reuse.as_ref().and_then(Reuse::carried) {
+        Some((earlier, carried)) => gantry_object::pack_with(&atoms, earlier, carried),
+        None => gantry_object::pack(&atoms),
+    };
+    let (object, records) = both(is_large, pack, || {
+        reuse.as_ref().map(|reuse| reuse.encode(interface.summaries.len())).unwrap_or_default()
+    });
     let mut used = used_facts(&optimized, reuse.as_ref(), &object);
     for import in input.imports.values() {
         used.extend(sought.iter().map(|name| (import.path(), Fact::Declaration(name.as_str()))));
@@ -219,11 +237,11 @@ fn patched_nothing(sources: &Sources) -> bool {
 
 /// The facts that the code rests on, each with its package, apart from those that the checker has seen.
 fn used_facts(optimized: &Optimized, reuse: Option<&Reuse>, object: &[u8]) -> Vec<(Symbol, Fact<'static>)> {
-    let recorded = reuse.iter().flat_map(|reuse| reuse.records()).flat_map(|(head, _)| &head.callees);
+    let recorded = reuse.iter().flat_map(|reuse| reuse.sources()).flat_map(|sources| &sources.callees);
     let callees = optimized.consulted().iter().chain(recorded);
     let summaries = callees.map(|callee| (callee.package, Fact::Summary(callee.name.as_str())));
     let qualified = reuse.iter().flat_map(|reuse| &reuse.basis.qualified);
-    let declarations = qualified.map(|&(package, name)| (package, Fact::Declaration(name.as_str())));
+    let declarations = qualified.map(|it| (it.package, Fact::Declaration(it.name.as_str())));
     let files = Packed::new(object).map(|object| object.file_symbols()).unwrap_or_default();
     let lines = files.into_iter().filter_map(|file| Some((anchor::package(&file)?.into(), Fact::Line(file.as_str()))));
     summaries.chain(declarations).chain(lines).collect()

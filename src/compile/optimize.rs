@@ -7,13 +7,14 @@ use gantry_opt::{Host, Optimizer, Pass, Summary, SummaryTable};
 use gantry_patch::Patched;
 use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, Initialization, Label, PackageInit, Settings};
-use gantry_types::{Fingerprint, Func, Package, Var};
+use gantry_types::{Func, Package, Type, Var};
 
 use crate::anchors::Anchors;
-use crate::facts::Digests;
+use crate::calls::Calls;
+use crate::facts::{Digests, SummaryDigests};
 use crate::front::Checked;
 use crate::import::Imports;
-use crate::records::Callee;
+use crate::records::Qualified;
 use crate::reuse::Reuse;
 use crate::{Input, Listing, Stage, decisions};
 
@@ -25,8 +26,15 @@ pub struct Unit {
     pub func: FuncRef,
     pub functions: Vec<(Function, &'static Summary)>,
     /// One for each function, except in the standard library and for shared functions.
-    pub summary_digests: Vec<Digest>,
+    pub summary_digests: Vec<SummaryDigests>,
     pub globals: Vec<GlobalDef>,
+}
+
+impl Unit {
+    /// Of what the code of its callers can rest on.
+    pub fn interface(&self) -> Digest {
+        Digest::quick(Vec::from_iter(self.summary_digests.iter().map(|digests| digests.near.0)).as_flattened())
+    }
 }
 
 pub struct Optimized<'a> {
@@ -35,6 +43,7 @@ pub struct Optimized<'a> {
     /// Those that are not yet lowered.
     pub units: Vec<Unit>,
     finished: Set<FuncRef>,
+    interfaces: Map<FuncRef, Digest>,
     /// What initialises the package, in order.
     pub initializers: Vec<FuncRef>,
 }
@@ -60,7 +69,7 @@ impl<'a> Optimized<'a> {
             kept: Set::default(),
             kept_summaries: None,
             consulted: Vec::new(),
-            callees: reuse.is_some().then(Map::default),
+            calls: reuse.is_some().then(|| Calls::new(declarations.package)),
             globals: Map::default(),
             shared_globals: Vec::new(),
             listing: input.goal.listing(),
@@ -69,10 +78,16 @@ impl<'a> Optimized<'a> {
         let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
         let Initialization { built: Built { functions, mut globals, labels }, order: initializers, copyable } =
             build_initialization(input, &checked.package, patched)?;
-        let mut this =
-            Optimized { optimizer, digests, units: Vec::new(), finished: Set::default(), initializers: Vec::new() };
+        let mut this = Optimized {
+            optimizer,
+            digests,
+            units: Vec::new(),
+            finished: Set::default(),
+            interfaces: Map::default(),
+            initializers: Vec::new(),
+        };
         if let Some(reuse) = reuse {
-            reuse.decide(&mut this);
+            reuse.decide(checked, &mut this);
         }
 
         let init = FuncRef::new(FuncKind::Init(declarations.package));
@@ -117,17 +132,15 @@ impl<'a> Optimized<'a> {
             let own = pending.drain(..).filter(|literal| literal.outermost() == func.outermost());
             functions.extend(own.filter_map(|literal| self.optimizer.take(literal)));
         }
-        let digest = |(_, summary): &(Function, &Summary)| {
-            Some(self.digests?.of(Fingerprint::of(|writer| summary.encode(writer))))
-        };
+        let digest = |(_, summary): &(Function, &Summary)| Some(self.digests?.of_summary(summary));
         let summary_digests = functions.iter().filter_map(digest).collect();
         self.units.push_mut(Unit { func, functions, summary_digests, globals })
     }
 
-    /// The summaries of the units, each with its digest.
-    pub fn summaries(&self) -> impl Iterator<Item = (FuncRef, &'static Summary, Digest)> {
+    /// The summaries of the units, each with its digests.
+    pub fn summaries(&self) -> impl Iterator<Item = (FuncRef, &'static Summary, SummaryDigests)> {
         self.units.iter().flat_map(|unit| {
-            let digests = unit.summary_digests.iter().copied().chain(std::iter::repeat(Digest::default()));
+            let digests = unit.summary_digests.iter().copied().chain(std::iter::repeat(SummaryDigests::default()));
             unit.functions.iter().zip(digests).map(|((function, summary), digest)| (function.id, *summary, digest))
         })
     }
@@ -144,7 +157,11 @@ impl<'a> Optimized<'a> {
         Some(Unit { func, functions, summary_digests: Vec::new(), globals: Vec::new() })
     }
 
-    /// The data of the instances that were built since the last call.
+    /// The data of the instances that were built since it was last taken.
+    pub fn shared_globals(&self) -> &[GlobalDef] {
+        &self.optimizer.host.shared_globals
+    }
+
     pub fn take_shared_globals(&mut self) -> Vec<GlobalDef> {
         std::mem::take(&mut self.optimizer.host.shared_globals)
     }
@@ -180,27 +197,21 @@ impl<'a> Optimized<'a> {
         index.map(|&index| checked.package.declarations.mentions(&checked.package.bodies[index])).unwrap_or_default()
     }
 
-    /// The callees of `functions`, which are `owner` and its literals, also through shared functions.
-    pub fn callees(&self, owner: FuncRef, functions: impl Iterator<Item = FuncRef>) -> Vec<Callee> {
-        let Builder { callees: Some(edges), package: own, .. } = &self.optimizer.host else { return Vec::new() };
-        let (mut pending, mut callees) = (Vec::from_iter(functions), Vec::new());
-        let mut seen: Set<FuncRef> = pending.iter().copied().collect();
-        while let Some(caller) = pending.pop() {
-            for &callee in edges.get(&caller).into_iter().flatten().filter(|&&callee| seen.insert(callee)) {
-                let outermost = callee.outermost();
-                if callee.is_shared() || outermost == owner {
-                    pending.push(callee);
-                } else if let Some(package) = outermost.func().map(Func::package) {
-                    let name = if package == *own { outermost } else { callee }.source_name();
-                    callees.push(Callee { package: package.path(), name });
-                }
-            }
-        }
-        callees
+    pub fn calls(&self) -> &Calls {
+        self.optimizer.host.calls.as_ref().expect("an artifact with records has its calls noted")
+    }
+
+    /// The near digest of the summary of an instance or a wrapper, which is built for that.
+    pub fn interface_of(&mut self, shared: FuncRef) -> Digest {
+        let Optimized { optimizer, digests, interfaces, .. } = self;
+        *interfaces.entry(shared).or_insert_with(|| {
+            let summary = optimizer.summarize(shared).zip(*digests);
+            summary.map(|(summary, digests)| digests.of_summary(summary).near).unwrap_or_default()
+        })
     }
 
     /// The functions of other packages whose summaries were asked for.
-    pub fn consulted(&self) -> &[Callee] {
+    pub fn consulted(&self) -> &[Qualified] {
         &self.optimizer.host.consulted
     }
 }
@@ -281,9 +292,9 @@ struct Builder<'a> {
     analysed: Map<FuncRef, Function>,
     kept: Set<Func>,
     kept_summaries: Option<&'static SummaryTable>,
-    consulted: Vec<Callee>,
-    /// By caller, if the artifact is to have records.
-    callees: Option<Map<FuncRef, Vec<FuncRef>>>,
+    consulted: Vec<Qualified>,
+    /// If the artifact is to have records.
+    calls: Option<Calls>,
     /// Of each function that is built, is not shared, and has no unit yet.
     globals: Map<FuncRef, Vec<GlobalDef>>,
     shared_globals: Vec<GlobalDef>,
@@ -342,7 +353,7 @@ impl Host for Builder<'_> {
             let is_kept = outermost.func().is_some_and(|outermost| self.kept.contains(&outermost));
             return self.kept_summaries.filter(|_| is_kept)?.get(func);
         }
-        self.consulted.push(Callee { package: package.path(), name: func.source_name() });
+        self.consulted.push(Qualified { package: package.path(), name: func.source_name() });
         self.imports.find(package.path())?.summary(func)
     }
 
@@ -355,9 +366,15 @@ impl Host for Builder<'_> {
         }
     }
 
+    fn searches(&mut self, func: FuncRef, types: Vec<Type>) {
+        if let Some(calls) = &mut self.calls {
+            calls.note_search(func, types);
+        }
+    }
+
     fn depends(&mut self, caller: FuncRef, callee: FuncRef) {
-        if let Some(callees) = &mut self.callees {
-            callees.entry(caller).or_default().push(callee);
+        if let Some(calls) = &mut self.calls {
+            calls.note(caller, callee);
         }
     }
 }

@@ -24,11 +24,12 @@ pub struct Rebuilt {
     pub kept: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     New,
     Source,
-    Import,
+    Outside,
+    Shared,
     Callee(Symbol),
     Cycle,
 }
@@ -38,7 +39,10 @@ impl fmt::Display for Cause {
         match self {
             Cause::New => f.write_str("it is new"),
             Cause::Source => f.write_str("its text, or a declaration that it uses, changed"),
-            Cause::Import => f.write_str("an inlined body or an escape summary changed in another package"),
+            Cause::Outside => {
+                f.write_str("a summary in another package, or a type in which it found a method, changed")
+            }
+            Cause::Shared => f.write_str("the inlined body or the escape summary of an instance or a wrapper changed"),
             Cause::Callee(name) => write!(f, "the inlined body or the escape summary of {name} changed"),
             Cause::Cycle => f.write_str("it may be in a cycle of calls with a function that changed"),
         }

@@ -76,6 +76,19 @@ pub struct Package<'a> {
     pub types: Option<&'a [u8]>,
     /// Whether an earlier link has written its types, and they stay.
     pub is_described: bool,
+    /// Whether these are only further functions, and an earlier [`Package`] has the types and the variables.
+    pub is_sequel: bool,
+}
+
+impl<'a> Package<'a> {
+    /// Parts with at most so many functions, which can be described side by side.
+    pub fn split(self, most: usize) -> impl Iterator<Item = Package<'a>> {
+        let parts = self.functions.len().div_ceil(most).max(1);
+        (0..parts).map(move |part| {
+            let functions = self.functions.chunks(most).nth(part).unwrap_or_default().to_vec();
+            Package { functions, is_sequel: part > 0, ..self }
+        })
+    }
 }
 
 /// What one link knows of all its packages.
@@ -148,7 +161,10 @@ impl Contribution {
     pub fn of(package: &Package<'_>, program: &Program<'_>) -> Contribution {
         let mut out = Contribution::default();
         let types = package.types.map(|bytes| postcard::from_bytes::<Encoded>(bytes).expect("the types are whole"));
-        types.iter().for_each(|types| out.data_unit(types, package.is_described, program));
+        types
+            .iter()
+            .filter(|_| !package.is_sequel)
+            .for_each(|types| out.data_unit(types, package.is_described, program));
         let with_code: Vec<_> = package.functions.iter().copied().filter(|it| !it.code.is_empty()).collect();
         code_unit::write(&mut out, types.map(|types| types.unit), &with_code, program);
         out

@@ -19,6 +19,8 @@ use crate::resolve::Symbols;
 use crate::{Change, Error, Form, ObjectId};
 
 const SECTIONS: usize = DwarfSection::ALL.len();
+/// So many are worth a thread.
+const FUNCTIONS_IN_UNIT: usize = 256;
 const BUFFER_BYTES: usize = 128 << 10;
 const VARIABLES: [Section; 4] = [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss];
 /// The owner of what serves all objects.
@@ -92,14 +94,22 @@ impl Parts {
             package.is_described = added.binary_search(&owner).is_err();
             package.types = symbols.opened(owner).as_ref().and_then(crate::revision::debug_types);
         }
-        let packages: Vec<_> = packages.into_iter().collect();
+        let packages = Vec::from_iter(
+            packages
+                .into_iter()
+                .flat_map(|(owner, package)| package.split(FUNCTIONS_IN_UNIT).map(move |part| (owner, part))),
+        );
         let program = Program {
             target,
             addresses: &|key| symbols.address_of(key),
             descriptors_start: Some(image.range(Section::Rodata).start),
             new_variables: &VARIABLES.map(|section| layout.range(section)),
         };
-        Parts(gantry_base::parallel_map(&packages, |(owner, package)| (*owner, Contribution::of(package, &program))))
+        let describe = |(owner, package): &(u32, Package)| (*owner, Contribution::of(package, &program));
+        Parts(match text.len() > FUNCTIONS_IN_UNIT {
+            true => gantry_base::parallel::parallel_map_large(&packages, describe),
+            false => packages.iter().map(describe).collect(),
+        })
     }
 
     fn size(&self, section: DwarfSection, counts: impl Fn(u32) -> bool) -> u64 {

@@ -2,13 +2,18 @@
 //!
 //! An object is *revised* in this way if a debugger's types and files for it are the same. Otherwise it is replaced whole.
 
+use gantry_base::parallel::parallel_map_large;
 use gantry_base::{Map, Set};
 use gantry_contract::symbol::DEBUG_TYPES;
 use gantry_object::{Class, NameKey, Packed, anchor, pcdata};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::BaseAtom;
 use crate::common;
 use crate::resolve::{Id, Symbols};
+
+/// So many atoms are worth a thread.
+const ATOMS_IN_JOB: usize = 4096;
 
 /// The object's atom of types for a debugger.
 pub fn debug_types<'a>(object: &Packed<'a>) -> Option<&'a [u8]> {
@@ -62,15 +67,16 @@ pub fn rests_on_folding(symbols: &Symbols, id: Id) -> bool {
 /// Has the base's nodes stand for those atoms of the program's `object` that are as in `earlier`, an object of the base.
 pub fn keep_unchanged(symbols: &mut Symbols, earlier: u32, object: u32) {
     let below = symbols.below.as_ref().expect("an overlay has a base");
-    let mut digests = Digests::new(symbols);
-    let mut unchanged = Vec::new();
-    for (node, entry) in (0..).zip(below.base.placed()).filter(|(_, entry)| entry.owner == earlier) {
-        let Some(&id) = symbols.ids.get(&{ entry.key }) else { continue };
+    let is_unchanged = |digests: &mut Digests, (node, entry): (u32, &BaseAtom)| {
+        let id = *symbols.ids.get(&{ entry.key })?;
         let definition = symbols.definitions[id as usize];
-        if definition.owner == object && below.holds(node) && digests.of(object, definition.declared) == entry.digest {
-            unchanged.push((id, node));
-        }
-    }
-    drop(digests);
-    unchanged.into_iter().for_each(|(id, node)| symbols.find_in_base(id, node));
+        let is_same = definition.owner == object && below.holds(node);
+        (is_same && digests.of(object, definition.declared) == entry.digest).then_some((id, node))
+    };
+    let own = Vec::from_iter((0..).zip(below.base.placed()).filter(|(_, entry)| entry.owner == earlier));
+    let unchanged = parallel_map_large(&Vec::from_iter(own.chunks(ATOMS_IN_JOB)), |entries| {
+        let mut digests = Digests::new(symbols);
+        Vec::from_iter(entries.iter().filter_map(|&entry| is_unchanged(&mut digests, entry)))
+    });
+    unchanged.into_iter().flatten().for_each(|(id, node)| symbols.find_in_base(id, node));
 }

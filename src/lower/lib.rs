@@ -15,7 +15,7 @@ use gantry_plan::MetaBuilder;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::Type;
 use statics::Statics;
-pub use statics::{group_of, pointer_mask};
+pub use statics::{Described, group_of, pointer_mask};
 
 /// Lowers the functions and data of one package, and collects what they refer to.
 pub struct Lowerer {
@@ -65,6 +65,15 @@ impl Lowerer {
         limit::at(|| function.frames[0].position(), lower)
     }
 
+    /// For lowering functions on another thread. It gathers no Meta.
+    pub fn fork(&self) -> Lowerer {
+        Lowerer { statics: self.statics.fork() }
+    }
+
+    pub fn join(&mut self, fork: Lowerer) {
+        self.statics.join(fork.statics);
+    }
+
     pub fn global(&mut self, definition: &GlobalDef) {
         if let Some(meta) = &mut self.statics.meta {
             meta::note_global(meta, definition);
@@ -75,6 +84,19 @@ impl Lowerer {
     /// Emits the descriptors of `T` and `*T` if this package owns them, unless the caller has kept them. Call it for each package-level type.
     pub fn declared_type(&mut self, ty: Type, is_kept: &mut dyn FnMut(Symbol) -> bool) {
         self.statics.define_declared_type(ty, is_kept);
+    }
+
+    /// Emits a mergeable descriptor or an itab.
+    pub fn describe(&mut self, Described { ty, interface }: Described) {
+        match interface {
+            Some(interface) => self.statics.interface_tab(ty, interface),
+            None => self.statics.descriptor(ty),
+        };
+    }
+
+    /// Those that have been emitted, with their symbols.
+    pub fn described(&self) -> Vec<(Symbol, Described)> {
+        self.statics.described()
     }
 
     /// Emits the list of the package's initialisers, unless it is empty.

@@ -1,6 +1,6 @@
 //! The packed form of a package's atoms, read in place from a mapped file.
 //!
-//! After the header come the arrays that it counts, in its order, and then the heap that [`Span`]s point into. The
+//! The header starts the heap that [`Span`]s point into, and the arrays that it counts follow that in its order. The
 //! first symbols are the names of the atoms, index for index. Records have no alignment.
 
 use bytemuck::{Pod, Zeroable};
@@ -126,16 +126,16 @@ pub(crate) fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: u32) -> Option<&'a [
 impl<'a> Packed<'a> {
     /// Reads only the header. `None` if the bytes are cut short or of another format.
     pub fn new(mut bytes: &'a [u8]) -> Option<Packed<'a>> {
+        let header = take::<ObjectHeader>(&mut { bytes }, 1)?.first().filter(|header| header.magic == MAGIC)?;
         let bytes = &mut bytes;
-        let header = take::<ObjectHeader>(bytes, 1)?.first().filter(|header| header.magic == MAGIC)?;
         Some(Packed {
+            heap: take(bytes, header.heap)?,
             digest: Digest(header.digest),
             keys: take(bytes, header.symbols)?,
             names: take(bytes, header.symbols)?,
             atoms: take(bytes, header.atoms)?,
             relocs: take(bytes, header.relocs)?,
             files: take(bytes, header.files)?,
-            heap: take(bytes, header.heap)?,
         })
     }
 
@@ -209,7 +209,7 @@ impl<'a> Packed<'a> {
             }
             tables.file_runs().for_each(|(file, _)| bytes.extend_from_slice(&files[file as usize].to_le_bytes()));
             bytes.extend_from_slice(object.bytes(atom));
-            Digest(xxhash_rust::xxh3::xxh3_128(&bytes).to_le_bytes())
+            Digest::quick(&bytes)
         }
     }
 

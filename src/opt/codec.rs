@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use gantry_base::{Digest, Frame, Map, Site};
+use gantry_base::{Digest, Frame, Map, Site, Symbol};
 use gantry_contract::Routine;
 use gantry_ssa::*;
 use gantry_types::{Blob, Reader, Resolver, Writer};
@@ -17,15 +17,19 @@ use crate::summary::Inlinable;
 
 const ROW: usize = 12;
 
-fn key(func: FuncRef) -> [u8; 8] {
-    *Digest::of_bytes(func.source_name().as_bytes()).0.first_chunk().expect("a digest has 16 bytes")
+fn key(name: Symbol) -> [u8; 8] {
+    *Digest::quick(name.as_bytes()).0.first_chunk().expect("a digest has 16 bytes")
 }
 
-pub fn encode_summaries(summaries: &[(FuncRef, &Summary)]) -> Vec<u8> {
-    let mut writer = Writer::new();
-    let mut rows = Vec::with_capacity(summaries.len());
+/// `kept` names further summaries in an earlier table, all of whose bytes are taken over unread.
+pub fn encode_summaries(summaries: &[(FuncRef, &Summary)], kept: Option<(&SummaryTable, &[Symbol])>) -> Vec<u8> {
+    let (mut writer, mut rows) = (Writer::new(), Vec::with_capacity(summaries.len()));
+    if let Some((table, names)) = kept {
+        writer = Writer::after(table.blob);
+        rows.extend(names.iter().filter_map(|&name| Some((key(name), table.offset(name)?))));
+    }
     for (func, summary) in summaries {
-        rows.push((key(*func), writer.offset() as u32));
+        rows.push((key(func.source_name()), writer.offset() as u32));
         summary.encode(&mut writer);
     }
     rows.sort_unstable();
@@ -70,10 +74,14 @@ impl SummaryTable {
         *decoded().entry(func).or_insert(summary)
     }
 
-    fn decode(&self, func: FuncRef) -> Option<Summary> {
-        let key = key(func);
+    fn offset(&self, name: Symbol) -> Option<u32> {
+        let key = key(name);
         let row = self.rows[self.rows.binary_search_by(|row| row[..8].cmp(&key)).ok()?];
-        let reader = &mut self.blob.reader(u32::from_le_bytes(*row.last_chunk()?) as usize);
+        Some(u32::from_le_bytes(*row.last_chunk()?))
+    }
+
+    fn decode(&self, func: FuncRef) -> Option<Summary> {
+        let reader = &mut self.blob.reader(self.offset(func.source_name())? as usize);
         let (may_recover, wrapper) = Code::read(reader);
         let leaks = Vec::read(reader).into();
         let inlinable = Option::read(reader).map(|(cost, has_unpolled_loop)| {
@@ -104,7 +112,8 @@ fn write_function(writer: &mut Writer, function: &Function) {
 pub fn read_function(reader: &mut Reader, id: FuncRef) -> Function {
     let (free_vars, attributes) = Code::read(reader);
     let (values, blocks) = Code::read(reader);
-    Function { id, free_vars, attributes, values, blocks, frames: Code::read(reader), debug: Code::read(reader) }
+    let (frames, debug) = Code::read(reader);
+    Function { id, free_vars, attributes, values, blocks, frames, debug, searched: Vec::new() }
 }
 
 trait Code {

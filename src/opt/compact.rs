@@ -42,6 +42,7 @@ pub fn copy(function: &Function) -> Function {
         blocks: blocks.collect(),
         frames: function.frames.clone(),
         debug,
+        searched: Vec::new(),
     }
 }
 

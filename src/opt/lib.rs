@@ -23,6 +23,7 @@ pub use codec::{SummaryTable, encode_summaries, read_func_ref, write_func_ref};
 pub use escape::{Leak, Sink};
 use gantry_base::{Map, Set, Symbol, blame, limit};
 use gantry_ssa::{FuncRef, Function, GlobalDef, Op};
+use gantry_types::Type;
 pub use pass::Pass;
 pub use static_init::does_nothing;
 pub use summary::Summary;
@@ -37,6 +38,9 @@ pub trait Host {
 
     /// Says that the code of `caller` may depend on the summary of `callee`.
     fn depends(&mut self, _caller: FuncRef, _callee: FuncRef) {}
+
+    /// Says that the code of `func` depends on which methods these types have.
+    fn searches(&mut self, _func: FuncRef, _types: Vec<Type>) {}
 
     /// Shows a function after each run of a pass.
     fn observe(&mut self, _pass: Pass, _function: &Function) {}
@@ -83,6 +87,12 @@ impl<H: Host> Optimizer<H> {
         self.visit(func);
         let node = self.nodes.get_mut(&func)?;
         Some((node.function.take()?, node.summary?))
+    }
+
+    /// Builds the function if that has not been done.
+    pub fn summarize(&mut self, func: FuncRef) -> Option<&'static Summary> {
+        self.visit(func);
+        self.summary(func)
     }
 
     pub fn summary(&self, func: FuncRef) -> Option<&'static Summary> {
@@ -133,6 +143,7 @@ impl<H: Host> Optimizer<H> {
         let mut surroundings = Visit { optimizer: self, caller: func, lowest };
         inline::optimize(&mut function, inline, &mut surroundings);
         lowest = surroundings.lowest;
+        self.host.searches(func, std::mem::take(&mut function.searched));
         for callee in referenced_functions(&function).collect::<Vec<_>>() {
             self.host.depends(func, callee);
             lowest = lowest.min(self.visit(callee));

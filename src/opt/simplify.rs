@@ -107,6 +107,13 @@ fn basic(ty: Type) -> Option<Basic> {
 fn fold(function: &mut Function, value: Value, previous: Option<Value>, insert: &mut dyn FnMut(Value)) {
     let inst = &function.values[value];
     let Some(&first) = inst.args.first() else { return };
+    let asks_for_methods = match inst.op {
+        Op::TypeAssert { .. } => inst.ty.members()[0].is_interface(),
+        ref op => matches!(op, Op::CallMethod(_)),
+    };
+    if asks_for_methods && let Some((held, _)) = boxed_value(function, first) {
+        function.searched.push(function.values[held].ty);
+    }
     let source = &function.values[origin(function, first)];
     let (op, args) = match (&inst.op, &source.op) {
         (Op::Field(index), Op::Compose) => (Op::Retype, smallvec![source.args[*index as usize]]),
@@ -171,16 +178,19 @@ fn fold(function: &mut Function, value: Value, previous: Option<Value>, insert: 
     (inst.op, inst.args) = (op, args);
 }
 
-/// What an interface is known to hold, through conversions and assertions to other interfaces.
-fn held_value(function: &Function, interface: Value) -> Option<Value> {
-    let wanted = function.values[interface].ty;
+/// What was put in an interface, through conversions and assertions to other interfaces, and the first of those.
+fn boxed_value(function: &Function, interface: Value) -> Option<(Value, Type)> {
     let mut inst = &function.values[origin(function, interface)];
     while matches!(inst.op, Op::ChangeInterface | Op::TypeAssert { comma_ok: false }) {
         inst = &function.values[origin(function, inst.args[0])];
     }
-    let held = matches!(inst.op, Op::MakeInterface(_)).then(|| inst.args[0])?;
-    // After an assertion that must fail, the type may lack the method.
-    (inst.ty == wanted || implements_at_run_time(function.values[held].ty, wanted)).then_some(held)
+    matches!(inst.op, Op::MakeInterface(_)).then(|| (inst.args[0], inst.ty))
+}
+
+/// What an interface is known to hold. After an assertion that must fail, it may lack the interface's methods.
+fn held_value(function: &Function, interface: Value) -> Option<Value> {
+    let (wanted, (held, first)) = (function.values[interface].ty, boxed_value(function, interface)?);
+    (first == wanted || implements_at_run_time(function.values[held].ty, wanted)).then_some(held)
 }
 
 /// Converting such a value again costs no more than changing the interface that holds it.

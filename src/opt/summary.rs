@@ -41,6 +41,10 @@ impl Summary {
         self.inlinable.is_some()
     }
 
+    pub fn inlinable_body(&self) -> Option<&Function> {
+        self.inlinable.as_ref().map(Inlinable::body)
+    }
+
     pub fn leaks(&self) -> &[Leak] {
         self.leaks.get().expect("callees are analysed first")
     }

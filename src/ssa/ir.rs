@@ -36,6 +36,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub frames: Vec<Frame>,
     pub debug: Notes,
+    /// The types whose sets of methods have decided what code it has. No summary includes them.
+    pub searched: Vec<Type>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -54,6 +54,7 @@ impl<'a> Builder<'a> {
         let held =
             self.cx.local(base.unparen()).and_then(|local| self.usage.variables.get(&local)?.only_dynamic_type());
         let interface = call.args[0];
+        held.into_iter().for_each(|ty| self.code.note_search(ty));
         if let Some(ty) = held.filter(|&ty| implements_at_run_time(ty, self.code.ty(interface))) {
             self.code.effect(Op::NilCheck, &[interface]);
             call.args[0] = self.code.assert_type(interface, ty, false);

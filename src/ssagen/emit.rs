@@ -41,6 +41,7 @@ impl Emitter {
             blocks: Default::default(),
             frames: vec![frame],
             debug: Notes::default(),
+            searched: Vec::new(),
         };
         let [current, sink] = [(); 2].map(|()| function.blocks.push(BlockData::default()));
         let site = Site { file: start.file, line: start.line, frame: 0 };
@@ -430,6 +431,11 @@ impl Emitter {
             };
         }
         operand
+    }
+
+    /// Says that the code depends on which methods the type has.
+    pub fn note_search(&mut self, ty: Type) {
+        self.function.searched.push(ty);
     }
 
     /// Calls a function of package runtime that does not return.

@@ -1,8 +1,9 @@
 //! What the checker found out about one top-level declaration, for the stages after it.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use gantry_base::Symbol;
+use gantry_base::{Hasher, Symbol};
 use gantry_syntax::SourceFile;
 use gantry_syntax::ast::{Expr, FuncDecl, NodeId, Pos};
 
@@ -160,6 +161,23 @@ impl Info {
     /// All type arguments of a generic function or method, written or inferred, without those of the receiver.
     pub fn type_args(&self, id: NodeId) -> Option<&'static [Type]> {
         get(&self.type_args, self.nodes[id.index()].type_args).copied()
+    }
+
+    /// With the text, this decides the declaration's code, apart from what is inlined or instantiated there.
+    pub fn hash_near(&self, hasher: &mut Hasher) {
+        let types = self.nodes.iter().filter_map(|node| node.ty).chain(self.locals.iter().map(|local| local.ty));
+        types.chain(self.type_args.iter().copied().flatten().copied()).for_each(|ty| ty.near_digest().hash(hasher));
+        self.nodes.iter().for_each(|node| (node.mode as u8).hash(hasher));
+        // A string follows from the text and the constants that it names, and its parts may be many and long.
+        self.constants.iter().filter(|value| !matches!(value, Const::Str(_))).for_each(|value| value.hash(hasher));
+        for referent in &self.referents {
+            match *referent {
+                Referent::Local(local) => (0u8, local).hash(hasher),
+                Referent::Field(index) => (1u8, index).hash(hasher),
+                Referent::Object(object) => object.hash_near(hasher),
+            }
+        }
+        self.selections.iter().for_each(|selection| selection.hash_near(hasher));
     }
 
     pub fn set_expr(&mut self, id: NodeId, mode: Mode, ty: Type) {

@@ -12,6 +12,7 @@ mod infer;
 mod info;
 mod layout;
 mod lookup;
+mod meaning;
 mod model;
 mod object;
 mod package;
@@ -37,6 +38,7 @@ pub use lookup::{
     FieldPath, Found, LookupError, Member, Method, Selection, SelectionKind, lookup, lookup_at_run_time,
     lookup_ignoring_case,
 };
+pub use meaning::hash_method;
 pub use model::{
     Field, Interface, InterfaceMethod, InterfaceOf, Kind, KindOf, Name, Named, NamedOf, Signature, SignatureOf, Term,
     Type, is_exported,

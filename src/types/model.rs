@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 
 use gantry_base::{Symbol, limit};
 use parking_lot::Mutex;
@@ -32,6 +33,9 @@ pub(crate) struct TypeData {
     pub(crate) field_table: OnceLock<Box<FieldTable>>,
     pub(crate) method_set: OnceLock<&'static [Method]>,
     pub(crate) link_string: OnceLock<Symbol>,
+    /// These are 0 until they are known.
+    pub(crate) value_digest: AtomicU64,
+    pub(crate) near_digest: AtomicU64,
 }
 
 /// The outermost constructor of a type. The parameter is `'static` except while interning.
@@ -429,6 +433,8 @@ impl TypeData {
             field_table: OnceLock::new(),
             method_set: OnceLock::new(),
             link_string: OnceLock::new(),
+            value_digest: AtomicU64::new(0),
+            near_digest: AtomicU64::new(0),
         }
     }
 

@@ -66,10 +66,11 @@ pub fn check(
     let additions = Additions::after(language, surroundings.additions);
     let unit = &Unit { package, import_path: surroundings.import_path, release, language, additions };
     let mut findings = Findings::default();
-    for ((function, body), &is_assumed) in checked.declarations.functions.iter().zip(&checked.bodies).zip(is_assumed) {
-        let again = (is_assumed && has_new_notes).then(|| checked.declarations.check_body(function));
-        let Some(body) = (if is_assumed { again.as_ref() } else { Some(body) }) else { continue };
-        let body = &body.checked;
+    let functions = checked.declarations.functions.iter().zip(&checked.bodies).zip(is_assumed);
+    let functions = Vec::from_iter(functions.filter(|&(_, &is_assumed)| !is_assumed || has_new_notes));
+    let found = gantry_base::parallel_map(&functions, |&((function, body), &is_assumed)| {
+        let again = is_assumed.then(|| checked.declarations.check_body(function));
+        let body = &again.as_ref().unwrap_or(body).checked;
         let mut inspector = Inspector::new(View::of_function(body), unit);
         inspector.method = body.decl.receiver.as_ref().map(|receiver| (body.func, receiver));
         walk::walk_signature(&mut inspector, &body.decl.signature);
@@ -78,8 +79,11 @@ pub fn check(
             walk::walk_block(&mut inspector, block);
             inspector.fuzz_test(body.decl, block);
         }
-        findings.flawed.extend((!inspector.found.is_empty()).then_some(body.func));
-        findings.diagnostics.append(&mut inspector.found);
+        (body.func, inspector.found)
+    });
+    for (func, mut found) in found.into_iter().filter(|(_, found)| !found.is_empty()) {
+        findings.flawed.push(func);
+        findings.diagnostics.append(&mut found);
     }
     for (group, source, info, language) in checked.declarations.groups() {
         let mut inspector = Inspector::new(View { info, source, language }, unit);

@@ -339,18 +339,22 @@ pub fn note_wrappers(
         _ => false,
     };
     let (mut candidates, mut conversions, mut informants) = (Vec::new(), Vec::new(), Vec::new());
-    for body in bodies.map(|body| &body.checked) {
-        let (view, Some(block)) = (View::of_function(body), &body.decl.body) else { continue };
-        let before = candidates.len() + conversions.len();
-        if may_wrap(body.func.ty()) {
-            candidates.extend(candidate(Callee::Func(body.func), view, &body.decl.signature, block));
-        }
+    let found = gantry_base::parallel_map(&Vec::from_iter(bodies), |&body| {
+        let body = &body.checked;
+        let (view, block) = (View::of_function(body), body.decl.body.as_ref()?);
+        let own =
+            may_wrap(body.func.ty()).then(|| candidate(Callee::Func(body.func), view, &body.decl.signature, block));
         let results = body.func.ty().as_signature().map_or(&[][..], |signature| signature.results);
         let mut assignments = Assignments { results, ..Assignments::new(view) };
         walk::walk_block(&mut assignments, block);
-        conversions.extend(assignments.conversions.into_iter().filter(is_of_interest));
-        candidates.extend(assignments.literals.into_iter().filter(is_declared_here));
-        informants.extend((candidates.len() + conversions.len() > before).then_some(body.func));
+        let candidates = own.flatten().into_iter().chain(assignments.literals.into_iter().filter(is_declared_here));
+        let conversions = assignments.conversions.into_iter().filter(is_of_interest);
+        Some((body.func, Vec::from_iter(candidates), Vec::from_iter(conversions)))
+    });
+    for (func, own_candidates, own_conversions) in found.into_iter().flatten() {
+        informants.extend((!own_candidates.is_empty() || !own_conversions.is_empty()).then_some(func));
+        candidates.extend(own_candidates);
+        conversions.extend(own_conversions);
     }
     let of_specs = declarations.vars.chunk_by(|a, b| ptr::eq(a.spec, b.spec));
     let variables: Map<_, _> = of_specs.map(|vars| (ptr::from_ref(vars[0].spec), vars)).collect();

@@ -87,7 +87,7 @@ fn declaring_package(ty: Type) -> Option<Symbol> {
 }
 
 /// The one package that emits the descriptor, if there is one.
-fn owner(ty: Type) -> Option<Symbol> {
+pub(super) fn owner(ty: Type) -> Option<Symbol> {
     declaration(ty).filter(|name| name.type_params().is_empty() && name.local_scope().is_none())?;
     declaring_package(ty)
 }

@@ -51,6 +51,13 @@ pub struct Statics {
     needed: Vec<FuncRef>,
 }
 
+/// What a descriptor is of, or with an interface an itab.
+#[derive(Clone, Copy)]
+pub struct Described {
+    pub ty: Type,
+    pub interface: Option<Type>,
+}
+
 /// The bytes of an atom, and the addresses among them.
 #[derive(Default)]
 pub struct Data {
@@ -155,9 +162,40 @@ impl Statics {
         }
     }
 
+    /// Has the same settings, and nothing else.
+    pub fn fork(&self) -> Statics {
+        let Statics { overlays_slots, shows_slots, optimizes, may_lack_popcount, is_standard, is_movable, .. } = *self;
+        Statics {
+            overlays_slots,
+            shows_slots,
+            optimizes,
+            may_lack_popcount,
+            is_standard,
+            is_movable,
+            checks_stores_to_c: self.checks_stores_to_c,
+            ..Statics::new(self.package, self.machine, self.release)
+        }
+    }
+
+    /// Takes over what the functions of a fork refer to. It has written no descriptor.
+    pub fn join(&mut self, fork: Statics) {
+        self.atoms.extend(fork.atoms.into_iter().filter(|atom| self.claimed.insert(atom.name)));
+        self.helpers.extend(fork.helpers.into_iter().filter(|helper| self.claimed.insert(helper.name)));
+        self.itabs.extend(fork.itabs);
+        fork.unwritten.into_iter().for_each(|(ty, _)| _ = self.descriptor(ty));
+        fork.needed.into_iter().for_each(|func| _ = self.function(func));
+    }
+
     pub fn take_needed(&mut self) -> Vec<FuncRef> {
         self.write_descriptors();
         std::mem::take(&mut self.needed)
+    }
+
+    pub fn described(&self) -> Vec<(Symbol, Described)> {
+        let mergeable = self.descriptors.iter().filter(|&(&ty, _)| descriptor::owner(ty).is_none());
+        let descriptors = mergeable.map(|(&ty, &symbol)| (symbol, Described { ty, interface: None }));
+        let itabs = self.itabs.iter().map(|(&(ty, to), &symbol)| (symbol, Described { ty, interface: Some(to) }));
+        descriptors.chain(itabs).collect()
     }
 
     pub fn into_module(mut self, mut functions: Vec<Function>) -> (Module, Option<MetaBuilder>) {

@@ -8,7 +8,7 @@ use crate::Object;
 pub struct Fingerprint {
     /// Other declarations count by their names alone. Where a declaration stands does not count.
     pub digest: Digest,
-    /// The package-level objects that it names, apart from those in the text of a generic body.
+    /// The package-level objects and the methods that it names, apart from those in the text of a generic body.
     pub mentions: Vec<Object>,
 }
 
@@ -19,7 +19,7 @@ impl Fingerprint {
         write(&mut writer);
         writer.write_locals();
         let mentions = writer.mentions.take().unwrap_or_default();
-        Fingerprint { digest: Digest::of_bytes(&writer.finish()), mentions }
+        Fingerprint { digest: Digest::quick(&writer.finish()), mentions }
     }
 
     /// A type's covers its methods, with their bodies if they are generic.

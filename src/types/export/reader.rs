@@ -74,6 +74,20 @@ impl Blob {
         self.body_len
     }
 
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The body, the entries, and for each table the offsets among those.
+    pub(super) fn parts(&self) -> (&[u8], &[u8], [Vec<u32>; TABLE_COUNT]) {
+        let footer = self.bytes.len() - 4 * (TABLE_COUNT + 1);
+        let offsets = std::array::from_fn(|table| {
+            let rows = self.tables[table]..self.tables.get(table + 1).copied().unwrap_or(footer);
+            rows.step_by(4).map(|row| (u32_at(self.bytes, row) - self.body_len) as u32).collect()
+        });
+        (&self.bytes[..self.body_len], &self.bytes[self.body_len..self.tables[0]], offsets)
+    }
+
     pub fn reader(&'static self, offset: usize) -> Reader {
         Reader { blob: self, offset }
     }

@@ -3,7 +3,7 @@
 use gantry_base::{Map, Position, Symbol};
 use num_bigint::BigInt;
 
-use super::{ConstTag, ObjectTag, TABLE_COUNT, Table, TypeTag};
+use super::{Blob, ConstTag, ObjectTag, TABLE_COUNT, Table, TypeTag};
 use crate::spelling::Spelling;
 use crate::{ChanDir, Const, Func, Kind, Name, Object, Package, Real, Term, Type, TypeName, Var};
 
@@ -20,6 +20,8 @@ pub struct Writer {
     locals: Map<TypeName, u32>,
     /// Local declarations by index. Their entries are written last, because they may mention themselves.
     local_order: Vec<TypeName>,
+    /// How many come before those, in the blob that this continues.
+    earlier_locals: usize,
     /// Kept only for a fingerprint.
     pub(super) mentions: Option<Vec<Object>>,
 }
@@ -27,6 +29,13 @@ pub struct Writer {
 impl Writer {
     pub fn new() -> Writer {
         Writer::default()
+    }
+
+    /// Continues a blob, whose offsets stay valid. What is written again gets a second entry.
+    pub fn after(blob: &Blob) -> Writer {
+        let (body, entries, offsets) = blob.parts();
+        let earlier_locals = offsets[Table::Locals as usize].len();
+        Writer { out: body.into(), entries: entries.into(), offsets, earlier_locals, ..Writer::default() }
     }
 
     /// Where the next value goes, for [`super::Blob::reader`].
@@ -248,6 +257,7 @@ impl Writer {
                 self.package(package);
             }
             Object::Func(func) if let Some(receiver) = func.receiver() => {
+                self.mentions.iter_mut().for_each(|mentions| mentions.push(object));
                 self.uint(ObjectTag::Method as u64);
                 self.object(Object::TypeName(receiver.base));
                 self.symbol(func.name());
@@ -255,7 +265,7 @@ impl Writer {
             Object::TypeName(name) if name.local_scope().is_some() => {
                 let index = *self.locals.entry(name).or_insert_with(|| {
                     self.local_order.push(name);
-                    self.local_order.len() as u32 - 1
+                    (self.earlier_locals + self.local_order.len() - 1) as u32
                 });
                 self.uint(ObjectTag::Local as u64);
                 self.uint(index.into());
@@ -336,7 +346,7 @@ impl Writer {
     }
 
     pub(super) fn write_locals(&mut self) {
-        while let Some(&name) = self.local_order.get(self.offsets[Table::Locals as usize].len()) {
+        while let Some(&name) = self.local_order.get(self.offsets[Table::Locals as usize].len() - self.earlier_locals) {
             self.entry(Table::Locals, |writer| writer.local_entry(name));
         }
     }

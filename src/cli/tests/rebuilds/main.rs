@@ -158,6 +158,29 @@ fn an_edit_rebuilds_only_what_sees_it() {
 }
 
 #[test]
+fn an_edit_of_a_type_keeps_the_code_that_only_leads_to_it() {
+    let mut module = Module::default();
+    let mut checkout = Checkout::new(module.files());
+    checkout.build(&[]);
+    for (setting, value, kept, rebuilt) in [
+        (Setting::LeafMethod, 3, &["p0.promotedCount", "p0.doubled", "p0.NewHub", "p1.belowLast"][..], "p0.knownExtra"),
+        (Setting::LeafMethod, 1, &["p0.isEmpty", "p0.boxedLabel", "p0.describedFromAfar"], "p1.belowLabel"),
+        (Setting::LeafFields, 1, &["p0.isEmpty", "p0.boxedLabel", "p0.describedFromAfar"], "p1.belowLast"),
+        (Setting::LeafMethod, 2, &["p0.inlinedLast", "p1.belowAfar"], "p1.belowHasExtra"),
+        (Setting::TipWeight, 1, &["p0.isEmpty"], "p0.doubled"),
+    ] {
+        module.settings[0][setting as usize] = value;
+        checkout.update(module.files());
+        let log = checkout.build(&[]);
+        let is_rebuilt = |name: &&str| log.contains(&format!("rebuild example.com/m/{name}:"));
+        assert!(is_rebuilt(&rebuilt) && !kept.iter().any(is_rebuilt), "{setting:?} {value}:\n{log}");
+        let clean = Checkout::new(module.files());
+        clean.build(&[]);
+        assert_eq!(checkout.run("app"), clean.run("app"), "{setting:?} {value}");
+    }
+}
+
+#[test]
 fn errors_are_found_in_bodies_that_did_not_change() {
     let files = |imports: &str, limit: &str, used: &str| -> Files {
         let uses = "var x = get()\nfunc get() int { return pick() }\nfunc main() { var b byte = limit; println(b, x, len(os.Args)) }";

@@ -47,11 +47,14 @@ pub enum Setting {
     InnerLines,
     Secret,
     Reaches,
+    LeafFields,
+    LeafMethod,
+    TipWeight,
 }
 
 use Setting::*;
 
-pub const SETTINGS: [Setting; 36] = [
+pub const SETTINGS: [Setting; 39] = [
     LinesAtTop,
     LinesInMiddle,
     Constant,
@@ -88,6 +91,9 @@ pub const SETTINGS: [Setting; 36] = [
     InnerLines,
     Secret,
     Reaches,
+    LeafFields,
+    LeafMethod,
+    TipWeight,
 ];
 
 #[derive(Clone)]
@@ -201,6 +207,21 @@ impl Module {
 
         let mut add = |file: &str, text: String| files.insert(format!("{name}/{file}"), text);
         add("package.go", text);
+        let label = "func (*Leaf) Label() string { return \"leaf\" }";
+        let web = [
+            ("NAME", name.clone()),
+            ("FIELDS", pick(LeafFields, ["", "a [3]int", "a *int", "Label2 string"])),
+            ("METHOD", pick(LeafMethod, ["", label, "func (Leaf) Extra() {}", "func (*Hub) unused() {}"])),
+            ("WEIGHT", pick(TipWeight, ["int", "[2]int", "string", "struct{}"])),
+        ];
+        add("web.go", fill(include_str!("web.go.txt"), &web));
+        if let Some(below) = &below {
+            let uses = ["Last() int", "HasExtra() bool", "Afar() any", "Label() string"].map(|method| {
+                let (method, result) = method.split_once("() ").unwrap();
+                format!("//go:noinline\nfunc below{method}(h *{below}.Hub) {result} {{ return h.{method}() }}\n")
+            });
+            add("below.go", format!("package {name}\n\nimport \"example.com/m/{below}\"\n\n{}", uses.concat()));
+        }
         add("inner.go", fill(include_str!("inner.go.txt"), &inner));
         if get(Moved) % 2 == 1 {
             add(
@@ -243,9 +264,10 @@ impl Module {
             body += &include_str!("use.go.txt").replace('@', &format!("p{other}"));
             writeln!(body, "\tprintln(p{other}.Secret(), p{other}.Optional{}())", get(Reaches)).unwrap();
         }
-        let first = from_below("@.Report()", "_ = trace.Kept");
+        let of_hub = "println(belowLast(h), belowHasExtra(h), trace.Sizes(belowAfar(h)), belowLabel(h))";
+        let first = from_below(&format!("@.Report()\n\th := @.NewHub()\n\t{of_hub}"), "_ = trace.Kept");
         let report = format!(
-            "//go:noinline\nfunc Report() {{\n\t{first}\n\tlibrary()\n\tinner()\n\timported()\n\tprintln(plain())\n{body}}}\n"
+            "//go:noinline\nfunc Report() {{\n\t{first}\n\tlibrary()\n\tinner()\n\tweb()\n\timported()\n\tprintln(plain())\n{body}}}\n"
         );
         add("report.go", format!("package {name}\n\nimport (\n{imports}\t\"example.com/m/trace\"\n)\n\n{report}"));
     }

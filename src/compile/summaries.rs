@@ -1,0 +1,43 @@
+//! Gathers the summaries that a package gives its importers, and their digests.
+
+use gantry_base::Symbol;
+use gantry_opt::{Summary, SummaryTable, encode_summaries};
+use gantry_ssa::FuncRef;
+
+use crate::facts::{Digests, Facts, SummaryDigests};
+
+/// Those of a previous artifact that still hold.
+pub enum Kept {
+    /// By name. Their bytes and their digests are the same.
+    Whole(&'static SummaryTable, Facts<'static>, Vec<Symbol>),
+    /// What they lead to may have changed.
+    Bodies(&'static SummaryTable, Vec<FuncRef>),
+}
+
+#[derive(Default)]
+pub struct Summaries {
+    pub built: Vec<(FuncRef, &'static Summary, SummaryDigests)>,
+    pub kept: Option<Kept>,
+}
+
+impl Summaries {
+    /// Returns them encoded, and the digests of each by its name.
+    pub fn encode(self, digests: Option<&Digests>) -> (Vec<u8>, Vec<(Symbol, SummaryDigests)>) {
+        let Summaries { mut built, kept } = self;
+        let (mut named, mut unread) = (Vec::new(), None);
+        match (&kept, digests) {
+            (Some(Kept::Whole(table, facts, names)), _) => {
+                named.extend(names.iter().map(|&name| (name, SummaryDigests::of(&name, |fact| facts.digest(fact)))));
+                unread = Some((*table, &names[..]));
+            }
+            (Some(Kept::Bodies(table, funcs)), Some(digests)) => {
+                let summaries = funcs.iter().filter_map(|&func| Some((func, table.get(func)?)));
+                built.extend(summaries.map(|(func, summary)| (func, summary, digests.of_summary(summary))));
+            }
+            _ => {}
+        }
+        named.extend(built.iter().map(|&(func, _, digests)| (func.source_name(), digests)));
+        let listed = Vec::from_iter(built.iter().map(|&(func, summary, _)| (func, summary)));
+        (if named.is_empty() { Vec::new() } else { encode_summaries(&listed, unread) }, named)
+    }
+}
