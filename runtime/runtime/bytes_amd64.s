@@ -1,7 +1,15 @@
 // Compiled code compares, searches, copies and clears memory through these. Most lengths are short, and then the
 // adapter to upstream's routines would cost more than the work. None tears an aligned word.
 
+#include "go_asm.h"
 #include "textflag.h"
+
+#define UNLESS_AVX2(label) \
+	CMPB internal∕cpu·X86+const_offsetX86HasAVX2(SB), $1; \
+	JNE label
+
+// Upstream's routines make up for their adapter from here on.
+#define LONGEST_LOOP 2048
 
 // Jumps if the first and the last of 16 bytes at the address lie in different pages.
 #define SPANS_PAGES(address, label) \
@@ -81,7 +89,9 @@ TEXT runtime·compareBytes<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	CMPQ AX, R8
 	JCC lengths
 	CMPL AX, $16
-	JEQ general
+	JEQ further
+
+differ:
 	MOVBLZX (DI)(AX*1), SI
 	MOVBLZX (DX)(AX*1), CX
 
@@ -91,6 +101,26 @@ lengths:
 	SETHI AX
 	SBBQ $0, AX
 	RET
+
+further:
+	CMPQ R8, $256
+	JHI general
+	SUBQ $16, R8
+
+next:
+	// R8 bytes follow the piece that is equal. The last one overlaps it.
+	MOVL $16, AX
+	CMPQ R8, AX
+	CMOVQLT R8, AX
+	ADDQ AX, DI
+	ADDQ AX, DX
+	SUBQ AX, R8
+	FIRST_DIFFERENCE(DI, DX)
+	CMPL AX, $16
+	JNE differ
+	TESTQ R8, R8
+	JNE next
+	JMP lengths
 
 general:
 	JMP runtime·cmpstring(SB)
@@ -103,6 +133,13 @@ general:
 	TESTL AX, AX; \
 	JEQ label; \
 	TZCNTL AX, AX
+
+// Jumps if one of the 32 bytes from CX on equals those in Y0. AX then has a bit for each that does.
+#define WIDE_MATCH(label) \
+	VPCMPEQB (DI)(CX*1), Y0, Y1; \
+	VPMOVMSKB Y1, AX; \
+	TESTL AX, AX; \
+	JNE label
 
 TEXT runtime·indexInSlice<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	MOVL CX, DX
@@ -126,12 +163,12 @@ later:
 	JLS missing
 	MOVL $16, CX
 	LEAQ -16(SI), R8
+	CMPQ SI, $64
+	JHI wide
 	JMP more
 
 passed:
 	ADDQ $16, CX
-	CMPQ CX, $256
-	JEQ general
 
 more:
 	CMPQ CX, R8
@@ -145,8 +182,30 @@ last:
 	LEAQ -16(AX)(SI*1), AX
 	RET
 
+wide:
+	UNLESS_AVX2(general)
+	VPBROADCASTB X0, Y0
+	SUBQ $16, R8
+
+nextWide:
+	WIDE_MATCH(foundWide)
+	ADDQ $32, CX
+	CMPQ CX, R8
+	JCS nextWide
+
+	// The last piece overlaps the one before.
+	MOVQ R8, CX
+	WIDE_MATCH(foundWide)
+	VZEROUPPER
+
 missing:
 	MOVQ $-1, AX
+	RET
+
+foundWide:
+	VZEROUPPER
+	TZCNTL AX, AX
+	ADDQ CX, AX
 	RET
 
 general:
@@ -169,14 +228,11 @@ general:
 	MOVOU first, offset(DI); \
 	MOVOU last, (-16-offset)(DI)(DX*1)
 
-// Upstream's wider moves make up for their adapter from here on.
-#define LONGEST_LOOP 768
+#define LOAD_LINES(at, a, b, c, d) \
+	VMOVDQU (SI)(at*1), a; VMOVDQU 32(SI)(at*1), b; VMOVDQU 64(SI)(at*1), c; VMOVDQU 96(SI)(at*1), d
 
-#define LOAD_LINE(at, a, b, c, d) \
-	MOVOU (SI)(at*1), a; MOVOU 16(SI)(at*1), b; MOVOU 32(SI)(at*1), c; MOVOU 48(SI)(at*1), d
-
-#define STORE_LINE(at, a, b, c, d) \
-	MOVOU a, (DI)(at*1); MOVOU b, 16(DI)(at*1); MOVOU c, 32(DI)(at*1); MOVOU d, 48(DI)(at*1)
+#define STORE_LINES(at, a, b, c, d) \
+	VMOVDQU a, (DI)(at*1); VMOVDQU b, 32(DI)(at*1); VMOVDQU c, 64(DI)(at*1); VMOVDQU d, 96(DI)(at*1)
 
 TEXT memcpy<ABINative>(SB), NOSPLIT|NOFRAME|WRAPPER, $0
 	JMP memmove(SB)
@@ -252,17 +308,19 @@ over256:
 	SUBQ SI, CX
 	CMPQ CX, DX
 	JCS general
-	SUBQ $64, DX
-	LOAD_LINE(DX, X4, X5, X6, X7)
+	UNLESS_AVX2(general)
+	ADDQ $-128, DX
+	LOAD_LINES(DX, Y4, Y5, Y6, Y7)
 	XORL CX, CX
 
-line:
-	LOAD_LINE(CX, X0, X1, X2, X3)
-	STORE_LINE(CX, X0, X1, X2, X3)
-	ADDQ $64, CX
+lines:
+	LOAD_LINES(CX, Y0, Y1, Y2, Y3)
+	STORE_LINES(CX, Y0, Y1, Y2, Y3)
+	SUBQ $-128, CX
 	CMPQ CX, DX
-	JCS line
-	STORE_LINE(DX, X4, X5, X6, X7)
+	JCS lines
+	STORE_LINES(DX, Y4, Y5, Y6, Y7)
+	VZEROUPPER
 	RET
 
 general:
@@ -301,6 +359,23 @@ done:
 other:
 	TESTQ SI, SI
 	JEQ done
+	CMPQ AX, $LONGEST_LOOP
+	JHI general
+	UNLESS_AVX2(general)
+	VPXOR X0, X0, X0
+	ADDQ $-128, SI
+	XORL CX, CX
+
+lines:
+	STORE_LINES(CX, Y0, Y0, Y0, Y0)
+	SUBQ $-128, CX
+	CMPQ CX, SI
+	JCS lines
+	STORE_LINES(SI, Y0, Y0, Y0, Y0)
+	VZEROUPPER
+	RET
+
+general:
 	JMP runtime·memclrNoHeapPointers(SB)
 
 // LLVM calls these two for a whole word whose address it takes to be misaligned. They take a size, which is 8, the

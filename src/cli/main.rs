@@ -22,7 +22,7 @@ mod tool_flags;
 mod topics;
 mod trees;
 
-use std::process::ExitCode;
+use std::io::Write;
 
 use gantry_base::NeedsGo;
 use gantry_load::VcsError;
@@ -78,10 +78,17 @@ impl From<VcsError> for Failure {
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-fn main() -> ExitCode {
+fn main() {
     std::panic::set_hook(Box::new(report::panic));
+    let status = run();
+    let _ = std::io::stdout().flush();
+    // SAFETY: nothing is left to do. The allocator's handler would return its pages one by one.
+    unsafe { libc::_exit(status) }
+}
+
+fn run() -> i32 {
     let Err(failure) = commands::dispatch(&std::env::args_os().skip(1).collect::<Vec<_>>()) else {
-        return ExitCode::SUCCESS;
+        return 0;
     };
     match &failure {
         Failure::Usage(message) | Failure::Error(message) => report::say(message),
@@ -89,5 +96,5 @@ fn main() -> ExitCode {
         Failure::BadFlag(message) => eprintln!("{message}"),
         Failure::Reported => {}
     }
-    ExitCode::from(if matches!(failure, Failure::Usage(_) | Failure::BadFlag(_)) { 2 } else { 1 })
+    if matches!(failure, Failure::Usage(_) | Failure::BadFlag(_)) { 2 } else { 1 }
 }

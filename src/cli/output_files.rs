@@ -66,7 +66,8 @@ fn refuse_input(graph: &Graph, main: PackageId, output: &Path) -> Result<(), Str
     for package in graph.closure(&[main], false).into_iter().map(|id| &graph[id]) {
         let named = package.embeds.iter().flat_map(|embed| &embed.files).chain(&package.includes);
         let files = package.go_files.iter().chain(&package.assembly).chain(named.map(|(_, file)| file));
-        let mut namesakes = files.filter(|file| target.file_name().is_some_and(|name| name == file.name()));
+        let mut namesakes = files
+            .filter(|file| file.location().is_some() && target.file_name().is_some_and(|name| name == file.name()));
         if namesakes.any(|file| Path::new(file.path().as_str()).canonicalize().is_ok_and(|path| path == target)) {
             return Err(format!("build output {output:?} is a source file of {}", package.path));
         }

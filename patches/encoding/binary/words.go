@@ -54,3 +54,27 @@ func (bigEndian) Uint64(b []byte) uint64 {
 func (bigEndian) PutUint64(b []byte, v uint64) {
 	*(*uint64)(unsafe.Add(unsafe.Pointer(&b[7]), -7)) = bits.ReverseBytes64(v)
 }
+
+func (littleEndian) AppendUint32(b []byte, v uint32) []byte {
+	b = append(b, 0, 0, 0, 0)
+	*(*uint32)(unsafe.Pointer(&b[len(b)-4])) = v
+	return b
+}
+
+func (bigEndian) AppendUint32(b []byte, v uint32) []byte {
+	b = append(b, 0, 0, 0, 0)
+	*(*uint32)(unsafe.Pointer(&b[len(b)-4])) = bits.ReverseBytes32(v)
+	return b
+}
+
+func (littleEndian) AppendUint64(b []byte, v uint64) []byte {
+	b = append(b, 0, 0, 0, 0, 0, 0, 0, 0)
+	*(*uint64)(unsafe.Pointer(&b[len(b)-8])) = v
+	return b
+}
+
+func (bigEndian) AppendUint64(b []byte, v uint64) []byte {
+	b = append(b, 0, 0, 0, 0, 0, 0, 0, 0)
+	*(*uint64)(unsafe.Pointer(&b[len(b)-8])) = bits.ReverseBytes64(v)
+	return b
+}

@@ -49,7 +49,7 @@ impl<'a> Loop<'a> {
         self.body.iter().copied().filter(|&block| block != self.header && self.flow.is_header(block))
     }
 
-    fn is_innermost(&self) -> bool {
+    pub fn is_innermost(&self) -> bool {
         self.inner_headers().next().is_none()
     }
 

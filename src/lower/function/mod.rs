@@ -52,6 +52,7 @@ struct Lowering<'a> {
     fallbacks: Vec<Block>,
     /// The blocks that start with a poll.
     polling: EntitySet<Block>,
+    favours_speed: bool,
     b: Builder,
     /// The block that is being lowered.
     block: Block,
@@ -100,6 +101,7 @@ fn lower_as_analysed(
     (failing, fallbacks): (EntitySet<Block>, Vec<Block>),
     priority: lir::Priority,
 ) -> lir::Function {
+    let favours_speed = statics.optimizes && priority == lir::Priority::Speed;
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes = lir::Attributes {
@@ -124,6 +126,7 @@ fn lower_as_analysed(
         failing,
         fallbacks,
         polling: EntitySet::new(),
+        favours_speed,
         b,
         block: flow.order[0],
         values: SecondaryMap::with_capacity(source.values.len()),
@@ -225,7 +228,7 @@ impl<'a> Lowering<'a> {
             Op::Cap => self.cap(args[0]).into(),
             Op::Data => self.scalars(args[0])[0].into(),
             Op::Header => Lowered::Flat(args.iter().map(|&arg| self.scalar(arg)).collect()),
-            Op::Slice => self.slice(args),
+            Op::Slice => self.slice(value),
             Op::MakeSlice(placement) => self.make_slice(value, placement),
             Op::Append(_) => self.append(value),
             Op::AppendSlice => self.append_slice(args[0], args[1]),

@@ -1,12 +1,12 @@
 //! Lets the scheduler stop a loop.
 //!
 //! A poll is a call, which keeps a loop from being vectorised and its loads from being hoisted. So an innermost loop
-//! that has a counter and makes no call runs in strips, and polls only between them.
+//! that makes no call runs in strips, and polls only between them.
 
 use gantry_contract::constant::PREEMPT_LIMIT;
 use gantry_contract::{Routine, StackLimit};
 use gantry_lir::{self as lir, Scalar};
-use gantry_ssa::{Block, Compare, Exit, Op, Value, is_flat};
+use gantry_ssa::{Binary, Block, Compare, Exit, Inst, Op, Value, is_flat};
 
 use super::Lowering;
 use super::loops::{Counter, Loop};
@@ -16,6 +16,8 @@ use crate::emit::{Builder, Operand, Operands};
 const STRIP: u64 = 1 << 12;
 /// A counter with long steps is likely to do just that, so its strip ends after this distance.
 const LONGEST_STRIP: u64 = 1 << 21;
+/// Nothing is known of the steps of a loop without a counter.
+const UNCOUNTED_STRIP: u64 = 1 << 9;
 /// A loop of so few rounds needs no poll if the loops within it have none within them.
 const FEW_ROUNDS: u64 = 16;
 
@@ -51,8 +53,42 @@ impl Loop<'_> {
         self.rounds().is_some_and(|rounds| rounds <= FEW_ROUNDS)
     }
 
+    /// Whether each round takes a bit from a number, and the loop ends at the latest when none is left.
+    fn uses_up_bits(&self) -> Option<bool> {
+        let ((test, stays_if), values) = (self.plain_test()?, &self.function.values);
+        let (number, is_unsigned) = (test.args[0], values[test.args[0]].ty.is_unsigned());
+        let small = |value: Value| match values[value].op {
+            Op::Int(bits) => Some(bits).filter(|&bits| bits < 1 << 31),
+            Op::Zero => Some(0),
+            _ => None,
+        };
+        let stays_positive = match (&test.op, stays_if, small(test.args[1])?) {
+            (Op::Compare(Compare::Gt), true, _) | (Op::Compare(Compare::Le), false, _) => true,
+            (Op::Compare(Compare::Ge), true, 1..) | (Op::Compare(Compare::Lt), false, 1..) => true,
+            (Op::Compare(Compare::Ne), true, 0) | (Op::Compare(Compare::Eq), false, 0) => is_unsigned,
+            _ => return None,
+        };
+        let index = self.function.blocks[self.header].params.iter().position(|&param| param == number)?;
+        let next = &values[self.passed(index, true)?];
+        let (Op::Binary(binary), &[first, second]) = (&next.op, &next.args[..]) else { return None };
+        let is_one_less =
+            |it: &Inst| it.op == Op::Binary(Binary::Sub) && it.args[0] == number && small(it.args[1]) == Some(1);
+        Some(
+            first == number
+                && values[number].ty.size() >= 4
+                && match binary {
+                    Binary::Shr => stays_positive && small(second)? >= 1,
+                    Binary::Div => small(second)? >= 2,
+                    Binary::And => is_one_less(&values[second]),
+                    _ => false,
+                },
+        )
+    }
+
     fn ends_soon(&self) -> bool {
-        self.rounds().is_some() && self.is_quick() || self.has_few_rounds() && self.holds_only_innermost()
+        self.rounds().is_some() && self.is_quick()
+            || self.has_few_rounds() && self.holds_only_innermost()
+            || self.uses_up_bits() == Some(true) && self.is_innermost()
     }
 
     /// Whether it counts up from a small constant, and stops before it can overflow.
@@ -74,16 +110,14 @@ impl Loop<'_> {
         self.flow.only_predecessor(inside).map(|_| inside)
     }
 
-    fn strip_counter(&self) -> Option<Counter> {
+    fn suits_strips(&self) -> bool {
         let params = &self.function.blocks[self.header].params;
-        let are_scalars = params.iter().all(|&param| is_flat(self.function.values[param].ty));
-        if are_scalars && self.is_quick() {
-            self.rising_counter()
-                .map(|rising| rising.0)
-                .or_else(|| (0..params.len()).find_map(|index| self.counter(index)))
-        } else {
-            None
-        }
+        params.iter().all(|&param| is_flat(self.function.values[param].ty)) && self.is_quick()
+    }
+
+    fn strip_counter(&self) -> Option<Counter> {
+        let mut indices = 0..self.function.blocks[self.header].params.len();
+        self.rising_counter().map(|rising| rising.0).or_else(|| indices.find_map(|index| self.counter(index)))
     }
 }
 
@@ -117,9 +151,13 @@ impl Lowering<'_> {
         if found.as_ref().is_some_and(Loop::ends_soon) {
             return None;
         }
-        let counter = found.as_ref().filter(|_| !self.fallbacks.contains(&header)).and_then(Loop::strip_counter);
-        let (Some(found), Some(counter)) = (&found, counter) else {
-            self.polling.insert(found.and_then(|found| found.start_of_round()).unwrap_or(header));
+        let striped = found.as_ref().filter(|found| !self.fallbacks.contains(&header) && found.suits_strips());
+        let (Some(found), Some(counter)) = (striped, striped.and_then(Loop::strip_counter)) else {
+            if striped.is_some() && self.favours_speed {
+                self.count_rounds(header);
+            } else {
+                self.polling.insert(found.and_then(|found| found.start_of_round()).unwrap_or(header));
+            }
             return None;
         };
         if found.is_never_negative(counter) {
@@ -156,10 +194,43 @@ impl Lowering<'_> {
         }
     }
 
+    fn scalars_of_params(&self, block: Block) -> Operands {
+        self.source.blocks[block].params.iter().flat_map(|&param| self.scalars(param)).collect()
+    }
+
+    /// Makes the header's parameters those of another block.
+    fn move_params(&mut self, header: Block, to: lir::Block) {
+        for &param in &self.source.blocks[header].params {
+            self.values[param] = self.block_param(to, self.type_of(param));
+        }
+        self.b.function.blocks[to].failing = self.failing.contains(header);
+    }
+
+    /// Strips for a loop without a counter. Counting down in a register costs less than a poll does.
+    fn count_rounds(&mut self, header: Block) {
+        let (strip, round, again, pause) = (self.b.current(), self.b.block(), self.b.block(), self.b.cold_block());
+        let mut initial = self.scalars_of_params(header);
+        self.move_params(header, again);
+        let passed = self.scalars_of_params(header);
+        self.move_params(header, round);
+        let left = self.b.param(round, Scalar::I64);
+        initial.push(Operand::word(UNCOUNTED_STRIP));
+        self.b.jump((round, &initial));
+        self.b.within(again, |b| {
+            let left = b.with(lir::Binary::Sub, left, 1);
+            let goes_on = b.is_nonzero(left);
+            b.branch(goes_on, (round, &[&passed[..], &[left]].concat()), (pause, &[]));
+        });
+        self.b.within(pause, |b| {
+            poll(b, self.statics.machine.thread.stack_limit);
+            b.jump((strip, &passed));
+        });
+        self.entries[header] = Some(again);
+        self.b.switch_to(round);
+    }
+
     /// The header's block starts each strip. The rounds go to a second one, which is left when the strip is over.
     fn start_strip(&mut self, header: Block, counter: Counter, limit: Option<Operand>) -> Strip {
-        let params = &self.source.blocks[header].params;
-        let scalars = |this: &Self| -> Operands { params.iter().flat_map(|&param| this.scalars(param)).collect() };
         let (strip, round, pause) = (self.b.current(), self.b.block(), self.b.cold_block());
         let rounds = STRIP.min(LONGEST_STRIP / counter.step.unsigned_abs());
         let distance = (counter.step * rounds as i64) as u64;
@@ -174,15 +245,12 @@ impl Lowering<'_> {
             }
             None => self.b.with(lir::Binary::Add, start, distance),
         };
-        let initial = scalars(self);
-        for &param in params {
-            self.values[param] = self.block_param(round, self.type_of(param));
-        }
-        self.b.function.blocks[round].failing = self.failing.contains(header);
+        let initial = self.scalars_of_params(header);
+        self.move_params(header, round);
         self.b.jump((round, &initial));
         self.entries[header] = Some(round);
 
-        let current = scalars(self);
+        let current = self.scalars_of_params(header);
         self.b.within(pause, |b| {
             poll(b, self.statics.machine.thread.stack_limit);
             b.jump((strip, &current));

@@ -36,7 +36,8 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn slice(&mut self, args: &[Value]) -> Lowered {
+    pub(super) fn slice(&mut self, value: Value) -> Lowered {
+        let args = &self.inst(value).args;
         let stride = self.type_of(args[0]).elem().map_or(1, Type::size);
         let (base, low) = (self.scalar(args[0]), self.index(args[1]));
         let mut header: Operands = smallvec::smallvec![base];
@@ -45,11 +46,13 @@ impl Lowering<'_> {
             header.push(self.b.binary(Binary::Sub, end, low));
         }
         // With nothing left the pointer stays put: past the end it would keep the next object alive.
-        let offset = self.b.with(Binary::Mul, low, stride);
+        let mut offset = self.b.with(Binary::Mul, low, stride);
         if !offset.is_zero() {
-            let negated = self.b.unary(Unary::Neg, header[header.len() - 1]);
-            let mask = self.b.sign_mask(negated);
-            let offset = self.b.binary(Binary::And, offset, mask);
+            if self.uses.is_pointer_kept(value) {
+                let negated = self.b.unary(Unary::Neg, header[header.len() - 1]);
+                let mask = self.b.sign_mask(negated);
+                offset = self.b.binary(Binary::And, offset, mask);
+            }
             header[0] = self.b.ptr_add(base, offset);
         }
         Lowered::Flat(header)

@@ -22,6 +22,8 @@ struct Usage {
     overwritten: bool,
     /// Some use appends the value's elements to a slice.
     appended: bool,
+    /// Of a string or a slice: some use may keep its pointer even if it has no elements.
+    pointer_is_kept: bool,
 }
 
 pub struct Uses(SecondaryMap<Value, Usage>);
@@ -61,6 +63,12 @@ impl Uses {
             data.exit.edges().flat_map(|edge| &edge.args).for_each(|&arg| uses.record(arg, block, None));
             final_epochs[block] = epoch;
         }
+        for &value in flow.order.iter().rev().flat_map(|&block| function.blocks[block].insts.iter().rev()) {
+            let Inst { op, args, .. } = &function.values[value];
+            if matches!(op, Op::Slice | Op::Retype) && uses.0[value].pointer_is_kept {
+                uses.0[args[0]].pointer_is_kept = true;
+            }
+        }
         uses
     }
 
@@ -73,7 +81,9 @@ impl Uses {
             }
             usage.appended |= index == 1 && inst.op == Op::AppendSlice;
             let brief = usage.lender.is_some() && reads_at_once(function, inst, arg);
+            let was_kept = usage.pointer_is_kept;
             self.record(arg, block, brief.then_some(epoch));
+            self.0[arg].pointer_is_kept = was_kept || !only_reaches_elements(inst, index);
         }
     }
 
@@ -81,6 +91,7 @@ impl Uses {
     fn record(&mut self, value: Value, block: Block, read_in: Option<u32>) {
         let usage = &mut self.0[value];
         usage.count += 1;
+        usage.pointer_is_kept = true;
         usage.used_elsewhere |= usage.block != Some(block);
         if let Some(lender) = usage.lender {
             let lender = &mut self.0[lender];
@@ -106,6 +117,10 @@ impl Uses {
         self.0[pointer].overwritten
     }
 
+    pub fn is_pointer_kept(&self, sequence: Value) -> bool {
+        self.0[sequence].pointer_is_kept
+    }
+
     pub fn is_only_appended(&self, slice: Value) -> bool {
         self.is_consumed(slice) && self.0[slice].appended
     }
@@ -113,6 +128,17 @@ impl Uses {
 
 pub fn is_bytes(ty: Type) -> bool {
     ty.elem().is_some_and(|elem| elem.size() == 1)
+}
+
+/// Whether the pointer in this argument, a string or a slice, matters only if it has elements, or passes to the result.
+fn only_reaches_elements(inst: &Inst, index: usize) -> bool {
+    match inst.op {
+        Op::IndexAddr | Op::Len | Op::Cap | Op::Compare(_) | Op::CopySlice | Op::ClearSlice => true,
+        Op::Slice | Op::Retype | Op::MapLookup { .. } => true,
+        Op::AppendSlice => index == 1,
+        Op::ConvertString(_) => inst.ty.is_string(),
+        _ => false,
+    }
 }
 
 /// Whether the instruction is done with the argument before it changes any memory, and keeps no reference to it.

@@ -27,7 +27,7 @@ func guardedPage() []byte {
 }
 
 func copiesAndClears(page []byte) (cases int) {
-	area := page[len(page)-900:]
+	area := page[len(page)-2500:]
 	check := func(name string, to, length int, source func(index int) byte, change func()) {
 		for index := range area {
 			area[index] = byte(index%251 + 1)
@@ -45,7 +45,10 @@ func copiesAndClears(page []byte) (cases int) {
 		}
 		cases++
 	}
-	for length := range 280 {
+	for length := range 2200 {
+		if length > 280 && length%37 > 0 && length/8 != 256 && length/8 != 257 {
+			continue
+		}
 		last := len(area) - length
 		for _, distance := range []int{1, 8, 17, 100, 300} {
 			for _, places := range [][2]int{{last, last - distance}, {last - distance, last}} {
@@ -54,6 +57,26 @@ func copiesAndClears(page []byte) (cases int) {
 				check("copy", to, length, moved, func() { copy(area[to:to+length], area[from:]) })
 				check("clear", to, length, func(int) byte { return 0 }, func() { clear(area[to : to+length]) })
 			}
+		}
+	}
+	return cases
+}
+
+func searchesLonger(page []byte) (cases int) {
+	clear(page)
+	zeros := make([]byte, 300)
+	for length := longest; length < len(zeros); length++ {
+		text := page[len(page)-length:]
+		for mark := range length {
+			text[mark] = 1
+			if bytes.IndexByte(text, 1) != mark || bytes.Compare(text, zeros) != 1 || bytes.Compare(zeros, text) != -1 {
+				fmt.Println("length", length, "mark", mark)
+			}
+			text[mark] = 0
+			cases++
+		}
+		if bytes.IndexByte(text, 1) != -1 || bytes.Compare(text, zeros) != -1 || bytes.Compare(text, zeros[:length]) != 0 {
+			fmt.Println("length", length, "without a mark")
 		}
 	}
 	return cases
@@ -100,5 +123,6 @@ func main() {
 		}
 	}
 	fmt.Println(cases, "cases")
+	fmt.Println(searchesLonger(page), "longer searches")
 	fmt.Println(copiesAndClears(page), "copies and clears")
 }
