@@ -42,6 +42,8 @@ pub const METHOD_BY_INDEX: [&str; 2] = ["reflect.(*rtype).Method", "reflect.Valu
 pub const METHOD_BY_NAME: [&str; 2] = ["reflect.(*rtype).MethodByName", "reflect.Value.MethodByName"];
 /// These compare the structure of the unnamed types that start so with the one that they are asked for.
 pub const TYPE_MAKERS: [(&str, &str); 2] = [("reflect.FuncOf", "func("), ("reflect.StructOf", "struct {")];
+/// Libraries find types by name through these, and then reflect on them.
+pub const TYPE_LISTS: [&str; 2] = ["reflect.typelinks", "reflect.typesByString"];
 /// Tracebacks and `recover` pass over these, as they do over the wrappers that the compiler makes.
 pub const WRAPPERS: [&str; 7] = [
     "runtime.deferreturn",

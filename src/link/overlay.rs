@@ -136,7 +136,10 @@ pub fn lay_over(
             && !history.replaced[earlier]
             && let Some(position) = whole.iter().position(is_revision)
         {
-            revision::keep_unchanged(&mut symbols, earlier as u32, whole.remove(position));
+            let revision = whole.remove(position);
+            let has_compared =
+                history.revised[earlier] && history.overlaid.contains(&objects[revision as usize].digest);
+            revision::keep_unchanged(&mut symbols, earlier as u32, revision, has_compared);
             (replaced[earlier], history.revised[earlier]) = (false, true);
         }
     }

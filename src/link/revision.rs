@@ -65,13 +65,14 @@ pub fn rests_on_folding(symbols: &Symbols, id: Id) -> bool {
 }
 
 /// Has the base's nodes stand for those atoms of the program's `object` that are as in `earlier`, an object of the base.
-pub fn keep_unchanged(symbols: &mut Symbols, earlier: u32, object: u32) {
+/// If the last link `has_compared` the same two, it has erased all that differs.
+pub fn keep_unchanged(symbols: &mut Symbols, earlier: u32, object: u32, has_compared: bool) {
     let below = symbols.below.as_ref().expect("an overlay has a base");
     let is_unchanged = |digests: &mut Digests, (node, entry): (u32, &BaseAtom)| {
         let id = *symbols.ids.get(&{ entry.key })?;
         let definition = symbols.definitions[id as usize];
         let is_same = definition.owner == object && below.holds(node);
-        (is_same && digests.of(object, definition.declared) == entry.digest).then_some((id, node))
+        (is_same && (has_compared || digests.of(object, definition.declared) == entry.digest)).then_some((id, node))
     };
     let own = Vec::from_iter((0..).zip(below.base.placed()).filter(|(_, entry)| entry.owner == earlier));
     let unchanged = parallel_map_large(&Vec::from_iter(own.chunks(ATOMS_IN_JOB)), |entries| {

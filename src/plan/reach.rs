@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use gantry_base::{Map, Symbol};
 use gantry_contract::Routine;
-use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, TYPE_MAKERS};
+use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, TYPE_LISTS, TYPE_MAKERS};
 use gantry_object::Linkage;
 
 use crate::graph::{Graph, Id, Node};
@@ -67,6 +67,9 @@ pub struct Reach<'a> {
     keep_methods: bool,
     by_index: [Option<Id>; 2],
     by_name: [Option<Id>; 2],
+    type_lists: [Option<Id>; 2],
+    /// What reads those from outside package reflect.
+    lister: Option<Node>,
     work: VecDeque<Work>,
     undefined: Map<Id, Node>,
 }
@@ -83,6 +86,8 @@ impl<'a> Reach<'a> {
             keep_methods,
             by_index: METHOD_BY_INDEX.map(|name| graph.find(name)),
             by_name: METHOD_BY_NAME.map(|name| graph.find(name)),
+            type_lists: TYPE_LISTS.map(|name| graph.find(name)),
+            lister: None,
             work: VecDeque::new(),
             undefined: Map::default(),
             graph,
@@ -137,6 +142,9 @@ impl<'a> Reach<'a> {
         match self.graph.resolve(from, name) {
             Some(node) => self.keep(node, Some(from), reason),
             None => drop(self.undefined.entry(id).or_insert(from)),
+        }
+        if self.type_lists.contains(&Some(id)) && !self.graph.text(from).starts_with("reflect.") {
+            self.lister.get_or_insert(from);
         }
         if self.by_index.contains(&Some(id)) && !self.by_name.contains(&Some(self.graph.own_id(from))) {
             let caller = if let Reason::Slot { method, .. } = reason { self.states[method].needed_by } else { None };
@@ -241,8 +249,9 @@ impl<'a> Reach<'a> {
     }
 
     fn convert_linked_types(&mut self) {
-        for (maker, start) in TYPE_MAKERS {
-            let maker = self.graph.find(maker).and_then(|id| self.graph.chosen(id));
+        let makers =
+            TYPE_MAKERS.map(|(maker, start)| (self.graph.find(maker).and_then(|id| self.graph.chosen(id)), start));
+        for (maker, start) in makers.into_iter().chain([(self.lister, "")]) {
             let Some(maker) = maker.filter(|&node| self.reasons[node].is_some()) else { continue };
             let is_candidate = |&node: &Node| match self.graph.definition(node).kind {
                 Kind::Type { link: Some(link) } => self.graph.texts[self.graph.id(node, link)].starts_with(start),

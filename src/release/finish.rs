@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use gantry_base::parallel::both;
 use gantry_base::{Map, Set, Symbol};
 use gantry_contract::symbol::{MEMORY_PROFILE_READER, MORE_STACK, NATIVE_TEXT};
 use gantry_link::placed::{Image, Named, PlacedSection, Section};
@@ -144,8 +145,20 @@ pub fn write(
     let completed = options.backend.complete_text(text_bytes, text.start, &functions, addresses.require(MORE_STACK)?);
     let completed = completed.map_err(|fault| Error::Generate(fault.to_string()))?;
     *text_bytes = completed.as_deref().unwrap_or(text_bytes);
+    // The system's linker compresses that of an object.
+    let is_debug_compressed = !matches!(planned.program.form, Form::Object(_));
+    let describe = || {
+        let find = &|symbol: &str| addresses.find(symbol);
+        let sections = crate::debug::sections(&file, planned, (native, native_start), find, options.target)?;
+        if is_debug_compressed { crate::debug::compressed(&sections) } else { Ok(sections) }
+    };
+    let (functions, debug) = both(
+        !options.strip_dwarf,
+        || pc_table(&file, (&text, &symbols), (native, native_start), maps, options.settings.level),
+        || if options.strip_dwarf { Ok(Vec::new()) } else { describe() },
+    );
     let mut tables = Tables {
-        functions: pc_table(&file, (&text, &symbols), (native, native_start), maps, options.settings.level)?,
+        functions: functions?,
         bounds: Bounds { types, noptrdata, data, bss, noptrbss },
         init_tasks: planned.program.init_tasks.try_map(|task| addresses.require(task))?,
         strings: planned.program.strings,
@@ -155,20 +168,6 @@ pub fn write(
     let scanned = tables.variables.iter().map(|&(address, _)| address).collect();
     require_listed(&symbols, &[Section::Data, Section::Bss], scanned, "pointer mask")?;
     let variables = RuntimeVariables::find(|name| addresses.find(name), planned.plan.is_live(MEMORY_PROFILE_READER))?;
-    // The system's linker compresses that of an object.
-    let (mut debug, is_debug_compressed) = (Vec::new(), !matches!(planned.program.form, Form::Object(_)));
-    if !options.strip_dwarf {
-        debug = crate::debug::sections(
-            &file,
-            planned,
-            (native, native_start),
-            &|symbol| addresses.find(symbol),
-            options.target,
-        )?;
-    }
-    if is_debug_compressed {
-        debug = crate::debug::compressed(&debug)?;
-    }
     // Tools would take these labels for functions.
     symbols.retain(|symbol| {
         !matches!(symbol.name, [b'.', b'L', ..] | b"$x" | b"$d") && symbol.name != NATIVE_TEXT.as_bytes()
@@ -183,7 +182,7 @@ pub fn write(
         })?,
         sections,
         symbols,
-        debug,
+        debug: debug?,
         is_debug_compressed,
         fixups: crate::fixups::of(&file, target.machine())?,
         tables,

@@ -17,7 +17,7 @@ mod provided;
 use std::path::Path;
 use std::time::Instant;
 
-use gantry_base::{Digest, Symbol, topic};
+use gantry_base::{Digest, Symbol, parallel_map, topic};
 use gantry_cache::Cache;
 use gantry_contract::{Release, Target, Variable};
 use gantry_link::provided::RUNTIME_VARIABLES;
@@ -90,8 +90,8 @@ fn with_plan<T>(
     then: impl FnOnce(&Planned) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let damaged = |package: &Package| failure(format!("the cached Meta of {} is damaged", package.path));
-    let metas = program.inputs.iter().map(|package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
-    let mut metas = metas.collect::<Result<Vec<_>, _>>()?;
+    let metas = parallel_map(program.inputs, |package| Meta::decode(package.meta).ok_or_else(|| damaged(package)));
+    let mut metas = metas.into_iter().collect::<Result<Vec<_>, _>>()?;
     let mut provided = provided::atoms(&metas, program.strings, options.release)?;
     provided.extend(program.form.imports().map(|(name, _)| provided::stand_in(name)));
     metas.push(provided::meta(&provided));

@@ -3,6 +3,7 @@
 mod strings;
 
 use gantry_base::Symbol;
+use gantry_contract::package::RUNTIME;
 use gantry_lir::Module;
 use gantry_object::Reloc;
 use gantry_plan::{Claim, Kind, MetaBuilder, Name, Role, SlotAddress};
@@ -45,7 +46,17 @@ fn note_dispatch(meta: &mut MetaBuilder, by: Symbol, interface: Type, index: u32
     meta.note(by, Claim::Dispatches { dispatch, method, interface: methods });
 }
 
+/// The runtime puts such pointers in interfaces as the arguments of its own timers, where no reflection finds them.
+/// They lead to nearly all of its types.
+fn is_private_to_runtime(ty: Type) -> bool {
+    let declared = ty.pointee().and_then(Type::as_named).map(|named| named.origin);
+    declared.is_some_and(|it| ["g", "pollDesc", "scavengerState"].iter().any(|name| it.is(RUNTIME, name)))
+}
+
 pub fn note_conversion(meta: &mut MetaBuilder, by: Symbol, ty: Type) {
+    if is_private_to_runtime(ty) {
+        return;
+    }
     let descriptor = meta.name(descriptor_symbol(ty));
     meta.note(by, Claim::Converts(descriptor));
 }

@@ -34,6 +34,18 @@ fn client(sums: &str) -> Sandbox {
 }
 
 #[test]
+fn a_new_version_of_a_dependency_needs_no_full_link() {
+    let (proxy, mut sums) = serve(FILES);
+    let later = [FILES[0], ("greet.go", "package greet\nvar Word = later()\nfunc later() string { return `hey` }\n")];
+    sums += &proxy.publish(&format!("{MODULE}@v1.1.0"), &later);
+    let (sandbox, build) =
+        (client(&sums), format!("GOPROXY={}/good gantry build -explain -o app . && ./app", proxy.url));
+    assert!(sandbox.run(&build).ends_with("hello\n"));
+    let log = sandbox.run(&format!("sed -i s/v1.0.0/v1.1.0/ go.mod; {build}"));
+    assert!(log.contains("update app") && log.ends_with("hey\n"), "{log}");
+}
+
+#[test]
 fn a_download_serves_go_and_later_builds() {
     let (proxy, sums) = serve(FILES);
     for gantry in BOTH {
