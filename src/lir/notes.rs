@@ -73,7 +73,31 @@ impl Function {
             }
         }
         (0..counts.len()).for_each(|variable| switch(variable, UNKNOWN, step));
+        self.end_with_their_calls(&mut variables);
         variables
+    }
+
+    /// Otherwise each of many inlined calls would follow its receiver through the rest of the function.
+    fn end_with_their_calls(&self, variables: &mut [Variable]) {
+        let (mut ends, mut frame) = (vec![0; self.frames.len()], 0);
+        let sites = self.order.iter().map(|&block| &self.blocks[block]).flat_map(|data| {
+            let insts = data.insts.iter().filter(|inst| !matches!(inst.op, Op::Note(_)));
+            insts.map(|inst| inst.site).chain([data.exit_site])
+        });
+        for (site, step) in sites.zip(1..) {
+            frame = if site.line == 0 { frame } else { site.frame as usize };
+            ends[frame] = step + 1;
+        }
+        for (index, caller) in self.frames.iter().enumerate().rev().filter_map(|(index, it)| Some((index, it.caller?))) {
+            ends[caller.frame as usize] = ends[caller.frame as usize].max(ends[index]);
+        }
+        for variable in variables {
+            let frame = self.debug.scopes.get(variable.scope as usize).map(|scope| scope.frame as usize);
+            if let Some(&end) = frame.and_then(|frame| ends.get(frame)) {
+                variable.spans.retain(|span| span.start < end);
+                variable.spans.iter_mut().for_each(|span| span.end = span.end.min(end));
+            }
+        }
     }
 
     /// For each block in the order and each of these variables, the last note on every path there.
