@@ -88,7 +88,8 @@ impl Function {
             frame = if site.line == 0 { frame } else { site.frame as usize };
             ends[frame] = step + 1;
         }
-        for (index, caller) in self.frames.iter().enumerate().rev().filter_map(|(index, it)| Some((index, it.caller?))) {
+        for (index, caller) in self.frames.iter().enumerate().rev().filter_map(|(index, it)| Some((index, it.caller?)))
+        {
             ends[caller.frame as usize] = ends[caller.frame as usize].max(ends[index]);
         }
         for variable in variables {

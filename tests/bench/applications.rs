@@ -10,6 +10,7 @@ use crate::speed::Samples;
 use crate::tool::{Result, run};
 
 const SUBJECT: &str = "net/http";
+const ESBUILD: &str = "github.com/evanw/esbuild/cmd/esbuild";
 const MODULES: usize = 3000;
 
 fn go_list(flags: &[&str], template: &str) -> Result<String> {
@@ -37,6 +38,18 @@ fn write_script_modules(directory: &Path) -> Result<()> {
 }
 
 impl Bench<'_> {
+    pub fn sizes(&self) -> Result<()> {
+        let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("../modules/pinned");
+        println!("| Stripped | gc | gantry | Share |\n|---|--:|--:|--:|");
+        for (name, package) in [("nats-server", crate::large::MODULE), ("esbuild", ESBUILD)] {
+            let [gc, ours] = self.executables(&pinned, &["build", "-ldflags=-s -w"], package)?;
+            let [gc, ours] = [gc.metadata()?.len() >> 10, ours.metadata()?.len() >> 10];
+            println!("| {name} | {gc} KiB | {ours} KiB | {:.3} |", ours as f64 / gc as f64);
+        }
+        println!();
+        Ok(())
+    }
+
     pub fn applications(&self) -> Result<()> {
         let (mut samples, output) = (Samples::default(), self.scratch.join("output"));
         let mut time = |name: &str, (root, package): (&Path, &str), arguments: &dyn Fn(&mut Command)| -> Result<()> {
@@ -56,7 +69,7 @@ impl Bench<'_> {
         let scripts = tempfile::tempdir_in(self.scratch)?;
         write_script_modules(scripts.path())?;
         let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("../modules/pinned");
-        time("esbuild", (&pinned, "github.com/evanw/esbuild/cmd/esbuild"), &|command| {
+        time("esbuild", (&pinned, ESBUILD), &|command| {
             command.args(["m0.ts", "--bundle", "--minify", "--target=es2017", "--log-level=error"]);
             command.arg(format!("--outfile={}", output.display())).current_dir(&scripts);
         })?;

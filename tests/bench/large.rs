@@ -8,7 +8,7 @@ use crate::edits::{Edit, Further};
 use crate::tool::{Cost, Result, Tool, run};
 use crate::{Bench, workload};
 
-const MODULE: &str = "github.com/nats-io/nats-server/v2";
+pub const MODULE: &str = "github.com/nats-io/nats-server/v2";
 const TESTED_PACKAGES: usize = 20;
 
 const fn edit(file: &'static str, function: &'static str) -> Edit {
@@ -16,6 +16,8 @@ const fn edit(file: &'static str, function: &'static str) -> Edit {
 }
 
 const IN_SERVER: Edit = edit("server/server.go", "func PrintServerAndExit(");
+const NEW_METHOD: Edit = Edit { further: Further::Append("func (*Server) added#() {}"), ..IN_SERVER };
+const NEW_FIELD: Edit = Edit { further: Further::Insert("type Server struct", "\tadded# int"), ..IN_SERVER };
 const IN_MAIN: Edit = edit("main.go", "func main(");
 
 /// One compiler's copy, with a cache that starts empty.
@@ -110,6 +112,8 @@ impl Bench<'_> {
         self.step("First build", 1, both, |it| it.tool.build(&it.root))?;
         self.step("Body edit in `server`", rounds, both, |it| it.rebuild(&IN_SERVER, false))?;
         self.step("Edit in `main`, commit, build with a stamp", rounds, both, |it| it.rebuild(&IN_MAIN, true))?;
+        self.step("New method of `Server`", rounds, both, |it| it.rebuild(&NEW_METHOD, false))?;
+        self.step("New first field of `Server`", rounds, both, |it| it.rebuild(&NEW_FIELD, false))?;
         both.iter().try_for_each(Checkout::add_tests)?;
         // What only tests import is compiled beforehand, and so is what vet needs.
         both.iter().try_for_each(|it| it.tool.run(&it.root, &["test", "./small/p0"]).map(drop))?;

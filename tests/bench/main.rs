@@ -85,6 +85,8 @@ enum Measure {
     Goroutines,
     /// Release builds of Go's compiler and of esbuild at work.
     Applications,
+    /// The size of release builds of nats-server and esbuild.
+    Sizes,
     /// The size and the build time under each kind of release link.
     Links,
 }
@@ -210,6 +212,7 @@ impl Bench<'_> {
             Measure::Soak => self.soak(),
             Measure::Goroutines => self.goroutines(),
             Measure::Applications => self.applications(),
+            Measure::Sizes => self.sizes(),
             Measure::Links => self.links(),
         }
     }
