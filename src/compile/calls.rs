@@ -4,7 +4,7 @@ use gantry_base::{Map, Set};
 use gantry_ssa::FuncRef;
 use gantry_types::{Fingerprint, Func, Object, Package, Type};
 
-use crate::facts::{declaration_of, fingerprint_of};
+use crate::digests::{declaration_of, fingerprint_of};
 use crate::records::{Qualified, Sources};
 
 pub struct Calls {

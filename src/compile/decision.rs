@@ -7,8 +7,8 @@ use gantry_ssa::FuncRef;
 use gantry_types::Func;
 
 use crate::Cause;
+use crate::digests::Digests;
 use crate::earlier::Earlier;
-use crate::facts::Digests;
 use crate::optimize::Optimized;
 
 /// Knows each function by the index of its record.

@@ -13,7 +13,8 @@ use gantry_syntax::walk::inspect_decl;
 use gantry_types::{Info, Object};
 
 use crate::Import;
-use crate::facts::{Digests, Fact};
+use crate::digests::Digests;
+use crate::facts::Fact;
 use crate::records::Qualified;
 
 pub struct Keys<'a> {

@@ -6,6 +6,7 @@ mod calls;
 mod contract;
 mod decision;
 mod decisions;
+mod digests;
 mod earlier;
 mod facts;
 mod front;
@@ -23,8 +24,8 @@ mod reuse;
 mod summaries;
 
 use anchors::Anchors;
+use digests::Digests;
 use earlier::Earlier;
-use facts::Digests;
 pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::parallel::both;
 use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};

@@ -11,7 +11,7 @@ use gantry_types::{Func, Package, Type, Var};
 
 use crate::anchors::Anchors;
 use crate::calls::Calls;
-use crate::facts::{Digests, SummaryDigests};
+use crate::digests::{Digests, SummaryDigests};
 use crate::front::Checked;
 use crate::import::Imports;
 use crate::records::Qualified;

@@ -12,8 +12,8 @@ use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::{Func, Type};
 
 use crate::decision::Decision;
+use crate::digests::Digests;
 use crate::earlier::{Earlier, Needs};
-use crate::facts::Digests;
 use crate::front::Checked;
 use crate::keys::{self, Keys, basis_digest};
 use crate::optimize::{Optimized, Unit};

@@ -4,7 +4,8 @@ use gantry_base::Symbol;
 use gantry_opt::{Summary, SummaryTable, encode_summaries};
 use gantry_ssa::FuncRef;
 
-use crate::facts::{Digests, Facts, SummaryDigests};
+use crate::digests::{Digests, SummaryDigests};
+use crate::facts::Facts;
 
 /// Those of a previous artifact that still hold.
 pub enum Kept {
