@@ -228,7 +228,14 @@ impl Lowering<'_> {
 
     fn clear_elements(&mut self, elem: Type, address: Operand, count: Operand) {
         match self.b.with(Binary::Mul, count, elem.size()) {
-            size if elem.has_pointers() => self.call_for_effect(Routine::ClearPointers, &[address, size]),
+            // Without elements the address may be that of the next object, whose type the barrier would read.
+            size if elem.has_pointers() => {
+                let has_elements = self.b.is_nonzero(size);
+                self.b.unless(has_elements, false, &[], |b| {
+                    b.call(Routine::ClearPointers, &[address, size]);
+                    Operands::new()
+                });
+            }
             Operand::Const(_, size) => self.b.clear(address, size, false),
             size => drop(self.b.call(Routine::ClearBytes, &[address, size])),
         }
