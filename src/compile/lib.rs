@@ -4,7 +4,6 @@ mod anchors;
 mod assembly;
 mod calls;
 mod contract;
-mod decision;
 mod decisions;
 mod digests;
 mod earlier;
@@ -22,6 +21,7 @@ mod records;
 mod report;
 mod reuse;
 mod summaries;
+mod triage;
 
 use anchors::Anchors;
 use digests::Digests;

@@ -11,7 +11,6 @@ use gantry_object::Packed;
 use gantry_ssa::{FuncRef, GlobalDef};
 use gantry_types::{Func, Type};
 
-use crate::decision::Decision;
 use crate::digests::Digests;
 use crate::earlier::{Earlier, Needs};
 use crate::front::Checked;
@@ -19,6 +18,7 @@ use crate::keys::{self, Keys, basis_digest};
 use crate::optimize::{Optimized, Unit};
 use crate::records::{Basis, Details, Head, Noted, RecordWriter, Sources, Stored};
 use crate::summaries::Kept;
+use crate::triage::Triage;
 use crate::{Cause, Rebuilt};
 
 /// So many functions are worth a thread.
@@ -145,7 +145,7 @@ impl<'a> Reuse<'a> {
             }
         };
         let own_causes = earlier.records.stored.iter_mut().map(own_cause).collect();
-        Decision { earlier, optimized, funcs, own_causes, digests, rebuilt: &mut rebuilt.functions }.make();
+        Triage { earlier, optimized, funcs, own_causes, digests, rebuilt: &mut rebuilt.functions }.run();
         let mut new: Vec<Symbol> = funcs.keys().copied().filter(|name| !earlier.by_name.contains_key(name)).collect();
         new.sort_unstable();
         rebuilt.functions.extend(new.into_iter().map(|name| (name, Cause::New)));

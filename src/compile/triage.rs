@@ -12,7 +12,7 @@ use crate::earlier::Earlier;
 use crate::optimize::Optimized;
 
 /// Knows each function by the index of its record.
-pub struct Decision<'a, 'o> {
+pub struct Triage<'a, 'o> {
     pub earlier: &'a mut Earlier,
     pub optimized: &'a mut Optimized<'o>,
     /// Those that are still declared.
@@ -23,8 +23,8 @@ pub struct Decision<'a, 'o> {
     pub rebuilt: &'a mut Vec<(Symbol, Cause)>,
 }
 
-impl Decision<'_, '_> {
-    pub fn make(mut self) {
+impl Triage<'_, '_> {
+    pub fn run(mut self) {
         for cycle in self.keep_what_no_change_reaches() {
             self.settle(&cycle);
         }
