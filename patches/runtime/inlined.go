@@ -12,7 +12,6 @@ import (
 //gantry:rename (*inlineUnwinder).next nextPlain
 //gantry:rename (*inlineUnwinder).srcFunc plainSrcFunc
 
-// markSize is MARK_SIZE of src/object/pcdata.rs.
 const markSize = 2
 
 type packedCalls struct {

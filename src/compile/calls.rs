@@ -63,22 +63,19 @@ impl Calls {
         Some(Qualified { package: package.path(), name })
     }
 
-    /// Of `functions`, which are `owner` and its literals. Also returns the shared functions that they call themselves,
-    /// but for the wrappers that lead to no instance.
+    /// Of `functions`, which are `owner` and its literals. Also returns the shared functions that they call themselves.
     pub fn sources(&self, owner: FuncRef, functions: Vec<FuncRef>) -> (Sources, Vec<FuncRef>) {
         let (callees, searched) = self.walk(functions, |callee| callee.outermost() == owner);
-        let (mut shared, declared): (Vec<_>, Vec<_>) = callees.into_iter().partition(|callee| callee.is_shared());
+        let (shared, declared): (Vec<_>, Vec<_>) = callees.into_iter().partition(|callee| callee.is_shared());
         let callees = declared.into_iter().filter_map(|callee| self.qualified(callee)).collect();
         let mut sources = Sources { callees, searched: declarations(searched), of_shared: Vec::new() };
         self.add_sources_of(&shared, &mut sources);
-        shared.retain(|&func| self.leads_to_instance(func));
         (sources, shared)
     }
 
-    fn leads_to_instance(&self, shared: FuncRef) -> bool {
-        let is_instance = |func: FuncRef| func.is_shared() && func.outermost().func().is_some();
-        is_instance(shared)
-            || self.walk(vec![shared], |it| it.is_shared() && !is_instance(it)).0.into_iter().any(is_instance)
+    pub fn leads_to_instance(&self, shared: FuncRef) -> bool {
+        let behind_wrappers = || self.walk(vec![shared], |it| it.is_shared() && !it.is_instance()).0;
+        shared.is_instance() || behind_wrappers().into_iter().any(FuncRef::is_instance)
     }
 
     /// Takes at least those shared functions of one caller that lead to an instance.

@@ -30,8 +30,7 @@ impl SummaryDigests {
 
 /// Of an instance or a literal in one. A wrapper has no text, and its near digest says all.
 pub(crate) fn fingerprint_of(func: FuncRef) -> Option<Fingerprint> {
-    matches!(func.outermost().kind(), FuncKind::Declared { .. })
-        .then(|| Fingerprint::of(|writer| write_func_ref(writer, func)))
+    func.is_instance().then(|| Fingerprint::of(|writer| write_func_ref(writer, func)))
 }
 
 fn hash_if_wrapper(func: FuncRef, hasher: &mut Hasher) {

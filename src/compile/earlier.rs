@@ -74,7 +74,7 @@ impl Earlier {
             callees: heads().map(own_callees).collect(),
             shared: shared.filter_map(|(head, index)| Some((*atoms.get(&NameKey::of(&head.name))?, index))).collect(),
             described: records.described.iter().filter_map(|(key, offset)| Some((*atoms.get(key)?, *offset))).collect(),
-            is_bloated: records.details.size() + previous.summaries.len() > 2 * records.basis.whole_size + SPARE_BYTES,
+            is_bloated: records.details.size() + previous.summaries.len() > 2 * records.whole_size + SPARE_BYTES,
             has_changed: vec![false; records.stored.len()],
             is_kept: vec![false; records.stored.len()],
             is_visited: vec![false; object.atoms().len()],

@@ -29,8 +29,11 @@ use earlier::Earlier;
 pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::parallel::both;
 use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};
+use gantry_check::CheckedPackage;
 use gantry_lir::Code;
 use gantry_object::{Packed, anchor};
+use gantry_syntax::ast::File;
+use gantry_types::Info;
 pub use gantry_vet::Surroundings as VetSurroundings;
 use generate::Generated;
 pub use import::Import;
@@ -170,7 +173,7 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
 
     let announce = |summaries: Summaries| {
         let declarations = gantry_types::export_package(package);
-        let (encoded, named) = summaries.encode(digests.as_ref());
+        let (encoded, named) = summaries.encode();
         let facts = match &digests {
             Some(digests) => digests.table(&named, notes.digest),
             None => facts::whole(input, &declarations, &encoded),
@@ -199,6 +202,9 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let Generated { code: Code { mut atoms, bitcode }, meta, mut listing, words } = generated;
     let meta = meta.map_or_else(Vec::new, |mut meta| {
         assembly.iter().for_each(|atom| meta.define_atom(atom));
+        if !input.standard && is_unsafe(&input.sources, &patched.files, &checked.package) {
+            meta.note_unsafe();
+        }
         meta.encode()
     });
     atoms.append(&mut assembly);
@@ -229,6 +235,14 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         std::mem::forget(patched);
     }
     Ok(Artifact { uses, object, bitcode, meta, records, files, remarks, lines, listing, rebuilt, phases, ..interface })
+}
+
+/// `reflect` gives and takes unsafe pointers, so the import of `unsafe` does not tell.
+fn is_unsafe(sources: &Sources, files: &[File], package: &CheckedPackage) -> bool {
+    let of_bodies = package.bodies.iter().map(|body| &body.checked.info);
+    !(sources.assembly.is_empty() && sources.objects.is_empty())
+        || files.iter().any(|file| !file.linknames.is_empty())
+        || of_bodies.chain(package.initializers.iter().map(|it| &*it.info)).any(Info::has_unsafe_pointer)
 }
 
 /// A patch changes declarations without changing their text.

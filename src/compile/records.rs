@@ -74,23 +74,27 @@ impl Stored {
     }
 
     pub fn functions(&self) -> Vec<FuncRef> {
-        let reader = &mut past_shown_types(self.details);
-        read_mentions(reader);
-        reader.list(read_func_ref)
+        self.up_to_shared().1
     }
 
     /// Each can be read only if the summaries of those before it, and of the other callees, are unchanged.
     pub fn shared(&self) -> impl Iterator<Item = (FuncRef, Digest)> + use<> {
-        let mut reader = past_shown_types(self.details);
-        read_mentions(&mut reader);
-        reader.list(read_func_ref);
-        (0..reader.uint()).map(move |_| (read_func_ref(&mut reader), Digest(read_array(&mut reader))))
+        read_shared(self.up_to_shared().2)
     }
 
     pub fn details(&self) -> Details {
-        let (shown_types, mentions) = (self.shown_types(), self.mentions());
-        Details { shown_types, mentions, functions: self.functions(), shared: self.shared().collect() }
+        let (mentions, functions, rest) = self.up_to_shared();
+        Details { shown_types: self.shown_types(), mentions, functions, shared: read_shared(rest).collect() }
     }
+
+    fn up_to_shared(&self) -> (Mentions, Vec<FuncRef>, Reader) {
+        let mut reader = past_shown_types(self.details);
+        (read_mentions(&mut reader), reader.list(read_func_ref), reader)
+    }
+}
+
+fn read_shared(mut reader: Reader) -> impl Iterator<Item = (FuncRef, Digest)> {
+    (0..reader.uint()).map(move |_| (read_func_ref(&mut reader), Digest(read_array(&mut reader))))
 }
 
 fn past_shown_types(mut reader: Reader) -> Reader {
@@ -129,14 +133,14 @@ pub struct Basis {
     pub digest: Digest,
     /// What they may name in other packages, sorted.
     pub qualified: Vec<Qualified>,
-    /// How many bytes the details and the summaries had when they were last written whole.
-    pub whole_size: usize,
 }
 
 pub struct Records {
     pub stored: Vec<Stored>,
     pub noted: Noted,
     pub basis: Basis,
+    /// How many bytes the details and the summaries had when they were last written whole.
+    pub whole_size: usize,
     pub details: &'static Blob,
     /// For each mergeable descriptor and itab, the offset of what it describes. A later row replaces an earlier one.
     pub described: Vec<(NameKey, usize)>,
@@ -171,11 +175,8 @@ impl Records {
             stored: reader.list(record),
             described: reader.list(|it| (NameKey(u128::from_le_bytes(read_array(it))), it.uint() as usize)),
             noted: Noted { digest: digest(reader), informants: reader.symbols() },
-            basis: Basis {
-                digest: digest(reader),
-                qualified: read_qualified(reader),
-                whole_size: reader.uint() as usize,
-            },
+            basis: Basis { digest: digest(reader), qualified: read_qualified(reader) },
+            whole_size: reader.uint() as usize,
             details,
         })
     }
@@ -198,7 +199,7 @@ pub struct RecordWriter<'a> {
 impl<'a> RecordWriter<'a> {
     /// Starts with all the details and descriptors of `earlier`, and with no record.
     pub fn after(earlier: &Records) -> RecordWriter<'a> {
-        let (details, whole_size) = (Writer::after(earlier.details), Some(earlier.basis.whole_size));
+        let (details, whole_size) = (Writer::after(earlier.details), Some(earlier.whole_size));
         RecordWriter { details, whole_size, heads: Vec::new(), described: earlier.described.clone() }
     }
 

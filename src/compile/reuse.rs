@@ -92,7 +92,7 @@ impl<'a> Reuse<'a> {
             noted,
             funcs: candidates.iter().map(|(&func, candidate)| (candidate.name, func)).collect(),
             candidates,
-            basis: Basis { digest, qualified, whole_size: 0 },
+            basis: Basis { digest, qualified },
             earlier,
             rebuilt: Rebuilt::default(),
             built: Vec::new(),
@@ -169,11 +169,15 @@ impl<'a> Reuse<'a> {
     }
 
     /// Those of the declared functions that are kept, and of their literals.
-    pub fn kept_summaries(&self) -> Option<Kept> {
+    pub fn kept_summaries(&self) -> Option<Kept<'a>> {
         let Earlier { summaries: table, facts, is_steady, .. } = *self.earlier.as_ref()?;
         Some(match is_steady {
             true => Kept::Whole(table, facts, self.kept().flat_map(|stored| &stored.head.summaries).copied().collect()),
-            false => Kept::Bodies(table, parallel_map(&Vec::from_iter(self.kept()), |it| it.functions()).concat()),
+            false => Kept::Bodies(
+                table,
+                parallel_map(&Vec::from_iter(self.kept()), |it| it.functions()).concat(),
+                self.digests,
+            ),
         })
     }
 
@@ -220,7 +224,7 @@ impl<'a> Reuse<'a> {
         let declared = || ids().filter(|id| !id.is_shared());
         let (sources, mut shared) = optimized.calls().sources(func, ids().collect());
         // A shared function is built again on any doubt.
-        shared.retain(|_| !func.is_shared());
+        shared.retain(|&callee| !func.is_shared() && optimized.calls().leads_to_instance(callee));
         let shared = shared.into_iter().map(|func| (func, optimized.interface_of(func))).collect();
         let head = Head {
             name,

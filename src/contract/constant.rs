@@ -43,6 +43,8 @@ constants! {
     PC_BUCKET_BYTES: u32 = 4096, ABI "FuncTabBucketSize";
     PCDATA_INLINE_INDEX: usize = 2, ABI "PCDATA_InlTreeIndex";
     FUNCDATA_INLINE_TREE: usize = 3, ABI "FUNCDATA_InlTree";
+    /// `runtime.Callers` reports a mark plus one, and programs pass that to `FuncForPC` as it is.
+    INLINE_MARK_BYTES: u32 = 2, RUNTIME "markSize";
     FUNCTION_TOP_FRAME: u8 = 1, ABI "FuncFlagTopFrame";
     FUNCTION_ASSEMBLY: u8 = 4, ABI "FuncFlagAsm";
     FUNC_ID_WRAPPER: u8 = SPECIAL_FUNCTIONS.len() as u8 + 1, ABI "FuncIDWrapper";

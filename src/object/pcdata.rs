@@ -5,14 +5,11 @@
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gantry_base::{Frame, Map, Site, Symbol};
-use gantry_contract::constant::{self, FUNC_ID_WRAPPER, FUNCTION_ASSEMBLY, FUNCTION_TOP_FRAME};
+use gantry_contract::constant::{self, FUNC_ID_WRAPPER, FUNCTION_ASSEMBLY, FUNCTION_TOP_FRAME, INLINE_MARK_BYTES};
 
 use crate::packed::take;
 use crate::variables::Scope;
 use crate::{CodeInfo, LineRow};
-
-/// `runtime.Callers` reports a mark plus one, and programs pass that to `FuncForPC` as it is.
-const MARK_SIZE: u32 = 2;
 
 fn func_id(frame: &Frame) -> u8 {
     if frame.wrapper { FUNC_ID_WRAPPER } else { constant::func_id(&frame.function) }
@@ -239,13 +236,13 @@ impl Encoder {
         let mut calls = Vec::new();
         for (index, frame) in info.frames.iter().enumerate().skip(1).filter(|&(index, _)| used[index]) {
             indices[index] = calls.len() as i32;
-            let parent_pc = marks_at + MARK_SIZE * calls.len() as u32;
+            let parent_pc = marks_at + INLINE_MARK_BYTES * calls.len() as u32;
             rows.pop_if(|last| last.offset == parent_pc);
             rows.push(LineRow { offset: parent_pc, site: frame.caller.unwrap_or(start) });
             let name = self.names.number(frame.function);
             calls.push(InlinedCall { func_id: func_id(frame).into(), name, parent_pc, start_line: frame.start_line });
         }
-        let marks = MARK_SIZE * calls.len() as u32;
+        let marks = INLINE_MARK_BYTES * calls.len() as u32;
         let end = if calls.is_empty() { size.max(1) } else { marks_at + marks };
 
         let header_at = out.len();

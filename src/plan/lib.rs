@@ -45,6 +45,8 @@ pub enum Error {
 pub enum Need {
     #[default]
     Dead,
+    /// Only unsafe code can look at the slot, and finds there what gc leaves of it.
+    Outlined,
     /// An assertion may look for the method, and nothing calls it.
     Described,
     /// It is called through an interface.
@@ -56,7 +58,8 @@ pub enum Need {
 impl Need {
     fn includes(self, role: Role) -> bool {
         self >= match role {
-            Role::Description => Need::Described,
+            Role::Outline => Need::Outlined,
+            Role::Signature => Need::Described,
             Role::Interface => Need::Called,
             Role::Direct => Need::Reflected,
         }
@@ -66,7 +69,12 @@ impl Need {
 /// The plan has one part for each package, and a last one for what is provided.
 pub fn plan<'a>(program: &Program<'a>) -> Result<Plan<'a>, Error> {
     let graph = graph::Graph::new(program.packages, program.provided)?;
-    let mut reach = reach::Reach::from_roots(graph, program.roots, program.keep_methods)?;
+    let least = match program.keep_methods {
+        true => Need::Reflected,
+        false if program.packages.iter().any(|meta| meta.is_unsafe) => Need::Outlined,
+        false => Need::Dead,
+    };
+    let mut reach = reach::Reach::from_roots(graph, program.roots, least)?;
     let advice = program.profile.map(|profile| advice::advise(&mut reach, profile));
     Ok(Plan::new(reach, advice.unwrap_or_default()))
 }

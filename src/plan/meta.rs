@@ -15,6 +15,8 @@ pub struct Meta<'a> {
     #[serde(borrow)]
     pub names: Vec<&'a str>,
     pub definitions: Vec<Definition>,
+    /// Its code may come by any descriptor, from the runtime's own data.
+    pub is_unsafe: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -75,12 +77,19 @@ pub struct SlotAddress {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
-    /// The method's name or its signature.
-    Description,
+    /// A method's name, or a part of a descriptor's structure.
+    Outline,
+    Signature,
     /// The code that an interface calls.
     Interface,
     /// The code that takes the receiver itself.
     Direct,
+}
+
+impl Role {
+    pub(crate) fn is_code(self) -> bool {
+        matches!(self, Role::Interface | Role::Direct)
+    }
 }
 
 /// A set of strings, less those that can be no part of an identifier.
@@ -120,6 +129,10 @@ impl MetaBuilder {
             self.meta.names.push(text.as_str());
             self.meta.names.len() as Name - 1
         })
+    }
+
+    pub fn note_unsafe(&mut self) {
+        self.meta.is_unsafe = true;
     }
 
     pub fn note(&mut self, about: Symbol, claim: Claim) {

@@ -6,7 +6,7 @@ use gantry_base::Map;
 
 use crate::graph::{Id, Node};
 use crate::reach::Reach;
-use crate::{Claim, Kind, Need, Role, Strings};
+use crate::{Claim, Kind, Need, Strings};
 
 pub type Names = BTreeSet<String>;
 
@@ -64,7 +64,7 @@ impl<'r, 'a> Tracer<'r, 'a> {
         }
         let mut holders = Map::<Id, Vec<usize>>::default();
         for (index, slot) in reach.slots.iter().enumerate() {
-            let code = slot.entries.iter().filter(|entry| entry.role != Role::Description);
+            let code = slot.entries.iter().filter(|entry| entry.role.is_code());
             for entry in code.filter(|entry| slot.need.includes(entry.role)) {
                 holders.entry(graph.id(slot.table, entry.target)).or_default().push(index);
             }

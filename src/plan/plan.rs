@@ -35,7 +35,7 @@ impl<'a> Plan<'a> {
         dead.sort_unstable_by_key(|&(table, offset, _)| (table, offset));
         let unreachable = Routine::UnreachableMethod.symbol();
         for (table, offset, role) in dead {
-            let target = (role != Role::Description).then_some(unreachable);
+            let target = role.is_code().then_some(unreachable);
             parts[graph.nodes[table].0].rewrites.push(Rewrite { symbol: graph.text(table).into(), offset, target });
         }
         for &(task, _, offset, _) in &reach.initializers {
@@ -95,7 +95,7 @@ impl<'a> Plan<'a> {
     fn explain_slot(&self, table: Node, owner: Id, method: Id) -> String {
         let (reach, graph) = (&self.reach, &self.reach.graph);
         if graph.texts[method] == STRUCTURE {
-            let converter = reach.states[owner].converted_by.map_or("-deadcode=false", |by| graph.text(by));
+            let converter = reach.states[owner].converted_by.map_or("unsafe or -deadcode=false", |by| graph.text(by));
             return format!("is part of {}, which reflection can reach through {converter}", graph.text(table));
         }
         let mut lines = format!("is in {}, for the method {}", graph.text(table), graph.texts[method]);
@@ -132,7 +132,7 @@ impl fmt::Display for Plan<'_> {
         for (ty, slots) in types {
             writeln!(f, "{ty}")?;
             for (number, slot) in slots.iter().filter(|slot| graph.texts[slot.method] != STRUCTURE).enumerate() {
-                let need = ["dead", "described", "called", "reflected"][slot.need as usize];
+                let need = ["dead", "outlined", "described", "called", "reflected"][slot.need as usize];
                 writeln!(f, "  slot {number} {need} {}", graph.texts[slot.method])?;
             }
         }

@@ -64,7 +64,8 @@ pub struct Reach<'a> {
     pub reflected_by: Option<Node>,
     /// The entries of init tasks whose variables are dead, as `(task, variable, offset, function)`.
     pub initializers: Vec<(Node, Name, u32, Name)>,
-    keep_methods: bool,
+    /// Of every slot.
+    least: Need,
     by_index: [Option<Id>; 2],
     by_name: [Option<Id>; 2],
     type_lists: [Option<Id>; 2],
@@ -75,7 +76,7 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn from_roots(graph: Graph<'a>, roots: &[Symbol], keep_methods: bool) -> Result<Reach<'a>, Error> {
+    pub fn from_roots(graph: Graph<'a>, roots: &[Symbol], least: Need) -> Result<Reach<'a>, Error> {
         let mut reach = Reach {
             reasons: vec![None; graph.nodes.len()],
             lent: vec![false; graph.nodes.len()],
@@ -83,7 +84,7 @@ impl<'a> Reach<'a> {
             slots: Vec::new(),
             reflected_by: None,
             initializers: Vec::new(),
-            keep_methods,
+            least,
             by_index: METHOD_BY_INDEX.map(|name| graph.find(name)),
             by_name: METHOD_BY_NAME.map(|name| graph.find(name)),
             type_lists: TYPE_LISTS.map(|name| graph.find(name)),
@@ -218,14 +219,14 @@ impl<'a> Reach<'a> {
     fn update(&mut self, index: usize) {
         let Slot { table, owner, method, entries, need: before } = self.slots[index];
         let need = match self.states[owner].converted_by {
-            _ if self.keep_methods => Need::Reflected,
             None => Need::Dead,
             Some(_) if self.is_reflected_blindly(method) => Need::Reflected,
             Some(_) if self.states[owner].is_searched && exported_name(self.graph.texts[method]).is_some() => {
                 self.states[method].need.max(Need::Described)
             }
             Some(_) => self.states[method].need,
-        };
+        }
+        .max(self.least);
         if need == before {
             return;
         }
@@ -242,7 +243,7 @@ impl<'a> Reach<'a> {
         for entry @ (task, variable, _, function) in std::mem::take(&mut self.initializers) {
             match self.graph.resolve(task, variable).filter(|&node| self.reasons[node].is_some()) {
                 Some(variable) => self.follow(task, function, Reason::Reference(variable)),
-                None if self.keep_methods => self.follow(task, function, Reason::Reference(task)),
+                None if self.least == Need::Reflected => self.follow(task, function, Reason::Reference(task)),
                 None => self.initializers.push(entry),
             }
         }

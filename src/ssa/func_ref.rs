@@ -120,6 +120,11 @@ impl FuncRef {
         self.0.is_shared
     }
 
+    /// Also of a literal in an instance.
+    pub fn is_instance(self) -> bool {
+        self.is_shared() && self.outermost().func().is_some()
+    }
+
     /// The declaration, unless it is a literal or the compiler made it.
     pub fn func(self) -> Option<Func> {
         if let FuncKind::Declared { func, .. } = self.0.kind { Some(func) } else { None }

@@ -163,6 +163,10 @@ impl Info {
         get(&self.type_args, self.nodes[id.index()].type_args).copied()
     }
 
+    pub fn has_unsafe_pointer(&self) -> bool {
+        self.nodes.iter().any(|node| node.ty.is_some_and(Type::is_unsafe_pointer))
+    }
+
     /// With the text, this decides the declaration's code, apart from what is inlined or instantiated there.
     pub fn hash_near(&self, hasher: &mut Hasher) {
         let types = self.nodes.iter().filter_map(|node| node.ty).chain(self.locals.iter().map(|local| local.ty));

@@ -78,12 +78,15 @@ fn is_in_runtime(function: &Function, package: gantry_base::Symbol) -> bool {
     function.attributes.no_polls && (package == package::RUNTIME || package == package::MAPS)
 }
 
+fn favours_speed(statics: &Statics, priority: lir::Priority) -> bool {
+    statics.optimizes && priority == lir::Priority::Speed
+}
+
 pub fn lower(source: &Function, statics: &mut Statics) -> lir::Function {
     let flow = Flow::new(source);
     let failing = failure::failing_blocks(source, &flow);
     let priority = priority::of(source, statics.package, failing.contains(flow.order[0]) && !flow.has_loop());
-    let copies_loops = statics.optimizes && priority == lir::Priority::Speed;
-    match copies_loops.then(|| versions::add_quick_copies(source, &flow)).flatten() {
+    match favours_speed(statics, priority).then(|| versions::add_quick_copies(source, &flow)).flatten() {
         Some(versions::Copied { function, fallbacks, fallback_bodies }) => {
             let flow = Flow::new(&function);
             let mut failing = failure::failing_blocks(&function, &flow);
@@ -101,7 +104,7 @@ fn lower_as_analysed(
     (failing, fallbacks): (EntitySet<Block>, Vec<Block>),
     priority: lir::Priority,
 ) -> lir::Function {
-    let favours_speed = statics.optimizes && priority == lir::Priority::Speed;
+    let favours_speed = favours_speed(statics, priority);
     let linkage = if source.attributes.mergeable { Linkage::Mergeable } else { Linkage::Unique };
     let mut b = Builder::new(source.id.symbol(), linkage, source.frames.clone());
     b.function.attributes = lir::Attributes {

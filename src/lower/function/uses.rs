@@ -53,14 +53,14 @@ impl Uses {
             }
             match &data.exit {
                 Exit::Branch(value, ..) | Exit::Switch { value, .. } | Exit::Panic(value) => {
-                    uses.record(*value, block, None)
+                    uses.record_in_exit(*value, block, None)
                 }
                 Exit::Return(results) => results.iter().for_each(|&result| {
-                    uses.record(result, block, is_block(function.values[result].ty).then_some(epoch))
+                    uses.record_in_exit(result, block, is_block(function.values[result].ty).then_some(epoch))
                 }),
                 Exit::Jump(_) | Exit::Unreachable => {}
             }
-            data.exit.edges().flat_map(|edge| &edge.args).for_each(|&arg| uses.record(arg, block, None));
+            data.exit.edges().flat_map(|edge| &edge.args).for_each(|&arg| uses.record_in_exit(arg, block, None));
             final_epochs[block] = epoch;
         }
         for &value in flow.order.iter().rev().flat_map(|&block| function.blocks[block].insts.iter().rev()) {
@@ -81,17 +81,20 @@ impl Uses {
             }
             usage.appended |= index == 1 && inst.op == Op::AppendSlice;
             let brief = usage.lender.is_some() && reads_at_once(function, inst, arg);
-            let was_kept = usage.pointer_is_kept;
-            self.record(arg, block, brief.then_some(epoch));
-            self.0[arg].pointer_is_kept = was_kept || !only_reaches_elements(inst, index);
+            usage.pointer_is_kept |= !only_reaches_elements(inst, index);
+            self.count(arg, block, brief.then_some(epoch));
         }
     }
 
+    fn record_in_exit(&mut self, value: Value, block: Block, read_in: Option<u32>) {
+        self.0[value].pointer_is_kept = true;
+        self.count(value, block, read_in);
+    }
+
     /// `read_in` is the state of memory that the use sees, if it keeps no reference to the value.
-    fn record(&mut self, value: Value, block: Block, read_in: Option<u32>) {
+    fn count(&mut self, value: Value, block: Block, read_in: Option<u32>) {
         let usage = &mut self.0[value];
         usage.count += 1;
-        usage.pointer_is_kept = true;
         usage.used_elsewhere |= usage.block != Some(block);
         if let Some(lender) = usage.lender {
             let lender = &mut self.0[lender];

@@ -46,7 +46,7 @@ fn note_dispatch(meta: &mut MetaBuilder, by: Symbol, interface: Type, index: u32
     meta.note(by, Claim::Dispatches { dispatch, method, interface: methods });
 }
 
-/// The runtime puts such pointers in interfaces as the arguments of its own timers, where no reflection finds them.
+/// The runtime puts such pointers in interfaces as the arguments of its own timers, where only unsafe code finds them.
 /// They lead to nearly all of its types.
 fn is_private_to_runtime(ty: Type) -> bool {
     let declared = ty.pointee().and_then(Type::as_named).map(|named| named.origin);
@@ -129,7 +129,7 @@ pub fn note_initializer(meta: &mut MetaBuilder, (task, relocs): (Symbol, &[Reloc
 /// Notes the addresses in a descriptor that only reflection follows.
 pub fn note_structure(meta: &mut MetaBuilder, descriptor: Symbol, relocs: &[Reloc]) {
     let entry =
-        |reloc: &Reloc| SlotAddress { offset: reloc.offset, target: meta.name(reloc.target), role: Role::Description };
+        |reloc: &Reloc| SlotAddress { offset: reloc.offset, target: meta.name(reloc.target), role: Role::Outline };
     let entries: Vec<SlotAddress> = relocs.iter().map(entry).collect();
     if !entries.is_empty() {
         let (owner, method) = (meta.name(descriptor), meta.name(gantry_plan::STRUCTURE.into()));

@@ -164,7 +164,7 @@ impl Statics {
             data.at(start + method::FOR_INTERFACE).push_offset(self.method_for_interface(ty, declared.name));
             data.at(start + method::FOR_VALUE).push_offset(self.method_for_value(ty, declared.name));
             if let Some(meta) = &mut self.meta {
-                let roles = [Role::Description, Role::Description, Role::Interface, Role::Direct];
+                let roles = [Role::Outline, Role::Signature, Role::Interface, Role::Direct];
                 note_slot(meta, (symbol, &data.relocs), ty, (declared.name, declared.ty), &roles);
             }
         }

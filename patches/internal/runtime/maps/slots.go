@@ -80,10 +80,14 @@ func (m *Map) toggleWriting(from uint8) {
 	m.writing = from ^ 1
 }
 
-func lookup[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) (unsafe.Pointer, bool) {
+func (m *Map) checkNoWriter() {
 	if m.writing != 0 {
 		fatal("concurrent map read and map write")
 	}
+}
+
+func lookup[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) (unsafe.Pointer, bool) {
+	m.checkNoWriter()
 	groups, last, _ := m.groupsFor(hash)
 	if group, index := find(typ, groups, last, hash, key); group.data != nil {
 		return group.elem(typ, index), true

@@ -104,6 +104,13 @@ fn reflection_keeps_only_the_methods_that_it_can_name() {
 }
 
 #[test]
+fn unsafe_code_finds_whole_descriptors_outside_interfaces() {
+    let built = Built::new(&["--release"], &["./forged", "./forged-by-reflect"]);
+    built.assert_right_and_pruned("forged");
+    built.assert_right("forged-by-reflect");
+}
+
+#[test]
 fn unknown_names_keep_the_exported_methods_of_types_in_interfaces() {
     Built::new(&["--release", "-O=z"], &["./template"]).assert_right_and_pruned("template");
 }
