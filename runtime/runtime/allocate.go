@@ -160,10 +160,15 @@ func (span *mspan) publish(offset uintptr) unsafe.Pointer {
 func (span *mspan) publishMarked(offset uintptr) unsafe.Pointer {
 	gp, object := getg(), unsafe.Pointer(span.startAddr+offset)
 	gp.gcAssistBytes -= int64(span.elemsize)
-	gp.m.locks++
-	gcmarknewobject(span, uintptr(object))
-	gp.m.locks--
+	span.markNew(gp, uintptr(object))
 	return object
+}
+
+//go:nosplit
+func markAlone(gp *g, span *mspan, object uintptr) {
+	gp.m.locks++
+	gcmarknewobject(span, object)
+	gp.m.locks--
 }
 
 // lowBits returns a word whose lowest count bits are set, for a count from 1 to 64.
