@@ -5,20 +5,22 @@ use std::sync::{Arc, OnceLock};
 use gantry_base::Digest;
 use gantry_compile::{Artifact, Import, Interface, Previous};
 use gantry_load::PackageId;
-use gantry_object::{Linkage, Packed};
+use gantry_object::{Linkage, NameKey, Packed};
 use gantry_release::Meta;
 
 use crate::Build;
-use crate::manifest::{Label, Record};
+use crate::manifest::{Amended, Label, Record};
 use crate::rebuild::Errors;
 
-const PARTS: usize = 11;
+const PARTS: usize = 12;
+type Entry = [&'static [u8]; PARTS];
 /// After an edit, the link does not wait for an object of so many bytes to be written.
 const SLOW_TO_WRITE: usize = 1 << 20;
 
 /// An artifact in the cache.
 #[derive(Clone, Copy)]
 pub(crate) struct Parts {
+    key: Digest,
     pub label: Label,
     pub interface: Interface<'static>,
     pub uses: &'static [u8],
@@ -28,32 +30,59 @@ pub(crate) struct Parts {
     pub remarks: &'static [u8],
     records: &'static [u8],
     files: &'static [u8],
-    entry: [&'static [u8]; PARTS],
+    /// For an amendment, the artifact that has all else, and those of its atoms that no longer count.
+    pub amended: Option<(&'static Parts, &'static [NameKey])>,
+    entry: Entry,
 }
 
 impl Parts {
-    pub fn of(entry: [&'static [u8]; PARTS]) -> Option<Parts> {
-        let [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks] = entry;
-        let (label, interface) = (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
-        Some(Parts { label, interface, uses, object, bitcode, meta, remarks, records, files, entry })
+    pub fn load(get: impl Fn(Digest) -> Option<Entry>, key: Digest) -> Option<Parts> {
+        Parts::of(key, get(key)?, |key| Parts::of(key, get(key)?, |_| None))
     }
 
-    pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: Artifact) -> Parts {
+    pub fn of(key: Digest, entry: Entry, load: impl FnOnce(Digest) -> Option<Parts>) -> Option<Parts> {
+        let [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks, replaces] =
+            entry;
+        let (label, interface): (Label, _) =
+            (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
+        let parts =
+            Parts { key, label, interface, uses, object, bitcode, meta, remarks, records, files, amended: None, entry };
+        let Some(wanted) = label.amended else { return Some(parts) };
+        let whole = load(wanted.key).filter(|whole| Amended::of(whole) == wanted)?;
+        let amended = Some((&*Box::leak(Box::new(whole)), bytemuck::cast_slice(replaces)));
+        Some(Parts { interface: Interface { facts, ..whole.interface }, amended, ..parts })
+    }
+
+    /// The artifact that the next compilation starts from.
+    pub fn whole(self) -> Parts {
+        self.amended.map_or(self, |(whole, _)| *whole)
+    }
+
+    /// `previous` is the one that it was compiled from.
+    pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: Artifact, previous: Option<Parts>) -> Parts {
         let Artifact { declarations, summaries, facts, uses, records, files, object, bitcode, meta, lines, .. } =
             artifact;
+        let whole = previous.filter(|_| artifact.replaces.is_some());
+        let replaces = bytemuck::cast_slice(&artifact.replaces.unwrap_or_default()).to_vec();
         let object_digest = Packed::new(&object).map(|packed| packed.digest()).unwrap_or_default();
         let label = Label {
             facts: Digest::of_bytes(&facts),
             object: object_digest,
             lines,
-            code: Digest::of(&[object_digest, Digest::of_bytes(&bitcode), Digest::of_bytes(&meta)]),
+            amended: whole.as_ref().map(Amended::of),
+            code: Digest::of(&(
+                object_digest,
+                [&bitcode, &meta, &replaces].map(|it| Digest::of_bytes(it)),
+                whole.map(|it| it.label.code),
+            )),
             has_findings: !artifact.remarks.findings.is_empty(),
-            has_init_task: defines_init_task(&object, &meta),
+            has_init_task: whole.map_or_else(|| defines_init_task(&object, &meta), |whole| whole.label.has_init_task),
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
         let would_delay_link = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
-        let parts = [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks];
+        let parts =
+            [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks, replaces];
         let entry = if would_delay_link {
             let entry = parts.map(|part| &*part.leak());
             cache.put_meanwhile(key, entry);
@@ -61,16 +90,25 @@ impl Parts {
         } else {
             cache.put_or_keep(key, parts.each_ref().map(Vec::as_slice))
         };
-        Parts::of(entry).expect("what was just stored can be read")
+        Parts::of(key, entry, |_| whole).expect("what was just stored can be read")
     }
 
+    /// Another machine may lack what an amendment amends.
     pub fn share(self, cache: &gantry_cache::Cache, shared_key: impl FnOnce() -> Digest) {
-        cache.share(shared_key, self.entry);
+        if self.amended.is_none() {
+            cache.share(shared_key, self.entry);
+        }
     }
 
     pub fn as_previous(self) -> Previous {
-        let Interface { summaries, facts, .. } = self.interface;
-        Previous { summaries, facts, records: self.records, files: self.files, object: self.object }
+        let Parts { interface: Interface { declarations, summaries, facts }, uses, records, files, object, .. } = self;
+        Previous { declarations, summaries, facts, uses, records, files, object }
+    }
+}
+
+impl Amended {
+    fn of(whole: &Parts) -> Amended {
+        Amended { key: whole.key, facts: whole.label.facts, object: whole.label.object }
     }
 }
 
@@ -122,6 +160,10 @@ impl Announcement {
 }
 
 impl Build<'_> {
+    pub(crate) fn stored(&self, key: Digest) -> Option<Parts> {
+        Parts::load(|key| self.cache.get(key), key)
+    }
+
     /// Announces a package that has its outcome, unless compiling it has done so.
     pub(crate) fn announce(&self, id: PackageId) {
         if let Some(Compiled { record: Record { key, context, label, .. }, .. }) = self.compiled(id) {
@@ -136,7 +178,7 @@ impl Build<'_> {
     /// Opens the artifact of a compiled package. It is made again if the cache has lost or replaced it.
     pub(crate) fn parts(&self, id: PackageId) -> Result<Parts, Errors> {
         let Compiled { record, parts, .. } = self.compiled(id).expect("only a compiled package is opened");
-        let open = || match self.cache.get(record.key).and_then(Parts::of).filter(|parts| parts.label == record.label) {
+        let open = || match self.stored(record.key).filter(|parts| parts.label == record.label) {
             Some(parts) => Ok(parts),
             None => self.compile_again(id, record.key),
         };
@@ -156,8 +198,8 @@ impl Build<'_> {
     pub(crate) fn import(&self, id: PackageId) -> Import {
         let (package, Announcement { key, facts, interface, import, .. }) = (&self.graph[id], self.announcement(id));
         *import.get_or_init(|| {
-            let (get, facts, cell) = (self.cache.getter(*key), *facts, interface.clone());
-            let read = move || Some(Parts::of(get()?).filter(|parts| parts.label.facts == facts)?.interface);
+            let (get, key, facts, cell) = (self.cache.getter(), *key, *facts, interface.clone());
+            let read = move || Some(Parts::load(&get, key).filter(|parts| parts.label.facts == facts)?.interface);
             let open = move || cell.get().copied().or_else(|| read().map(|interface| *cell.get_or_init(|| interface)));
             let imports = package.imports.iter().map(|import| self.import(import.package)).collect();
             Import::new(package.symbol_prefix(), package.standard, facts, open, imports)

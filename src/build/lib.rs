@@ -14,7 +14,7 @@ mod sharing;
 
 use std::sync::{Arc, OnceLock};
 
-use artifact::{Announcement, Compiled};
+use artifact::{Announcement, Compiled, Parts};
 use backends::Backends;
 use cgo::CSide;
 pub use cgo::Cgo;
@@ -220,7 +220,12 @@ impl<'a> Build<'a> {
 
     /// The compiled forms of a package that has no [`Build::failures`], each with a name.
     pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 3], String> {
-        let parts = self.parts(id).map_err(|errors| errors[0].to_string())?;
+        // What an amendment replaces is no longer in the source.
+        let whole = |parts: Parts| match parts.amended {
+            Some(_) => self.compile_again(id, Digest::of(&("whole", parts.label.code))),
+            None => Ok(parts),
+        };
+        let parts = self.parts(id).and_then(whole).map_err(|errors| errors[0].to_string())?;
         Ok([("declarations", parts.interface.declarations), ("object", parts.object), ("bitcode", parts.bitcode)])
     }
 

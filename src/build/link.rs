@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use gantry_base::topic::{REASONS, STEPS, timing};
-use gantry_base::{Digest, Map, Symbol};
+use gantry_base::{Digest, Map, Set, Symbol};
 use gantry_compile::Facts;
 use gantry_link::{Access, Change, Error, Form, Generated, InitTasks, ObjectId, Objects, Outcome, Relinked};
 use gantry_load::PackageId;
-use gantry_object::{Packed, anchor};
+use gantry_object::{NameKey, Packed, anchor};
 use tracing::info;
 
 use crate::Build;
+use crate::artifact::Parts;
 use crate::code::{Counts, Generator, Request};
 
 pub struct Program {
@@ -28,35 +29,50 @@ pub struct Program {
     pub strip_dwarf: bool,
 }
 
-/// A program's objects, each opened when the linker asks for it.
+/// A program's objects, each opened when the linker asks for it. An amendment follows the object that it amends.
 pub(crate) struct Inputs<'a> {
     build: &'a Build<'a>,
-    order: &'a [PackageId],
     pub ids: Vec<ObjectId>,
-    /// The digest of each object.
-    objects: Vec<Digest>,
+    /// For each object, its package and whether it is an amendment.
+    pub origins: Vec<(PackageId, bool)>,
     /// The packages that have anchors, by prefix.
     anchored: Map<&'static str, PackageId>,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(build: &'a Build<'a>, order: &'a [PackageId]) -> Inputs<'a> {
-        let id = |&id: &PackageId| {
-            let (object, lines) =
-                build.compiled(id).map(|compiled| (compiled.label().object, compiled.record.lines)).unzip();
+    pub fn new(build: &'a Build<'a>, order: &[PackageId]) -> Inputs<'a> {
+        let (mut ids, mut origins) = (Vec::new(), Vec::new());
+        for &id in order {
+            let (label, lines) = build.compiled(id).map(|compiled| (compiled.label(), compiled.record.lines)).unzip();
             let package = xxhash_rust::xxh3::xxh3_64(build.graph[id].symbol_prefix().as_bytes());
             let change = match build.graph[id].standard {
                 true => Change::Never,
                 false if build.is_editable(id) => Change::Edited,
                 false => Change::Replaced,
             };
-            (object.unwrap_or_default(), ObjectId { digest: Digest::of(&(object, lines)), package, change })
-        };
-        let (objects, ids) = order.iter().map(id).unzip();
+            let (own, amended) = (label.map(|it| it.object).unwrap_or_default(), label.and_then(|it| it.amended));
+            for (index, contents) in amended.map(|whole| whole.object).into_iter().chain([own]).enumerate() {
+                ids.push(ObjectId { digest: Digest::of(&(contents, own, lines)), contents, package, change });
+                origins.push((id, index == 1));
+            }
+        }
         let anchored = order.iter().filter(|&&id| build.has_records(id, build.options.mode));
         let anchored = anchored.map(|&id| (build.graph[id].symbol_prefix().as_str(), id)).collect();
-        Inputs { build, order, ids, objects, anchored }
+        Inputs { build, ids, origins, anchored }
     }
+
+    fn parts(&self, object: usize) -> Result<Parts, Error> {
+        self.build.parts(self.origins[object].0).map_err(|errors| failure(errors[0].to_string()))
+    }
+
+    /// How many packages these objects are of.
+    pub fn count_packages(&self, objects: impl Iterator<Item = u32>) -> usize {
+        Set::from_iter(objects.map(|object| self.origins[object as usize].0)).len()
+    }
+}
+
+fn failure(message: String) -> Error {
+    Error::Io(std::io::Error::other(message))
 }
 
 impl Objects for Inputs<'_> {
@@ -65,12 +81,15 @@ impl Objects for Inputs<'_> {
     }
 
     fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
-        let failure = |message: String| Error::Io(std::io::Error::other(message));
-        let parts = self.build.parts(self.order[object]).map_err(|errors| failure(errors[0].to_string()))?;
-        let packed = Packed::new(parts.object).filter(|packed| packed.digest() == self.objects[object]);
-        packed.ok_or_else(|| {
-            failure(format!("the object of {} changed during the build", self.build.graph[self.order[object]].path))
-        })
+        let ((id, is_amendment), parts) = (self.origins[object], self.parts(object)?);
+        let packed = Packed::new(if is_amendment { parts.object } else { parts.whole().object });
+        let packed = packed.filter(|packed| packed.digest() == self.ids[object].contents);
+        packed.ok_or_else(|| failure(format!("the object of {} changed during the build", self.build.graph[id].path)))
+    }
+
+    fn withdrawn(&self, object: usize) -> Result<&[NameKey], Error> {
+        let amended = self.parts(object)?.amended.filter(|_| !self.origins[object].1);
+        Ok(amended.map_or(&[], |(_, replaced)| replaced))
     }
 
     fn anchor_base(&self, name: &str) -> Option<u32> {
@@ -82,8 +101,9 @@ impl Objects for Inputs<'_> {
         let start = Instant::now();
         let request = |run: &[(u32, u32)]| {
             let index = run[0].0 as usize;
-            let editable =
-                (self.ids[index].change == Change::Edited).then(|| self.build.identity_of(self.order[index]));
+            let (id, is_amendment) = self.origins[index];
+            let editable = (self.ids[index].change == Change::Edited)
+                .then(|| Digest::of(&(self.build.identity_of(id), is_amendment)));
             let (architecture, outlines) =
                 (self.build.context.target.architecture, run.iter().map(|outline| outline.1));
             Ok(Request { object: self.open(index)?, editable, architecture, outlines: outlines.collect() })
@@ -124,13 +144,13 @@ impl Build<'_> {
         let form = self.form(program.main)?;
         // An object lasts only until the system's linker has read it.
         let state = (!matches!(form, Form::Object(_))).then_some(state.as_path());
-        let Relinked { outcome, stored } = loop {
+        let (Relinked { outcome, stored }, inputs) = loop {
             let inputs = Inputs::new(self, &order);
             let outcome =
                 gantry_link::relink(&self.for_linker(program, &inputs, init_tasks, form), output, access, state);
             // An artifact that the cache had lost may have come back different.
             if Inputs::new(self, &order).ids == inputs.ids {
-                break outcome.map_err(|cause| cause.to_string())?;
+                break (outcome.map_err(|cause| cause.to_string())?, inputs);
             }
             self.save_manifest();
         };
@@ -143,7 +163,8 @@ impl Build<'_> {
         let output = output.display();
         match outcome {
             Outcome::Unchanged => info!(target: REASONS, "keep {output}: no package's code changed"),
-            Outcome::Overlay(count) => {
+            Outcome::Overlay(objects) => {
+                let count = inputs.count_packages(objects.into_iter());
                 info!(target: REASONS, "update {output}: {count} of {} packages are placed anew", order.len());
             }
             Outcome::Full(reason) => info!(target: REASONS, "link {output}: {reason}"),

@@ -11,11 +11,20 @@ pub(crate) struct Label {
     pub object: Digest,
     /// Of the bases of its own anchors.
     pub lines: Digest,
+    pub amended: Option<Amended>,
     /// Of every part that a link reads.
     pub code: Digest,
     /// Whether vet has something to say.
     pub has_findings: bool,
     pub has_init_task: bool,
+}
+
+/// The artifact that an amendment belongs to.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Amended {
+    pub key: Digest,
+    pub facts: Digest,
+    pub object: Digest,
 }
 
 /// A package whose artifact was found to be right.

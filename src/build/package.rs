@@ -4,13 +4,14 @@ use std::path::Path;
 
 use gantry_base::{Digest, Symbol};
 use gantry_compile::{
-    Artifact, DebugLevel, Failure, Goal, Input, Interface, Listing, Previous, Source, Sources, Stage, VetSurroundings,
+    Artifact, DebugLevel, Failure, Goal, Input, Interface, Listing, Source, Sources, Stage, VetSurroundings,
 };
 use gantry_contract::instrumentation::counts_edges;
 use gantry_contract::{Instrumentation, Release, Target};
 use gantry_load::{Package, PackageId};
 use gantry_stdmod::File;
 
+use crate::artifact::Parts;
 use crate::rebuild::unplaced;
 use crate::{Build, Mode, Options};
 
@@ -18,7 +19,7 @@ use crate::{Build, Mode, Options};
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub emit: Option<Listing>,
-    pub previous: Option<Previous>,
+    pub previous: Option<Parts>,
     pub announce: &'a (dyn Fn(Interface<'_>) + Sync),
 }
 
@@ -205,7 +206,7 @@ impl Build<'_> {
                 .map_err(unplaced)?,
             meta: self.options.mode == Mode::Release,
             editable: self.has_records(id, self.options.mode),
-            previous,
+            previous: previous.map(Parts::as_previous),
             announce,
         })
     }

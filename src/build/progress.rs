@@ -76,8 +76,9 @@ impl Progress {
         if let Ok(Artifact { rebuilt: Some(rebuilt), .. }) = &outcome {
             let lines = rebuilt.functions.iter().map(|(function, cause)| format!("rebuild {function}: {cause}\n"));
             let (kept, all) = (rebuilt.kept, rebuilt.kept + rebuilt.functions.len());
+            let besides = if rebuilt.keeps_declarations { ", and its declarations" } else { "" };
             // One event, so that the lines of two packages do not mix.
-            info!(target: REASONS, "{}keep {kept} of the {all} functions of {}", String::from_iter(lines), package.description());
+            info!(target: REASONS, "{}keep {kept} of the {all} functions of {}{besides}", String::from_iter(lines), package.description());
         }
         outcome
     }

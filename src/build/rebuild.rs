@@ -88,7 +88,7 @@ impl Build<'_> {
         if let Some(last) = self.manifest.get(self.identity_of(id)).filter(|last| built.is_of(last)) {
             return Ok(Some(built.compiled(last.label, last.lines, None, Vec::new())));
         }
-        let Some(parts) = self.cache.get(built.key).and_then(Parts::of) else { return Ok(None) };
+        let Some(parts) = self.stored(built.key) else { return Ok(None) };
         Ok(self.review(id, parts)?.ok().map(|lines| built.compiled(parts.label, lines, Some(parts), Vec::new())))
     }
 
@@ -118,7 +118,7 @@ impl Build<'_> {
             ("a flag asks for it".to_string(), None)
         } else if let Some(last) = last.filter(|last| wanted.is_of(last)) {
             return Ok(compiled(last.label, last.lines, None, Vec::new()));
-        } else if let Some(parts) = self.cache.get(key).and_then(Parts::of) {
+        } else if let Some(parts) = self.stored(key) {
             match self.review(id, parts)? {
                 Ok(lines) => {
                     if last.is_some() {
@@ -130,11 +130,11 @@ impl Build<'_> {
             }
         } else {
             let lender = last.filter(|last| reuses_functions && last.settings == settings);
-            let previous = lender.and_then(|last| Parts::of(self.cache.get(last.key)?));
+            let previous = lender.and_then(|last| self.stored(last.key));
             (last.map_or("it is not in the cache".to_string(), |last| changed_files(last, files)), previous)
         };
         if !is_forced
-            && let Some(parts) = self.cache.fetch(shared_key, key).and_then(Parts::of)
+            && let Some(parts) = self.cache.fetch(shared_key, key).and_then(|entry| Parts::of(key, entry, |_| None))
             && let Ok(lines) = self.review(id, parts)?
         {
             return Ok(compiled(parts.label, lines, Some(parts), Vec::new()));
@@ -152,7 +152,7 @@ impl Build<'_> {
             });
             free_importers();
         };
-        let job = Job { emit, previous: previous.map(Parts::as_previous), announce };
+        let job = Job { emit, previous: previous.map(Parts::whole), announce };
         let (parts, listing) = self.compile_and_store(id, key, job, &reason)?;
         parts.share(self.cache, shared_key);
         let lines: Vec<Digest> = read_uses(parts.uses).iter().flatten().map(|uses| uses.lines).collect();
@@ -208,7 +208,7 @@ impl Build<'_> {
         let compile = || self.compile_with_all_imports(id, job);
         let mut artifact = self.progress.compiling(&self.graph[id], &self.cache.path(key), reason, compile)?;
         let listing = std::mem::take(&mut artifact.listing);
-        Ok((Parts::store(self.cache, key, artifact), listing))
+        Ok((Parts::store(self.cache, key, artifact, job.previous), listing))
     }
 
     fn compile_with_all_imports(&self, id: PackageId, job: Job) -> Result<Artifact, Errors> {

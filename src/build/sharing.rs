@@ -17,9 +17,9 @@ pub struct Sharing<'a> {
     build: &'a Build<'a>,
     directory: PathBuf,
     spares: PathBuf,
-    /// What the programs import as it is in any build, dependencies first, and the digest of each object.
+    /// What the programs import as it is in any build, dependencies first, and the digests of their objects.
     common: Vec<PackageId>,
-    digests: Map<PackageId, Digest>,
+    digests: Map<PackageId, Vec<Digest>>,
     /// Their other packages.
     own: Vec<PackageId>,
     current: Mutex<Current>,
@@ -56,7 +56,8 @@ impl<'a> Sharing<'a> {
         let mains = Vec::from_iter(mains.iter().copied().filter(|&main| matches!(build.form(main), Ok(Form::Static))));
         let is_common = |&id: &PackageId| build.graph[id].for_test.is_none() && !mains.contains(&id);
         let (common, own): (Vec<_>, _) = build.graph.closure(&mains, true).into_iter().partition(is_common);
-        let digests = common.iter().copied().zip(Inputs::new(build, &common).ids.iter().map(|id| id.digest)).collect();
+        let digests_of = |id| Inputs::new(build, &[id]).ids.iter().map(|object| object.digest).collect();
+        let digests = common.iter().map(|&id| (id, digests_of(id))).collect();
         Some(Sharing { build, directory, spares, common, digests, own, current: Mutex::default() })
     }
 
@@ -90,10 +91,11 @@ impl<'a> Sharing<'a> {
         };
         // An artifact that the cache had lost may have come back different.
         (Inputs::new(build, &order).ids == inputs.ids).then_some(())?;
-        let of_common = borrowed.added.iter().filter(|(object, _)| self.digests.contains_key(&order[*object as usize]));
+        let of_common =
+            borrowed.added.iter().filter(|(object, _)| self.digests.contains_key(&inputs.origins[*object as usize].0));
         self.current.lock().expect("no holder panics").repeated += of_common.map(|&(_, bytes)| bytes).sum::<u64>();
         info!(target: STEPS, "link {} -o {}", build.graph[program.main].path, output.display());
-        let (added, all) = (borrowed.added.len(), order.len());
+        let (added, all) = (inputs.count_packages(borrowed.added.iter().map(|&(object, _)| object)), order.len());
         info!(target: REASONS, "share {}: {added} of {all} packages are placed anew", output.display());
         timing(start.elapsed(), format_args!("link {}, with code generation", output.display()));
         Some(Loan { base, borrowed })
@@ -120,7 +122,7 @@ impl<'a> Sharing<'a> {
     fn make(&self, program: &Program) -> Result<(), gantry_link::Error> {
         let (build, start) = (self.build, Instant::now());
         let (inputs, own) = (Inputs::new(build, &self.common), Inputs::new(build, &self.own));
-        let users = (0..self.own.len()).map(|object| own.open(object)).collect::<Result<Vec<_>, _>>()?;
+        let users = (0..own.ids.len()).map(|object| own.open(object)).collect::<Result<Vec<_>, _>>()?;
         let init_tasks = build.init_tasks(program.main, &self.common);
         let linked = self.for_linker(program, &inputs, &init_tasks);
         build.cache.account(SharedBase::make(&linked, &users, &self.directory)?);
@@ -140,6 +142,6 @@ impl<'a> Sharing<'a> {
                 affected.insert(id);
             }
         }
-        self.common.iter().filter(|id| !affected.contains(id)).map(|id| self.digests[id]).collect()
+        self.common.iter().filter(|id| !affected.contains(id)).flat_map(|id| &self.digests[id]).copied().collect()
     }
 }

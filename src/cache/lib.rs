@@ -94,12 +94,9 @@ impl Cache {
     }
 
     /// Does [`Cache::get`] at a later time, when the cache itself may be out of reach.
-    pub fn getter<const N: usize>(
-        &self,
-        key: Digest,
-    ) -> impl Fn() -> Option<[&'static [u8]; N]> + Send + Sync + use<N> {
-        let path = self.path(key);
-        move || entry::read(&fs::File::open(&path).ok()?, key)
+    pub fn getter<const N: usize>(&self) -> impl Fn(Digest) -> Option<[&'static [u8]; N]> + Send + Sync + use<N> {
+        let cache = Cache::new(self.root.clone());
+        move |key| cache.get(key)
     }
 
     /// Stores an entry, and returns its parts as `get` would.

@@ -54,7 +54,7 @@ impl<'a> Declarations<'a> {
         used.sort_unstable();
         let objects = body.checked.info.references.iter().copied();
         Mentions {
-            objects: objects.filter(|&object| self.outline.entry_of(object).is_some()).collect(),
+            objects: objects.filter(|&object| self.is_partial || self.outline.entry_of(object).is_some()).collect(),
             imports: used.into_iter().filter_map(|index| scope.imports[index]).collect(),
         }
     }

@@ -58,10 +58,7 @@ pub(crate) fn param_symbols(params: &[Param]) -> Vec<Symbol> {
 impl<'a> Outline<'a> {
     pub fn new(files: &'a [File], config: Config, importer: Importer, errors: &mut Vec<Diagnostic>) -> Self {
         let package = Package::new(config.path, package_name(files, errors));
-        let scopes = files.iter().enumerate();
-        let scopes = scopes.map(|(index, file)| FileScope::new(index, file, config, importer, errors)).collect();
-        let outline =
-            Outline { package, files, scopes, decls: Vec::new(), entries: Vec::new(), by_object: Map::default() };
+        let outline = Outline::empty(package, files, config, importer, errors);
         let mut collector = Collector { outline, names: Map::default(), init_functions: 0, local_types: 0, errors };
         for (index, file) in files.iter().enumerate() {
             file.decls.iter().for_each(|decl| collector.decl(index, decl));
@@ -80,6 +77,24 @@ impl<'a> Outline<'a> {
         imports.dedup();
         package.set_imports(imports);
         outline
+    }
+
+    pub fn empty(
+        package: Package,
+        files: &'a [File],
+        config: Config,
+        importer: Importer,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let scopes = files.iter().enumerate();
+        let scopes = scopes.map(|(index, file)| FileScope::new(index, file, config, importer, errors)).collect();
+        Outline { package, files, scopes, decls: Vec::new(), entries: Vec::new(), by_object: Map::default() }
+    }
+
+    /// To the latest declaration.
+    pub fn add_entry(&mut self, object: Object, site: Site<'a>) {
+        self.by_object.insert((object, object.position()), self.entries.len());
+        self.entries.push(OutlineEntry { object, decl: self.decls.len() - 1, site });
     }
 
     pub fn entry_of(&self, object: Object) -> Option<usize> {
@@ -176,19 +191,13 @@ impl<'a> Collector<'a, '_> {
             func.declare_type_params(&param_symbols(&decl.type_params));
         }
         match is_init || decl.receiver.is_some() {
-            true => self.add_entry(Object::Func(func), Site::Func(func, decl)),
+            true => self.outline.add_entry(Object::Func(func), Site::Func(func, decl)),
             false => self.declare(Object::Func(func), Site::Func(func, decl)),
         }
     }
 
-    fn add_entry(&mut self, object: Object, site: Site<'a>) {
-        let outline = &mut self.outline;
-        outline.by_object.insert((object, object.position()), outline.entries.len());
-        outline.entries.push(OutlineEntry { object, decl: outline.decls.len() - 1, site });
-    }
-
     fn declare(&mut self, object: Object, site: Site<'a>) {
-        self.add_entry(object, site);
+        self.outline.add_entry(object, site);
         let name = object.name();
         let is_main = name == "main" && self.outline.package.name() == "main";
         let message = match name.as_str() {

@@ -18,7 +18,9 @@ impl<'a> Declarations<'a> {
         let mut errors: Vec<_> =
             self.errors.iter().chain(bodies.iter().flat_map(|body| &body.errors)).cloned().collect();
         let initializers = self.initializers(bodies, &mut errors);
-        errors.extend(self.unused_imports(&findings));
+        if !self.is_partial {
+            errors.extend(self.unused_imports(&findings));
+        }
         if errors.is_empty() {
             let instantiations: Vec<_> = findings.iter().flat_map(|found| &found.instantiations).copied().collect();
             errors.extend(instantiation_cycle(&instantiations));

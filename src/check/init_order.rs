@@ -15,7 +15,7 @@ impl<'a> Declarations<'a> {
     /// The initialisers in order. Those that depend on themselves are reported instead.
     pub(crate) fn initializers(&self, bodies: &[Body], errors: &mut Vec<Diagnostic>) -> Vec<VarInit<'a>> {
         let entries = &self.outline.entries;
-        let needs = self.dependencies(bodies);
+        let needs = Vec::from_iter(self.dependencies(bodies).into_iter().map(Option::unwrap_or_default));
         let component = components(&needs);
         let is_value = |entry: usize| matches!(entries[entry].object, Object::Var(_) | Object::Const(_));
 
@@ -53,8 +53,14 @@ impl<'a> Declarations<'a> {
         order
     }
 
+    /// For each function, whether what its body mentions has a part in that order.
+    pub fn order_variables(&self, bodies: &[Body]) -> Vec<bool> {
+        let needs = self.dependencies(bodies);
+        self.functions.iter().map(|function| needs[function.entry].is_some()).collect()
+    }
+
     /// For each entry that a variable or constant leads to, the entries that it mentions.
-    fn dependencies(&self, bodies: &[Body]) -> Vec<Vec<usize>> {
+    fn dependencies(&self, bodies: &[Body]) -> Vec<Option<Vec<usize>>> {
         let entries = &self.outline.entries;
         let mut in_body: Vec<&[Object]> = vec![&[]; entries.len()];
         bodies.iter().for_each(|body| in_body[body.entry] = &body.checked.info.references);
@@ -78,7 +84,7 @@ impl<'a> Declarations<'a> {
             pending.extend(&needed);
             needs[entry] = Some(needed);
         }
-        needs.into_iter().map(Option::unwrap_or_default).collect()
+        needs
     }
 
     fn initializer(&self, entry: usize) -> Option<VarInit<'a>> {

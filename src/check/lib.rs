@@ -26,6 +26,7 @@ mod interface;
 mod numeric_builtin;
 mod operand;
 mod operator;
+mod partial;
 mod pragma;
 mod range;
 mod resolve;
@@ -46,6 +47,7 @@ use gantry_types::{CheckedFunc, Func, Package, TypeName, Var, VarInit};
 
 pub use assumed::{Mentions, Surroundings};
 pub use body::generic_body;
+pub use partial::recall_declarations;
 pub use resolve::check_declarations;
 
 /// Finds a package by the path in an import declaration, or says why it cannot. It is never asked for `unsafe`.
@@ -98,6 +100,8 @@ pub struct Declarations<'a> {
     pub types: Vec<TypeName>,
     /// If there are any, the package must not be exported. [`Declarations::finish`] reports them again.
     pub errors: Vec<Diagnostic>,
+    /// It lists only some functions, of a package that was [checked before](recall_declarations).
+    pub is_partial: bool,
     config: Config,
     outline: collect::Outline<'a>,
     resolved: resolve::Resolved,

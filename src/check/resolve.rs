@@ -64,7 +64,17 @@ pub fn check_declarations<'a>(files: &'a [File], config: Config, importer: Impor
         let infos = checker.units.into_iter().map(|unit| unit.info.map(Arc::new)).collect();
         resolved = Resolved { infos, references: checker.references, findings: checker.findings };
     }
-    Declarations { package: outline.package, functions, vars, types, errors, config, outline, resolved }
+    Declarations {
+        package: outline.package,
+        functions,
+        vars,
+        types,
+        errors,
+        is_partial: false,
+        config,
+        outline,
+        resolved,
+    }
 }
 
 impl<'a> Checker<'a> {

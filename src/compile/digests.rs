@@ -9,7 +9,7 @@ use gantry_ssa::{FuncKind, FuncRef, Function, Op};
 use gantry_types::{Fingerprint, Func, Object, Package, implements_at_run_time};
 
 use crate::anchors::Anchors;
-use crate::facts::Fact;
+use crate::facts::{Fact, base_as_digest};
 use crate::import::Imports;
 use crate::records::{Qualified, Sources};
 
@@ -216,7 +216,7 @@ impl<'a> Digests<'a> {
             }
         }
         for anchor in self.anchors.all() {
-            add(Fact::Line(&anchor.name), Digest(u128::from(anchor.base + 1).to_le_bytes()));
+            add(Fact::Line(&anchor.name), base_as_digest(anchor.base));
         }
         rows.sort_unstable();
         rows.into_flattened().into_flattened()

@@ -22,7 +22,7 @@ const SPARE_BYTES: usize = 16 << 10;
 pub struct Earlier {
     pub records: Records,
     pub by_name: Map<Symbol, usize>,
-    /// For each record, those of its callees. One without a record has no body, and its declaration is in the meaning.
+    /// For each record, those of its callees.
     pub callees: Vec<Vec<usize>>,
     pub facts: Facts<'static>,
     pub summaries: &'static SummaryTable,
@@ -64,14 +64,10 @@ impl Earlier {
         let summaries = Box::leak(Box::new(SummaryTable::new(previous.summaries, resolver)?));
         let atoms: Map<NameKey, u32> = object.keys().iter().copied().zip(0..object.atoms().len() as u32).collect();
         let heads = || records.stored.iter().map(|stored| &stored.head);
-        let by_name: Map<Symbol, usize> = heads().map(|head| head.name).zip(0..).collect();
-        let own_callees = |head: &Head| {
-            let own = head.sources.callees.iter().filter(|callee| callee.package == path);
-            own.filter_map(|callee| by_name.get(&callee.name).copied()).collect()
-        };
+        let by_name = records.by_name();
         let shared = heads().zip(0..).filter(|(head, _)| head.is_shared);
         Some(Earlier {
-            callees: heads().map(own_callees).collect(),
+            callees: records.callees(&by_name, path),
             shared: shared.filter_map(|(head, index)| Some((*atoms.get(&NameKey::of(&head.name))?, index))).collect(),
             described: records.described.iter().filter_map(|(key, offset)| Some((*atoms.get(key)?, *offset))).collect(),
             is_bloated: records.details.size() + previous.summaries.len() > 2 * records.whole_size + SPARE_BYTES,

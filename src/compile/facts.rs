@@ -6,7 +6,7 @@
 
 use gantry_base::{Digest, Map, Symbol};
 use gantry_check::CheckedPackage;
-use gantry_object::NameKey;
+use gantry_object::{NameKey, Packed, anchor};
 use gantry_syntax::ast::File;
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +27,10 @@ pub enum Fact<'a> {
     Line(&'a str),
 }
 
+pub(crate) type FactKey = [u8; 16];
+
 impl Fact<'_> {
-    pub(crate) fn key(self) -> [u8; 16] {
+    pub(crate) fn key(self) -> FactKey {
         let (kind, name) = match self {
             Fact::Name => (0, ""),
             Fact::Scope => (1, ""),
@@ -57,16 +59,46 @@ impl std::fmt::Display for Fact<'_> {
 #[derive(Clone, Copy)]
 pub struct Facts<'a>(pub &'a [u8]);
 
-impl Facts<'_> {
+/// The digest of a [`Fact::Line`]. No hash is so small.
+pub(crate) fn base_as_digest(base: u32) -> Digest {
+    Digest(u128::from(base + 1).to_le_bytes())
+}
+
+fn digest_as_base(digest: Digest) -> Option<u32> {
+    u32::try_from(u128::from_le_bytes(digest.0)).ok()?.checked_sub(1)
+}
+
+impl<'a> Facts<'a> {
+    fn rows(self) -> &'a [[[u8; 16]; 2]] {
+        self.0.as_chunks().0.as_chunks().0
+    }
+
+    fn find(self, key: FactKey) -> Option<usize> {
+        self.rows().binary_search_by_key(&key, |row| row[0]).ok()
+    }
+
     /// A fact that the package does not have has the default digest.
     pub fn digest(self, fact: Fact) -> Digest {
-        let (rows, key) = (self.0.as_chunks::<16>().0.as_chunks::<2>().0, fact.key());
-        rows.binary_search_by_key(&key, |row| row[0]).map(|index| Digest(rows[index][1])).unwrap_or_default()
+        self.find(fact.key()).map(|row| Digest(self.rows()[row][1])).unwrap_or_default()
     }
 
     /// How many lines precede one of the package's anchors.
     pub fn base_of(self, anchor: &str) -> Option<u32> {
-        (u128::from_le_bytes(self.digest(Fact::Line(anchor)).0) as u32).checked_sub(1)
+        digest_as_base(self.digest(Fact::Line(anchor)))
+    }
+
+    /// Of the bases of all anchors.
+    pub(crate) fn lines(self) -> Digest {
+        let rows = Vec::from_iter(self.rows().iter().copied().filter(|row| digest_as_base(Digest(row[1])).is_some()));
+        Digest::quick(rows.as_flattened().as_flattened())
+    }
+
+    pub(crate) fn with_bases(self, bases: impl Iterator<Item = (FactKey, u32)>) -> Vec<u8> {
+        let mut rows = self.rows().to_vec();
+        for (key, base) in bases {
+            rows[self.find(key).expect("each anchor has a fact")][1] = base_as_digest(base).0;
+        }
+        rows.into_flattened().into_flattened()
     }
 }
 
@@ -82,7 +114,7 @@ pub struct Uses<'a> {
     particulars: &'a [u8],
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Particulars<'a> {
     #[serde(borrow)]
     facts: Vec<(Fact<'a>, Digest)>,
@@ -110,13 +142,34 @@ pub fn read_uses(bytes: &[u8]) -> Option<Vec<Uses<'_>>> {
     postcard::from_bytes(bytes).ok()
 }
 
+/// A fact, and the package that has it.
+pub(crate) type Used = (Symbol, Fact<'static>);
+
+/// The anchors that the code of an object has.
+pub(crate) fn lines_in(object: &[u8]) -> impl Iterator<Item = Used> {
+    let files = Packed::new(object).map(|object| object.file_symbols()).unwrap_or_default();
+    files.into_iter().filter_map(|file| Some((anchor::package(&file)?.into(), Fact::Line(file.as_str()))))
+}
+
+/// All that an artifact lists in its uses.
+pub(crate) fn used_before(uses: &'static [u8]) -> impl Iterator<Item = Used> {
+    read_uses(uses).into_iter().flatten().flat_map(|uses| {
+        let Particulars { facts, anchors } = postcard::from_bytes(uses.particulars).unwrap_or_default();
+        let (package, facts) = (Symbol::new(uses.package), facts.into_iter().map(|(fact, _)| fact));
+        facts
+            .chain(anchors.into_iter().map(Fact::Line))
+            .chain(uses.particulars.is_empty().then_some(Fact::Name))
+            .map(move |fact| (package, fact))
+    })
+}
+
 /// `used` are the facts that the checker does not know of, each with its package.
 pub(crate) fn uses(
     input: &Input,
     imports: &Imports,
     files: &[File],
     checked: &CheckedPackage,
-    used: impl Iterator<Item = (Symbol, Fact<'static>)>,
+    used: impl Iterator<Item = Used>,
 ) -> Vec<u8> {
     let path_of = |spelling| input.imports.get(&spelling).map(|import| import.path());
     // Assembly may name any function of an import.

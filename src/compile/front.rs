@@ -1,9 +1,9 @@
 //! From source text to a checked package.
 
-use gantry_base::{Diagnostic, blame, parallel_map};
+use gantry_base::{Diagnostic, Symbol, blame, parallel_map};
 use gantry_check::{CheckedPackage, Config, Declarations, Function};
 use gantry_contract::Release;
-use gantry_patch::{Name, Patched};
+use gantry_patch::{Name, Patched, Replacement};
 use gantry_syntax::ast::File;
 use gantry_types::{Object, Package, Type};
 
@@ -49,22 +49,43 @@ pub struct Checked<'a> {
     pub is_assumed: Vec<bool>,
 }
 
-pub fn check_declarations<'a>(input: &Input<'_>, patched: &'a Patched) -> Declarations<'a> {
+fn config(input: &Input) -> Config {
     let has_assembly = !input.sources.assembly.is_empty() || !input.sources.alt_assembly.is_empty();
-    let config = Config {
+    Config {
         standard: input.standard,
         allow_missing_bodies: has_assembly || input.standard,
         language: input.language,
         conceals_methods: input.experiments.is_on("fieldtrack", input.release),
         ..Config::new(input.path, input.release)
-    };
-    let importer = |path| input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned());
-    gantry_check::check_declarations(&patched.files, config, &importer)
+    }
+}
+
+fn import(input: &Input, path: Symbol) -> Result<Package, String> {
+    input.imports.get(&path).map(|import| import.package()).ok_or_else(|| "not found".to_owned())
+}
+
+pub fn check_declarations<'a>(input: &Input<'_>, patched: &'a Patched) -> Declarations<'a> {
+    gantry_check::check_declarations(&patched.files, config(input), &|path| import(input, path))
+}
+
+pub fn recall_declarations<'a>(
+    input: &Input,
+    package: Package,
+    files: &'a [File],
+    chosen: &[(usize, usize)],
+) -> Option<Declarations<'a>> {
+    gantry_check::recall_declarations(package, files, chosen, config(input), &|path| import(input, path))
+}
+
+pub fn vet(input: &Input, checked: &Checked, files: &[File], has_new_notes: bool) -> gantry_vet::Findings {
+    let (assumed, versions) = ((&checked.is_assumed[..], has_new_notes), (input.release, input.language));
+    let check = |surroundings| gantry_vet::check(&checked.package, assumed, files, versions, surroundings);
+    input.vet.as_ref().map(check).unwrap_or_default()
 }
 
 pub fn check_bodies<'a>(
     declarations: Declarations<'a>,
-    patched: &Patched,
+    replacements: &[Replacement],
     reuse: Option<&Reuse>,
     mut errors: Vec<Diagnostic>,
 ) -> Result<Checked<'a>, Vec<Diagnostic>> {
@@ -84,7 +105,7 @@ pub fn check_bodies<'a>(
         errors.extend(found);
         Vec::new()
     });
-    for replacement in &patched.replacements {
+    for replacement in replacements {
         let [ours, theirs] = [replacement.name, replacement.upstream].map(|name| type_of(declarations.package, name));
         if let (Some(ours), Some(theirs)) = (ours, theirs)
             && !ours.has_params()

@@ -63,7 +63,7 @@ pub fn generate(
         input,
         backend,
         lowerer: if input.meta { lowerer.with_meta() } else { lowerer },
-        types: gantry_dwarf::Types::new(declarations.package, compilation(input)),
+        types: gantry_dwarf::Types::new(declarations.package, compilation(input, declarations.is_partial)),
         verify: gantry_lir::is_verifying(),
         needs: Needs::default(),
         waiting: Vec::new(),
@@ -124,7 +124,7 @@ pub fn generate(
     generator.finish()
 }
 
-fn compilation(input: &Input<'_>) -> gantry_dwarf::Compilation {
+fn compilation(input: &Input<'_>, amends: bool) -> gantry_dwarf::Compilation {
     let is_unoptimized = input.debug == DebugLevel::Unoptimized;
     gantry_dwarf::Compilation {
         release: input.release,
@@ -132,6 +132,7 @@ fn compilation(input: &Input<'_>) -> gantry_dwarf::Compilation {
         inlines: input.inline && !is_unoptimized,
         has_locals: input.debug != DebugLevel::Lines,
         stands_alone: input.meta,
+        amends,
         group_of: gantry_lower::group_of,
     }
 }

@@ -78,14 +78,14 @@ impl Import {
     }
 
     pub(crate) fn summary(self, func: FuncRef) -> Option<&'static Summary> {
-        self.0
-            .summaries
-            .get_or_init(|| SummaryTable::new(self.interface().summaries, self.resolver()))
-            .as_ref()?
-            .get(func)
+        self.summaries()?.get(func)
     }
 
-    fn resolver(self) -> Resolver {
+    pub(crate) fn summaries(self) -> Option<&'static SummaryTable> {
+        self.0.summaries.get_or_init(|| SummaryTable::new(self.interface().summaries, self.resolver())).as_ref()
+    }
+
+    pub(crate) fn resolver(self) -> Resolver {
         Arc::new(move |path| {
             let found = Import::find([self], path);
             found.unwrap_or_else(|| panic!("{} refers to {path}, which it does not import", self.0.path)).package()

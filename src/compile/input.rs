@@ -86,11 +86,20 @@ pub struct Interface<'a> {
 /// An artifact that this compiler made of any other version of the package.
 #[derive(Clone, Copy)]
 pub struct Previous {
+    pub declarations: &'static [u8],
     pub summaries: &'static [u8],
     pub facts: &'static [u8],
+    pub uses: &'static [u8],
     pub records: &'static [u8],
     pub files: &'static [u8],
     pub object: &'static [u8],
+}
+
+impl Previous {
+    /// Whether its records are worth a thread.
+    pub(crate) fn is_large(self) -> bool {
+        self.records.len() >= 64 << 10
+    }
 }
 
 /// How far to go.

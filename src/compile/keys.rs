@@ -6,15 +6,16 @@
 
 use std::hash::Hash;
 
-use gantry_base::{Digest, Hasher, Map, Symbol};
+use gantry_base::{Digest, Hasher};
 use gantry_check::{Declarations, Function};
 use gantry_syntax::ast::ExprKind;
 use gantry_syntax::walk::inspect_decl;
 use gantry_types::{Info, Object};
 
-use crate::Import;
+use crate::Input;
 use crate::digests::Digests;
 use crate::facts::Fact;
+use crate::import::Imports;
 use crate::records::Qualified;
 
 pub struct Keys<'a> {
@@ -24,15 +25,30 @@ pub struct Keys<'a> {
 }
 
 /// Covers all that [`Keys::of`] takes from outside a function's file, and all that its code may rest on in other packages.
-pub fn basis_digest(imports: &Map<Symbol, Import>, declarations: &Declarations, digests: &Digests) -> Digest {
-    let mut imports =
-        Vec::from_iter(imports.iter().map(|(spelling, import)| (spelling.as_str(), import.path().as_str())));
-    imports.sort_unstable();
+pub fn basis_digest(input: &Input, declarations: &Declarations, digests: &Digests) -> Digest {
     let with_local_types = declarations.functions.iter().filter_map(|function| {
         let first = declarations.surroundings(function).first_local_type;
         (first != 0).then(|| (function.source.path.as_str(), first))
     });
-    Digest::of(&(digests.scope(), imports, digests.imports.facts_digest(), Vec::from_iter(with_local_types)))
+    Digest::of(&(digests.scope(), imports_digest(input, digests.imports), Vec::from_iter(with_local_types)))
+}
+
+fn imports_digest(input: &Input, imports: &Imports) -> Digest {
+    let mut direct = Vec::from_iter(input.imports.iter().map(|(spelling, it)| (spelling.as_str(), it.path().as_str())));
+    direct.sort_unstable();
+    Digest::of(&(direct, imports.facts_digest()))
+}
+
+/// Of all that the package is compiled from, apart from its settings, its Go and its assembly.
+pub fn surroundings(input: &Input, imports: &Imports) -> Digest {
+    let embedded = input.sources.embeds.iter().flat_map(|(pattern, files)| {
+        files.iter().map(move |file| (pattern.as_str(), file.name.as_str(), Digest::quick(&file.bytes)))
+    });
+    let vetted = input.vet.iter().flat_map(|vet| &vet.other_files);
+    let mut files =
+        Vec::from_iter(embedded.chain(vetted.map(|(name, bytes)| ("", name.as_str(), Digest::quick(bytes)))));
+    files.sort_unstable();
+    Digest::of(&(imports_digest(input, imports), files, input.sources.assembly.len()))
 }
 
 /// Of the function's text, and of where it stands.

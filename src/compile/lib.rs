@@ -1,5 +1,6 @@
 //! Takes one package from source to its artifact.
 
+mod amend;
 mod anchors;
 mod assembly;
 mod calls;
@@ -28,10 +29,10 @@ use digests::Digests;
 use earlier::Earlier;
 pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::parallel::both;
-use gantry_base::{Diagnostic, Digest, Symbol, blame, limit};
+use gantry_base::{Diagnostic, Digest, blame, limit};
 use gantry_check::CheckedPackage;
 use gantry_lir::Code;
-use gantry_object::{Packed, anchor};
+use gantry_object::NameKey;
 use gantry_syntax::ast::File;
 use gantry_types::Info;
 pub use gantry_vet::Surroundings as VetSurroundings;
@@ -47,7 +48,6 @@ use reuse::Reuse;
 use summaries::Summaries;
 
 const FUNCTIONS_WORTH_A_THREAD: usize = 200;
-const RECORD_BYTES_WORTH_A_THREAD: usize = 64 << 10;
 
 /// A compiled package. The cache stores each part as it is.
 #[derive(Default)]
@@ -62,6 +62,9 @@ pub struct Artifact {
     pub uses: Vec<u8>,
     /// Atoms, as `gantry_object` packs them.
     pub object: Vec<u8>,
+    /// Is there for an [amendment](amend), which has only its object, facts and uses: the atoms of the previous artifact
+    /// that no longer count.
+    pub replaces: Option<Vec<NameKey>>,
     /// What the release backend leaves for its link. Empty in debug builds.
     pub bitcode: Vec<u8>,
     /// What the planner needs. Empty in debug builds.
@@ -115,15 +118,20 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let mut phases = Phases::start();
     let may_reuse = input.editable && patched_nothing(&input.sources);
     let earlier_files = input.previous.map_or(&[][..], |previous| previous.files);
-    let known = if may_reuse { KnownFiles::new(&input.sources.go, earlier_files) } else { KnownFiles::default() };
+    let known = if may_reuse { KnownFiles::new(&input.sources, earlier_files) } else { KnownFiles::default() };
+    let (previous, needs_gc) = (input.previous.filter(|_| may_reuse), gc_only::in_sources(input));
+    if let Some(artifact) =
+        previous.filter(|_| needs_gc.is_none()).and_then(|it| amend::amend(input, imports, it, &known))
+    {
+        return Ok(artifact);
+    }
     let (patched, errors) = front::parse(&input.sources, input.release, &known)?;
-    if let Some(why) = gc_only::in_patches(input, &patched).or_else(|| gc_only::in_sources(input)) {
+    if let Some(why) = gc_only::in_patches(input, &patched).or(needs_gc) {
         return Err(Failure::NeedsGc(why));
     }
     phases.end("parse");
-    let previous = input.previous.filter(|_| may_reuse);
     let (declarations, earlier) = both(
-        previous.is_some_and(|previous| previous.records.len() >= RECORD_BYTES_WORTH_A_THREAD),
+        previous.is_some_and(Previous::is_large),
         || front::check_declarations(input, &patched),
         || Earlier::read(previous?, input.path, imports),
     );
@@ -131,38 +139,26 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
     let is_sound = errors.is_empty() && declarations.errors.is_empty();
     let is_editable = may_reuse && is_sound;
     if is_editable {
-        *anchors = Anchors::new(&declarations);
+        *anchors = Anchors::new(&declarations, &patched.files);
     }
     let digests = (is_sound && !input.standard).then(|| Digests::new(imports, anchors, declarations.package));
     let mut reuse = match &digests {
-        Some(digests) if is_editable => {
-            Some(Reuse::new(&declarations, digests, earlier, (&input.imports, &known.unchanged)))
-        }
+        Some(digests) if is_editable => Some(Reuse::new(input, &declarations, digests, earlier, &known.unchanged)),
         _ => None,
     };
-    let checked = front::check_bodies(declarations, &patched, reuse.as_ref(), errors)?;
+    let checked = front::check_bodies(declarations, &patched.replacements, reuse.as_ref(), errors)?;
     let breaches = contract::breaches(input, &checked.package.declarations);
     if !breaches.is_empty() {
         return Err(breaches.into());
     }
     let was_informant = |func| reuse.as_ref().is_some_and(|reuse| reuse.was_informant(func));
-    let notes = gantry_vet::note_wrappers(&checked.package, &checked.is_assumed, &was_informant, &patched.files);
+    let notes = gantry_vet::note_wrappers(&checked.package, &checked.is_assumed, &was_informant, &patched.files, false);
     let has_new_notes = reuse.as_mut().is_some_and(|reuse| reuse.replace_notes(&notes));
     let package = checked.package.declarations.package;
     phases.end("check");
-    let vet = |surroundings| {
-        let versions = (input.release, input.language);
-        gantry_vet::check(
-            &checked.package,
-            (&checked.is_assumed, has_new_notes),
-            &patched.files,
-            versions,
-            surroundings,
-        )
-    };
-    let gantry_vet::Findings { diagnostics: findings, flawed, sought } =
-        input.vet.as_ref().map(vet).unwrap_or_default();
-    reuse.iter_mut().for_each(|reuse| reuse.forget(&flawed));
+    let found = front::vet(input, &checked, &patched.files, has_new_notes);
+    reuse.iter_mut().for_each(|reuse| reuse.note_findings(&found));
+    let gantry_vet::Findings { diagnostics: findings, sought, .. } = found;
     phases.end("vet");
     let gantry_asm::Assembled { atoms: mut assembly, hazard } =
         assembly::assemble(input, &checked.package.declarations, &patched.assembly)?;
@@ -212,19 +208,21 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         atoms.retain(|atom| atom.name != gantry_contract::symbol::DEBUG_TYPES);
         listing = backend.write_object(input.path, &atoms).unwrap_or_else(|fault| panic!("{fault}"));
     }
+    let describe = || {
+        let Some(reuse) = &reuse else { return Default::default() };
+        (reuse.encode(interface.summaries.len()), known.encode(&patched.files, &checked.package, anchors))
+    };
     let pack = || match reuse.as_ref().and_then(Reuse::carried) {
         Some((earlier, carried)) => gantry_object::pack_with(&atoms, earlier, carried),
         None => gantry_object::pack(&atoms),
     };
-    let (object, records) = both(is_large, pack, || {
-        reuse.as_ref().map(|reuse| reuse.encode(interface.summaries.len())).unwrap_or_default()
-    });
+    let (object, (records, files)) = both(is_large, pack, describe);
     let mut used = used_facts(&optimized, reuse.as_ref(), &object);
     for import in input.imports.values() {
         used.extend(sought.iter().map(|name| (import.path(), Fact::Declaration(name.as_str()))));
     }
     let uses = facts::uses(input, imports, &patched.files, &checked.package, used.into_iter());
-    let (lines, files) = (anchors.digest(), known.encode(&patched.files));
+    let lines = Facts(&interface.facts).lines();
     phases.end("pack");
     let rebuilt = reuse.as_mut().and_then(Reuse::take_report);
     let remarks = Remarks { findings, decisions: optimized.decisions(), words };
@@ -250,14 +248,12 @@ fn patched_nothing(sources: &Sources) -> bool {
     sources.source_patches.is_empty() && sources.alt_patches.is_empty()
 }
 
-/// The facts that the code rests on, each with its package, apart from those that the checker has seen.
-fn used_facts(optimized: &Optimized, reuse: Option<&Reuse>, object: &[u8]) -> Vec<(Symbol, Fact<'static>)> {
+/// The facts that the code rests on, apart from those that the checker has seen.
+fn used_facts(optimized: &Optimized, reuse: Option<&Reuse>, object: &[u8]) -> Vec<facts::Used> {
     let recorded = reuse.iter().flat_map(|reuse| reuse.sources()).flat_map(|sources| &sources.callees);
     let callees = optimized.consulted().iter().chain(recorded);
     let summaries = callees.map(|callee| (callee.package, Fact::Summary(callee.name.as_str())));
     let qualified = reuse.iter().flat_map(|reuse| &reuse.basis.qualified);
     let declarations = qualified.map(|it| (it.package, Fact::Declaration(it.name.as_str())));
-    let files = Packed::new(object).map(|object| object.file_symbols()).unwrap_or_default();
-    let lines = files.into_iter().filter_map(|file| Some((anchor::package(&file)?.into(), Fact::Line(file.as_str()))));
-    summaries.chain(declarations).chain(lines).collect()
+    summaries.chain(declarations).chain(facts::lines_in(object)).collect()
 }

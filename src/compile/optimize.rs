@@ -25,12 +25,26 @@ const INSTANCE_COST: u64 = 256;
 pub struct Unit {
     pub func: FuncRef,
     pub functions: Vec<(Function, &'static Summary)>,
-    /// One for each function, except in the standard library and for shared functions.
+    /// One for each function that callers see, except in the standard library and for shared functions.
     pub summary_digests: Vec<SummaryDigests>,
     pub globals: Vec<GlobalDef>,
 }
 
 impl Unit {
+    /// They come to the literals of a declared function only by inlining it.
+    fn seen_by_callers(&self) -> &[(Function, &'static Summary)] {
+        let is_opaque =
+            |(function, summary): &(Function, &Summary)| function.id.func().is_some() && !summary.is_inlinable();
+        if self.functions.first().is_some_and(is_opaque) { &self.functions[..1] } else { &self.functions }
+    }
+
+    /// To a debugger, each once.
+    pub fn shown_types(&self) -> Vec<Type> {
+        let (of_code, mut seen) =
+            (self.functions.iter().flat_map(|(function, _)| function.shown_types()), Set::default());
+        of_code.chain(self.globals.iter().flat_map(GlobalDef::shown_types)).filter(|&ty| seen.insert(ty)).collect()
+    }
+
     /// Of what the code of its callers can rest on.
     pub fn interface(&self) -> Digest {
         Digest::quick(Vec::from_iter(self.summary_digests.iter().map(|digests| digests.near.0)).as_flattened())
@@ -48,14 +62,15 @@ pub struct Optimized<'a> {
     pub initializers: Vec<FuncRef>,
 }
 
+type Context<'a> = (&'a Imports, &'a Anchors, Option<&'a Digests<'a>>);
+
 impl<'a> Optimized<'a> {
-    pub fn new(
+    fn empty(
         input: &Input,
         checked: &'a Checked<'a>,
-        patched: &Patched,
-        (imports, anchors, digests): (&'a Imports, &'a Anchors, Option<&'a Digests<'a>>),
-        reuse: Option<&mut Reuse>,
-    ) -> Result<Optimized<'a>, Vec<Diagnostic>> {
+        (imports, anchors, digests): Context<'a>,
+        has_records: bool,
+    ) -> Self {
         let declarations = &checked.package.declarations;
         let builder = Builder {
             imports,
@@ -69,28 +84,47 @@ impl<'a> Optimized<'a> {
             kept: Set::default(),
             kept_summaries: None,
             consulted: Vec::new(),
-            calls: reuse.is_some().then(|| Calls::new(declarations.package)),
+            calls: has_records.then(|| Calls::new(declarations.package)),
             globals: Map::default(),
             shared_globals: Vec::new(),
             listing: input.goal.listing(),
             observed: String::new(),
         };
         let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
-        let Initialization { built: Built { functions, mut globals, labels }, order: initializers, copyable } =
+        let (units, finished, interfaces, initializers) = Default::default();
+        Optimized { optimizer, digests, units, finished, interfaces, initializers }
+    }
+
+    /// Has a unit for each function of partial declarations, in their order.
+    pub fn amending(
+        input: &Input,
+        checked: &'a Checked<'a>,
+        context: Context<'a>,
+        others: Option<&'static SummaryTable>,
+    ) -> Self {
+        let mut this = Optimized::empty(input, checked, context, true);
+        this.optimizer.host.kept_summaries = others;
+        this.optimize_others(&checked.package);
+        this
+    }
+
+    pub fn new(
+        input: &Input,
+        checked: &'a Checked<'a>,
+        patched: &Patched,
+        context: Context<'a>,
+        reuse: Option<&mut Reuse>,
+    ) -> Result<Optimized<'a>, Vec<Diagnostic>> {
+        let declarations = &checked.package.declarations;
+        let mut this = Optimized::empty(input, checked, context, reuse.is_some());
+        let Initialization { built: Built { mut functions, mut globals, labels }, order: initializers, copyable } =
             build_initialization(input, &checked.package, patched)?;
-        let mut this = Optimized {
-            optimizer,
-            digests,
-            units: Vec::new(),
-            finished: Set::default(),
-            interfaces: Map::default(),
-            initializers: Vec::new(),
-        };
         if let Some(reuse) = reuse {
             reuse.decide(checked, &mut this);
         }
 
         let init = FuncRef::new(FuncKind::Init(declarations.package));
+        functions.iter_mut().for_each(|function| context.1.apply_to_initializer(function));
         this.optimizer.add(functions);
         this.optimizer.host.labels.extend(labels);
         let is_static_for_gc = this.optimizer.fold_initializer(init, &mut globals, &copyable);
@@ -109,15 +143,19 @@ impl<'a> Optimized<'a> {
         }
         // They run in the order given, in which maps come before the variables that may read them.
         this.initializers.extend(initializers.into_iter().filter(|func| with_effects.contains(func)));
-        for func in declarations.functions.iter().map(|function| function.func) {
-            if !func.is_generic() && func.name() != "_" && !this.optimizer.host.kept.contains(&func) {
+        this.optimize_others(&checked.package);
+        Ok(this)
+    }
+
+    fn optimize_others(&mut self, checked: &CheckedPackage) {
+        for func in checked.declarations.functions.iter().map(|function| function.func) {
+            if !func.is_generic() && func.name() != "_" && !self.optimizer.host.kept.contains(&func) {
                 let func = FuncRef::declared(func, &[]);
-                if !this.finished.contains(&func) {
-                    this.optimize(func);
+                if !self.finished.contains(&func) {
+                    self.optimize(func);
                 }
             }
         }
-        Ok(this)
     }
 
     /// Adds the unit of a function that is not shared.
@@ -133,15 +171,19 @@ impl<'a> Optimized<'a> {
             functions.extend(own.filter_map(|literal| self.optimizer.take(literal)));
         }
         let digest = |(_, summary): &(Function, &Summary)| Some(self.digests?.of_summary(summary));
-        let summary_digests = functions.iter().filter_map(digest).collect();
-        self.units.push_mut(Unit { func, functions, summary_digests, globals })
+        let mut unit = Unit { func, functions, summary_digests: Vec::new(), globals };
+        unit.summary_digests = unit.seen_by_callers().iter().filter_map(digest).collect();
+        self.units.push_mut(unit)
     }
 
     /// The summaries of the units, each with its digests.
     pub fn summaries(&self) -> impl Iterator<Item = (FuncRef, &'static Summary, SummaryDigests)> {
         self.units.iter().flat_map(|unit| {
             let digests = unit.summary_digests.iter().copied().chain(std::iter::repeat(SummaryDigests::default()));
-            unit.functions.iter().zip(digests).map(|((function, summary), digest)| (function.id, *summary, digest))
+            unit.seen_by_callers()
+                .iter()
+                .zip(digests)
+                .map(|((function, summary), digest)| (function.id, *summary, digest))
         })
     }
 
@@ -350,7 +392,7 @@ impl Host for Builder<'_> {
             _ => return None,
         };
         if package == self.package {
-            let is_kept = outermost.func().is_some_and(|outermost| self.kept.contains(&outermost));
+            let is_kept = outermost.func().is_some_and(|it| self.kept.contains(&it) || !self.indices.contains_key(&it));
             return self.kept_summaries.filter(|_| is_kept)?.get(func);
         }
         self.consulted.push(Qualified { package: package.path(), name: func.source_name() });

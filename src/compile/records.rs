@@ -4,7 +4,7 @@
 //! gone, so they are read only once a record is known to hold. While no declaration changes it only grows, and what it
 //! has is not read at all. The second holds the heads and all else, and is always written anew.
 
-use gantry_base::{Digest, Symbol};
+use gantry_base::{Digest, Map, Symbol};
 use gantry_check::Mentions;
 use gantry_lower::Described;
 use gantry_object::NameKey;
@@ -28,6 +28,14 @@ pub struct Sources {
     pub searched: Vec<Qualified>,
     /// What those instances are of, and the types in which they looked for methods.
     pub of_shared: Vec<Qualified>,
+}
+
+impl Sources {
+    /// The records of the callees in this package. One without a record has no body, and its declaration is in the meaning.
+    pub fn own_callees(&self, by_name: &Map<Symbol, usize>, package: Symbol) -> impl Iterator<Item = usize> {
+        let own = self.callees.iter().filter(move |callee| callee.package == package);
+        own.filter_map(|callee| by_name.get(&callee.name).copied())
+    }
 }
 
 /// Describes a declared function with its literals, or one shared function.
@@ -124,6 +132,9 @@ fn write_qualified(writer: &mut Writer, list: &[Qualified]) {
 pub struct Noted {
     pub digest: Digest,
     pub informants: Vec<Symbol>,
+    pub has_interfaces: bool,
+    /// Of any check.
+    pub has_findings: bool,
 }
 
 /// What the keys of the functions rest on, beside each one's own text.
@@ -131,6 +142,8 @@ pub struct Noted {
 pub struct Basis {
     /// Of all declarations that they may name, and of all facts of other packages.
     pub digest: Digest,
+    /// See [`surroundings`](crate::keys::surroundings).
+    pub surroundings: Digest,
     /// What they may name in other packages, sorted.
     pub qualified: Vec<Qualified>,
 }
@@ -174,11 +187,25 @@ impl Records {
         Some(Records {
             stored: reader.list(record),
             described: reader.list(|it| (NameKey(u128::from_le_bytes(read_array(it))), it.uint() as usize)),
-            noted: Noted { digest: digest(reader), informants: reader.symbols() },
-            basis: Basis { digest: digest(reader), qualified: read_qualified(reader) },
+            noted: Noted {
+                digest: digest(reader),
+                informants: reader.symbols(),
+                has_interfaces: reader.bool(),
+                has_findings: reader.bool(),
+            },
+            basis: Basis { digest: digest(reader), surroundings: digest(reader), qualified: read_qualified(reader) },
             whole_size: reader.uint() as usize,
             details,
         })
+    }
+
+    pub fn by_name(&self) -> Map<Symbol, usize> {
+        self.stored.iter().map(|stored| stored.head.name).zip(0..).collect()
+    }
+
+    /// For each record, those of its callees.
+    pub fn callees(&self, by_name: &Map<Symbol, usize>, package: Symbol) -> Vec<Vec<usize>> {
+        self.stored.iter().map(|stored| stored.head.sources.own_callees(by_name, package).collect()).collect()
     }
 
     pub fn described_at(&self, offset: usize) -> Described {
@@ -253,7 +280,8 @@ impl<'a> RecordWriter<'a> {
         });
         writer.raw(&noted.digest.0);
         writer.symbols(&noted.informants);
-        writer.raw(&basis.digest.0);
+        [noted.has_interfaces, noted.has_findings].into_iter().for_each(|flag| writer.bool(flag));
+        [basis.digest, basis.surroundings].iter().for_each(|digest| writer.raw(&digest.0));
         write_qualified(&mut writer, &basis.qualified);
         writer.uint(self.whole_size.unwrap_or(length + size_of_summaries) as u64);
         bytes.extend(writer.finish());

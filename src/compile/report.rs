@@ -22,6 +22,8 @@ pub struct Remarks {
 pub struct Rebuilt {
     pub functions: Vec<(Symbol, Cause)>,
     pub kept: usize,
+    /// They were not even checked.
+    pub keeps_declarations: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

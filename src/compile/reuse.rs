@@ -19,7 +19,7 @@ use crate::optimize::{Optimized, Unit};
 use crate::records::{Basis, Details, Head, Noted, RecordWriter, Sources, Stored};
 use crate::summaries::Kept;
 use crate::triage::Triage;
-use crate::{Cause, Rebuilt};
+use crate::{Cause, Input, Rebuilt};
 
 /// So many functions are worth a thread.
 const KEYS_IN_JOB: usize = 128;
@@ -50,16 +50,17 @@ struct Candidate {
 
 impl<'a> Reuse<'a> {
     pub fn new(
+        input: &Input,
         declarations: &Declarations,
         digests: &'a Digests<'a>,
         mut earlier: Option<Earlier>,
-        (imports, unchanged_files): (&Map<Symbol, crate::Import>, &Set<Symbol>),
+        unchanged_files: &Set<Symbol>,
     ) -> Reuse<'a> {
         let functions = Vec::from_iter(declarations.functions.iter().filter(|function| {
             let is_init = function.decl.receiver.is_none() && function.decl.name.name == "init";
             function.decl.body.is_some() && !function.func.is_generic() && !function.decl.name.is_blank() && !is_init
         }));
-        let (digest, mut noted) = (basis_digest(imports, declarations, digests), Noted::default());
+        let (digest, mut noted) = (basis_digest(input, declarations, digests), Noted::default());
         if let Some(earlier) = &mut earlier {
             earlier.declare(declarations.package);
             earlier.is_steady = digest == earlier.records.basis.digest && !earlier.is_bloated;
@@ -92,7 +93,7 @@ impl<'a> Reuse<'a> {
             noted,
             funcs: candidates.iter().map(|(&func, candidate)| (candidate.name, func)).collect(),
             candidates,
-            basis: Basis { digest, qualified },
+            basis: Basis { digest, surroundings: keys::surroundings(input, digests.imports), qualified },
             earlier,
             rebuilt: Rebuilt::default(),
             built: Vec::new(),
@@ -113,12 +114,15 @@ impl<'a> Reuse<'a> {
     pub fn replace_notes(&mut self, notes: &gantry_vet::Notes) -> bool {
         let informants = notes.informants.iter().filter(|func| !func.is_generic());
         let informants = informants.map(|func| func.qualified_name(&[]).into()).collect();
-        std::mem::replace(&mut self.noted, Noted { digest: notes.digest, informants }).digest != notes.digest
+        let noted =
+            Noted { digest: notes.digest, informants, has_interfaces: notes.has_interfaces, has_findings: false };
+        std::mem::replace(&mut self.noted, noted).digest != notes.digest
     }
 
-    /// Gives these functions a key that none has, so that the next compilation checks them again.
-    pub fn forget(&mut self, funcs: &[Func]) {
-        for &func in funcs {
+    /// Gives the flawed functions a key that none has, so that the next compilation checks them again.
+    pub fn note_findings(&mut self, findings: &gantry_vet::Findings) {
+        self.noted.has_findings = !findings.is_empty();
+        for &func in &findings.flawed {
             self.candidates.entry(func).and_modify(|candidate| candidate.key = Digest::default());
         }
     }
@@ -235,13 +239,10 @@ impl<'a> Reuse<'a> {
             outside: self.digests.outside(&sources),
             shared: self.digests.of_declarations(&sources.of_shared),
             sources,
-            summaries: declared().map(FuncRef::source_name).collect(),
+            summaries: declared().take(unit.summary_digests.len()).map(FuncRef::source_name).collect(),
             atoms: declared().map(FuncRef::symbol).chain(data().map(|global| global.global.symbol)).collect(),
         };
-        let types =
-            functions().flat_map(|function| function.shown_types()).chain(data().flat_map(|it| it.shown_types()));
-        let mut seen = Set::default();
-        let shown_types = types.filter(|&ty| seen.insert(ty)).collect();
+        let shown_types = unit.shown_types();
         self.built.push((
             head,
             Details { shown_types, mentions: optimized.mentions(func), functions: ids().collect(), shared },

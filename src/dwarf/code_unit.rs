@@ -79,6 +79,7 @@ impl Writer<'_> {
                 offset,
                 file: lines.file_number(function.object, file),
                 line,
+                base: function.bases.get(file as usize).copied().unwrap_or(0),
                 frame,
             }));
             let row_at = |offset| rows[rows.partition_point(|row: &Row| row.offset <= offset) - 1];
@@ -88,7 +89,7 @@ impl Writer<'_> {
             // The lines of scopes count from the anchors too, so the bases are added afterwards.
             tree.build(&rows, size, &calls, tables.scopes);
             let bases = tables.frame_bases(function.bases);
-            rows.iter_mut().chain(&mut calls).for_each(|row| row.line += bases[row.frame as usize]);
+            rows.iter_mut().chain(&mut calls).for_each(|row| row.line += row.base);
 
             let mut variables = variables::decode(tables.variables);
             let mark = variables.extract_if(.., |variable| variable.role == Role::BodyMark).next();

@@ -26,7 +26,7 @@ pub use blank::{Extent, blank};
 use gantry_contract::Target;
 use gantry_object::pcdata::FunctionTables;
 use gantry_object::{NameKey, Packed};
-pub use types::{Compilation, Types};
+pub use types::{Compilation, Types, may_outlive_its_use};
 
 use crate::atom::Encoded;
 use crate::buffer::Buffer;

@@ -19,6 +19,8 @@ pub struct Row {
     pub offset: u32,
     pub file: u32,
     pub line: u32,
+    /// That of its anchor, or 0.
+    pub base: u32,
     pub frame: u32,
 }
 

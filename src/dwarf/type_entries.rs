@@ -40,6 +40,14 @@ pub struct Written {
     pub types: Vec<TypeEntry>,
 }
 
+/// The package that describes the type, whether or not any code shows it.
+pub fn home_of(ty: Type) -> Option<Package> {
+    let base = if let Kind::Pointer(elem) = ty.kind() { elem } else { ty };
+    let name = base.as_named()?.origin;
+    let is_at_top = name.type_params().is_empty() && name.local_scope().is_none();
+    is_at_top.then(|| name.package()).filter(|&package| package != Package::universe())
+}
+
 pub struct TypeWriter {
     /// If the types that other packages declare are left to those.
     package: Option<Package>,
@@ -81,11 +89,7 @@ impl TypeWriter {
     }
 
     fn is_foreign(&self, ty: Type) -> bool {
-        let base = if let Kind::Pointer(elem) = ty.kind() { elem } else { ty };
-        let (Some(own), Some(name)) = (self.package, base.as_named().map(|named| named.origin)) else { return false };
-        name.type_params().is_empty()
-            && name.local_scope().is_none()
-            && ![own, Package::universe()].contains(&name.package())
+        self.package.zip(home_of(ty)).is_some_and(|(own, home)| own != home)
     }
 
     fn refer(&mut self, target: Target) {

@@ -9,10 +9,10 @@ use gantry_contract::Release;
 use gantry_contract::symbol::{DEBUG_TYPES, link_prefix};
 use gantry_object::variables::type_key;
 use gantry_object::{Atom, AtomKind, Linkage};
-use gantry_types::{NamedConst, Object, Package, Type};
+use gantry_types::{Kind, NamedConst, Object, Package, Type};
 
 use crate::atom::{Encoded, UnitName};
-use crate::type_entries::{GroupOf, TypeWriter};
+use crate::type_entries::{GroupOf, TypeWriter, home_of};
 
 /// How a package is compiled.
 #[derive(Clone, Copy)]
@@ -23,6 +23,8 @@ pub struct Compilation {
     pub has_locals: bool,
     /// Whether the link will lack the types of other packages.
     pub stands_alone: bool,
+    /// Whether another object of the package describes what that declares.
+    pub amends: bool,
     pub group_of: GroupOf,
 }
 
@@ -32,6 +34,11 @@ impl Compilation {
         let flag = |is_off: bool, flag| if is_off { "" } else { flag };
         format!("Go cmd/compile {};{}{} gantry", self.release, flag(self.optimizes, " -N"), flag(self.inlines, " -l"))
     }
+}
+
+/// Whether the description of a type may stay when no code shows it any longer: it has no text that the source has lost.
+pub fn may_outlive_its_use(ty: Type) -> bool {
+    home_of(ty).is_some() || matches!(ty.kind(), Kind::Basic(_))
 }
 
 pub struct Types {
@@ -70,14 +77,15 @@ impl Types {
     }
 
     pub fn finish(self) -> Atom {
-        let Compilation { stands_alone, group_of, .. } = self.compilation;
-        let mut writer = TypeWriter::new((!stands_alone).then_some(self.package), group_of);
+        let Compilation { stands_alone, amends, group_of, .. } = self.compilation;
+        let own = if amends { Package::universe() } else { self.package };
+        let mut writer = TypeWriter::new((!stands_alone).then_some(own), group_of);
         // The order in which functions were compiled or kept must not show.
         let mut roots = Vec::from_iter(self.roots.iter().copied());
         roots.sort_by_cached_key(|ty| ty.link_string().as_str());
         roots.into_iter().for_each(|ty| writer.require(ty));
         let prefix = link_prefix(&self.package.path());
-        for constant in self.integer_constants() {
+        for constant in (!amends).then(|| self.integer_constants()).into_iter().flatten() {
             let (ty, value) = (constant.ty().default_type(), constant.value());
             let unsigned = || value.as_u64().filter(|_| ty.is_unsigned()).map(u64::cast_signed);
             if let Some(bits) = value.as_i64().or_else(unsigned) {

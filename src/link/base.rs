@@ -53,6 +53,8 @@ pub struct BaseAtom {
     pub atom: u32,
     /// Of a common constant, or of a placed atom that can stay when its owner is revised.
     pub digest: u64,
+    /// Of the bases of the latter's anchors.
+    pub lines: u64,
     pub is_mergeable: u8,
     pub address: u32,
     /// How many addresses are its own.
@@ -193,6 +195,7 @@ impl<'a> Numbered<'a> {
             indices[id as usize] = entries.len() as u32;
             let (owner, address) = (known.owner, known.address);
             entries.push(BaseAtom {
+                lines: 0,
                 key: NameKey(0),
                 owner,
                 atom: known.declared,
@@ -218,7 +221,8 @@ impl<'a> Numbered<'a> {
             if is_common[id as usize] {
                 (entry.owner, entry.digest) = (common::OWNER, common::digest(&unit.object, atom));
             } else if inputs.may_be_revised(entry.owner) && !rests_on_folding(symbols, id) {
-                entry.digest = digests.of(entry.owner, entry.atom);
+                (entry.digest, entry.lines) =
+                    (digests.of(entry.owner, entry.atom), digests.of_lines(entry.owner, entry.atom));
             }
         }
         Numbered { symbols, placed, indices, entries }

@@ -63,12 +63,19 @@ pub trait Objects: Sync {
     fn anchor_base(&self, _anchor: &str) -> Option<u32> {
         None
     }
+
+    /// The atoms of an object that do not count. Another object may have their names.
+    fn withdrawn(&self, _object: usize) -> Result<&[gantry_object::NameKey], Error> {
+        Ok(&[])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ObjectId {
-    /// Changes with the object, and with the bases of its anchors.
+    /// Changes with the object, with the atoms that are withdrawn from it, and with the bases of its anchors.
     pub digest: Digest,
+    /// Of the object alone.
+    pub contents: Digest,
     /// The same for every version of it.
     pub package: u64,
     pub change: Change,
@@ -116,8 +123,12 @@ pub struct Generated<'a> {
 /// Objects without outlines.
 impl Objects for Vec<Packed<'_>> {
     fn list(&self) -> Vec<ObjectId> {
-        let id =
-            |(object, package): (&Packed, u64)| ObjectId { digest: object.digest(), package, change: Change::Edited };
+        let id = |(object, package): (&Packed, u64)| ObjectId {
+            digest: object.digest(),
+            contents: object.digest(),
+            package,
+            change: Change::Edited,
+        };
         self.iter().zip(0..).map(id).collect()
     }
 
@@ -203,8 +214,8 @@ impl Default for Program<'_> {
 #[derive(Debug)]
 pub enum Outcome {
     Unchanged,
-    /// This many objects were placed anew.
-    Overlay(usize),
+    /// These objects were placed anew.
+    Overlay(Vec<u32>),
     Full(Reason),
 }
 

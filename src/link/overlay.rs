@@ -19,6 +19,7 @@ use crate::image::{self, Image};
 use crate::layout::{Layout, Section};
 use crate::output::{Draft, Patches};
 use crate::resolve::Symbols;
+use crate::revision::Doubt;
 use crate::roots::{PlacedRoots, Roots};
 use crate::spare::{self, Spare};
 use crate::state::{History, Latest, State};
@@ -106,7 +107,7 @@ pub fn link(program: &Program, output: &Path, state: &State, latest: Latest) -> 
         let history = History { spare: Spare::keep(installed, latest.output, &state.spare), ..history };
         state.save(&Latest { output, program: program.digest(&program.objects.list()), history: Some(history) });
     }
-    Ok(Relinked { outcome: Outcome::Overlay(added.len()), stored })
+    Ok(Relinked { outcome: Outcome::Overlay(added.into_iter().map(|(object, _)| object).collect()), stored })
 }
 
 /// `copy` gives the image that `history` describes. `bystanders` is given for a [shared base](crate::SharedBase).
@@ -137,9 +138,9 @@ pub fn lay_over(
             && let Some(position) = whole.iter().position(is_revision)
         {
             let revision = whole.remove(position);
-            let has_compared =
-                history.revised[earlier] && history.overlaid.contains(&objects[revision as usize].digest);
-            revision::keep_unchanged(&mut symbols, earlier as u32, revision, has_compared);
+            let compared = history.overlaid.iter().filter(|_| history.revised[earlier]);
+            let doubt = Doubt::about(&objects[revision as usize], object, compared);
+            revision::keep_unchanged(&mut symbols, earlier as u32, revision, doubt);
             (replaced[earlier], history.revised[earlier]) = (false, true);
         }
     }
@@ -168,12 +169,11 @@ pub fn lay_over(
 
     let placed = |&object: &u32| (object, layout.code_size(&symbols, |owner| owner == object));
     let added: Vec<(u32, u64)> = changes.added.iter().map(placed).collect();
-    let digest = |&(object, _): &(u32, u64)| objects[object as usize].digest;
+    let id = |&(object, _): &(u32, u64)| objects[object as usize];
     // What a revision places, a later one mostly places again.
-    let is_repeated = |it: &&(u32, u64)| history.overlaid.contains(&digest(it)) || !whole.contains(&it.0);
+    let is_repeated = |it: &&(u32, u64)| history.overlaid.contains(&id(it)) || !whole.contains(&it.0);
     history.repeated += added.iter().filter(is_repeated).map(|&(_, bytes)| bytes).sum::<u64>();
-    let history =
-        History { replaced, erased: below.all_erased(), overlaid: added.iter().map(digest).collect(), ..history };
+    let history = History { replaced, erased: below.all_erased(), overlaid: added.iter().map(id).collect(), ..history };
     Ok(Overlaid { draft, history, added })
 }
 

@@ -112,8 +112,12 @@ impl<'a> Symbols<'a> {
     }
 
     fn enter(&mut self, unit: u32) -> Result<(), Error> {
-        let object = self.unit(unit).object;
+        let (object, objects) = (self.unit(unit).object, self.objects);
+        let withdrawn = Set::from_iter(objects.withdrawn(unit as usize)?);
         for ((atom, &key), index) in object.atoms().iter().zip(object.keys()).zip(0..) {
+            if withdrawn.contains(&key) {
+                continue;
+            }
             let definition = Definition::unplaced(unit, index);
             let known = if self.below.is_some() { self.lookup(key) } else { None };
             let fresh = self.definitions.len() as Id;

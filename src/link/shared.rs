@@ -48,12 +48,17 @@ struct WithoutMain<'a>(&'a dyn Objects, usize, Packed<'a>);
 
 impl Objects for WithoutMain<'_> {
     fn list(&self) -> Vec<ObjectId> {
-        let stand_in = ObjectId { digest: self.2.digest(), package: 0, change: Change::Replaced };
+        let stand_in =
+            ObjectId { digest: self.2.digest(), contents: self.2.digest(), package: 0, change: Change::Replaced };
         self.0.list().into_iter().chain([stand_in]).collect()
     }
 
     fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
         if object == self.1 { Ok(self.2) } else { self.0.open(object) }
+    }
+
+    fn withdrawn(&self, object: usize) -> Result<&[NameKey], Error> {
+        if object == self.1 { Ok(&[]) } else { self.0.withdrawn(object) }
     }
 
     fn generate(&self, outlines: &[(u32, u32)]) -> Result<Generated<'_>, Error> {

@@ -36,8 +36,8 @@ pub struct History {
     /// Whether one has replaced some of its atoms.
     pub revised: Vec<bool>,
     pub erased: Vec<Range<Node>>,
-    /// The digests of the objects in the overlay.
-    pub overlaid: Vec<Digest>,
+    /// The objects in the overlay.
+    pub overlaid: Vec<crate::ObjectId>,
     /// The bytes of code that overlays have placed again only because an earlier overlay held them.
     pub repeated: u64,
     pub spare: Option<Spare>,

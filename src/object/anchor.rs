@@ -1,7 +1,7 @@
 //! Lines that count from the start of a declaration, so that code stays as it is when the lines above it change.
 //!
-//! An *anchor* takes the place of a file's name: the file, the package's prefix and the function, parted by NULs. Its
-//! line 1 is that of the `func` keyword. A link adds the anchor's *base*: the number of lines before that one.
+//! An *anchor* takes the place of a file's name: the file, the package's prefix and the declaration, parted by NULs. Its
+//! line 1 is that of the keyword. A link adds the anchor's *base*: the number of lines before that one.
 
 use gantry_base::{Position, Symbol};
 
@@ -28,13 +28,13 @@ pub fn package(name: &str) -> Option<&str> {
 }
 
 impl FunctionTables<'_> {
-    /// The base of each frame, given that of each file of the object. An object without anchors has no bases.
+    /// The base of each frame's first row, given that of each file of the object. An object without anchors has no bases.
     pub fn frame_bases(&self, bases: &[u32]) -> Vec<u32> {
-        let mut frames = vec![0; self.inlined_calls.len() + 1];
+        let mut frames = vec![None; self.inlined_calls.len() + 1];
         if !bases.is_empty() {
-            self.rows().for_each(|(_, file, _, frame)| frames[frame as usize] = bases[file as usize]);
+            self.rows().for_each(|(_, file, _, frame)| _ = frames[frame as usize].get_or_insert(bases[file as usize]));
         }
-        frames
+        frames.into_iter().map(Option::unwrap_or_default).collect()
     }
 
     /// Appends the table of lines with the bases added. `size` includes the marks.

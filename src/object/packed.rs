@@ -208,7 +208,7 @@ impl<'a> Packed<'a> {
                 bytes.extend_from_slice(&key(symbol).to_le_bytes());
             }
             tables.file_runs().for_each(|(file, _)| bytes.extend_from_slice(&files[file as usize].to_le_bytes()));
-            bytes.extend_from_slice(object.bytes(atom));
+            bytes.extend_from_slice(&Digest::quick(object.bytes(atom)).0);
             Digest::quick(&bytes)
         }
     }

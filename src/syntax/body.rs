@@ -22,6 +22,12 @@ pub struct KnownBody {
     pub(crate) node_count: u32,
 }
 
+impl KnownBody {
+    pub fn span(self) -> Span {
+        Span { start: self.start, end: self.end }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Body {
     span: Span,
@@ -32,8 +38,7 @@ pub struct Body {
 
 impl Body {
     pub(crate) fn waiting(known: KnownBody, text: Arc<String>, first_id: u32, release: Release) -> Body {
-        let span = Span { start: known.start, end: known.end };
-        Body { span, block: OnceLock::new(), waiting: Some((text, first_id, release)) }
+        Body { span: known.span(), block: OnceLock::new(), waiting: Some((text, first_id, release)) }
     }
 
     /// Whether it was among the [`known_bodies`].

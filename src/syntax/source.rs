@@ -52,6 +52,10 @@ impl SourceFile {
         Position { file: self.path, line: line as u32, column: pos - self.line_starts[line - 1] + 1 }
     }
 
+    pub fn has_line_directives(&self) -> bool {
+        !self.line_directives.is_empty()
+    }
+
     pub fn slice(&self, span: Span) -> &str {
         &self.text[span.start as usize..span.end as usize]
     }

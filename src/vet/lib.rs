@@ -44,6 +44,12 @@ pub struct Findings {
     pub sought: Vec<Symbol>,
 }
 
+impl Findings {
+    pub fn is_empty(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+}
+
 /// What holds for all of a package.
 struct Unit<'a> {
     package: Package,

@@ -296,26 +296,30 @@ pub struct Notes {
     pub digest: Digest,
     /// The functions whose bodies had a part in them.
     pub informants: Vec<Func>,
+    /// Whether the package has an interface whose methods may be wrappers.
+    pub has_interfaces: bool,
 }
 
 /// Gives each wrapper that the package declares its note. Of the bodies that were assumed, it reads only those that
-/// `was_informant` names.
+/// `was_informant` names. Partial declarations do not show whether the package `had_interfaces`.
 pub fn note_wrappers(
     checked: &CheckedPackage,
     is_assumed: &[bool],
     was_informant: &dyn Fn(Func) -> bool,
     files: &[ast::File],
+    had_interfaces: bool,
 ) -> Notes {
     let declarations = &checked.declarations;
     let has_printing_method = |name: &&TypeName| {
         name.ty().as_interface().is_some_and(|interface| interface.methods.iter().any(|method| may_wrap(method.ty)))
     };
     // Any body may give such an interface its value, so then all are read.
-    let has_interfaces = declarations.types.iter().any(|name| has_printing_method(&name))
-        && declarations
-            .functions
-            .iter()
-            .any(|function| declarations.surroundings(function).language >= ABSTRACT_WRAPPERS);
+    let has_interfaces = had_interfaces
+        || declarations.types.iter().any(|name| has_printing_method(&name))
+            && declarations
+                .functions
+                .iter()
+                .any(|function| declarations.surroundings(function).language >= ABSTRACT_WRAPPERS);
     let functions = || declarations.functions.iter().zip(&checked.bodies).zip(is_assumed);
     let again = functions().filter(|&((function, _), &is_assumed)| is_assumed && was_informant(function.func));
     let again: Vec<_> = again.map(|((function, _), _)| declarations.check_body(function)).collect();
@@ -335,7 +339,9 @@ pub fn note_wrappers(
 
     let is_declared_here = |literal: &Candidate| match literal.name {
         Callee::Var(var) | Callee::Field(Object::Var(var), _) => var.package() == declarations.package,
-        Callee::Field(Object::TypeName(name), _) => declarations.types.contains(&name),
+        Callee::Field(Object::TypeName(name), _) => {
+            name.package() == declarations.package && name.local_scope().is_none() || declarations.types.contains(&name)
+        }
         _ => false,
     };
     let (mut candidates, mut conversions, mut informants) = (Vec::new(), Vec::new(), Vec::new());
@@ -377,7 +383,7 @@ pub fn note_wrappers(
     let own = if conversions.is_empty() { Set::default() } else { own_methods(files) };
     known.settle(&candidates);
     while inherit(&mut known, &conversions, &own) && known.settle(&candidates) {}
-    Notes { digest: write_notes(known), informants }
+    Notes { digest: write_notes(known), informants, has_interfaces }
 }
 
 /// Each interface with the methods that this package declares. It has no say about those that come from another.
