@@ -125,7 +125,7 @@ impl Backend for Cranelift {
         let mut atoms = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
         atoms.extend(rare::thunks(&module.functions, self.processor));
         atoms.extend(module.data);
-        Ok(Code { atoms, bitcode: Vec::new() })
+        Ok(Code { atoms, ..Code::default() })
     }
 
     fn print(&self, module: &Module) -> Result<String, Fault> {

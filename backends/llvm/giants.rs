@@ -1,5 +1,4 @@
-//! The functions that would take LLVM too long: its time grows faster than a function's size, and one processor does all
-//! of a package.
+//! The functions that would take LLVM too long: its time grows faster than a function's size.
 
 use gantry_lir::{Function, Op};
 
@@ -13,7 +12,7 @@ const BLOCK_COST: usize = 2;
 const MOST_IN_PACKAGE: usize = 2_000_000;
 const LONG: usize = 500;
 
-fn size(function: &Function) -> Option<usize> {
+pub fn size(function: &Function) -> Option<usize> {
     let is_work = |op| !matches!(op, Op::Const(_) | Op::Address(_) | Op::SlotAddress(_) | Op::Note(_));
     let mut blocks =
         function.order.iter().map(|&block| function.blocks[block].insts.iter().filter(|inst| is_work(inst.op)).count());

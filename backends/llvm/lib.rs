@@ -1,4 +1,4 @@
-//! The backend of release builds. A package becomes one LLVM module, kept as unoptimised bitcode. A link applies its
+//! The backend of release builds. A package becomes one LLVM module, or several if it is large, kept as unoptimised bitcode. A link applies its
 //! plan to that module, and only what is then left is optimised.
 
 mod arithmetic;
@@ -24,15 +24,17 @@ mod processor;
 mod raw;
 mod rewrite;
 mod searches;
+mod slices;
 mod stack_maps;
 mod translate;
 mod unit;
 mod words;
 mod x86;
 
+use gantry_base::parallel::parallel_map_large;
 use gantry_contract::Target;
 use gantry_lir::link_time::LinkTime;
-use gantry_lir::{Backend, Code, Fault, Function, Module};
+use gantry_lir::{Backend, Code, Fault, Function, Module, Slice};
 use inkwell::context::Context;
 use processor::Processor;
 
@@ -64,8 +66,13 @@ impl Llvm {
 }
 
 impl Backend for Llvm {
-    fn generate(&self, module: Module) -> Result<Code, Fault> {
-        self.with_module(&module, |module| Code { atoms: Vec::new(), bitcode: raw::bitcode(module) })
+    fn generate(&self, mut module: Module) -> Result<Code, Fault> {
+        let slice = |module: &Module| {
+            let functions = module.functions.iter().map(|function| function.name).collect();
+            Ok(Slice { functions, bitcode: self.with_module(module, raw::bitcode)? })
+        };
+        let slices = parallel_map_large(&slices::take(&mut module), slice).into_iter().collect::<Result<_, _>>()?;
+        Ok(Code { atoms: Vec::new(), bitcode: self.with_module(&module, raw::bitcode)?, slices })
     }
 
     fn print(&self, module: &Module) -> Result<String, Fault> {

@@ -15,8 +15,15 @@ import (
 const markSize = 2
 
 type packedCalls struct {
-	firstMark uint32
-	callees   [1 << 24]uint32
+	markAndWidth uint32
+	halves       [1 << 25]uint16
+}
+
+func (calls *packedCalls) calleeOffset(index int32) uintptr {
+	if calls.markAndWidth&1 == 0 {
+		return uintptr(calls.halves[index])
+	}
+	return uintptr(calls.halves[2*index]) | uintptr(calls.halves[2*index+1])<<16
 }
 
 func (f funcInfo) packedCalls() *packedCalls {
@@ -37,7 +44,7 @@ func newInlineUnwinder(f funcInfo, pc uintptr) (inlineUnwinder, inlineFrame) {
 
 func (u *inlineUnwinder) next(frame inlineFrame) inlineFrame {
 	if calls := u.f.packedCalls(); calls != nil && u.isInlined(frame) {
-		return u.resolveInternal(u.f.entry() + uintptr(calls.firstMark) + markSize*uintptr(frame.index))
+		return u.resolveInternal(u.f.entry() + uintptr(calls.markAndWidth/2) + markSize*uintptr(frame.index))
 	}
 	return u.nextPlain(frame)
 }
@@ -47,7 +54,8 @@ func (u *inlineUnwinder) srcFunc(frame inlineFrame) srcFunc {
 	if calls == nil || !u.isInlined(frame) {
 		return u.plainSrcFunc(frame)
 	}
-	callee := varints(u.f.datap.gofunc + uintptr(calls.callees[frame.index]))
+	table := u.f.datap.gofunc
+	callee := varints(table + uintptr(*(*uint32)(unsafe.Pointer(table))) + calls.calleeOffset(frame.index))
 	name, line, id := callee.next(), callee.next(), callee.next()
 	return srcFunc{datap: u.f.datap, nameOff: int32(name), startLine: int32(line), funcID: abi.FuncID(id)}
 }

@@ -146,14 +146,17 @@ func Goexit() {
 // gorecover succeeds when exactly one function, wrappers aside, lies between it and the newest panic. Upstream's
 // counts on a physical frame of its own.
 func gorecover() any {
-	gp := getg()
-	p := gp._panic
-	if p == nil || p.goexit || p.recovered {
-		return nil
+	if p := getg()._panic; p != nil && !p.goexit && !p.recovered {
+		return p.recoverFrom(sys.GetCallerPC(), sys.GetCallerSP())
 	}
+	return nil
+}
+
+//go:noinline
+func (p *_panic) recoverFrom(pc, sp uintptr) any {
 	var frames unwinder
 	functions := 0
-	for frames.initAt(sys.GetCallerPC(), sys.GetCallerSP(), 0, gp, 0); frames.valid(); frames.next() {
+	for frames.initAt(pc, sp, 0, getg(), 0); frames.valid(); frames.next() {
 		if frames.frame.fp == ^p.startPC {
 			p.recovered = functions == 1
 			break

@@ -7,15 +7,30 @@ use gantry_compile::{Artifact, Import, Interface, Previous};
 use gantry_load::PackageId;
 use gantry_object::{Linkage, NameKey, Packed};
 use gantry_release::Meta;
+use serde::{Deserialize, Serialize};
 
 use crate::Build;
 use crate::manifest::{Amended, Label, Record};
 use crate::rebuild::Errors;
 
-const PARTS: usize = 12;
+const PARTS: usize = 13;
 type Entry = [&'static [u8]; PARTS];
 /// After an edit, the link does not wait for an object of so many bytes to be written.
 const SLOW_TO_WRITE: usize = 1 << 20;
+
+/// A further module of a large package.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Slice<'a> {
+    pub digest: Digest,
+    #[serde(serialize_with = "as_bytes")]
+    pub bitcode: &'a [u8],
+    #[serde(serialize_with = "as_bytes")]
+    pub meta: &'a [u8],
+}
+
+fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
 
 /// An artifact in the cache.
 #[derive(Clone, Copy)]
@@ -28,6 +43,7 @@ pub(crate) struct Parts {
     pub bitcode: &'static [u8],
     pub meta: &'static [u8],
     pub remarks: &'static [u8],
+    pub slices: &'static [u8],
     records: &'static [u8],
     files: &'static [u8],
     /// For an amendment, the artifact that has all else, and those of its atoms that no longer count.
@@ -41,16 +57,46 @@ impl Parts {
     }
 
     pub fn of(key: Digest, entry: Entry, load: impl FnOnce(Digest) -> Option<Parts>) -> Option<Parts> {
-        let [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks, replaces] =
-            entry;
+        let [
+            label,
+            declarations,
+            summaries,
+            facts,
+            uses,
+            records,
+            files,
+            object,
+            bitcode,
+            meta,
+            remarks,
+            replaces,
+            slices,
+        ] = entry;
         let (label, interface): (Label, _) =
             (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
-        let parts =
-            Parts { key, label, interface, uses, object, bitcode, meta, remarks, records, files, amended: None, entry };
+        let parts = Parts {
+            key,
+            label,
+            interface,
+            uses,
+            object,
+            bitcode,
+            meta,
+            remarks,
+            slices,
+            records,
+            files,
+            amended: None,
+            entry,
+        };
         let Some(wanted) = label.amended else { return Some(parts) };
         let whole = load(wanted.key).filter(|whole| Amended::of(whole) == wanted)?;
         let amended = Some((&*Box::leak(Box::new(whole)), bytemuck::cast_slice(replaces)));
         Some(Parts { interface: Interface { facts, ..whole.interface }, amended, ..parts })
+    }
+
+    pub fn slices(self) -> Vec<Slice<'static>> {
+        postcard::from_bytes(self.slices).expect("the slices are whole")
     }
 
     /// The artifact that the next compilation starts from.
@@ -64,6 +110,12 @@ impl Parts {
             artifact;
         let whole = previous.filter(|_| artifact.replaces.is_some());
         let replaces = bytemuck::cast_slice(&artifact.replaces.unwrap_or_default()).to_vec();
+        let slices = artifact.slices.iter().map(|[bitcode, meta]| Slice {
+            digest: Digest::of(&[bitcode, meta].map(|it| Digest::of_bytes(it))),
+            bitcode,
+            meta,
+        });
+        let slices = Vec::from_iter(slices);
         let object_digest = Packed::new(&object).map(|packed| packed.digest()).unwrap_or_default();
         let label = Label {
             facts: Digest::of_bytes(&facts),
@@ -74,15 +126,30 @@ impl Parts {
                 object_digest,
                 [&bitcode, &meta, &replaces].map(|it| Digest::of_bytes(it)),
                 whole.map(|it| it.label.code),
+                Vec::from_iter(slices.iter().map(|slice| slice.digest)),
             )),
             has_findings: !artifact.remarks.findings.is_empty(),
             has_init_task: whole.map_or_else(|| defines_init_task(&object, &meta), |whole| whole.label.has_init_task),
         };
         let label = postcard::to_stdvec(&label).expect("a label can be encoded");
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
+        let slices = postcard::to_stdvec(&slices).expect("slices can be encoded");
         let would_delay_link = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
-        let parts =
-            [label, declarations, summaries, facts, uses, records, files, object, bitcode, meta, remarks, replaces];
+        let parts = [
+            label,
+            declarations,
+            summaries,
+            facts,
+            uses,
+            records,
+            files,
+            object,
+            bitcode,
+            meta,
+            remarks,
+            replaces,
+            slices,
+        ];
         let entry = if would_delay_link {
             let entry = parts.map(|part| &*part.leak());
             cache.put_meanwhile(key, entry);

@@ -219,14 +219,19 @@ impl<'a> Build<'a> {
     }
 
     /// The compiled forms of a package that has no [`Build::failures`], each with a name.
-    pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 3], String> {
+    pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 4], String> {
         // What an amendment replaces is no longer in the source.
         let whole = |parts: Parts| match parts.amended {
             Some(_) => self.compile_again(id, Digest::of(&("whole", parts.label.code))),
             None => Ok(parts),
         };
         let parts = self.parts(id).and_then(whole).map_err(|errors| errors[0].to_string())?;
-        Ok([("declarations", parts.interface.declarations), ("object", parts.object), ("bitcode", parts.bitcode)])
+        Ok([
+            ("declarations", parts.interface.declarations),
+            ("object", parts.object),
+            ("bitcode", parts.bitcode),
+            ("slices", parts.slices),
+        ])
     }
 
     /// Nothing, if the package is not compiled.

@@ -4,7 +4,9 @@ use std::path::Path;
 
 pub use gantry_lir::link_time::{Level, Lto, Settings};
 use gantry_load::PackageId;
+use gantry_release::Package;
 
+use crate::artifact::Slice;
 use crate::{Build, Program};
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -60,13 +62,22 @@ impl Build<'_> {
         step: impl FnOnce(&gantry_release::Program, &gantry_release::Options) -> Result<T, gantry_link::Error>,
     ) -> Result<T, String> {
         let order = self.graph.closure(&[program.main], true);
+        let empty = gantry_object::pack(&[]);
+        let empty = gantry_object::Packed::new(&empty).expect("what was just packed can be read");
         let input = |&id: &PackageId| {
             let (parts, path) = (self.parts(id).map_err(|errors| errors[0].to_string())?, self.graph[id].path);
             let object = gantry_object::Packed::new(parts.object).ok_or(format!("the object of {path} is damaged"))?;
             let digest = self.compiled(id).map(|compiled| compiled.label().code).unwrap_or_default();
-            Ok(gantry_release::Package { path, digest, object, bitcode: parts.bitcode, meta: parts.meta })
+            let slices = (1..).zip(parts.slices()).map(|(number, Slice { digest, bitcode, meta })| Package {
+                path: format!("{path}, slice {number}").into(),
+                digest,
+                object: empty,
+                bitcode,
+                meta,
+            });
+            Ok(slices.chain([Package { path, digest, object, bitcode: parts.bitcode, meta: parts.meta }]).collect())
         };
-        let inputs = &order.iter().map(input).collect::<Result<Vec<_>, String>>()?;
+        let inputs = &order.iter().map(input).collect::<Result<Vec<Vec<_>>, String>>()?.concat();
         let init_tasks = &self.init_tasks(program.main, &order);
         let options = gantry_release::Options {
             target: self.context.target,

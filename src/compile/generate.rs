@@ -213,7 +213,9 @@ impl Generator<'_> {
         }
         let mut code = run(self.backend, module);
         if let Some((leaves, link_time)) = self.input.sources.leaves.as_ref().zip(self.backend.link_time()) {
-            code.bitcode = link_time.inline_leaves(&code.bitcode, leaves).unwrap_or_else(|fault| panic!("{fault}"));
+            for bitcode in code.slices.iter_mut().map(|slice| &mut slice.bitcode).chain([&mut code.bitcode]) {
+                *bitcode = link_time.inline_leaves(bitcode, leaves).unwrap_or_else(|fault| panic!("{fault}"));
+            }
         }
         self.atoms.append(&mut code.atoms);
         Generated {

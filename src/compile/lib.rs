@@ -31,7 +31,7 @@ pub use facts::{Fact, Facts, Uses, read_uses};
 use gantry_base::parallel::both;
 use gantry_base::{Diagnostic, Digest, blame, limit};
 use gantry_check::CheckedPackage;
-use gantry_lir::Code;
+use gantry_lir::{Code, Slice};
 use gantry_object::NameKey;
 use gantry_syntax::ast::File;
 use gantry_types::Info;
@@ -69,6 +69,8 @@ pub struct Artifact {
     pub bitcode: Vec<u8>,
     /// What the planner needs. Empty in debug builds.
     pub meta: Vec<u8>,
+    /// The bitcode and the Meta of each further slice of a large package.
+    pub slices: Vec<[Vec<u8>; 2]>,
     /// What the next compilation needs to keep functions. Empty unless the package is editable.
     pub records: Vec<u8>,
     /// What it needs to pass over the bodies in unchanged files. Empty likewise.
@@ -195,7 +197,9 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         Ok::<_, Vec<Diagnostic>>((interface, optimized, generated))
     })?;
     phases.end("lower");
-    let Generated { code: Code { mut atoms, bitcode }, meta, mut listing, words } = generated;
+    let Generated { code: Code { mut atoms, bitcode, slices }, mut meta, mut listing, words } = generated;
+    let with_meta = |slice: Slice| Some([slice.bitcode, meta.as_mut()?.split_off(&slice.functions)]);
+    let slices = slices.into_iter().filter_map(with_meta).collect();
     let meta = meta.map_or_else(Vec::new, |mut meta| {
         assembly.iter().for_each(|atom| meta.define_atom(atom));
         if !input.standard && is_unsafe(&input.sources, &patched.files, &checked.package) {
@@ -232,7 +236,21 @@ fn compile_within_limits(input: &Input, imports: &Imports, anchors: &mut Anchors
         std::mem::forget((digests, checked));
         std::mem::forget(patched);
     }
-    Ok(Artifact { uses, object, bitcode, meta, records, files, remarks, lines, listing, rebuilt, phases, ..interface })
+    Ok(Artifact {
+        uses,
+        object,
+        bitcode,
+        meta,
+        slices,
+        records,
+        files,
+        remarks,
+        lines,
+        listing,
+        rebuilt,
+        phases,
+        ..interface
+    })
 }
 
 /// `reflect` gives and takes unsafe pointers, so the import of `unsafe` does not tell.

@@ -63,6 +63,15 @@ pub struct Code {
     pub atoms: Vec<Atom>,
     /// The rest, for [`LinkTime`]. Empty when there is none.
     pub bitcode: Vec<u8>,
+    /// Functions that are not in that bitcode.
+    pub slices: Vec<Slice>,
+}
+
+/// A part of a large package, which a link takes as it would another package.
+#[derive(Debug)]
+pub struct Slice {
+    pub functions: Vec<gantry_base::Symbol>,
+    pub bitcode: Vec<u8>,
 }
 
 /// A bug of ours.

@@ -7,7 +7,7 @@ mod notes;
 mod print;
 mod verify;
 
-pub use backend::{Backend, Code, Deferred, Fault, WithFallback, is_verifying};
+pub use backend::{Backend, Code, Deferred, Fault, Slice, WithFallback, is_verifying};
 use gantry_base::Symbol;
 use gantry_object::Atom;
 pub use ir::*;

@@ -1,6 +1,6 @@
 //! What the planner knows of one package: its definitions, what they refer to, and the claims that only Go can tell.
 
-use gantry_base::{Map, Symbol};
+use gantry_base::{Map, Set, Symbol};
 use gantry_contract::symbol::is_descriptor;
 use gantry_object::{Atom, AtomKind, Linkage, PointerMask};
 use serde::{Deserialize, Serialize};
@@ -167,6 +167,14 @@ impl MetaBuilder {
         in_slots.sort_unstable();
         let others = atom.relocs.iter().filter(|reloc| in_slots.binary_search(&reloc.offset).is_err());
         self.define(atom.name, atom.linkage, kind, others.map(|reloc| reloc.target));
+    }
+
+    /// Encodes the Meta of these definitions, which then leave this one.
+    pub fn split_off(&mut self, symbols: &[Symbol]) -> Vec<u8> {
+        let names = Set::from_iter(symbols.iter().map(|symbol| self.numbers[symbol]));
+        let definitions = self.meta.definitions.extract_if(.., |it| names.contains(&it.name)).collect();
+        let part = Meta { names: self.meta.names.clone(), definitions, is_unsafe: false };
+        postcard::to_stdvec(&part).expect("a vector takes any value")
     }
 
     pub fn finish(self) -> Meta<'static> {

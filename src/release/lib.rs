@@ -27,7 +27,7 @@ use gantry_object::{Atom, Packed};
 pub use gantry_plan::Meta;
 use gantry_plan::Plan;
 
-/// The parts of a compiled package.
+/// The parts of a compiled package, or of a slice of one.
 #[derive(Clone, Copy)]
 pub struct Package<'a> {
     pub path: Symbol,

@@ -291,7 +291,7 @@ impl PcTable {
         out[Part::Index] = cast_slice(&self.index).to_vec();
         out[Part::Records] = self.records;
         out[Part::InlineTrees] =
-            self.packed_calls.map_or_else(|| cast_slice(&self.inline_trees).to_vec(), |packed| packed.bytes);
+            self.packed_calls.map_or_else(|| cast_slice(&self.inline_trees).to_vec(), PackedCalls::finish);
     }
 
     /// For each 256 bytes of code, an entry of the index from which the runtime searches forward.

@@ -103,6 +103,38 @@ fn reflection_keeps_only_the_methods_that_it_can_name() {
     Built::new(&["--release"], &["./reflection"]).assert_right_and_pruned("reflection");
 }
 
+/// The long functions take two slices. The small ones that they inline are too many for short offsets in the pc table.
+#[test]
+fn a_large_package_is_compiled_in_slices() {
+    let module = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: String| fs::write(module.path().join(name), text).unwrap();
+    write("go.mod", "module large\ngo 1.26\n".into());
+    for file in 0..4 {
+        let mut text = "package main\n".to_string();
+        for group in 0..100 {
+            let names = Vec::from_iter((0..40).map(|step| format!("step{file}_{group}_{step}")));
+            names.iter().for_each(|name| text += &format!("func {name}(s []int) {{ s[s[0]&1] += note(s[1]) }}\n"));
+            let calls = names.join("(s); ");
+            text += &format!("func init() {{ steps = append(steps, func(s []int) {{ {calls}(s); same(s[0]) }}) }}\n");
+        }
+        write(&format!("file{file}.go"), text);
+    }
+    let main = r#"package main
+        import "runtime"
+        var steps []func([]int)
+        var names = map[string]bool{}
+        //go:noinline
+        func same[T any](value T) T { return value }
+        //go:noinline
+        func note(int) int { pc, _, _, _ := runtime.Caller(1); names[runtime.FuncForPC(pc).Name()] = true; return 2 }
+        func main() { s := []int{0, 0}; for _, step := range steps { step(s) }; println(s[0], len(names), names["main.step3_99_39"]) }"#;
+    write("main.go", main.into());
+    let built = Built::from(module.path(), &["--release", "-explain"], &["."]);
+    assert!(built.messages.contains("rewrite large, slice 2"), "{}", built.messages);
+    let output = Command::new(built.directory.path().join("large")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "32000 16000 true\n");
+}
+
 #[test]
 fn unsafe_code_finds_whole_descriptors_outside_interfaces() {
     let built = Built::new(&["--release"], &["./forged", "./forged-by-reflect"]);
