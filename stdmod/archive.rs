@@ -33,11 +33,16 @@ impl Archive {
         self.directories.iter().map(|&(path, _)| path)
     }
 
-    pub fn entries(&self, directory: &str) -> Vec<PackedFile<'static>> {
-        match self.directories.binary_search_by_key(&directory, |&(path, _)| path) {
-            Ok(found) => postcard::from_bytes(self.directories[found].1).expect(INTACT),
-            Err(_) => Vec::new(),
-        }
+    /// Each is decoded when it is asked for.
+    pub fn entries(&self, directory: &str) -> impl Iterator<Item = PackedFile<'static>> + use<> {
+        let found = self.directories.binary_search_by_key(&directory, |&(path, _)| path).ok();
+        let encoded = found.map(|found| postcard::take_from_bytes::<usize>(self.directories[found].1).expect(INTACT));
+        let (count, mut rest) = encoded.unwrap_or_default();
+        (0..count).map(move |_| {
+            let entry;
+            (entry, rest) = postcard::take_from_bytes(rest).expect(INTACT);
+            entry
+        })
     }
 
     pub fn contents(&self, extent: Extent) -> &'static [u8] {

@@ -21,6 +21,7 @@ pub struct File(&'static Data);
 
 struct Data {
     path: Symbol,
+    name: &'static str,
     origin: Origin,
     contents: OnceLock<Result<&'static [u8], String>>,
     /// What an earlier build found, if the file is as it was then.
@@ -40,7 +41,11 @@ enum Origin {
 impl File {
     fn new(path: Symbol, origin: Origin) -> File {
         let (contents, known, stamp, digest, header) = Default::default();
-        File(Box::leak(Box::new(Data { path, origin, contents, known, stamp, digest, header })))
+        let name = match &origin {
+            Origin::Packed(_, entry) => entry.name,
+            _ => path.as_str().rsplit('/').next().unwrap_or_default(),
+        };
+        File(Box::leak(Box::new(Data { path, name, origin, contents, known, stamp, digest, header })))
     }
 
     pub(crate) fn packed(path: Symbol, archive: &'static Archive, entry: PackedFile<'static>) -> File {
@@ -63,7 +68,7 @@ impl File {
 
     /// The last element of the path.
     pub fn name(self) -> &'static str {
-        self.0.path.as_str().rsplit('/').next().unwrap_or_default()
+        self.0.name
     }
 
     /// Where the bytes are, if they can change between runs.

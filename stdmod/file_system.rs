@@ -6,6 +6,7 @@ use gantry_base::{Digest, Symbol};
 use gantry_contract::Release;
 
 use crate::archive::{Archive, Encoding, Snapshot};
+use crate::index::PackedFile;
 use crate::pack::{self, VENDOR_IN_ZIP};
 use crate::{File, Overlay, describe, embedded};
 
@@ -173,7 +174,7 @@ impl FileSystem {
             return self.files(directory, wanted).is_ok_and(|files| !files.is_empty());
         }
         if let Some((archive, path)) = self.packed_path(directory) {
-            return archive.entries(path).iter().any(|entry| wanted(entry.name));
+            return archive.entries(path).any(|entry| wanted(entry.name));
         }
         let mut entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
         entries.any(|entry| wanted(&entry.file_name().to_string_lossy()) && entry.path().is_file())
@@ -214,10 +215,14 @@ impl FileSystem {
     }
 
     fn packed_files(&self, archive: &'static Archive, directory: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<File> {
-        let entries = archive.entries(directory).into_iter().filter(|entry| wanted(entry.name));
-        let root = self.std.root.to_string_lossy();
-        let path = |name| Symbol::new(&[&root, "/", directory, "/", name].concat());
-        entries.map(|entry| File::packed(path(entry.name), archive, entry)).collect()
+        let entries = archive.entries(directory).filter(|entry| wanted(entry.name));
+        let mut path = [&self.std.root.to_string_lossy(), "/", directory, "/"].concat();
+        let start = path.len();
+        let file = |entry: PackedFile<'static>| {
+            path.replace_range(start.., entry.name);
+            File::packed(Symbol::new(&path), archive, entry)
+        };
+        entries.map(file).collect()
     }
 }
 

@@ -77,7 +77,7 @@ impl Build<'_> {
         // An artifact that takes functions from an earlier one has them in another order, and may inline otherwise.
         let reuses_functions = self.has_records(id, mode) && !self.options.reproducible;
         let settings = Digest::of(&self.settings(id, mode));
-        let key = Digest::of(&(settings, reuses_functions, &files, origins));
+        let key = Digest::of(&(settings, reuses_functions, digest_of_files(&files), origins));
         let context = Digest::of(&imports.iter().map(|import| (import.facts, import.context)).collect::<Vec<_>>());
         Ok(Description { key, settings, context, reuses_functions, files, is_standard: package.standard })
     }
@@ -224,6 +224,15 @@ impl Build<'_> {
             Failure::LostImport => unplaced("the cache has lost an imported package".to_string()),
         })
     }
+}
+
+/// Most of what a build with little to do would hash is the paths of std.
+fn digest_of_files(files: &[(&str, Digest)]) -> Digest {
+    Digest::of_bytes(
+        Vec::from_iter(files.iter().map(|(name, digest)| [Digest::quick(name.as_bytes()).0, digest.0]))
+            .as_flattened()
+            .as_flattened(),
+    )
 }
 
 fn changed_files(last: &Record, files: &[(&str, Digest)]) -> String {

@@ -27,15 +27,17 @@ impl Tags {
 
     /// Whether a name such as `poll_linux_amd64_test.go` belongs to the build.
     pub fn allows_file_name(&self, name: &str) -> bool {
-        let mut words: Vec<&str> = name.split('.').take(1).flat_map(|stem| stem.split('_')).collect();
-        words.pop_if(|word| *word == "test");
+        let stem = name.split_once('.').map_or(name, |(stem, _)| stem);
         // The first word is the file's own name, whatever it spells.
-        let tags = match words[..] {
-            [_, .., system, processor] if is_system(system) && is_architecture(processor) => 2,
-            [_, .., last] if is_system(last) || is_architecture(last) => 1,
-            _ => 0,
-        };
-        words.iter().rev().take(tags).all(|tag| self.has(tag))
+        let Some((_, words)) = stem.strip_suffix("_test").unwrap_or(stem).split_once('_') else { return true };
+        let mut words = words.rsplit('_');
+        match (words.next(), words.next()) {
+            (Some(last), Some(system)) if is_architecture(last) && is_system(system) => {
+                self.has(last) && self.has(system)
+            }
+            (Some(last), _) if is_system(last) || is_architecture(last) => self.has(last),
+            _ => true,
+        }
     }
 }
 

@@ -157,6 +157,14 @@ impl<'a> Base<'a> {
         self.references[start(node)..start(node + 1)].iter().map(|&target| u32::from_le_bytes(target))
     }
 
+    /// Marking jumps about in the references, and would wait for memory at each node.
+    pub fn prefetch_references(&self) {
+        const IN_CACHE_LINE: usize = 16;
+        let words =
+            [self.reference_starts, self.references].into_iter().flat_map(|it| it.iter().step_by(IN_CACHE_LINE));
+        std::hint::black_box(words.fold(0, |sum, word| sum ^ word[0]));
+    }
+
     pub fn fixups_into(&self, object: u32) -> &'a [Fixup] {
         let start = |object: u32| self.fixups.partition_point(|fixup| fixup.target_owner < object);
         &self.fixups[start(object)..start(object + 1)]

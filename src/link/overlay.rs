@@ -148,6 +148,7 @@ pub fn lay_over(
     provided.extend(program.strings.iter().rev().map(|(name, value)| provided::string_value(name, value)));
     let provided = pack(&provided);
     symbols.override_with(Packed::new(&provided).expect("what was just packed can be read"));
+    base.prefetch_references();
     let roots = Roots::mark(&mut symbols, program)?;
     let layout = Layout::after_base(&mut symbols, &history.image.sections)?;
     let below = symbols.below.as_ref().expect("an overlay has a base");
