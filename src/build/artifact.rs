@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use gantry_base::Digest;
 use gantry_compile::{Artifact, Import, Interface, Previous};
 use gantry_load::PackageId;
-use gantry_object::{Linkage, NameKey, Packed};
+use gantry_object::{Linkage, Packed};
 use gantry_release::Meta;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +13,26 @@ use crate::Build;
 use crate::manifest::{Amended, Label, Record};
 use crate::rebuild::Errors;
 
-const PARTS: usize = 13;
-type Entry = [&'static [u8]; PARTS];
+/// The parts of an entry, in order. [`Artifact`] describes them.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Label,
+    Declarations,
+    Summaries,
+    Facts,
+    Uses,
+    Records,
+    Files,
+    Object,
+    Bitcode,
+    Meta,
+    Slices,
+    Remarks,
+    Replaces,
+}
+
+type Entry = [&'static [u8]; Part::Replaces as usize + 1];
+
 /// After an edit, the link does not wait for an object of so many bytes to be written.
 const SLOW_TO_WRITE: usize = 1 << 20;
 
@@ -28,6 +46,12 @@ pub(crate) struct Slice<'a> {
     pub meta: &'a [u8],
 }
 
+impl<'a> Slice<'a> {
+    fn new(bitcode: &'a [u8], meta: &'a [u8]) -> Slice<'a> {
+        Slice { digest: Digest::of(&[bitcode, meta].map(Digest::of_bytes)), bitcode, meta }
+    }
+}
+
 fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)
 }
@@ -37,17 +61,8 @@ fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, 
 pub(crate) struct Parts {
     key: Digest,
     pub label: Label,
-    pub interface: Interface<'static>,
-    pub uses: &'static [u8],
-    pub object: &'static [u8],
-    pub bitcode: &'static [u8],
-    pub meta: &'static [u8],
-    pub remarks: &'static [u8],
-    pub slices: &'static [u8],
-    records: &'static [u8],
-    files: &'static [u8],
-    /// For an amendment, the artifact that has all else, and those of its atoms that no longer count.
-    pub amended: Option<(&'static Parts, &'static [NameKey])>,
+    /// For an amendment, the artifact that has all else.
+    amended: Option<&'static Parts>,
     entry: Entry,
 }
 
@@ -56,99 +71,36 @@ impl Parts {
         Parts::of(key, get(key)?, |key| Parts::of(key, get(key)?, |_| None))
     }
 
+    /// `load` gives the artifact that an amendment belongs to.
     pub fn of(key: Digest, entry: Entry, load: impl FnOnce(Digest) -> Option<Parts>) -> Option<Parts> {
-        let [
-            label,
-            declarations,
-            summaries,
-            facts,
-            uses,
-            records,
-            files,
-            object,
-            bitcode,
-            meta,
-            remarks,
-            replaces,
-            slices,
-        ] = entry;
-        let (label, interface): (Label, _) =
-            (postcard::from_bytes(label).ok()?, Interface { declarations, summaries, facts });
-        let parts = Parts {
-            key,
-            label,
-            interface,
-            uses,
-            object,
-            bitcode,
-            meta,
-            remarks,
-            slices,
-            records,
-            files,
-            amended: None,
-            entry,
-        };
-        let Some(wanted) = label.amended else { return Some(parts) };
-        let whole = load(wanted.key).filter(|whole| Amended::of(whole) == wanted)?;
-        let amended = Some((&*Box::leak(Box::new(whole)), bytemuck::cast_slice(replaces)));
-        Some(Parts { interface: Interface { facts, ..whole.interface }, amended, ..parts })
-    }
-
-    pub fn slices(self) -> Vec<Slice<'static>> {
-        postcard::from_bytes(self.slices).expect("the slices are whole")
-    }
-
-    /// The artifact that the next compilation starts from.
-    pub fn whole(self) -> Parts {
-        self.amended.map_or(self, |(whole, _)| *whole)
+        let parts = Parts { key, label: postcard::from_bytes(entry[Part::Label as usize]).ok()?, amended: None, entry };
+        let Some(wanted) = parts.label.amended else { return Some(parts) };
+        let whole = load(wanted.key).filter(|whole| whole.as_amended() == wanted)?;
+        Some(Parts { amended: Some(Box::leak(Box::new(whole))), ..parts })
     }
 
     /// `previous` is the one that it was compiled from.
     pub fn store(cache: &gantry_cache::Cache, key: Digest, artifact: Artifact, previous: Option<Parts>) -> Parts {
-        let Artifact { declarations, summaries, facts, uses, records, files, object, bitcode, meta, lines, .. } =
-            artifact;
         let whole = previous.filter(|_| artifact.replaces.is_some());
-        let replaces = bytemuck::cast_slice(&artifact.replaces.unwrap_or_default()).to_vec();
-        let slices = artifact.slices.iter().map(|[bitcode, meta]| Slice {
-            digest: Digest::of(&[bitcode, meta].map(|it| Digest::of_bytes(it))),
-            bitcode,
-            meta,
-        });
-        let slices = Vec::from_iter(slices);
-        let object_digest = Packed::new(&object).map(|packed| packed.digest()).unwrap_or_default();
-        let label = Label {
-            facts: Digest::of_bytes(&facts),
-            object: object_digest,
-            lines,
-            amended: whole.as_ref().map(Amended::of),
-            code: Digest::of(&(
-                object_digest,
-                [&bitcode, &meta, &replaces].map(|it| Digest::of_bytes(it)),
-                whole.map(|it| it.label.code),
-                Vec::from_iter(slices.iter().map(|slice| slice.digest)),
-            )),
-            has_findings: !artifact.remarks.findings.is_empty(),
-            has_init_task: whole.map_or_else(|| defines_init_task(&object, &meta), |whole| whole.label.has_init_task),
-        };
-        let label = postcard::to_stdvec(&label).expect("a label can be encoded");
+        let slices = Vec::from_iter(artifact.slices.iter().map(|[bitcode, meta]| Slice::new(bitcode, meta)));
+        let label = postcard::to_stdvec(&label_of(&artifact, &slices, whole)).expect("a label can be encoded");
+        let slices = slices.iter().try_fold(Vec::new(), |bytes, slice| postcard::to_extend(slice, bytes));
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
-        let slices = postcard::to_stdvec(&slices).expect("slices can be encoded");
-        let would_delay_link = artifact.rebuilt.is_some() && object.len() >= SLOW_TO_WRITE;
+        let would_delay_link = artifact.rebuilt.is_some() && artifact.object.len() >= SLOW_TO_WRITE;
         let parts = [
             label,
-            declarations,
-            summaries,
-            facts,
-            uses,
-            records,
-            files,
-            object,
-            bitcode,
-            meta,
+            artifact.declarations,
+            artifact.summaries,
+            artifact.facts,
+            artifact.uses,
+            artifact.records,
+            artifact.files,
+            artifact.object,
+            artifact.bitcode,
+            artifact.meta,
+            slices.expect("slices can be encoded"),
             remarks,
-            replaces,
-            slices,
+            bytemuck::cast_slice(&artifact.replaces.unwrap_or_default()).to_vec(),
         ];
         let entry = if would_delay_link {
             let entry = parts.map(|part| &*part.leak());
@@ -167,15 +119,54 @@ impl Parts {
         }
     }
 
+    pub fn get(self, part: Part) -> &'static [u8] {
+        self.entry[part as usize]
+    }
+
+    /// The artifact that the next compilation starts from.
+    pub fn whole(self) -> Parts {
+        self.amended.copied().unwrap_or(self)
+    }
+
+    pub fn interface(self) -> Interface<'static> {
+        let [declarations, summaries] = [Part::Declarations, Part::Summaries].map(|part| self.whole().get(part));
+        Interface { declarations, summaries, facts: self.get(Part::Facts) }
+    }
+
+    pub fn slices(self) -> impl Iterator<Item = Slice<'static>> {
+        let mut rest = self.get(Part::Slices);
+        std::iter::from_fn(move || {
+            let slice;
+            (slice, rest) = postcard::take_from_bytes(rest).ok()?;
+            Some(slice)
+        })
+    }
+
     pub fn as_previous(self) -> Previous {
-        let Parts { interface: Interface { declarations, summaries, facts }, uses, records, files, object, .. } = self;
+        let Interface { declarations, summaries, facts } = self.interface();
+        let [uses, records, files, object] =
+            [Part::Uses, Part::Records, Part::Files, Part::Object].map(|part| self.get(part));
         Previous { declarations, summaries, facts, uses, records, files, object }
+    }
+
+    fn as_amended(self) -> Amended {
+        Amended { key: self.key, facts: self.label.facts, object: self.label.object }
     }
 }
 
-impl Amended {
-    fn of(whole: &Parts) -> Amended {
-        Amended { key: whole.key, facts: whole.label.facts, object: whole.label.object }
+fn label_of(artifact: &Artifact, slices: &[Slice], whole: Option<Parts>) -> Label {
+    let Artifact { object, bitcode, meta, .. } = artifact;
+    let object_digest = Packed::new(object).map(|packed| packed.digest()).unwrap_or_default();
+    let mut code = vec![object_digest, Digest::of_bytes(bitcode), Digest::of_bytes(meta)];
+    code.extend(slices.iter().map(|slice| slice.digest).chain(whole.map(|whole| whole.label.code)));
+    Label {
+        facts: Digest::of_bytes(&artifact.facts),
+        object: object_digest,
+        lines: artifact.lines,
+        amended: whole.map(Parts::as_amended),
+        code: Digest::of(&code),
+        has_findings: !artifact.remarks.findings.is_empty(),
+        has_init_task: whole.map_or_else(|| defines_init_task(object, meta), |whole| whole.label.has_init_task),
     }
 }
 
@@ -257,7 +248,7 @@ impl Build<'_> {
         if let Some(&interface) = cell.get() {
             return Ok(interface);
         }
-        let interface = self.parts(id)?.interface;
+        let interface = self.parts(id)?.interface();
         Ok(*cell.get_or_init(|| interface))
     }
 
@@ -266,7 +257,7 @@ impl Build<'_> {
         let (package, Announcement { key, facts, interface, import, .. }) = (&self.graph[id], self.announcement(id));
         *import.get_or_init(|| {
             let (get, key, facts, cell) = (self.cache.getter(), *key, *facts, interface.clone());
-            let read = move || Some(Parts::load(&get, key).filter(|parts| parts.label.facts == facts)?.interface);
+            let read = move || Some(Parts::load(&get, key).filter(|parts| parts.label.facts == facts)?.interface());
             let open = move || cell.get().copied().or_else(|| read().map(|interface| *cell.get_or_init(|| interface)));
             let imports = package.imports.iter().map(|import| self.import(import.package)).collect();
             Import::new(package.symbol_prefix(), package.standard, facts, open, imports)

@@ -14,7 +14,7 @@ mod sharing;
 
 use std::sync::{Arc, OnceLock};
 
-use artifact::{Announcement, Compiled, Parts};
+use artifact::{Announcement, Compiled, Part, Parts};
 use backends::Backends;
 use cgo::CSide;
 pub use cgo::Cgo;
@@ -221,23 +221,23 @@ impl<'a> Build<'a> {
     /// The compiled forms of a package that has no [`Build::failures`], each with a name.
     pub fn archive_members(&self, id: PackageId) -> Result<[(&'static str, &'static [u8]); 4], String> {
         // What an amendment replaces is no longer in the source.
-        let whole = |parts: Parts| match parts.amended {
+        let whole = |parts: Parts| match parts.label.amended {
             Some(_) => self.compile_again(id, Digest::of(&("whole", parts.label.code))),
             None => Ok(parts),
         };
         let parts = self.parts(id).and_then(whole).map_err(|errors| errors[0].to_string())?;
         Ok([
-            ("declarations", parts.interface.declarations),
-            ("object", parts.object),
-            ("bitcode", parts.bitcode),
-            ("slices", parts.slices),
+            ("declarations", parts.get(Part::Declarations)),
+            ("object", parts.get(Part::Object)),
+            ("bitcode", parts.get(Part::Bitcode)),
+            ("slices", parts.get(Part::Slices)),
         ])
     }
 
     /// Nothing, if the package is not compiled.
     pub fn remarks(&self, id: PackageId) -> Remarks {
         let parts = self.compiled(id).and_then(|_| self.parts(id).ok());
-        parts.and_then(|parts| postcard::from_bytes(parts.remarks).ok()).unwrap_or_default()
+        parts.and_then(|parts| postcard::from_bytes(parts.get(Part::Remarks)).ok()).unwrap_or_default()
     }
 
     /// What vet has found in the package.

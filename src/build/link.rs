@@ -14,7 +14,7 @@ use gantry_object::{NameKey, Packed, anchor};
 use tracing::info;
 
 use crate::Build;
-use crate::artifact::Parts;
+use crate::artifact::{Part, Parts};
 use crate::code::{Counts, Generator, Request};
 
 pub struct Program {
@@ -82,14 +82,14 @@ impl Objects for Inputs<'_> {
 
     fn open(&self, object: usize) -> Result<Packed<'_>, Error> {
         let ((id, is_amendment), parts) = (self.origins[object], self.parts(object)?);
-        let packed = Packed::new(if is_amendment { parts.object } else { parts.whole().object });
+        let packed = Packed::new(if is_amendment { parts.get(Part::Object) } else { parts.whole().get(Part::Object) });
         let packed = packed.filter(|packed| packed.digest() == self.ids[object].contents);
         packed.ok_or_else(|| failure(format!("the object of {} changed during the build", self.build.graph[id].path)))
     }
 
     fn withdrawn(&self, object: usize) -> Result<&[NameKey], Error> {
-        let amended = self.parts(object)?.amended.filter(|_| !self.origins[object].1);
-        Ok(amended.map_or(&[], |(_, replaced)| replaced))
+        let (_, is_amendment) = self.origins[object];
+        Ok(if is_amendment { &[] } else { bytemuck::cast_slice(self.parts(object)?.get(Part::Replaces)) })
     }
 
     fn anchor_base(&self, name: &str) -> Option<u32> {

@@ -8,7 +8,7 @@ use gantry_base::{Diagnostic, Digest, Position};
 use gantry_compile::{Artifact, Facts, Failure, Interface, Listing, read_uses};
 use gantry_load::PackageId;
 
-use crate::artifact::{Announcement, Compiled, Parts};
+use crate::artifact::{Announcement, Compiled, Part, Parts};
 use crate::manifest::{Label, Record};
 use crate::package::Job;
 use crate::{Build, Mode, Outcome};
@@ -155,13 +155,15 @@ impl Build<'_> {
         let job = Job { emit, previous: previous.map(Parts::whole), announce };
         let (parts, listing) = self.compile_and_store(id, key, job, &reason)?;
         parts.share(self.cache, shared_key);
-        let lines: Vec<Digest> = read_uses(parts.uses).iter().flatten().map(|uses| uses.lines).collect();
+        let lines: Vec<Digest> = read_uses(parts.get(Part::Uses)).iter().flatten().map(|uses| uses.lines).collect();
         Ok(compiled(parts.label, Digest::of(&(parts.label.lines, lines)), Some(parts), listing))
     }
 
     /// Describes the first fact that the artifact used and that is different now, or else gives its [`Record::lines`].
     fn review(&self, id: PackageId, parts: Parts) -> Result<Result<Digest, String>, Errors> {
-        let Some(all_uses) = read_uses(parts.uses) else { return Ok(Err("its artifact is damaged".to_string())) };
+        let Some(all_uses) = read_uses(parts.get(Part::Uses)) else {
+            return Ok(Err("its artifact is damaged".to_string()));
+        };
         let mut lines = Vec::with_capacity(all_uses.len());
         for uses in all_uses {
             let Some((owner, announcement)) = self.dependency(id, uses.package) else {
@@ -226,13 +228,10 @@ impl Build<'_> {
     }
 }
 
-/// Most of what a build with little to do would hash is the paths of std.
+/// Names are shortened first: those of std would be most of what a small rebuild hashes.
 fn digest_of_files(files: &[(&str, Digest)]) -> Digest {
-    Digest::of_bytes(
-        Vec::from_iter(files.iter().map(|(name, digest)| [Digest::quick(name.as_bytes()).0, digest.0]))
-            .as_flattened()
-            .as_flattened(),
-    )
+    let pairs = Vec::from_iter(files.iter().map(|(name, digest)| [Digest::quick(name.as_bytes()).0, digest.0]));
+    Digest::of_bytes(pairs.as_flattened().as_flattened())
 }
 
 fn changed_files(last: &Record, files: &[(&str, Digest)]) -> String {

@@ -6,7 +6,7 @@ pub use gantry_lir::link_time::{Level, Lto, Settings};
 use gantry_load::PackageId;
 use gantry_release::Package;
 
-use crate::artifact::Slice;
+use crate::artifact::{Part, Slice};
 use crate::{Build, Program};
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -66,7 +66,8 @@ impl Build<'_> {
         let empty = gantry_object::Packed::new(&empty).expect("what was just packed can be read");
         let input = |&id: &PackageId| {
             let (parts, path) = (self.parts(id).map_err(|errors| errors[0].to_string())?, self.graph[id].path);
-            let object = gantry_object::Packed::new(parts.object).ok_or(format!("the object of {path} is damaged"))?;
+            let object = gantry_object::Packed::new(parts.get(Part::Object))
+                .ok_or(format!("the object of {path} is damaged"))?;
             let digest = self.compiled(id).map(|compiled| compiled.label().code).unwrap_or_default();
             let slices = (1..).zip(parts.slices()).map(|(number, Slice { digest, bitcode, meta })| Package {
                 path: format!("{path}, slice {number}").into(),
@@ -75,7 +76,15 @@ impl Build<'_> {
                 bitcode,
                 meta,
             });
-            Ok(slices.chain([Package { path, digest, object, bitcode: parts.bitcode, meta: parts.meta }]).collect())
+            Ok(slices
+                .chain([Package {
+                    path,
+                    digest,
+                    object,
+                    bitcode: parts.get(Part::Bitcode),
+                    meta: parts.get(Part::Meta),
+                }])
+                .collect())
         };
         let inputs = &order.iter().map(input).collect::<Result<Vec<Vec<_>>, String>>()?.concat();
         let init_tasks = &self.init_tasks(program.main, &order);

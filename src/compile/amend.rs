@@ -8,6 +8,7 @@ use gantry_base::parallel::both;
 use gantry_base::{Set, Symbol, graph, limit};
 use gantry_object::NameKey;
 use gantry_opt::Summary;
+use gantry_ssa::FuncRef;
 use gantry_syntax::ast::File;
 use gantry_types::{Fingerprint, Func};
 
@@ -19,7 +20,7 @@ use crate::import::Imports;
 use crate::known_files::{KnownFiles, Lines, first_line};
 use crate::optimize::{Optimized, Unit};
 use crate::records::{Records, Stored};
-use crate::{Artifact, Cause, Goal, Import, Input, Interface, Phases, Previous, Rebuilt, keys};
+use crate::{Artifact, Cause, Goal, Import, Input, Interface, Phases, Previous, Rebuilt, Source, keys};
 
 /// Each amendment repeats those before it. Beyond so many, an artifact that has them all is worth its time.
 const MOST_FILES: usize = 8;
@@ -40,7 +41,7 @@ impl Edits {
     fn find(input: &Input, known: &KnownFiles, edited: &[usize], facts: Facts) -> Option<Edits> {
         let (mut edits, mut bases) = (Edits::default(), Vec::new());
         for &source in edited {
-            let crate::Source { name, bytes } = &input.sources.go[source];
+            let Source { name, bytes } = &input.sources.go[source];
             let (file, errors) = gantry_syntax::parse_file(*name, bytes.to_vec(), input.release);
             let decls = errors.is_empty().then(|| known.compare_bodies(source, &file))??;
             for (index, (decl, (known, differs))) in file.decls.iter().zip(decls).enumerate() {
@@ -78,8 +79,7 @@ pub fn amend(input: &Input, imports: &Imports, previous: Previous, known: &Known
         Vec::from_iter(recalled.functions.iter().map(|function| Symbol::from(function.func.qualified_name(&[]))));
     let by_name = records.by_name();
     let replaced: Vec<usize> = names.iter().map(|name| by_name.get(name).copied()).collect::<Option<_>>()?;
-    let earlier_summary =
-        |func: Func| own.summary(gantry_ssa::FuncRef::declared(func, &[])).filter(|it| !it.is_inlinable());
+    let earlier_summary = |func: Func| own.summary(FuncRef::declared(func, &[])).filter(|it| !it.is_inlinable());
     let earlier_summaries: Vec<_> =
         recalled.functions.iter().map(|it| earlier_summary(it.func)).collect::<Option<_>>()?;
     let anchors = Anchors::of_partial(&recalled, Facts(facts));
@@ -98,7 +98,10 @@ pub fn amend(input: &Input, imports: &Imports, previous: Previous, known: &Known
         let is_unseen = has_summary(unit, earlier_summaries[index])
             && keeps_uses(stored, unit, &optimized, edits.orders_variables[index])
             && stored.shared().all(|(instance, _)| shared.contains(&instance));
-        is_unseen.then(|| callees[replaced[index]].extend(sources.own_callees(&by_name, input.path)))?;
+        if !is_unseen {
+            return None;
+        }
+        callees[replaced[index]].extend(sources.own_callees(&by_name, input.path));
     }
     // The functions of a cycle are analysed together, and rest on more than each other's summaries.
     let cycles = graph::component_members(&callees).into_iter().filter(|members| members.len() > 1);

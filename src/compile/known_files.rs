@@ -95,7 +95,10 @@ impl KnownFiles {
     pub fn compare_bodies(&self, source: usize, file: &File) -> Option<Vec<(KnownDecl, bool)>> {
         let earlier = &self.earlier[source];
         let now = KnownFile::new(self.digests[source], file, earlier.decls.clone());
-        let has_moved = |(known, decl): (&KnownDecl, &Decl)| matches!(known.lines, Lines::Fixed(line) if line != first_line(file, decl));
+        let has_moved = |(known, decl): (&KnownDecl, &Decl)| match known.lines {
+            Lines::Fixed(line) => line != first_line(file, decl),
+            _ => false,
+        };
         let is_comparable = now.frame == earlier.frame && !now.decls.iter().zip(&file.decls).any(has_moved);
         is_comparable
             .then(|| earlier.decls.iter().zip(now.decls).map(|(&was, is)| (was, was.body != is.body)).collect())

@@ -43,7 +43,11 @@ func source() int { return stored }
 var stored = len(os.Args[:1])
 
 //go:noinline
-func quit() { /*quit*/ runtime.Gosched() }
+func quit() {
+	/*quit*/ runtime.Gosched()
+	/*table*/ table := []int{9, 8, 7, 6, 5, 4, 3, 2}
+	println(table[stored])
+}
 
 func where[T any]() int { _, _, line, _ := runtime.Caller(0); return line }
 
@@ -91,6 +95,7 @@ fn only_an_edit_that_nothing_else_sees_leaves_the_declarations() {
         ("quit", "println(stored)\n", true),
         ("quit", "defer func() { println(where[bool]()) }();", true),
         ("read", "total++;", true),
+        ("table", "first := []int{1, 2, 3, 4, 5, 6, 7, 8}; println(first[stored]);", true),
         ("add", "\n", true),
         ("main", "var novel [3]float32; println(novel[by]);", true),
         // It changes the order of the variables, a summary or a cycle.
