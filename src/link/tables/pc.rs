@@ -122,6 +122,8 @@ pub struct PcTable {
     files: Vec<u8>,
     file_numbers: Map<u128, u32>,
     values: Vec<u8>,
+    /// By their hash, if functions may share them. An overlay erases a function's.
+    frame_maps: Option<Map<u128, u32>>,
     /// The offsets of new records count from the first record.
     index: Vec<IndexEntry>,
     records: Vec<u8>,
@@ -171,7 +173,11 @@ impl PcTable {
         };
         let places: Vec<_> = functions.iter().map(&mut encode).collect();
 
-        let mut table = PcTable { packed_calls: Some(PackedCalls::default()), ..PcTable::new(text_start) };
+        let mut table = PcTable {
+            packed_calls: Some(PackedCalls::default()),
+            frame_maps: Some(Map::default()),
+            ..PcTable::new(text_start)
+        };
         let names = encoder.names.list();
         let mut source = Source::new(names.len(), encoder.files.list().iter().map(|file| file.as_bytes()), &[]);
         for (function, (bytes, _)) in functions.iter().zip(&places) {
@@ -227,8 +233,16 @@ impl PcTable {
             tables.write_absolute_lines(&source.bases, (code.end - code.start) as u32, &mut self.values);
         }
         // A frame map takes the place of gc's stack-pointer deltas. The table's first byte says whether there are any.
-        let frame_map = if tables.frame_map.is_empty() { 0 } else { next_value(&self.values) };
-        self.values.extend_from_slice(tables.frame_map);
+        let mut append_map = || {
+            let offset = next_value(&self.values);
+            self.values.extend_from_slice(tables.frame_map);
+            offset
+        };
+        let frame_map = match &mut self.frame_maps {
+            _ if tables.frame_map.is_empty() => 0,
+            Some(shared) => *shared.entry(xxh3_128(tables.frame_map)).or_insert_with(append_map),
+            None => append_map(),
+        };
         if frame_map != 0 && self.earlier.values == 0 {
             self.values[0] = 1;
         }
