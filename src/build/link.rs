@@ -134,11 +134,8 @@ impl Build<'_> {
         let order = self.graph.closure(&[program.main], true);
         let init_tasks = &self.init_tasks(program.main, &order);
 
-        let name = Digest::of(&(
-            gantry_cache::compiler_identity(),
-            gantry_cache::boot_identity(),
-            self.context.working_directory.join(output),
-        ));
+        let absolute = self.context.working_directory.join(output);
+        let name = Digest::of(&(gantry_cache::compiler_identity(), gantry_cache::boot_identity(), &absolute));
         let state = self.cache.root().join(gantry_cache::PROGRAMS).join(name.to_string());
         let access = if output.starts_with(self.cache.root()) { Access::OnlyGantry } else { Access::Anyone };
         let form = self.form(program.main)?;
@@ -157,8 +154,8 @@ impl Build<'_> {
         if !matches!(outcome, Outcome::Unchanged) {
             trace();
         }
-        if stored != 0 {
-            self.cache.account(stored);
+        if let Some(state) = state.filter(|_| stored != 0) {
+            self.cache.account_for(state, &absolute, stored);
         }
         let output = output.display();
         match outcome {

@@ -56,8 +56,10 @@ impl<'a> Sharing<'a> {
         let mains = Vec::from_iter(mains.iter().copied().filter(|&main| matches!(build.form(main), Ok(Form::Static))));
         let is_common = |&id: &PackageId| build.graph[id].for_test.is_none() && !mains.contains(&id);
         let (common, own): (Vec<_>, _) = build.graph.closure(&mains, true).into_iter().partition(is_common);
-        let digests_of = |id| Inputs::new(build, &[id]).ids.iter().map(|object| object.digest).collect();
-        let digests = common.iter().map(|&id| (id, digests_of(id))).collect();
+        let (inputs, mut digests) = (Inputs::new(build, &common), Map::<_, Vec<_>>::default());
+        for (&(id, _), object) in inputs.origins.iter().zip(&inputs.ids) {
+            digests.entry(id).or_default().push(object.digest);
+        }
         Some(Sharing { build, directory, spares, common, digests, own, current: Mutex::default() })
     }
 
@@ -125,7 +127,8 @@ impl<'a> Sharing<'a> {
         let users = (0..own.ids.len()).map(|object| own.open(object)).collect::<Result<Vec<_>, _>>()?;
         let init_tasks = build.init_tasks(program.main, &self.common);
         let linked = self.for_linker(program, &inputs, &init_tasks);
-        build.cache.account(SharedBase::make(&linked, &users, &self.directory)?);
+        let stored = SharedBase::make(&linked, &users, &self.directory)?;
+        build.cache.account_for(&self.directory, &build.context.working_directory, stored);
         info!(target: REASONS, "link the {} packages that the tests share", self.common.len());
         timing(start.elapsed(), "link what the tests share, with code generation");
         Ok(())

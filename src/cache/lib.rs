@@ -41,8 +41,8 @@ pub fn is_own(name: &str) -> bool {
     name.len() == 1 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) || DIRECTORIES.contains(&name)
 }
 
-/// Maps a file for the rest of the process.
-fn map(file: &fs::File) -> io::Result<&'static [u8]> {
+/// Maps a file of the cache for the rest of the process.
+pub fn map(file: &fs::File) -> io::Result<&'static [u8]> {
     // SAFETY: cache entries and executables are replaced by renaming, and never changed in place.
     let map = unsafe { memmap2::Mmap::map(file) }?;
     Ok(Box::leak(Box::new(map)))
@@ -50,6 +50,15 @@ fn map(file: &fs::File) -> io::Result<&'static [u8]> {
 
 fn size_of_parts(parts: &[&[u8]]) -> u64 {
     parts.iter().map(|part| part.len() as u64).sum()
+}
+
+fn path_in(root: &Path, key: Digest) -> PathBuf {
+    let name = key.to_string();
+    root.join(&name[..1]).join(name)
+}
+
+fn read<const N: usize>(root: &Path, key: Digest) -> Option<[&'static [u8]; N]> {
+    entry::read(&fs::File::open(path_in(root, key)).ok()?, key)
 }
 
 fn write<const N: usize>(path: &Path, key: Digest, parts: [&[u8]; N]) -> io::Result<fs::File> {
@@ -84,19 +93,18 @@ impl Cache {
 
     /// Where the entry `key` is, or would be.
     pub fn path(&self, key: Digest) -> PathBuf {
-        let name = key.to_string();
-        self.root.join(&name[..1]).join(name)
+        path_in(&self.root, key)
     }
 
     /// The parts of an entry. A damaged entry is a miss.
     pub fn get<const N: usize>(&self, key: Digest) -> Option<[&'static [u8]; N]> {
-        entry::read(&fs::File::open(self.path(key)).ok()?, key)
+        read(&self.root, key)
     }
 
     /// Does [`Cache::get`] at a later time, when the cache itself may be out of reach.
     pub fn getter<const N: usize>(&self) -> impl Fn(Digest) -> Option<[&'static [u8]; N]> + Send + Sync + use<N> {
-        let cache = Cache::new(self.root.clone());
-        move |key| cache.get(key)
+        let root = self.root.clone();
+        move |key| read(&root, key)
     }
 
     /// Stores an entry, and returns its parts as `get` would.

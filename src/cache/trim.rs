@@ -1,15 +1,19 @@
-//! Keeps the cache within its size, by removing what was used longest ago.
+//! Keeps the cache within its size, by removing what was used longest ago, and what serves a path that is gone.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::Cache;
+use crate::{Cache, PROGRAMS};
 
 /// Grows by a byte for each [`UNIT`] that is added to the cache. Appending needs no lock.
 const GROWTH: &str = "gantry-growth";
 const UNIT: u64 = 16 << 10;
+/// After so many units, the directories whose paths are gone are removed.
+const UNITS_IN_ROUND: u64 = 4096;
+/// In a program's directory, a link to the output or the package that it serves. No package is called so.
+const SERVED: &str = "@served";
 /// What is not an entry may be about to be run or renamed while it is this young.
 const IN_USE: Duration = Duration::from_secs(600);
 
@@ -24,8 +28,13 @@ impl Cache {
     pub fn account(&self, bytes: u64) {
         let record = || -> io::Result<()> {
             let mut growth = fs::File::options().create(true).append(true).open(self.root.join(GROWTH))?;
-            growth.write_all(&vec![b'.'; bytes.div_ceil(UNIT) as usize])?;
-            if growth.metadata()?.len() * UNIT > self.limit / 8 {
+            let added = bytes.div_ceil(UNIT);
+            growth.write_all(&vec![b'.'; added as usize])?;
+            let units = growth.metadata()?.len();
+            if units % UNITS_IN_ROUND < added {
+                self.remove_orphans();
+            }
+            if units * UNIT > self.limit / 8 {
                 growth.set_len(0)?;
                 self.trim_to(self.limit - self.limit / 8)?;
             }
@@ -33,6 +42,28 @@ impl Cache {
         };
         // A cache that cannot be written does not grow either.
         let _ = record();
+    }
+
+    /// As [`Cache::account`], for a directory of [`PROGRAMS`] that is of use only while the absolute path `served` exists.
+    pub fn account_for(&self, directory: &Path, served: &Path, bytes: u64) {
+        if served.exists() {
+            let _ = std::os::unix::fs::symlink(served, directory.join(SERVED));
+        }
+        self.account(bytes);
+    }
+
+    /// Scripts and tests build into temporary directories, and each would leave a few megabytes.
+    fn remove_orphans(&self) {
+        for directory in fs::read_dir(self.root.join(PROGRAMS)).into_iter().flatten().flatten().map(|it| it.path()) {
+            let served = directory.join(SERVED);
+            if served.is_symlink() && served.try_exists().is_ok_and(|exists| !exists) {
+                // A draft, or the directory of a running program, is its command's to remove.
+                let files = fs::read_dir(&directory).into_iter().flatten().flatten();
+                let idle = files.filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."));
+                idle.for_each(|file| _ = fs::remove_file(file.path()));
+                let _ = fs::remove_dir(directory);
+            }
+        }
     }
 
     fn trim_to(&self, size: u64) -> io::Result<()> {

@@ -95,7 +95,7 @@ impl PrivateExecutable {
         build.link(program, &shared)?;
         let private = PrivateExecutable::of(&shared, directory, name).map_err(failure)?;
         if let growth @ 1.. = size().saturating_sub(size_before) {
-            session.cache.account(growth);
+            session.cache.account_for(directory, &session.loader.graph[program.main].directory, growth);
         }
         Ok(private)
     }
