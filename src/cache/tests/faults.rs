@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use gantry_base::Digest;
-use gantry_cache::Cache;
+use gantry_cache::{Cache, PROGRAMS};
 
 const PARTS: [&[u8]; 2] = [b"ab", b"cde"];
 
@@ -63,4 +63,24 @@ fn trimming_keeps_what_was_used_last_and_what_is_not_ours() {
     }
     assert!(cache.path(keys[90]).exists() && !cache.path(keys[1]).exists());
     assert!(foreign.exists() && !abandoned.exists());
+}
+
+#[test]
+fn what_serves_a_path_that_is_gone_is_removed() {
+    let directory = tempfile::tempdir().unwrap();
+    let cache = Cache::new(directory.path().join("cache"));
+    let [kept, orphan, with_draft] = ["kept", "orphan", "with draft"].map(|name| {
+        let (state, output) = (cache.root().join(PROGRAMS).join(name), directory.path().join(name));
+        fs::create_dir_all(&state).unwrap();
+        fs::write(state.join("base"), "state").unwrap();
+        fs::write(&output, "executable").unwrap();
+        cache.account_for(&state, &output, 5);
+        (state, output)
+    });
+    fs::write(with_draft.0.join(".draft"), "unfinished").unwrap();
+    fs::remove_file(orphan.1).unwrap();
+    fs::remove_file(with_draft.1).unwrap();
+    cache.account(64 << 20);
+    assert!(kept.0.join("base").exists() && kept.1.exists() && !orphan.0.exists());
+    assert!(with_draft.0.join(".draft").exists() && !with_draft.0.join("base").exists());
 }
