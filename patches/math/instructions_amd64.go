@@ -2,18 +2,19 @@ package math
 
 import "internal/cpu"
 
-// gc replaces a call of these with one instruction, if the processor has it. Upstream's bodies serve the others.
+// gc replaces a call of these with one instruction, if the processor has it. Upstream's bodies serve the others,
+// under names that keep them from being inlined.
 
-//gantry:rename Floor portableFloor
-//gantry:rename Ceil portableCeil
-//gantry:rename Trunc portableTrunc
-//gantry:rename RoundToEven portableRoundToEven
+//gantry:rename Floor slowFloor
+//gantry:rename Ceil slowCeil
+//gantry:rename Trunc slowTrunc
+//gantry:rename RoundToEven slowRoundToEven
 
 func Floor(x float64) float64 {
 	if cpu.X86.HasSSE41 {
 		return floorByInstruction(x)
 	}
-	return portableFloor(x)
+	return slowFloor(x)
 }
 
 func floorByInstruction(x float64) float64
@@ -22,7 +23,7 @@ func Ceil(x float64) float64 {
 	if cpu.X86.HasSSE41 {
 		return ceilByInstruction(x)
 	}
-	return portableCeil(x)
+	return slowCeil(x)
 }
 
 func ceilByInstruction(x float64) float64
@@ -31,7 +32,7 @@ func Trunc(x float64) float64 {
 	if cpu.X86.HasSSE41 {
 		return truncByInstruction(x)
 	}
-	return portableTrunc(x)
+	return slowTrunc(x)
 }
 
 func truncByInstruction(x float64) float64
@@ -40,7 +41,7 @@ func RoundToEven(x float64) float64 {
 	if cpu.X86.HasSSE41 {
 		return roundToEvenByInstruction(x)
 	}
-	return portableRoundToEven(x)
+	return slowRoundToEven(x)
 }
 
 func roundToEvenByInstruction(x float64) float64

@@ -22,6 +22,39 @@ func typehash(t *_type, p unsafe.Pointer, seed uintptr) uintptr {
 	return maps.HashOfBytes(p, seed, t.Size_)
 }
 
+//gantry:rename nilinterhash hashAnyValue
+//gantry:rename interhash hashAnyImplementer
+
+// Most keys in an interface are pointers, such as a reflect.Type, or strings.
+
+//go:linkname nilinterhash
+func nilinterhash(p unsafe.Pointer, seed uintptr) uintptr {
+	if hash, ok := hashCommonValue(*(*eface)(p), seed); ok {
+		return hash
+	}
+	return hashAnyValue(p, seed)
+}
+
+func interhash(p unsafe.Pointer, seed uintptr) uintptr {
+	if value := (*iface)(p); value.tab != nil {
+		if hash, ok := hashCommonValue(eface{value.tab.Type, value.data}, seed); ok {
+			return hash
+		}
+	}
+	return hashAnyImplementer(p, seed)
+}
+
+func hashCommonValue(value eface, seed uintptr) (hash uintptr, ok bool) {
+	switch t := value._type; {
+	case t == nil:
+	case t.Kind() == abi.Pointer && t.IsDirectIface():
+		return maps.HashOf64(uint64(uintptr(value.data)), seed), true
+	case t.Kind() == abi.String:
+		return strhash(value.data, seed), true
+	}
+	return 0, false
+}
+
 // Package maps has their bodies.
 
 func mapAssign32(t *abi.MapType, m *maps.Map, key uint32) unsafe.Pointer

@@ -33,10 +33,10 @@ func mallocgc(size uintptr, typ *_type, needzero bool) unsafe.Pointer {
 	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
 		return mallocgcGeneral(size, typ, needzero)
 	}
-	offset := c.take(span, skipped)
+	offset, next := c.take(span, skipped)
 	c.scanAlloc += size - typ.Size_ + typ.PtrBytes
 	span.describe(offset, mask&lowBits(size/goarch.PtrSize))
-	return span.publish(offset)
+	return span.publish(offset, next)
 }
 
 // newScanned is compiled code's new for a type with pointers and up to 512 bytes. In a descriptor that only gives a
@@ -52,10 +52,10 @@ func newScanned(layout *_type) unsafe.Pointer {
 	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
 		return mallocgcGeneral(layout.Size_, layout, true)
 	}
-	offset := c.take(span, skipped)
+	offset, next := c.take(span, skipped)
 	c.scanAlloc += layout.PtrBytes
 	span.describe(offset, *(*uintptr)(unsafe.Pointer(layout.GCData)))
-	return span.publish(offset)
+	return span.publish(offset, next)
 }
 
 // newUnscanned returns from 1 to 512 bytes that hold no pointers.
@@ -82,11 +82,11 @@ func newUnscanned(size uintptr) unsafe.Pointer {
 	if !span.hasQuick(skipped) || c.hasDuties(gp, span) {
 		return mallocgcGeneral(size, nil, true)
 	}
-	offset := c.take(span, skipped)
+	offset, next := c.take(span, skipped)
 	if size < maxTinySize && (c.tiny == 0 || size < c.tinyoffset) {
 		c.tiny, c.tinyoffset = span.startAddr+offset, size
 	}
-	return span.publish(offset)
+	return span.publish(offset, next)
 }
 
 // classOfSmall returns the class of spans with pointers. The next one is that of spans without.
@@ -115,16 +115,16 @@ func (c *mcache) hasDuties(gp *g, span *mspan) bool {
 		writeBarrier.enabled && (gp.gcAssistBytes < gc.MinSizeForMallocHeader || gp != gp.m.curg)
 }
 
-// take returns the object's offset in the span.
+// take returns the object's offset in the span, and the index after its own.
 //
 //go:nosplit
-func (c *mcache) take(span *mspan, skipped uint16) uintptr {
+func (c *mcache) take(span *mspan, skipped uint16) (offset uintptr, next uint16) {
 	index := span.freeindex + skipped
 	span.allocCache = span.allocCache >> 1 >> (skipped & 63)
 	span.freeindex = index + 1
 	span.allocCount++
 	c.nextSample -= int64(span.elemsize)
-	return uintptr(index) * span.elemsize
+	return uintptr(index) * span.elemsize, index + 1
 }
 
 // describe records which words of a new object are pointers.
@@ -146,12 +146,12 @@ func (span *mspan) describe(offset, mask uintptr) {
 }
 
 //go:nosplit
-func (span *mspan) publish(offset uintptr) unsafe.Pointer {
+func (span *mspan) publish(offset uintptr, next uint16) unsafe.Pointer {
 	publicationBarrier()
 	if writeBarrier.enabled {
 		return span.publishMarked(offset)
 	}
-	span.freeIndexForScan = span.freeindex
+	span.freeIndexForScan = next
 	return unsafe.Pointer(span.startAddr + offset)
 }
 

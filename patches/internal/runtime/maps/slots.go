@@ -3,6 +3,7 @@ package maps
 import (
 	"internal/abi"
 	"internal/runtime/atomic"
+	"internal/runtime/sys"
 	"math/bits"
 	"unsafe"
 )
@@ -155,6 +156,28 @@ var writeBarrier struct{ enabled bool }
 func slotBytes(typ *abi.MapType, slot unsafe.Pointer) []byte {
 	const most = abi.MapMaxKeyBytes + abi.MapMaxElemBytes
 	return (*[most]byte)(slot)[:min((typ.GroupSize-unsafe.Sizeof(ctrlGroup(0)))/abi.MapGroupSlots, most)]
+}
+
+//gantry:rename (*table).rehash growOrSplit
+
+// Growth hashes each key again. In a large map, the text of each would be a wait for memory.
+func (t *table) rehash(typ *abi.MapType, m *Map) {
+	if m.dirLen > 1 && typ.Key.TFlag&abi.TFlagRegularMemory == 0 && !typ.IndirectKey() {
+		for at := range t.groups.lengthMask + 1 {
+			group := t.groups.group(typ, at)
+			for full := group.ctrls().matchFull(); full != 0; full = full.removeFirst() {
+				prefetchTargets(group.key(typ, full.first()), typ.Key)
+			}
+		}
+	}
+	t.growOrSplit(typ, m)
+}
+
+// A word that is no pointer does no harm.
+func prefetchTargets(value unsafe.Pointer, typ *abi.Type) {
+	for offset := uintptr(0); offset < typ.PtrBytes; offset += unsafe.Sizeof(offset) {
+		sys.Prefetch(*(*uintptr)(unsafe.Add(value, offset)))
+	}
 }
 
 //gantry:rename (*table).uncheckedPutSlot putAnyEntry
