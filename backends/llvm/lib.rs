@@ -1,5 +1,5 @@
-//! The backend of release builds. A package becomes one LLVM module, or several if it is large, kept as unoptimised bitcode. A link applies its
-//! plan to that module, and only what is then left is optimised.
+//! The backend of release builds. A package becomes one LLVM module, or several if it is large, kept as unoptimised
+//! bitcode. A link applies its plan to each, and only what is then left is optimised.
 
 mod arithmetic;
 mod arm64;

@@ -104,6 +104,47 @@ pub enum Strings {
     Union(Vec<Strings>),
 }
 
+impl Strings {
+    fn visit_names(&mut self, visit: &mut impl FnMut(&mut Name)) {
+        match self {
+            Strings::Text(name) | Strings::Variable(name) => visit(name),
+            Strings::Parameter(_) => {}
+            Strings::Concatenation(parts) | Strings::Union(parts) => {
+                parts.iter_mut().for_each(|part| part.visit_names(visit))
+            }
+        }
+    }
+}
+
+impl Claim {
+    fn visit_names(&mut self, visit: &mut impl FnMut(&mut Name)) {
+        match self {
+            Claim::Converts(name) | Claim::Calls(name) | Claim::Declares(name) => visit(name),
+            Claim::Dispatches { dispatch, method, interface } => {
+                [dispatch, method].into_iter().chain(interface).for_each(visit)
+            }
+            Claim::IsShort => {}
+            Claim::Slot { owner, method, entries } => {
+                [owner, method].into_iter().chain(entries.iter_mut().map(|entry| &mut entry.target)).for_each(visit)
+            }
+            Claim::Initializes { variable, offset: _, function } => [variable, function].into_iter().for_each(visit),
+            Claim::Passes { to, index: _, strings } => {
+                visit(to);
+                strings.visit_names(visit);
+            }
+        }
+    }
+}
+
+impl Definition {
+    fn visit_names(&mut self, visit: &mut impl FnMut(&mut Name)) {
+        let Definition { name, linkage: _, kind, references, claims } = self;
+        let link = if let Kind::Type { link } = kind { link.as_mut() } else { None };
+        [name].into_iter().chain(link).chain(references).for_each(&mut *visit);
+        claims.iter_mut().for_each(|claim| claim.visit_names(visit));
+    }
+}
+
 impl<'a> Meta<'a> {
     /// `None` if the bytes are of another format.
     pub fn decode(bytes: &'a [u8]) -> Option<Meta<'a>> {
@@ -172,8 +213,16 @@ impl MetaBuilder {
     /// Encodes the Meta of these definitions, which then leave this one.
     pub fn split_off(&mut self, symbols: &[Symbol]) -> Vec<u8> {
         let names = Set::from_iter(symbols.iter().map(|symbol| self.numbers[symbol]));
-        let definitions = self.meta.definitions.extract_if(.., |it| names.contains(&it.name)).collect();
-        let part = Meta { names: self.meta.names.clone(), definitions, is_unsafe: false };
+        let (mut part, mut numbers) = (Meta::default(), Map::default());
+        for mut definition in self.meta.definitions.extract_if(.., |it| names.contains(&it.name)) {
+            definition.visit_names(&mut |name| {
+                *name = *numbers.entry(*name).or_insert_with(|| {
+                    part.names.push(self.meta.names[*name as usize]);
+                    part.names.len() as Name - 1
+                });
+            });
+            part.definitions.push(definition);
+        }
         postcard::to_stdvec(&part).expect("a vector takes any value")
     }
 

@@ -2,28 +2,34 @@
 
 use std::collections::hash_map::Entry;
 
-use gantry_base::{Map, parallel_map};
+use gantry_base::Map;
 use gantry_link::Error;
 use gantry_lir::link_time::{LinkTime, MappedFunction};
 
 /// By the name of each function. `None` if the name is not that of one function.
 pub struct FrameMaps<'a>(Map<&'a [u8], Option<MappedFunction<'a>>>);
 
+/// Those of an executable or an object.
+pub type InFile<'a> = Vec<MappedFunction<'a>>;
+
+pub fn read<'a>(backend: &dyn LinkTime, file: &'a [u8]) -> Result<InFile<'a>, Error> {
+    backend.frame_maps(file).map_err(|fault| Error::Generate(fault.to_string()))
+}
+
 impl<'a> FrameMaps<'a> {
-    /// Takes an executable, or objects in the order of the link, which keeps the first copy of what is mergeable.
-    pub fn read(backend: &dyn LinkTime, objects: &[&'a [u8]]) -> Result<FrameMaps<'a>, Error> {
+    /// Takes files in the order of the link, which keeps the first copy of what is mergeable.
+    pub fn new(files: Vec<InFile<'a>>) -> FrameMaps<'a> {
         let mut by_name = Map::<_, Option<MappedFunction>>::default();
-        for functions in parallel_map(objects, |&object| backend.frame_maps(object)) {
-            for function in functions.map_err(|fault| Error::Generate(fault.to_string()))? {
-                match by_name.entry(function.name) {
-                    Entry::Vacant(free) => drop(free.insert(Some(function))),
-                    Entry::Occupied(mut taken) => {
-                        taken.get_mut().take_if(|first| first.is_local || function.is_local);
-                    }
+        by_name.reserve(files.iter().map(Vec::len).sum());
+        for function in files.into_iter().flatten() {
+            match by_name.entry(function.name) {
+                Entry::Vacant(free) => drop(free.insert(Some(function))),
+                Entry::Occupied(mut taken) => {
+                    taken.get_mut().take_if(|first| first.is_local || function.is_local);
                 }
             }
         }
-        Ok(FrameMaps(by_name))
+        FrameMaps(by_name)
     }
 
     pub fn of(&self, name: &[u8], size: u64) -> Option<&[u8]> {

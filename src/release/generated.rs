@@ -81,25 +81,26 @@ impl<'a> Generated<'a> {
         [self.main.as_str(), ""].map(|program| Digest::of(&("name of generated code", module.key, program)))
     }
 
-    /// Offers what is stored or shared. Returns the indices of the modules that have nothing.
-    pub fn offer_known(&self) -> Vec<usize> {
-        let offer = |module: &Module| {
+    /// Offers what is stored or shared. Returns the names of each module's objects.
+    pub fn offer_known(&self) -> Vec<Vec<String>> {
+        parallel_map(self.modules, |module| {
             let store = self.store_of(module);
             let link = |name: &String| {
                 let (stored, offered) = (store.join(name), self.offered.path().join(name));
                 fs::hard_link(&stored, &offered).or_else(|_| fs::copy(&stored, &offered).map(drop)).is_ok()
             };
-            names(&store).filter(link).count() != 0
-                || self.hints(module).iter().any(|&it| self.fetch(module, it).is_some())
-        };
-        let are_known = parallel_map(self.modules, offer);
-        (0..self.modules.len()).filter(|&index| !are_known[index]).collect()
+            let mut offered = Vec::from_iter(names(&store).filter(link));
+            if offered.is_empty() {
+                offered.extend(self.hints(module).iter().find_map(|&hint| self.fetch(module, hint)));
+            }
+            offered
+        })
     }
 
-    fn fetch(&self, module: &Module, hint: Digest) -> Option<()> {
+    fn fetch(&self, module: &Module, hint: Digest) -> Option<String> {
         let name =
             String::from_utf8(self.cache.fetch_bytes(hint)?).ok().filter(|name| label_of_name(name).is_some())?;
-        self.store(module, &name, &self.cache.fetch_bytes(shared_key(&name))?).ok()
+        self.store(module, &name, &self.cache.fetch_bytes(shared_key(&name))?).ok().map(|()| name)
     }
 
     fn store(&self, module: &Module, name: &str, object: &[u8]) -> io::Result<()> {
@@ -127,28 +128,33 @@ impl<'a> Generated<'a> {
         self.store(module, name, object)
     }
 
-    /// Runs the link. Returns what it wrote, and the object of each module, in no order.
-    pub fn link(&self, run: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<(Vec<u8>, Vec<Vec<u8>>), Error> {
-        let offered: Set<String> = names(self.offered.path()).collect();
-        let linked = run()?;
-        let used: Set<&[u8]> = labels(&linked).into_iter().collect();
+    /// The names of all objects that lld would find now.
+    pub fn offered(&self) -> Set<String> {
+        names(self.offered.path()).collect()
+    }
+
+    pub fn open(&self, name: &str) -> io::Result<&'static [u8]> {
+        gantry_cache::map(&File::open(self.offered.path().join(name))?)
+    }
+
+    /// Adopts what lld has generated beyond what was `offered`. Returns the name of each module's object, in no order.
+    pub fn settle(&self, linked: &[u8], offered: &Set<String>) -> Result<Vec<String>, Error> {
+        let used: Set<&[u8]> = labels(linked).into_iter().collect();
         let is_used = |name: &str| label_of_name(name).is_some_and(|label| used.contains(label.as_bytes()));
         let wanted = Vec::from_iter(names(self.offered.path()).filter(|name| is_used(name) || !offered.contains(name)));
-        let read = |name: &String| {
+        let keep = |name: &String| {
             let path = self.offered.path().join(name);
-            let mut object = fs::read(&path)?;
-            if offered.contains(name) {
-                // The cache is trimmed by this time.
-                let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
-            } else {
-                self.adopt(name, &mut object)?;
+            if !offered.contains(name) {
+                return self.adopt(name, &mut fs::read(path)?);
             }
-            Ok(object)
+            // The cache is trimmed by this time.
+            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            Ok(())
         };
-        let objects = parallel_map(&wanted, read).into_iter().collect::<io::Result<Vec<_>>>()?;
-        if objects.len() != self.modules.len() {
-            return Err(failure(format!("lld has {} objects for {} modules", objects.len(), self.modules.len())));
+        parallel_map(&wanted, keep).into_iter().collect::<io::Result<()>>()?;
+        if wanted.len() != self.modules.len() {
+            return Err(failure(format!("lld has {} objects for {} modules", wanted.len(), self.modules.len())));
         }
-        Ok((linked, objects))
+        Ok(wanted)
     }
 }

@@ -137,16 +137,11 @@ pub fn link(program: &Program, options: &Options, cache: &Cache, output: &Path) 
         let modules = modules::prepare_all(planned, options, cache)?;
         let native = native::Object::of(planned, options.target.machine())?;
         done("rewrite modules");
-        let linked = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
+        let lld::Linked { file, frames } = lld::run(&linker, &modules, &native.bytes, planned, options, cache)?;
         done("lld, with code generation");
-        let with_stack_maps = match options.settings.lto {
-            Lto::Off => modules.planned.iter().map(|module| module.bytes).collect(),
-            Lto::Thin => linked.objects.iter().map(Vec::as_slice).chain(modules.common).collect(),
-            Lto::Full => vec![&linked.file[..]],
-        };
-        let maps = frames::FrameMaps::read(options.backend, &with_stack_maps)?;
-        done("read stack maps");
-        finish::write(planned, (&native, &maps), &linked.file, options, output)?;
+        let frames =
+            if options.settings.lto == Lto::Full { vec![frames::read(options.backend, &file)?] } else { frames };
+        finish::write(planned, (&native, &frames::FrameMaps::new(frames)), &file, options, output)?;
         done("build the runtime's tables");
         Ok(())
     })

@@ -4,13 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gantry_base::{parallel, topic};
+use gantry_base::{Map, parallel, parallel_map, topic};
 use gantry_cache::Cache;
 use gantry_link::Error;
 use gantry_link::placed::{Section, TEXT_ADDRESS};
 use gantry_lir::link_time::Lto;
 use gantry_object::elf::{EMPTY_SECTION, POINTER_BSS_SECTION, POINTER_DATA_SECTION, ZERO_BASE_SECTION, link_name};
+use memmap2::Mmap;
 
+use crate::frames::{self, InFile};
 use crate::generated::Generated;
 use crate::modules::Modules;
 use crate::{Options, Planned, distribute, failure};
@@ -77,9 +79,9 @@ fn with_dwarf_of_c(planned: &Planned, options: &Options) -> Result<Option<Vec<u8
 
 pub struct Linked {
     /// With its symbols and DWARF. After full LTO, it has stack maps too.
-    pub file: Vec<u8>,
-    /// After ThinLTO, the object of each module. A stack map in the link would keep a function that nothing calls.
-    pub objects: Vec<Vec<u8>>,
+    pub file: Mmap,
+    /// Otherwise they come from each module's object. One in the link would keep a function that nothing calls.
+    pub frames: Vec<InFile<'static>>,
 }
 
 /// lld chooses modules by a part of their names, so none holds another.
@@ -122,7 +124,8 @@ impl<'a> Link<'a> {
         files.extend([("arguments".into(), arguments.as_bytes()), ("layout".into(), layout.as_bytes())]);
 
         let directory = tempfile::Builder::new().prefix("gantry-link").tempdir()?;
-        files.iter().try_for_each(|(name, bytes)| fs::write(directory.path().join(name), bytes))?;
+        let write = |(name, bytes): &(String, &[u8])| fs::write(directory.path().join(name), bytes);
+        parallel_map(&files, write).into_iter().collect::<std::io::Result<()>>()?;
         Ok(Link { linker, directory, files: files.into_iter().map(|(name, _)| name).collect() })
     }
 
@@ -131,7 +134,7 @@ impl<'a> Link<'a> {
     }
 
     /// Returns the executable.
-    fn run(&self, more_arguments: &[String]) -> Result<Vec<u8>, Error> {
+    fn run(&self, more_arguments: &[String]) -> Result<Mmap, Error> {
         let (mut command, linker) = (Command::new(self.linker), self.linker.display());
         command.current_dir(&self.directory).arg("@arguments").arg(format!("--threads={}", parallel::limit()));
         command.args(more_arguments);
@@ -141,7 +144,8 @@ impl<'a> Link<'a> {
             let messages = String::from_utf8_lossy(&output.stderr);
             return Err(failure(format!("{linker} failed ({})\n{}", output.status, messages.trim_end())));
         }
-        Ok(fs::read(self.path(OUTPUT))?)
+        // SAFETY: the directory is this link's own, and lld replaces its output by renaming.
+        Ok(unsafe { Mmap::map(&fs::File::open(self.path(OUTPUT))?) }?)
     }
 }
 
@@ -154,15 +158,34 @@ pub fn run(
     cache: &Cache,
 ) -> Result<Linked, Error> {
     let link = Link::new(linker, modules, native, planned, options)?;
-    if options.settings.lto != Lto::Thin {
-        return Ok(Linked { file: link.run(&[])?, objects: Vec::new() });
+    let read = |object| frames::read(options.backend, object);
+    match options.settings.lto {
+        Lto::Thin => {}
+        Lto::Full => return Ok(Linked { file: link.run(&[])?, frames: Vec::new() }),
+        Lto::Off => {
+            let frames = parallel_map(&modules.planned, |module| read(module.bytes));
+            return Ok(Linked { file: link.run(&[])?, frames: frames.into_iter().collect::<Result<_, _>>()? });
+        }
     }
     let main = planned.program.inputs.last().map(|package| package.path).unwrap_or_default();
     let generated = Generated::new(cache, &modules.planned, main, link.directory.path())?;
-    let lacking = generated.offer_known();
+    let offers = generated.offer_known();
+    let lacking = Vec::from_iter((0..offers.len()).filter(|&module| offers[module].is_empty()));
     if let Some(distributor) = options.distributor.filter(|_| !lacking.is_empty()) {
         distribute::run(distributor, &link, &modules.planned, &lacking, &generated);
     }
-    let (file, objects) = generated.link(|| link.run(&Generated::arguments()))?;
-    Ok(Linked { file, objects })
+    let offered = generated.offered();
+    // lld starts on one thread. A module's only object is likely to be the one that it takes.
+    let read_ahead = || {
+        let likely = offers.iter().filter(|names| names.len() == 1).flatten();
+        let early = likely.filter_map(|name| Some((name, read(generated.open(name).ok()?).ok()?)));
+        (Map::from_iter(early), Vec::from_iter(modules.common.iter().map(|&object| read(object))))
+    };
+    let (file, (mut early, common)) = parallel::both(true, || link.run(&Generated::arguments()), read_ahead);
+    let file = file?;
+    let mut used = generated.settle(&file, &offered)?;
+    let mut frames = Vec::new();
+    used.retain(|name| early.remove(name).map(|found| frames.push(Ok(found))).is_none());
+    frames.extend(parallel_map(&used, |name| read(generated.open(name)?)).into_iter().chain(common));
+    Ok(Linked { file, frames: frames.into_iter().collect::<Result<_, _>>()? })
 }
