@@ -40,17 +40,16 @@ pub struct Written {
     pub types: Vec<TypeEntry>,
 }
 
-/// The package that describes the type, whether or not any code shows it.
-pub fn home_of(ty: Type) -> Option<Package> {
-    let base = if let Kind::Pointer(elem) = ty.kind() { elem } else { ty };
-    let name = base.as_named()?.origin;
-    let is_at_top = name.type_params().is_empty() && name.local_scope().is_none();
-    is_at_top.then(|| name.package()).filter(|&package| package != Package::universe())
+/// Which of the types that have a [home](Type::home) are described. The others are left to their packages.
+#[derive(Clone, Copy)]
+pub enum Declared {
+    All,
+    In(Package),
+    None,
 }
 
 pub struct TypeWriter {
-    /// If the types that other packages declare are left to those.
-    package: Option<Package>,
+    declared: Declared,
     group_of: GroupOf,
     out: Written,
     offsets: Map<Type, u32>,
@@ -59,9 +58,9 @@ pub struct TypeWriter {
 }
 
 impl TypeWriter {
-    pub fn new(package: Option<Package>, group_of: GroupOf) -> TypeWriter {
+    pub fn new(declared: Declared, group_of: GroupOf) -> TypeWriter {
         let (out, offsets, pending, unresolved) = Default::default();
-        let mut writer = TypeWriter { package, group_of, out, offsets, pending, unresolved };
+        let mut writer = TypeWriter { declared, group_of, out, offsets, pending, unresolved };
         writer.describe(Type::unsafe_pointer());
         writer
     }
@@ -89,7 +88,11 @@ impl TypeWriter {
     }
 
     fn is_foreign(&self, ty: Type) -> bool {
-        self.package.zip(home_of(ty)).is_some_and(|(own, home)| own != home)
+        match self.declared {
+            Declared::All => false,
+            Declared::In(own) => ty.home().is_some_and(|home| home != own),
+            Declared::None => ty.home().is_some(),
+        }
     }
 
     fn refer(&mut self, target: Target) {

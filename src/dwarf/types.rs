@@ -12,7 +12,7 @@ use gantry_object::{Atom, AtomKind, Linkage};
 use gantry_types::{Kind, NamedConst, Object, Package, Type};
 
 use crate::atom::{Encoded, UnitName};
-use crate::type_entries::{GroupOf, TypeWriter, home_of};
+use crate::type_entries::{Declared, GroupOf, TypeWriter};
 
 /// How a package is compiled.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Compilation {
 
 /// Whether the description of a type may stay when no code shows it any longer: it has no text that the source has lost.
 pub fn may_outlive_its_use(ty: Type) -> bool {
-    home_of(ty).is_some() || matches!(ty.kind(), Kind::Basic(_))
+    ty.home().is_some() || matches!(ty.kind(), Kind::Basic(_))
 }
 
 pub struct Types {
@@ -78,8 +78,12 @@ impl Types {
 
     pub fn finish(self) -> Atom {
         let Compilation { stands_alone, amends, group_of, .. } = self.compilation;
-        let own = if amends { Package::universe() } else { self.package };
-        let mut writer = TypeWriter::new((!stands_alone).then_some(own), group_of);
+        let declared = match (stands_alone, amends) {
+            (true, _) => Declared::All,
+            (false, false) => Declared::In(self.package),
+            (false, true) => Declared::None,
+        };
+        let mut writer = TypeWriter::new(declared, group_of);
         // The order in which functions were compiled or kept must not show.
         let mut roots = Vec::from_iter(self.roots.iter().copied());
         roots.sort_by_cached_key(|ty| ty.link_string().as_str());

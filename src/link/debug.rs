@@ -20,7 +20,10 @@ use crate::{Change, Error, Form, ObjectId};
 
 const SECTIONS: usize = DwarfSection::ALL.len();
 /// So many are worth a thread.
-const FUNCTIONS_IN_UNIT: usize = 256;
+const FUNCTIONS_WORTH_THREADS: usize = 64;
+const MOST_FUNCTIONS_IN_UNIT: usize = 256;
+/// An overlay may hold the functions of a single file, and its threads must share those evenly.
+const FEWEST_UNITS: usize = 16;
 const BUFFER_BYTES: usize = 128 << 10;
 const VARIABLES: [Section; 4] = [Section::NoptrData, Section::Data, Section::Bss, Section::NoptrBss];
 /// The owner of what serves all objects.
@@ -94,10 +97,9 @@ impl Parts {
             package.is_described = added.binary_search(&owner).is_err();
             package.types = symbols.opened(owner).as_ref().and_then(crate::revision::debug_types);
         }
+        let in_unit = (text.len() / FEWEST_UNITS).clamp(FUNCTIONS_WORTH_THREADS / 2, MOST_FUNCTIONS_IN_UNIT);
         let packages = Vec::from_iter(
-            packages
-                .into_iter()
-                .flat_map(|(owner, package)| package.split(FUNCTIONS_IN_UNIT).map(move |part| (owner, part))),
+            packages.into_iter().flat_map(|(owner, package)| package.split(in_unit).map(move |part| (owner, part))),
         );
         let program = Program {
             target,
@@ -106,7 +108,7 @@ impl Parts {
             new_variables: &VARIABLES.map(|section| layout.range(section)),
         };
         let describe = |(owner, package): &(u32, Package)| (*owner, Contribution::of(package, &program));
-        Parts(match text.len() > FUNCTIONS_IN_UNIT {
+        Parts(match text.len() > FUNCTIONS_WORTH_THREADS {
             true => gantry_base::parallel::parallel_map_large(&packages, describe),
             false => packages.iter().map(describe).collect(),
         })

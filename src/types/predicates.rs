@@ -1,7 +1,7 @@
-//! Short questions about a type. All but `as_named`, `as_type_param` and `is_untyped` look at the underlying type,
+//! Short questions about a type. Only those about names, and `is_untyped`, do not look at the underlying type,
 //! and none looks into the constraint of a type parameter: for that see [`Type::all_basic`] and [`Type::core`].
 
-use crate::{Basic, Field, Interface, Kind, Named, Signature, Type, TypeParam};
+use crate::{Basic, Field, Interface, Kind, Named, Package, Signature, Type, TypeName, TypeParam};
 
 macro_rules! forward_to_basic {
     ($($predicate:ident)*) => {
@@ -18,6 +18,18 @@ impl Type {
 
     pub fn as_named(self) -> Option<Named> {
         if let Kind::Named(named) = self.kind() { Some(named) } else { None }
+    }
+
+    /// The declaration of `T`, if the type is `T` or `*T`.
+    pub fn declaration(self) -> Option<TypeName> {
+        let base = if let Kind::Pointer(elem) = self.kind() { elem } else { self };
+        base.as_named().map(|named| named.origin)
+    }
+
+    /// The one package that describes the type, to the runtime and to a debugger, whether or not any code uses it.
+    pub fn home(self) -> Option<Package> {
+        let name = self.declaration().filter(|name| name.type_params().is_empty() && name.local_scope().is_none())?;
+        Some(name.package()).filter(|&package| package != Package::universe())
     }
 
     /// The type inside any number of structs of one field and arrays of one element.

@@ -122,14 +122,20 @@ pub struct PcTable {
     files: Vec<u8>,
     file_numbers: Map<u128, u32>,
     values: Vec<u8>,
-    /// By their hash, if functions may share them. An overlay erases a function's.
-    frame_maps: Option<Map<u128, u32>>,
     /// The offsets of new records count from the first record.
     index: Vec<IndexEntry>,
     records: Vec<u8>,
     inline_trees: Vec<InlinedCall>,
-    /// In place of the trees, if no overlay will follow.
-    packed_calls: Option<PackedCalls>,
+    compact: Option<Compact>,
+}
+
+/// What functions may share if no overlay will follow, and erase what one of them has.
+#[derive(Default)]
+struct Compact {
+    /// In place of the trees.
+    calls: PackedCalls,
+    /// By their hash.
+    frame_maps: Map<u128, u32>,
 }
 
 impl PcTable {
@@ -173,11 +179,7 @@ impl PcTable {
         };
         let places: Vec<_> = functions.iter().map(&mut encode).collect();
 
-        let mut table = PcTable {
-            packed_calls: Some(PackedCalls::default()),
-            frame_maps: Some(Map::default()),
-            ..PcTable::new(text_start)
-        };
+        let mut table = PcTable { compact: Some(Compact::default()), ..PcTable::new(text_start) };
         let names = encoder.names.list();
         let mut source = Source::new(names.len(), encoder.files.list().iter().map(|file| file.as_bytes()), &[]);
         for (function, (bytes, _)) in functions.iter().zip(&places) {
@@ -238,9 +240,9 @@ impl PcTable {
             self.values.extend_from_slice(tables.frame_map);
             offset
         };
-        let frame_map = match &mut self.frame_maps {
+        let frame_map = match &mut self.compact {
             _ if tables.frame_map.is_empty() => 0,
-            Some(shared) => *shared.entry(xxh3_128(tables.frame_map)).or_insert_with(append_map),
+            Some(compact) => *compact.frame_maps.entry(xxh3_128(tables.frame_map)).or_insert_with(append_map),
             None => append_map(),
         };
         if frame_map != 0 && self.earlier.values == 0 {
@@ -262,8 +264,8 @@ impl PcTable {
         let (mut packed_calls, mut pcdata_count, mut funcdata_count) = (0, 0, 0);
         if inlines {
             pcdata_count = PCDATA_INLINE_INDEX + 1;
-            match &mut self.packed_calls {
-                Some(packed) => packed_calls = packed.add(&Vec::from_iter(calls)),
+            match &mut self.compact {
+                Some(compact) => packed_calls = compact.calls.add(&Vec::from_iter(calls)),
                 None => {
                     funcdata_count = FUNCDATA_INLINE_TREE + 1;
                     self.inline_trees.extend(calls);
@@ -305,7 +307,7 @@ impl PcTable {
         out[Part::Index] = cast_slice(&self.index).to_vec();
         out[Part::Records] = self.records;
         out[Part::InlineTrees] =
-            self.packed_calls.map_or_else(|| cast_slice(&self.inline_trees).to_vec(), PackedCalls::finish);
+            self.compact.map_or_else(|| cast_slice(&self.inline_trees).to_vec(), |compact| compact.calls.finish());
     }
 
     /// For each 256 bytes of code, an entry of the index from which the runtime searches forward.

@@ -70,26 +70,14 @@ fn kind_of(ty: Type) -> TypeKind {
     }
 }
 
-/// The declaration of `T`, if the type is `T` or `*T`.
-fn declaration(ty: Type) -> Option<TypeName> {
-    let base = if let Kind::Pointer(elem) = ty.kind() { elem } else { ty };
-    base.as_named().map(|named| named.origin)
-}
-
 /// The import path of the package that declares `T`, if the type is `T` or `*T` and `T` is not predeclared.
 fn declaring_package(ty: Type) -> Option<Symbol> {
     match ty.kind() {
         Kind::Basic(Basic::UnsafePointer) => Some(sym!("unsafe")),
-        _ => (declaration(ty).map(TypeName::package))
+        _ => (ty.declaration().map(TypeName::package))
             .filter(|&package| package != gantry_types::Package::universe())
             .map(|package| package.path()),
     }
-}
-
-/// The one package that emits the descriptor, if there is one.
-pub(super) fn owner(ty: Type) -> Option<Symbol> {
-    declaration(ty).filter(|name| name.type_params().is_empty() && name.local_scope().is_none())?;
-    declaring_package(ty)
 }
 
 fn push_varint(data: &mut Data, mut value: usize) {
@@ -104,7 +92,7 @@ impl Statics {
     pub fn descriptor(&mut self, ty: Type) -> Symbol {
         *self.descriptors.entry(ty).or_insert_with(|| {
             let symbol = descriptor_symbol(ty);
-            if owner(ty).is_none() {
+            if ty.home().is_none() {
                 self.unwritten.push((ty, symbol));
             }
             symbol
@@ -113,7 +101,10 @@ impl Statics {
 
     pub fn define_declared_type(&mut self, ty: Type, is_kept: &mut dyn FnMut(Symbol) -> bool) {
         let has_values = ty.as_interface().is_none_or(Interface::is_basic);
-        if has_values && owner(ty) == Some(self.package) && ty.as_named().is_some_and(|ty| ty.origin.name() != "_") {
+        if has_values
+            && ty.home().is_some_and(|home| home.path() == self.package)
+            && ty.as_named().is_some_and(|ty| ty.origin.name() != "_")
+        {
             for ty in [ty, Type::pointer(ty)] {
                 let symbol = self.descriptor(ty);
                 self.unwritten.extend((!is_kept(symbol)).then_some((ty, symbol)));
@@ -168,10 +159,10 @@ impl Statics {
                 note_slot(meta, (symbol, &data.relocs), ty, (declared.name, declared.ty), &roles);
             }
         }
-        let linkage = if owner(ty).is_some() { Linkage::Unique } else { Linkage::Mergeable };
+        let linkage = if ty.home().is_some() { Linkage::Unique } else { Linkage::Mergeable };
         let is_linked = !ty.has_name() && !ty.is_interface();
         // Reflection finds the pointer to a defined type through that type, and any other by its string.
-        let is_found_by_string = is_linked && declaration(ty).is_none();
+        let is_found_by_string = is_linked && ty.declaration().is_none();
         if let Some(meta) = &mut self.meta {
             note_interface(meta, symbol, ty);
             note_structure(meta, symbol, &structure);
@@ -201,7 +192,7 @@ impl Statics {
             (ty.is_direct_interface(), TYPE_DIRECT_INTERFACE),
         ];
         let text = [if extra_star { "*" } else { "" }, string].concat();
-        let exported = declaration(ty).is_some_and(|declared| is_exported(&declared.name()));
+        let exported = ty.declaration().is_some_and(|declared| is_exported(&declared.name()));
         let may_gain_methods = matches!(ty.kind(), Kind::Struct(fields) if fields.iter().any(|field| field.embedded));
         Common {
             kind: kind_of(ty) as u8,

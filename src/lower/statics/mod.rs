@@ -192,7 +192,7 @@ impl Statics {
     }
 
     pub fn described(&self) -> Vec<(Symbol, Described)> {
-        let mergeable = self.descriptors.iter().filter(|&(&ty, _)| descriptor::owner(ty).is_none());
+        let mergeable = self.descriptors.iter().filter(|&(&ty, _)| ty.home().is_none());
         let descriptors = mergeable.map(|(&ty, &symbol)| (symbol, Described { ty, interface: None }));
         let itabs = self.itabs.iter().map(|(&(ty, to), &symbol)| (symbol, Described { ty, interface: Some(to) }));
         descriptors.chain(itabs).collect()
