@@ -84,7 +84,7 @@ impl Parts {
         let whole = previous.filter(|_| artifact.replaces.is_some());
         let slices = Vec::from_iter(artifact.slices.iter().map(|[bitcode, meta]| Slice::new(bitcode, meta)));
         let label = postcard::to_stdvec(&label_of(&artifact, &slices, whole)).expect("a label can be encoded");
-        let slices = slices.iter().try_fold(Vec::new(), |bytes, slice| postcard::to_extend(slice, bytes));
+        let slices = postcard::to_stdvec(&slices);
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
         let would_delay_link = artifact.rebuilt.is_some() && artifact.object.len() >= SLOW_TO_WRITE;
         let parts = [
@@ -133,20 +133,15 @@ impl Parts {
         Interface { declarations, summaries, facts: self.get(Part::Facts) }
     }
 
-    pub fn slices(self) -> impl Iterator<Item = Slice<'static>> {
-        let mut rest = self.get(Part::Slices);
-        std::iter::from_fn(move || {
-            let slice;
-            (slice, rest) = postcard::take_from_bytes(rest).ok()?;
-            Some(slice)
-        })
+    pub fn slices(self) -> Vec<Slice<'static>> {
+        postcard::from_bytes(self.get(Part::Slices)).expect("an entry has a checksum")
     }
 
     pub fn as_previous(self) -> Previous {
         let Interface { declarations, summaries, facts } = self.interface();
         let [uses, records, files, object] =
             [Part::Uses, Part::Records, Part::Files, Part::Object].map(|part| self.get(part));
-        Previous { declarations, summaries, facts, uses, records, files, object }
+        Previous { declarations, summaries, facts, uses, records, files, object, has_findings: self.label.has_findings }
     }
 
     fn as_amended(self) -> Amended {

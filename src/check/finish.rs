@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 
 use gantry_base::{Diagnostic, Set};
-use gantry_types::{Object, VarInit};
+use gantry_types::Object;
 
 use crate::checker::Findings;
 use crate::instance::instantiation_cycle;
-use crate::{Body, Declarations};
+use crate::{Body, Declarations, InitOrder};
 
 impl<'a> Declarations<'a> {
     /// Given the bodies of all functions, returns the initialisers of variables in the order to run them, or else
     /// every error in the package, sorted.
-    pub fn finish(&self, bodies: &[Body]) -> Result<Vec<VarInit<'a>>, Vec<Diagnostic>> {
+    pub fn finish(&self, bodies: &[Body]) -> Result<InitOrder<'a>, Vec<Diagnostic>> {
         let findings: Vec<&Findings> =
             std::iter::once(&self.resolved.findings).chain(bodies.iter().map(|body| &body.findings)).collect();
         let mut errors: Vec<_> =
             self.errors.iter().chain(bodies.iter().flat_map(|body| &body.errors)).cloned().collect();
-        let initializers = self.initializers(bodies, &mut errors);
+        let order = self.initializers(bodies, &mut errors);
         if !self.is_partial {
             errors.extend(self.unused_imports(&findings));
         }
@@ -35,7 +35,7 @@ impl<'a> Declarations<'a> {
         errors.sort();
         let place = |error: &Diagnostic| (error.position.file, error.position.line);
         errors.dedup_by(|a, b| place(a) == place(b) && a.message == b.message);
-        if errors.is_empty() { Ok(initializers) } else { Err(errors) }
+        if errors.is_empty() { Ok(order) } else { Err(errors) }
     }
 
     /// The objects of other packages that qualified names stand for, with repeats.

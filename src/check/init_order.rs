@@ -11,11 +11,19 @@ use crate::resolve::initialization_cycle;
 use crate::{Body, Declarations};
 use gantry_base::graph::{components, shortest_cycle};
 
+#[derive(Default)]
+pub struct InitOrder<'a> {
+    pub initializers: Vec<VarInit<'a>>,
+    /// For each function, whether what its body mentions has a part in that order.
+    pub rests_on_function: Vec<bool>,
+}
+
 impl<'a> Declarations<'a> {
     /// The initialisers in order. Those that depend on themselves are reported instead.
-    pub(crate) fn initializers(&self, bodies: &[Body], errors: &mut Vec<Diagnostic>) -> Vec<VarInit<'a>> {
-        let entries = &self.outline.entries;
-        let needs = Vec::from_iter(self.dependencies(bodies).into_iter().map(Option::unwrap_or_default));
+    pub(crate) fn initializers(&self, bodies: &[Body], errors: &mut Vec<Diagnostic>) -> InitOrder<'a> {
+        let (entries, needs) = (&self.outline.entries, self.dependencies(bodies));
+        let rests_on_function = self.functions.iter().map(|function| needs[function.entry].is_some()).collect();
+        let needs = Vec::from_iter(needs.into_iter().map(Option::unwrap_or_default));
         let component = components(&needs);
         let is_value = |entry: usize| matches!(entries[entry].object, Object::Var(_) | Object::Const(_));
 
@@ -50,13 +58,7 @@ impl<'a> Declarations<'a> {
                 }
             }
         }
-        order
-    }
-
-    /// For each function, whether what its body mentions has a part in that order.
-    pub fn order_variables(&self, bodies: &[Body]) -> Vec<bool> {
-        let needs = self.dependencies(bodies);
-        self.functions.iter().map(|function| needs[function.entry].is_some()).collect()
+        InitOrder { initializers: order, rests_on_function }
     }
 
     /// For each entry that a variable or constant leads to, the entries that it mentions.

@@ -47,6 +47,7 @@ use gantry_types::{CheckedFunc, Func, Package, TypeName, Var, VarInit};
 
 pub use assumed::{Mentions, Surroundings};
 pub use body::generic_body;
+pub use init_order::InitOrder;
 pub use partial::recall_declarations;
 pub use resolve::check_declarations;
 
@@ -141,6 +142,15 @@ pub struct CheckedPackage<'a> {
     pub bodies: Vec<Body<'a>>,
     /// In the order to run them.
     pub initializers: Vec<VarInit<'a>>,
+    /// As [`InitOrder::rests_on_function`].
+    pub orders_variables: Vec<bool>,
+}
+
+impl<'a> CheckedPackage<'a> {
+    pub fn new(declarations: Declarations<'a>, bodies: Vec<Body<'a>>, order: InitOrder<'a>) -> Self {
+        let InitOrder { initializers, rests_on_function: orders_variables } = order;
+        CheckedPackage { declarations, bodies, initializers, orders_variables }
+    }
 }
 
 /// Takes all three steps on the calling thread.
@@ -151,6 +161,6 @@ pub fn check_package<'a>(
 ) -> Result<CheckedPackage<'a>, Vec<Diagnostic>> {
     let declarations = check_declarations(files, config, importer);
     let bodies: Vec<_> = declarations.functions.iter().map(|function| declarations.check_body(function)).collect();
-    let initializers = declarations.finish(&bodies)?;
-    Ok(CheckedPackage { declarations, bodies, initializers })
+    let order = declarations.finish(&bodies)?;
+    Ok(CheckedPackage::new(declarations, bodies, order))
 }

@@ -13,13 +13,13 @@ use gantry_syntax::ast::File;
 use gantry_types::{Fingerprint, Func};
 
 use crate::anchors::Anchors;
-use crate::facts::{self, Fact, Facts};
+use crate::facts::{self, Facts};
 use crate::front::{self, Checked};
 use crate::generate::generate;
 use crate::import::Imports;
 use crate::known_files::{KnownFiles, Lines, first_line};
 use crate::optimize::{Optimized, Unit};
-use crate::records::{Records, Stored};
+use crate::records::{Details, Records};
 use crate::{Artifact, Cause, Goal, Import, Input, Interface, Phases, Previous, Rebuilt, Source, keys};
 
 /// Each amendment repeats those before it. Beyond so many, an artifact that has them all is worth its time.
@@ -61,15 +61,17 @@ impl Edits {
 
 pub fn amend(input: &Input, imports: &Imports, previous: Previous, known: &KnownFiles) -> Option<Artifact> {
     let (Goal::Code(backend), mut phases) = (input.goal, Phases::start()) else { return None };
-    let edited =
-        known.edited().filter(|it| (1..=MOST_FILES).contains(&it.len()) && input.sources.assembly.is_empty())?;
+    if previous.has_findings || !input.sources.assembly.is_empty() {
+        return None;
+    }
+    let edited = known.edited().filter(|it| (1..=MOST_FILES).contains(&it.len()))?;
     let Previous { declarations, summaries, facts, .. } = previous;
     let open = move || Some(Interface { declarations, summaries, facts });
     let own = Import::new(input.path, false, Default::default(), open, input.imports.values().copied().collect());
     let find = || Edits::find(input, known, &edited, Facts(facts));
     let (edits, records) = both(previous.is_large(), find, || Records::read(previous.records, own.resolver()));
     let (edits, records) = (edits?, records?);
-    if records.noted.has_findings || records.basis.surroundings != keys::surroundings(input, imports) {
+    if records.basis.surroundings != keys::surroundings(input, keys::imports_digest(input, imports)) {
         return None;
     }
     phases.end("parse");
@@ -94,10 +96,10 @@ pub fn amend(input: &Input, imports: &Imports, previous: Previous, known: &Known
     let mut callees = records.callees(&by_name, input.path);
     for (index, unit) in optimized.units.iter().enumerate() {
         let (sources, shared) = optimized.calls().sources(unit.func, unit.functions.iter().map(|it| it.0.id).collect());
-        let stored = &records.stored[replaced[index]];
+        let before = records.stored[replaced[index]].details();
         let is_unseen = has_summary(unit, earlier_summaries[index])
-            && keeps_uses(stored, unit, &optimized, edits.orders_variables[index])
-            && stored.shared().all(|(instance, _)| shared.contains(&instance));
+            && before.shared.iter().all(|(instance, _)| shared.contains(instance))
+            && keeps_uses(before, unit, &optimized, edits.orders_variables[index]);
         if !is_unseen {
             return None;
         }
@@ -113,8 +115,7 @@ pub fn amend(input: &Input, imports: &Imports, previous: Previous, known: &Known
     let generated = limit::catch(|| generate(input, backend, &checked.package, &mut optimized, None)).ok()?;
     phases.end("lower");
     let object = gantry_object::pack(&generated.code.atoms);
-    let consulted = optimized.consulted().iter().map(|callee| (callee.package, Fact::Summary(callee.name.as_str())));
-    let used = facts::used_before(previous.uses).chain(consulted).chain(facts::lines_in(&object));
+    let used = facts::used_before(previous.uses).chain(crate::used_facts(&optimized, None, &object));
     let uses = facts::uses(input, imports, &edits.files, &checked.package, used);
     let atoms = replaced.iter().flat_map(|&record| &records.stored[record].head.atoms);
     let replaces = Some(atoms.map(|name| NameKey::of(name)).collect());
@@ -144,9 +145,9 @@ fn has_summary(unit: &Unit, earlier: &Summary) -> bool {
 }
 
 /// An import or a type may have lost its last use, or the variables their order.
-fn keeps_uses(stored: &Stored, unit: &Unit, optimized: &Optimized, orders_variables: bool) -> bool {
-    let (before, now, shown) = (stored.mentions(), optimized.mentions(unit.func), unit.shown_types());
+fn keeps_uses(details: Details, unit: &Unit, optimized: &Optimized, orders_variables: bool) -> bool {
+    let (before, now, shown) = (details.mentions, optimized.mentions(unit.func), unit.shown_types());
     before.imports.iter().all(|import| now.imports.contains(import))
         && (!orders_variables || Set::from_iter(before.objects) == Set::from_iter(now.objects))
-        && stored.shown_types().into_iter().all(|ty| shown.contains(&ty) || gantry_dwarf::may_outlive_its_use(ty))
+        && details.shown_types.into_iter().all(|ty| shown.contains(&ty) || gantry_dwarf::may_outlive_its_use(ty))
 }

@@ -101,9 +101,9 @@ pub fn check_bodies<'a>(
     })
     .into_iter();
     let bodies: Vec<_> = assumed.into_iter().filter_map(|body| body.or_else(|| checked.next())).collect();
-    let initializers = declarations.finish(&bodies).unwrap_or_else(|found| {
+    let order = declarations.finish(&bodies).unwrap_or_else(|found| {
         errors.extend(found);
-        Vec::new()
+        Default::default()
     });
     for replacement in replacements {
         let [ours, theirs] = [replacement.name, replacement.upstream].map(|name| type_of(declarations.package, name));
@@ -114,7 +114,7 @@ pub fn check_bodies<'a>(
             errors.push(replacement.mismatch(&ours.to_string(), &theirs.to_string()));
         }
     }
-    or_errors(Checked { package: CheckedPackage { declarations, bodies, initializers }, is_assumed }, errors)
+    or_errors(Checked { package: CheckedPackage::new(declarations, bodies, order), is_assumed }, errors)
 }
 
 /// A method's type has its receiver as the first parameter.

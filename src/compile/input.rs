@@ -93,6 +93,8 @@ pub struct Previous {
     pub records: &'static [u8],
     pub files: &'static [u8],
     pub object: &'static [u8],
+    /// Whether vet had something to say.
+    pub has_findings: bool,
 }
 
 impl Previous {

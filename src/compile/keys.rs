@@ -25,22 +25,22 @@ pub struct Keys<'a> {
 }
 
 /// Covers all that [`Keys::of`] takes from outside a function's file, and all that its code may rest on in other packages.
-pub fn basis_digest(input: &Input, declarations: &Declarations, digests: &Digests) -> Digest {
+pub fn basis_digest(of_imports: Digest, declarations: &Declarations, digests: &Digests) -> Digest {
     let with_local_types = declarations.functions.iter().filter_map(|function| {
         let first = declarations.surroundings(function).first_local_type;
         (first != 0).then(|| (function.source.path.as_str(), first))
     });
-    Digest::of(&(digests.scope(), imports_digest(input, digests.imports), Vec::from_iter(with_local_types)))
+    Digest::of(&(digests.scope(), of_imports, Vec::from_iter(with_local_types)))
 }
 
-fn imports_digest(input: &Input, imports: &Imports) -> Digest {
+pub fn imports_digest(input: &Input, imports: &Imports) -> Digest {
     let mut direct = Vec::from_iter(input.imports.iter().map(|(spelling, it)| (spelling.as_str(), it.path().as_str())));
     direct.sort_unstable();
     Digest::of(&(direct, imports.facts_digest()))
 }
 
 /// Of all that the package is compiled from, apart from its settings, its Go and its assembly.
-pub fn surroundings(input: &Input, imports: &Imports) -> Digest {
+pub fn surroundings(input: &Input, of_imports: Digest) -> Digest {
     let embedded = input.sources.embeds.iter().flat_map(|(pattern, files)| {
         files.iter().map(move |file| (pattern.as_str(), file.name.as_str(), Digest::quick(&file.bytes)))
     });
@@ -48,7 +48,7 @@ pub fn surroundings(input: &Input, imports: &Imports) -> Digest {
     let mut files =
         Vec::from_iter(embedded.chain(vetted.map(|(name, bytes)| ("", name.as_str(), Digest::quick(bytes)))));
     files.sort_unstable();
-    Digest::of(&(imports_digest(input, imports), files, input.sources.assembly.len()))
+    Digest::of(&(of_imports, files, input.sources.assembly.len()))
 }
 
 /// Of the function's text, and of where it stands.

@@ -106,8 +106,7 @@ impl KnownFiles {
 
     /// Takes the trees of the same sources.
     pub fn encode(&self, files: &[File], checked: &CheckedPackage, anchors: &Anchors) -> Vec<u8> {
-        let ordering = checked.declarations.order_variables(&checked.bodies);
-        let mut functions = checked.declarations.functions.iter().zip(ordering);
+        let mut functions = checked.declarations.functions.iter().zip(checked.orders_variables.iter().copied());
         let mut describe = |file: &File, decl: &Decl| {
             let line = first_line(file, decl);
             let counted = |anchor: Option<Anchor>| {
@@ -124,7 +123,14 @@ impl KnownFiles {
             KnownDecl { body: Digest::default(), lines, orders_variables }
         };
         let known = self.digests.iter().zip(files).map(|(&digest, file)| {
-            KnownFile::new(digest, file, file.decls.iter().map(|decl| describe(file, decl)).collect())
+            let decls = file.decls.iter().map(|decl| describe(file, decl));
+            match self.by_digest.get(&digest).map(|&index| &self.earlier[index]) {
+                Some(same) => {
+                    let decls = decls.zip(&same.decls).map(|(now, was)| KnownDecl { body: was.body, ..now }).collect();
+                    KnownFile { decls, bodies: same.bodies.clone(), ..*same }
+                }
+                None => KnownFile::new(digest, file, decls.collect()),
+            }
         });
         postcard::to_stdvec(&Vec::from_iter(known)).expect("files can be encoded")
     }

@@ -133,8 +133,6 @@ pub struct Noted {
     pub digest: Digest,
     pub informants: Vec<Symbol>,
     pub has_interfaces: bool,
-    /// Of any check.
-    pub has_findings: bool,
 }
 
 /// What the keys of the functions rest on, beside each one's own text.
@@ -187,12 +185,7 @@ impl Records {
         Some(Records {
             stored: reader.list(record),
             described: reader.list(|it| (NameKey(u128::from_le_bytes(read_array(it))), it.uint() as usize)),
-            noted: Noted {
-                digest: digest(reader),
-                informants: reader.symbols(),
-                has_interfaces: reader.bool(),
-                has_findings: reader.bool(),
-            },
+            noted: Noted { digest: digest(reader), informants: reader.symbols(), has_interfaces: reader.bool() },
             basis: Basis { digest: digest(reader), surroundings: digest(reader), qualified: read_qualified(reader) },
             whole_size: reader.uint() as usize,
             details,
@@ -280,7 +273,7 @@ impl<'a> RecordWriter<'a> {
         });
         writer.raw(&noted.digest.0);
         writer.symbols(&noted.informants);
-        [noted.has_interfaces, noted.has_findings].into_iter().for_each(|flag| writer.bool(flag));
+        writer.bool(noted.has_interfaces);
         [basis.digest, basis.surroundings].iter().for_each(|digest| writer.raw(&digest.0));
         write_qualified(&mut writer, &basis.qualified);
         writer.uint(self.whole_size.unwrap_or(length + size_of_summaries) as u64);

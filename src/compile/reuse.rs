@@ -60,7 +60,8 @@ impl<'a> Reuse<'a> {
             let is_init = function.decl.receiver.is_none() && function.decl.name.name == "init";
             function.decl.body.is_some() && !function.func.is_generic() && !function.decl.name.is_blank() && !is_init
         }));
-        let (digest, mut noted) = (basis_digest(input, declarations, digests), Noted::default());
+        let of_imports = keys::imports_digest(input, digests.imports);
+        let (digest, mut noted) = (basis_digest(of_imports, declarations, digests), Noted::default());
         if let Some(earlier) = &mut earlier {
             earlier.declare(declarations.package);
             earlier.is_steady = digest == earlier.records.basis.digest && !earlier.is_bloated;
@@ -93,7 +94,7 @@ impl<'a> Reuse<'a> {
             noted,
             funcs: candidates.iter().map(|(&func, candidate)| (candidate.name, func)).collect(),
             candidates,
-            basis: Basis { digest, surroundings: keys::surroundings(input, digests.imports), qualified },
+            basis: Basis { digest, surroundings: keys::surroundings(input, of_imports), qualified },
             earlier,
             rebuilt: Rebuilt::default(),
             built: Vec::new(),
@@ -114,14 +115,12 @@ impl<'a> Reuse<'a> {
     pub fn replace_notes(&mut self, notes: &gantry_vet::Notes) -> bool {
         let informants = notes.informants.iter().filter(|func| !func.is_generic());
         let informants = informants.map(|func| func.qualified_name(&[]).into()).collect();
-        let noted =
-            Noted { digest: notes.digest, informants, has_interfaces: notes.has_interfaces, has_findings: false };
+        let noted = Noted { digest: notes.digest, informants, has_interfaces: notes.has_interfaces };
         std::mem::replace(&mut self.noted, noted).digest != notes.digest
     }
 
     /// Gives the flawed functions a key that none has, so that the next compilation checks them again.
     pub fn note_findings(&mut self, findings: &gantry_vet::Findings) {
-        self.noted.has_findings = !findings.is_empty();
         for &func in &findings.flawed {
             self.candidates.entry(func).and_modify(|candidate| candidate.key = Digest::default());
         }
