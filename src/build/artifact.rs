@@ -84,7 +84,8 @@ impl Parts {
         let whole = previous.filter(|_| artifact.replaces.is_some());
         let slices = Vec::from_iter(artifact.slices.iter().map(|[bitcode, meta]| Slice::new(bitcode, meta)));
         let label = postcard::to_stdvec(&label_of(&artifact, &slices, whole)).expect("a label can be encoded");
-        let slices = postcard::to_stdvec(&slices);
+        // An archive has a member for each part that is not empty.
+        let slices = if slices.is_empty() { Ok(Vec::new()) } else { postcard::to_stdvec(&slices) };
         let remarks = postcard::to_stdvec(&artifact.remarks).expect("remarks can be encoded");
         let would_delay_link = artifact.rebuilt.is_some() && artifact.object.len() >= SLOW_TO_WRITE;
         let parts = [
@@ -134,7 +135,7 @@ impl Parts {
     }
 
     pub fn slices(self) -> Vec<Slice<'static>> {
-        postcard::from_bytes(self.get(Part::Slices)).expect("an entry has a checksum")
+        postcard::from_bytes(self.get(Part::Slices)).unwrap_or_default()
     }
 
     pub fn as_previous(self) -> Previous {
