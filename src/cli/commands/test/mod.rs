@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use gantry_base::Set;
 use gantry_base::parallel;
@@ -66,7 +66,7 @@ fn test_packages(Invocation { arguments, env, .. }: &Invocation) -> Outcome {
     for subject in &unplanned {
         let errors = subject.failure.iter().flat_map(|fault| &fault.errors);
         errors.for_each(|(culprit, text)| session.print_errors(culprit, text));
-        let _ = std::io::stdout().write_all(&runner.run(subject).text);
+        let _ = std::io::stdout().write_all(&runner.run(subject, runner.start(subject)).text);
     }
     if session.options.only_prints() {
         let vetted = subjects.iter().filter(|_| !arguments.flags.test.skips_vet);
@@ -126,15 +126,17 @@ fn create_profile(path: &Path) -> Result<File, String> {
 
 /// Prints each report as soon as those before it are printed.
 fn run_all(runner: &Runner, subjects: &[Subject], jobs: usize) -> Vec<Report> {
-    let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    // A package starts under the lock, so the first events come in the packages' order.
+    let starts = Mutex::new(subjects.iter().map(|subject| (subject, runner.start(subject))).enumerate());
+    let start_next = || starts.lock().expect("a panic ends the process").next();
+    let has_failed = AtomicBool::new(false);
     let reports = Mutex::new((Vec::new(), BTreeMap::new()));
     let is_stopped =
         || super::run::was_interrupted() || runner.session.flags.test.fails_fast && has_failed.load(Ordering::Relaxed);
     let work = || {
         while !is_stopped() {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(subject) = subjects.get(index) else { break };
-            let report = parallel::as_job(|| runner.run(subject));
+            let Some((index, (subject, transcript))) = start_next() else { break };
+            let report = parallel::as_job(|| runner.run(subject, transcript));
             has_failed.fetch_or(!report.passed && subject.failure.is_none(), Ordering::Relaxed);
             let (printed, waiting) = &mut *reports.lock().expect("a panic ends the process");
             waiting.insert(index, report);

@@ -34,7 +34,7 @@ pub(super) struct Report {
 }
 
 /// Where a package's output goes while it runs.
-struct Transcript {
+pub(super) struct Transcript {
     events: Option<Events<Stdout>>,
     streams: bool,
     output: Vec<u8>,
@@ -56,13 +56,17 @@ impl Transcript {
 type Conclusion = (String, Verdict);
 
 impl Runner<'_> {
-    pub fn run(&self, subject: &Subject) -> Report {
+    /// With `-json`, prints the package's first event.
+    pub fn start(&self, subject: &Subject) -> Transcript {
+        let loader = &self.session.loader;
+        let path = loader.graph[subject.tested].path;
+        let events = self.settings.json.then(|| Events::new(std::io::stdout(), &path, loader.context.release));
+        Transcript { events, streams: self.settings.streams, output: Vec::new(), profile: String::new() }
+    }
+
+    pub fn run(&self, subject: &Subject, mut transcript: Transcript) -> Report {
         let settings = self.settings;
         let path = self.session.loader.graph[subject.tested].path;
-        let release = self.session.loader.context.release;
-        let events = settings.json.then(|| Events::new(std::io::stdout(), &path, release));
-        let mut transcript =
-            Transcript { events, streams: settings.streams, output: Vec::new(), profile: String::new() };
         let mut failed_build = subject.failure.as_ref().map(|fault| fault.culprit.clone());
         let (summary, verdict) = match (&subject.failure, &subject.binary, &subject.untested) {
             (Some(fault), ..) if fault.stage == Stage::Setup => {
