@@ -10,8 +10,9 @@ use std::time::Instant;
 
 use crate::project::{GANTRY, Project, errors, fail, succeed};
 
+/// Without links: the cache has one to each output that it serves.
 fn files_below(directory: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).filter(|path| !path.is_symlink());
     let mut files: Vec<_> =
         paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect();
     files.sort();
