@@ -76,17 +76,7 @@ fn inlined_at(function: &Function, call: Value, callee: Option<FuncRef>) -> Vec<
 }
 
 fn escapes(function: &Function, value: Value) -> bool {
-    match function.values[value].op {
-        Op::Alloc(placement)
-        | Op::MakeSlice(placement)
-        | Op::Append(placement)
-        | Op::Concat(placement)
-        | Op::ConvertString(placement)
-        | Op::MakeInterface(placement)
-        | Op::MakeMap(placement)
-        | Op::Closure(_, placement) => placement == Placement::Heap,
-        _ => false,
-    }
+    function.values[value].op.placement() == Some(Placement::Heap)
 }
 
 fn leaks(all: &[Leak], parameter: u32, name: &str) -> Vec<String> {

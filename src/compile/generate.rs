@@ -129,7 +129,7 @@ fn compilation(input: &Input<'_>, amends: bool) -> gantry_dwarf::Compilation {
     gantry_dwarf::Compilation {
         release: input.release,
         optimizes: !is_unoptimized || gantry_contract::package::is_of_runtime(&input.path),
-        inlines: input.inline && !is_unoptimized,
+        inlines: input.inlines(),
         has_locals: input.debug != DebugLevel::Lines,
         stands_alone: input.meta,
         amends,
@@ -153,6 +153,9 @@ impl Generator<'_> {
         for (mut function, _) in unit.functions {
             blame_on(function.id, || {
                 self.instrument(&mut function);
+                if self.input.inlines() && self.backend.link_time().is_some() {
+                    gantry_opt::unroll_recursion(&mut function);
+                }
                 self.function(function);
             });
         }

@@ -69,6 +69,10 @@ pub struct Input<'a> {
 }
 
 impl Input<'_> {
+    pub(crate) fn inlines(&self) -> bool {
+        self.inline && self.debug != DebugLevel::Unoptimized
+    }
+
     pub(crate) fn ssa_settings(&self) -> gantry_ssagen::Settings {
         let Instrumentation { races, pointers, .. } = self.instrumentation;
         gantry_ssagen::Settings { debug: self.debug, races, pointers, labels: self.explains }

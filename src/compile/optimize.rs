@@ -5,7 +5,7 @@ use gantry_check::{CheckedPackage, Mentions};
 use gantry_contract::symbol::{METHOD_BY_INDEX, METHOD_BY_NAME, WRAPPERS};
 use gantry_opt::{Host, Optimizer, Pass, Summary, SummaryTable};
 use gantry_patch::Patched;
-use gantry_ssa::{DebugLevel, FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
+use gantry_ssa::{FuncKind, FuncRef, Function, GlobalDef, Intrinsic, Piece};
 use gantry_ssagen::{Built, Embed, Initialization, Label, PackageInit, Settings};
 use gantry_types::{Func, Package, Type, Var};
 
@@ -90,7 +90,7 @@ impl<'a> Optimized<'a> {
             listing: input.goal.listing(),
             observed: String::new(),
         };
-        let optimizer = Optimizer::new(builder, input.inline && input.debug != DebugLevel::Unoptimized);
+        let optimizer = Optimizer::new(builder, input.inlines());
         let (units, finished, interfaces, initializers) = Default::default();
         Optimized { optimizer, digests, units, finished, interfaces, initializers }
     }

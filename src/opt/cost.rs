@@ -4,7 +4,7 @@
 //! call takes most), and nothing costs more here than it does there.
 
 use gantry_contract::Routine;
-use gantry_ssa::{Exit, FuncKind, Function, Op, Placement};
+use gantry_ssa::{Exit, FuncKind, Function, Inst, Op, Placement};
 use gantry_types::Pragmas;
 
 pub const BUDGET: u32 = 80;
@@ -25,17 +25,24 @@ const MAX_REBATE: u32 = BUDGET;
 /// What gc charges in place of a full call, where the callee was passed in or captured.
 const CALL_OF_PARAMETER: u32 = 17;
 
-/// The cost of inlining `function`, if any caller may.
-pub fn of(function: &Function) -> Option<u32> {
+pub fn keeps_own_frame(function: &Function) -> bool {
     let attributes = function.attributes;
     let pinned = Pragmas::NOINLINE | Pragmas::UINTPTRKEEPALIVE | Pragmas::UINTPTRESCAPES;
-    if attributes.no_inline
+    let needs_frame = |inst: &Inst| match inst.op {
+        Op::Go | Op::DeferFrame { .. } | Op::DeferAt | Op::Recover => true,
+        Op::Load => inst.ty.size() > MAX_VALUE_SIZE,
+        Op::Intrinsic(intrinsic) => intrinsic.needs_own_frame(),
+        _ => false,
+    };
+    attributes.no_inline
         || attributes.system_stack
         || attributes.contiguous_args
         || function.id.func().is_some_and(|func| func.pragmas().contains(pinned))
-    {
-        return None;
-    }
+        || function.blocks.values().flat_map(|block| &block.insts).any(|&value| needs_frame(&function.values[value]))
+}
+
+/// The cost of inlining `function`, if any caller may.
+pub fn of(function: &Function) -> Option<u32> {
     let budget = if matches!(function.id.kind(), FuncKind::Literal { .. }) { SINGLE_USE_BUDGET } else { BUDGET };
     // A call of an empty function costs nothing once inlined, but the frames could still double at each level.
     if function.frames.len() > budget as usize {
@@ -55,9 +62,6 @@ pub fn of(function: &Function) -> Option<u32> {
             let inst = &function.values[value];
             allocates |= matches!(inst.op, Op::Alloc(Placement::Open) | Op::MakeSlice(_) | Op::MakeMap(_));
             let cost = match inst.op {
-                Op::Go | Op::DeferFrame { .. } | Op::DeferAt | Op::Recover => return None,
-                Op::Load if inst.ty.size() > MAX_VALUE_SIZE => return None,
-                Op::Intrinsic(intrinsic) if intrinsic.needs_own_frame() => return None,
                 Op::CallValue if matches!(function.values[inst.args[0]].op, Op::Param | Op::FreeVar(_)) => {
                     CALL_OF_PARAMETER
                 }
@@ -75,7 +79,7 @@ pub fn of(function: &Function) -> Option<u32> {
     if allocates && total > budget {
         total = with_inlined_calls_capped(function, by_frame);
     }
-    (total <= budget).then_some(total)
+    (total <= budget && !keeps_own_frame(function)).then_some(total)
 }
 
 /// Charges no more for an inlined call than for the call. gc may not have inlined it, and a function such as

@@ -256,6 +256,23 @@ pub enum Op {
     Recover,
 }
 
+impl Op {
+    /// Where it allocates, if it does.
+    pub fn placement(&self) -> Option<Placement> {
+        match *self {
+            Op::Alloc(placement)
+            | Op::MakeSlice(placement)
+            | Op::Append(placement)
+            | Op::Concat(placement)
+            | Op::ConvertString(placement)
+            | Op::MakeInterface(placement)
+            | Op::MakeMap(placement)
+            | Op::Closure(_, placement) => Some(placement),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Neg,

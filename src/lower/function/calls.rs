@@ -18,8 +18,13 @@ const IN_FRAME: Known = Known { non_nil: true, in_frame: true };
 enum Callee {
     Direct(Symbol),
     Routine(Routine),
-    Closure(Operand),
-    Method { code: Operand, receiver: Operand, dispatch: Option<Symbol> },
+    /// With its code, if that is known.
+    Closure(Operand, Option<Symbol>),
+    Method {
+        code: Operand,
+        receiver: Operand,
+        dispatch: Option<Symbol>,
+    },
 }
 
 /// The code, then what is captured.
@@ -106,7 +111,14 @@ impl Lowering<'_> {
     pub(super) fn call_value(&mut self, func: Value, args: &[Value], results: Type) -> Lowered {
         let closure = self.scalar(func);
         self.nil_check(closure);
-        self.call(Callee::Closure(closure), args, results)
+        let inst = self.inst(func);
+        let code = match inst.op {
+            Op::Closure(literal, _) if self.favours_speed && !inst.args.is_empty() => {
+                Some(self.statics.function(literal))
+            }
+            _ => None,
+        };
+        self.call(Callee::Closure(closure, code), args, results)
     }
 
     pub(super) fn call_method(&mut self, interface: Value, index: u32, args: &[Value], results: Type) -> Lowered {
@@ -123,10 +135,10 @@ impl Lowering<'_> {
         let in_registers = result_scalars(self.statics.machine, types);
         let mut operands = SmallVec::<[Operand; 12]>::new();
         let op = match callee {
-            Callee::Direct(symbol) => lir::Op::Call(symbol, CallKind::Normal),
+            Callee::Direct(symbol) | Callee::Closure(_, Some(symbol)) => lir::Op::Call(symbol, CallKind::Normal),
             Callee::Routine(routine) if routine.effect().is_leaf() => lir::Op::Call(routine.symbol(), CallKind::Leaf),
             Callee::Routine(routine) => lir::Op::Call(routine.symbol(), CallKind::Normal),
-            Callee::Closure(closure) => {
+            Callee::Closure(closure, None) => {
                 operands.push(self.b.load(Scalar::Ptr, closure, 0));
                 lir::Op::CallIndirect(None)
             }
@@ -154,7 +166,7 @@ impl Lowering<'_> {
                 block => operands.push(self.stage(&block, self.type_of(arg))),
             }
         }
-        if let Callee::Closure(closure) = callee {
+        if let Callee::Closure(closure, _) = callee {
             operands.push(closure);
         }
         // A function of any signature may be linked to the name that a substitute stands for.

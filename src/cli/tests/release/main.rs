@@ -210,6 +210,16 @@ fn only_paths_that_deal_with_an_error_count_as_seldom_run() {
 }
 
 #[test]
+fn a_recursive_function_is_inlined_into_itself_unless_its_frame_would_grow() {
+    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/self-inlining");
+    for (function, expected) in [("(*tree).measure", 4), ("mix", 2)] {
+        let printed = gantry_in(&program, &["build", "--release", &format!("-emit=lir:{function}"), "main.go"]);
+        let calls = printed.lines().filter(|line| line.contains("Call.") && line.contains(function));
+        assert_eq!(calls.count(), expected, "{printed}");
+    }
+}
+
+#[test]
 fn a_file_that_is_no_profile_is_named() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gantry"));
     command.env("GANTRY_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs-cache"));
