@@ -41,10 +41,21 @@ func RoundToEven(x float64) float64 {
 	if cpu.X86.HasSSE41 {
 		return roundToEvenByInstruction(x)
 	}
-	return slowRoundToEven(x)
+	return roundToEvenApart(x)
 }
 
+//go:noinline
+func roundToEvenApart(x float64) float64 { return slowRoundToEven(x) }
+
 func roundToEvenByInstruction(x float64) float64
+
+// Adding the largest float below a half carries over exactly from the halves on. What is larger is whole already.
+func Round(x float64) float64 {
+	if Abs(x) < 1<<52 {
+		return Trunc(x + Copysign(0x1p-1-0x1p-54, x))
+	}
+	return x
+}
 
 // Upstream's Go gives the results of its assembly for these, and needs no adapter.
 const (

@@ -23,4 +23,9 @@ func main() {
 	for _, x := range []float64{-2.5, -0.5, math.Copysign(0, -1), 0.5, 1<<52 - 0.5, 1e300, math.Inf(-1), math.NaN()} {
 		fmt.Println(x, math.Floor(x), math.Ceil(x), math.Trunc(x), math.FMA(x, 0.1, -x/10))
 	}
+	for _, tie := range []float64{0, 0.5, 1.5, 2.5, 1<<51 - 0.5, 1<<51 + 1, 1<<52 - 0.5, 1<<52 + 1, math.Inf(1), math.NaN()} {
+		for _, x := range []float64{math.Nextafter(tie, 0), tie, math.Nextafter(tie, math.Inf(1))} {
+			fmt.Println(x, math.Round(x), math.Round(-x), math.RoundToEven(x))
+		}
+	}
 }

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math/rand"
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/metrics"
 	"runtime/trace"
 	"time"
 )
@@ -62,6 +64,24 @@ func firstChildren() {
 	fmt.Println("first children:", err)
 }
 
+// A setting's counter is registered at its first use, before or after metrics are first read.
+func countSettings() {
+	os.Setenv("GODEBUG", "panicnil=1,randautoseed=0")
+	samples := []metrics.Sample{
+		{Name: "/godebug/non-default-behavior/randautoseed:events"},
+		{Name: "/godebug/non-default-behavior/panicnil:events"},
+	}
+	rand.Int()
+	for range 2 {
+		metrics.Read(samples)
+		fmt.Println("settings used:", samples[0].Value.Uint64(), samples[1].Value.Uint64())
+		func() {
+			defer func() { recover() }()
+			panic(nil)
+		}()
+	}
+}
+
 func main() {
 	if len(os.Args) > 1 {
 		if os.Args[1] == "start" {
@@ -71,4 +91,5 @@ func main() {
 	}
 	firstChildren()
 	executionTrace()
+	countSettings()
 }
