@@ -25,11 +25,9 @@ func typehash(t *_type, p unsafe.Pointer, seed uintptr) uintptr {
 //gantry:rename nilinterhash hashAnyValue
 //gantry:rename interhash hashAnyImplementer
 
-// Most keys in an interface are pointers, such as a reflect.Type, or strings.
-
 //go:linkname nilinterhash
 func nilinterhash(p unsafe.Pointer, seed uintptr) uintptr {
-	if hash, ok := hashCommonValue(*(*eface)(p), seed); ok {
+	if hash, ok := maps.HashOfBoxed((*eface)(p)._type, (*eface)(p).data, seed); ok {
 		return hash
 	}
 	return hashAnyValue(p, seed)
@@ -37,22 +35,11 @@ func nilinterhash(p unsafe.Pointer, seed uintptr) uintptr {
 
 func interhash(p unsafe.Pointer, seed uintptr) uintptr {
 	if value := (*iface)(p); value.tab != nil {
-		if hash, ok := hashCommonValue(eface{value.tab.Type, value.data}, seed); ok {
+		if hash, ok := maps.HashOfBoxed(value.tab.Type, value.data, seed); ok {
 			return hash
 		}
 	}
 	return hashAnyImplementer(p, seed)
-}
-
-func hashCommonValue(value eface, seed uintptr) (hash uintptr, ok bool) {
-	switch t := value._type; {
-	case t == nil:
-	case t.Kind() == abi.Pointer && t.IsDirectIface():
-		return maps.HashOf64(uint64(uintptr(value.data)), seed), true
-	case t.Kind() == abi.String:
-		return strhash(value.data, seed), true
-	}
-	return 0, false
 }
 
 // Package maps has their bodies.
@@ -62,3 +49,5 @@ func mapAssign64(t *abi.MapType, m *maps.Map, key uint64) unsafe.Pointer
 func mapAssignPointer(t *abi.MapType, m *maps.Map, key unsafe.Pointer) unsafe.Pointer
 func mapAssignString(t *abi.MapType, m *maps.Map, key string) unsafe.Pointer
 func mapAssignRecord(t *abi.MapType, m *maps.Map, key unsafe.Pointer) unsafe.Pointer
+func mapAssignBoxed(t *abi.MapType, m *maps.Map, key unsafe.Pointer) unsafe.Pointer
+func mapLookupBoxed(t *abi.MapType, m *maps.Map, key unsafe.Pointer) (unsafe.Pointer, bool)

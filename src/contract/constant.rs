@@ -58,6 +58,11 @@ constants! {
     STRING_BUFFER: u64 = 32, RUNTIME "tmpStringBufSize";
     /// The stack limit of a goroutine that is asked to stop.
     PREEMPT_LIMIT: u64 = u64::MAX, RUNTIME "stackPreempt";
+    /// The format of a `print` is its constant text, with one of the next three for each word, and then this.
+    FORMAT_END: u8 = 0, RUNTIME "formatEnd";
+    FORMAT_SIGNED: u8 = 1, RUNTIME "formatSigned";
+    FORMAT_UNSIGNED: u8 = 2, RUNTIME "formatUnsigned";
+    FORMAT_HEX: u8 = 3, RUNTIME "formatHex";
 }
 
 /// Beyond this the runtime builds a type's mask when it first needs it, from the full descriptor. A flag tells it so,

@@ -118,12 +118,14 @@ routines! {
     Lookup64 = "internal/runtime/maps.Lookup64"(Ptr, Ptr, I64) -> (Ptr, I8), Any;
     LookupString = "internal/runtime/maps.LookupString"(Ptr, Ptr, Ptr, I64) -> (Ptr, I8), Any;
     LookupRecord = "internal/runtime/maps.LookupRecord"(Ptr, Ptr, Ptr) -> (Ptr, I8), Any;
+    LookupBoxed = "runtime.mapLookupBoxed"(Ptr, Ptr, Ptr) -> (Ptr, I8), Any;
     Assign = "runtime.mapassign"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
     Assign32 = "runtime.mapAssign32"(Ptr, Ptr, I32) -> (Ptr), NonNil;
     Assign64 = "runtime.mapAssign64"(Ptr, Ptr, I64) -> (Ptr), NonNil;
     AssignPointer = "runtime.mapAssignPointer"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
     AssignString = "runtime.mapAssignString"(Ptr, Ptr, Ptr, I64) -> (Ptr), NonNil;
     AssignRecord = "runtime.mapAssignRecord"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
+    AssignBoxed = "runtime.mapAssignBoxed"(Ptr, Ptr, Ptr) -> (Ptr), NonNil;
     Delete = "runtime.mapdelete"(Ptr, Ptr, Ptr) -> (), Any;
     Delete32 = "internal/runtime/maps.Delete32"(Ptr, Ptr, I32) -> (), Any;
     Delete64 = "internal/runtime/maps.Delete64"(Ptr, Ptr, I64) -> (), Any;
@@ -206,6 +208,7 @@ routines! {
     Panic = "runtime.gopanic"(Ptr, Ptr) -> (), Panics;
     Throw = "runtime.throw"(Ptr, I64) -> (), Crashes;
     Fatal = "runtime.fatal"(Ptr, I64) -> (), Crashes;
+    FatalInMap = "internal/runtime/maps.fatal"(Ptr, I64) -> (), Crashes;
     PanicNil = "runtime.sigpanic"() -> (), FailsCheck;
     PanicDivide = "runtime.panicdivide"() -> (), FailsCheck;
     PanicShift = "runtime.panicshift"() -> (), FailsCheck;
@@ -241,19 +244,17 @@ routines! {
     // `print` and `println`.
     PrintLock = "runtime.printlock"() -> (), Any;
     PrintUnlock = "runtime.printunlock"() -> (), Any;
-    PrintSpace = "runtime.printsp"() -> (), Any;
-    PrintNewline = "runtime.printnl"() -> (), Any;
+    /// It and the next two take a [format](crate::constant::FORMAT_END), and the lock.
+    PrintText = "runtime.printText"(Ptr) -> (), Any;
+    PrintTwoWords = "runtime.printTwoWords"(Ptr, I64, I64) -> (), Any;
+    PrintFiveWords = "runtime.printFiveWords"(Ptr, I64, I64, I64, I64, I64) -> (), Any;
     PrintBool = "runtime.printbool"(I8) -> (), Any;
-    PrintInt = "runtime.printint"(I64) -> (), Any;
-    PrintUint = "runtime.printuint"(I64) -> (), Any;
-    PrintHex = "runtime.printhex"(I64) -> (), Any;
     PrintFloat32 = "runtime.printfloat32"(F32) -> (), Any;
     PrintFloat64 = "runtime.printfloat64"(F64) -> (), Any;
     PrintComplex64 = "runtime.printcomplex64"(F32, F32) -> (), Any;
     PrintComplex128 = "runtime.printcomplex128"(F64, F64) -> (), Any;
     PrintString = "runtime.printstring"(Ptr, I64) -> (), Any;
     PrintQuoted = "runtime.printquoted"(Ptr, I64) -> (), Any;
-    PrintPointer = "runtime.printpointer"(Ptr) -> (), Any;
     PrintSlice = "runtime.printslice"(Ptr, I64, I64) -> (), Any;
     PrintAny = "runtime.printeface"(Ptr, Ptr) -> (), Any;
     PrintInterface = "runtime.printiface"(Ptr, Ptr) -> (), Any;

@@ -16,7 +16,7 @@ use crate::emit::{Operand, Operands};
 use crate::equality::Plan;
 use crate::statics::group_of;
 
-/// Which of the runtime's variants serves a map. All but the last two take the key by value.
+/// Which of the runtime's variants serves a map. All but the last three take the key by value.
 #[derive(Clone, Copy)]
 enum Variant {
     Bits32,
@@ -25,23 +25,24 @@ enum Variant {
     String,
     /// Several words, of which every bit counts.
     Record,
+    Interface,
     General,
 }
 
 /// A routine for each [`Variant`], and the same under the race detector.
-type Family = [[Routine; 6]; 2];
+type Family = [[Routine; 7]; 2];
 
 const LOOKUPS: Family = [
-    [Lookup32, Lookup64, Lookup64, LookupString, LookupRecord, Lookup],
-    [WatchedLookup32, WatchedLookup64, WatchedLookup64, WatchedLookupString, Lookup, Lookup],
+    [Lookup32, Lookup64, Lookup64, LookupString, LookupRecord, LookupBoxed, Lookup],
+    [WatchedLookup32, WatchedLookup64, WatchedLookup64, WatchedLookupString, Lookup, Lookup, Lookup],
 ];
 const ASSIGNMENTS: Family = [
-    [Assign32, Assign64, AssignPointer, AssignString, AssignRecord, Assign],
-    [WatchedAssign32, WatchedAssign64, WatchedAssignPointer, WatchedAssignString, Assign, Assign],
+    [Assign32, Assign64, AssignPointer, AssignString, AssignRecord, AssignBoxed, Assign],
+    [WatchedAssign32, WatchedAssign64, WatchedAssignPointer, WatchedAssignString, Assign, Assign, Assign],
 ];
 const DELETIONS: Family = [
-    [Delete32, Delete64, Delete64, DeleteString, Delete, Delete],
-    [WatchedDelete32, WatchedDelete64, WatchedDelete64, WatchedDeleteString, Delete, Delete],
+    [Delete32, Delete64, Delete64, DeleteString, Delete, Delete, Delete],
+    [WatchedDelete32, WatchedDelete64, WatchedDelete64, WatchedDeleteString, Delete, Delete, Delete],
 ];
 
 fn key_and_elem(map: Type) -> (Type, Type) {
@@ -102,6 +103,7 @@ impl Lowering<'_> {
         match key.size() {
             _ if elem.size() > MAP_MAX_ELEM_BYTES => Variant::General,
             _ if key.is_string() => Variant::String,
+            _ if key.is_interface() => Variant::Interface,
             size if !Plan::of(key).is_memory(size) => Variant::General,
             4 => Variant::Bits32,
             8 if key.has_pointers() => Variant::Pointer,
@@ -126,7 +128,7 @@ impl Lowering<'_> {
         let variant = self.variant(map);
         let mut args = vec![self.descriptor(self.type_of(map)), self.scalar(map)];
         match variant {
-            Variant::Record | Variant::General => args.push(self.address_of(key)),
+            Variant::Record | Variant::Interface | Variant::General => args.push(self.address_of(key)),
             Variant::Bits32 => args.push(self.key_bits(key, Scalar::I32)),
             Variant::Bits64 => args.push(self.key_bits(key, Scalar::I64)),
             Variant::Pointer => args.push(self.key_bits(key, Scalar::Ptr)),

@@ -3,11 +3,13 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"time"
 )
 
 var random = rand.New(rand.NewPCG(5, 6))
@@ -86,6 +88,32 @@ type linked struct {
 	number int
 }
 
+func (*linked) String() string { return "linked" }
+
+type label string
+
+func (l label) String() string { return string(l) }
+
+func oddKeysInInterfaces() {
+	var notANumber any = math.NaN()
+	m := map[any]int{notANumber: 1, nil: 2, (*int)(nil): 3, 0.0: 4}
+	m[notANumber]++
+	m[math.Copysign(0, -1)]++
+	fmt.Println(len(m), m[notANumber], m[nil], m[(*int)(nil)], m[(*label)(nil)], m[0.0])
+	for _, unhashable := range []any{func() {}, map[int]int{}, struct{ f func() }{}} {
+		for _, m := range []map[any]int{nil, {}, m} {
+			fmt.Println(failure(func() { _ = m[unhashable] }), failure(func() { m[unhashable] = 1 }))
+		}
+	}
+	fmt.Println(failure(func() { map[any]int(nil)[1] = 1 }))
+}
+
+func failure(try func()) (cause any) {
+	defer func() { cause = recover() }()
+	try()
+	return nil
+}
+
 func assignToNil() {
 	defer func() {
 		fmt.Println(recover())
@@ -103,7 +131,7 @@ func assignToNil() {
 
 func main() {
 	debug.SetGCPercent(3)
-	places := make([]int, 3000)
+	places, links := make([]int, 3000), make([]linked, 3000)
 	check(func(n int) int32 { return int32(n) })
 	check(func(n int) int { return n << 40 })
 	check(func(n int) *int { return &places[n] })
@@ -114,6 +142,17 @@ func main() {
 	check(func(n int) [3]int32 { return [3]int32{2: int32(n)} })
 	check(func(n int) linked { return linked{&places[n/2], n % 2} })
 	check(func(n int) any { return [3]int{1: n} })
+	// Keys of several types have the same bits.
+	check(func(n int) any {
+		at := n / 9
+		return []any{at, uint(at), time.Duration(at), fmt.Sprint(at), label(fmt.Sprint(at)), &places[at],
+			struct{ *int }{&places[at]}, [2]int32{1: int32(at)}, float64(at)}[n%9]
+	})
+	check(func(n int) fmt.Stringer {
+		at := n / 4
+		return []fmt.Stringer{time.Duration(at), time.Month(at), label(fmt.Sprint(at)), &links[at]}[n%4]
+	})
+	oddKeysInInterfaces()
 	for range 50 {
 		for _, size := range []int{2, 6, 8, 40} {
 			changeWhileRanging(size, 0)

@@ -77,8 +77,7 @@ func LookupString(typ *abi.MapType, m *Map, key string) (unsafe.Pointer, bool) {
 	hash := hashOfString(key, m.seed)
 	m.checkNoWriter()
 	// Most searches end at the first candidate, and need neither a loop nor its registers.
-	groups, last, _ := m.groupsFor(hash)
-	group := groupReference{data: unsafe.Add(groups, h1(hash)&last*typ.GroupSize)}
+	group := m.probeFor(typ, hash).group
 	if found := group.ctrls().matchH2(h2(hash)); found != 0 {
 		if slot := group.key(typ, found.first()); (text{key}).isIn(slot) {
 			return unsafe.Add(slot, typ.ElemOff), true

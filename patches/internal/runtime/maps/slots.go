@@ -10,43 +10,62 @@ import (
 
 // Here a small map is like a table of one group, which may be full.
 
-// groupsFor returns the groups that may hold a hash, the index of the last, and their table if there is one.
-func (m *Map) groupsFor(hash uintptr) (groups unsafe.Pointer, last uintptr, t *table) {
-	if m.dirLen == 0 {
-		return m.dirPtr, 0, nil
-	}
-	t = m.directoryAt(m.directoryIndex(hash))
-	return t.groups.data, uintptr(t.groups.lengthMask), t
+// A probe goes through the groups that may hold a hash.
+type probe struct {
+	group groupReference
+	// Nil in a small map.
+	table    *table
+	at, step uintptr
 }
 
+// The one group of a small map is read while the hash is still being computed.
+func (m *Map) probeFor(typ *abi.MapType, hash uintptr) probe {
+	if m.dirLen == 0 {
+		return probe{group: groupReference{data: m.dirPtr}}
+	}
+	return m.directoryAt(m.directoryIndex(hash)).probeAt(typ, h1(hash), 0)
+}
+
+func (t *table) probeAt(typ *abi.MapType, at, step uintptr) probe {
+	at &= uintptr(t.groups.lengthMask)
+	return probe{groupReference{data: unsafe.Add(t.groups.data, at*typ.GroupSize)}, t, at, step}
+}
+
+func (p probe) next(typ *abi.MapType) probe { return p.table.probeAt(typ, p.at+p.step+1, p.step+1) }
+
+func (p probe) isAtLast() bool { return p.table == nil || p.step >= uintptr(p.table.groups.lengthMask) }
+
 // find returns a group without data if the key is missing.
-func find[Key key](typ *abi.MapType, groups unsafe.Pointer, last, hash uintptr, key Key) (groupReference, uintptr) {
-	for at, step := h1(hash)&last, uintptr(1); ; at, step = (at+step)&last, step+1 {
-		group := groupReference{data: unsafe.Add(groups, at*typ.GroupSize)}
+func find[Key key](typ *abi.MapType, p probe, hash uintptr, key Key) (groupReference, uintptr) {
+	for ; ; p = p.next(typ) {
+		group := p.group
 		controls := *group.ctrls()
 		for found := controls.matchH2(h2(hash)); found != 0; found = found.removeFirst() {
 			if key.isIn(group.key(typ, found.first())) {
 				return group, found.first()
 			}
 		}
-		if controls.matchEmpty() != 0 || last == 0 {
+		if controls.matchEmpty() != 0 || p.isAtLast() {
 			return groupReference{}, 0
 		}
 	}
 }
 
 // claim takes the first free slot for a key that is missing. It returns nil if the table must first make room.
-func claim(typ *abi.MapType, groups unsafe.Pointer, last, hash uintptr, t *table) unsafe.Pointer {
-	for at, step := h1(hash)&last, uintptr(1); step <= last+1; at, step = (at+step)&last, step+1 {
-		group := groupReference{data: unsafe.Add(groups, at*typ.GroupSize)}
+func claim(typ *abi.MapType, p probe, hash uintptr) unsafe.Pointer {
+	for ; ; p = p.next(typ) {
+		group, t := p.group, p.table
 		free := group.ctrls().matchEmptyOrDeleted()
 		if free == 0 {
+			if p.isAtLast() {
+				return nil
+			}
 			continue
 		}
 		if t != nil {
 			if group.ctrls().get(free.first()) == ctrlEmpty {
 				if t.growthLeft == 0 {
-					break
+					return nil
 				}
 				t.growthLeft--
 			}
@@ -55,17 +74,16 @@ func claim(typ *abi.MapType, groups unsafe.Pointer, last, hash uintptr, t *table
 		group.ctrls().set(free.first(), ctrl(h2(hash)))
 		return group.key(typ, free.first())
 	}
-	return nil
 }
 
 //go:noinline
 func (m *Map) claimWithRoom(typ *abi.MapType, hash uintptr) unsafe.Pointer {
 	for {
-		groups, last, t := m.groupsFor(hash)
-		if slot := claim(typ, groups, last, hash, t); slot != nil {
+		start := m.probeFor(typ, hash)
+		if slot := claim(typ, start, hash); slot != nil {
 			return slot
 		}
-		if t == nil {
+		if t := start.table; t == nil {
 			m.growToTable(typ)
 		} else if t.pruneTombstones(typ, m); t.growthLeft == 0 {
 			t.rehash(typ, m)
@@ -89,8 +107,7 @@ func (m *Map) checkNoWriter() {
 
 func lookup[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) (unsafe.Pointer, bool) {
 	m.checkNoWriter()
-	groups, last, _ := m.groupsFor(hash)
-	if group, index := find(typ, groups, last, hash, key); group.data != nil {
+	if group, index := find(typ, m.probeFor(typ, hash), hash, key); group.data != nil {
 		return group.elem(typ, index), true
 	}
 	return missing()
@@ -102,11 +119,11 @@ func assign[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) unsafe.Poi
 		m.growToSmall(typ)
 	}
 	var slot unsafe.Pointer
-	groups, last, t := m.groupsFor(hash)
-	if group, index := find(typ, groups, last, hash, key); group.data != nil {
+	start := m.probeFor(typ, hash)
+	if group, index := find(typ, start, hash, key); group.data != nil {
 		slot = group.key(typ, index)
 	} else {
-		if slot = claim(typ, groups, last, hash, t); slot == nil {
+		if slot = claim(typ, start, hash); slot == nil {
 			slot = m.claimWithRoom(typ, hash)
 		}
 		m.used++
@@ -118,9 +135,9 @@ func assign[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) unsafe.Poi
 
 func remove[Key key](typ *abi.MapType, m *Map, hash uintptr, key Key) {
 	m.toggleWriting(0)
-	groups, last, t := m.groupsFor(hash)
-	if group, index := find(typ, groups, last, hash, key); group.data != nil {
-		m.vacate(typ, t, group, index)
+	start := m.probeFor(typ, hash)
+	if group, index := find(typ, start, hash, key); group.data != nil {
+		m.vacate(typ, start.table, group, index)
 	}
 	m.toggleWriting(1)
 }
@@ -188,7 +205,7 @@ func (t *table) uncheckedPutSlot(typ *abi.MapType, hash uintptr, key, elem unsaf
 		t.putAnyEntry(typ, hash, key, elem)
 		return
 	}
-	slot := claim(typ, t.groups.data, uintptr(t.groups.lengthMask), hash, t)
+	slot := claim(typ, t.probeAt(typ, h1(hash), 0), hash)
 	if writeBarrier.enabled {
 		typedmemmove(typ.Key, slot, key)
 		typedmemmove(typ.Elem, unsafe.Add(slot, typ.ElemOff), elem)
